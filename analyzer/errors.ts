@@ -1,0 +1,4 @@
+/** A fault in what the user handed in. Its message names the cause, and is all that they need to see. */
+export class InputError extends Error {
+  override name = 'InputError';
+}

@@ -1,0 +1,169 @@
+/** What a scan hands out: plain data, exactly as `--format json` prints it. Fields are added, never removed. */
+
+export const LEVELS = ['low', 'medium', 'high'] as const;
+
+/** A severity or a confidence. */
+export type Level = (typeof LEVELS)[number];
+
+export const atLeast = (level: Level, floor: Level): boolean => LEVELS.indexOf(level) >= LEVELS.indexOf(floor);
+
+export type Handler = 'event-loop' | 'worker-pool';
+
+/** Lines and columns start at 1, columns count UTF-16 units, and the end is exclusive. */
+export interface Place {
+  file: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+}
+
+export interface Step extends Place {
+  note: string;
+}
+
+export interface Cost {
+  /** The most bytes that reach the sink: null when nothing limits them, absent when size plays no part. */
+  inputBytes?: number | null;
+  /** What sets that size, such as "the default limit of express.json()". */
+  limitedBy?: string;
+  /** Such as "linear", "quadratic", "exponential" or "set by the client". */
+  growth: string;
+  /** The worst stall; null when it has no limit or would pass a day. */
+  estimateMs: number | null;
+  /** Estimated stalls at rising input sizes, where arithmetic applies. */
+  curve?: { bytes: number; ms: number }[];
+}
+
+/** Text of the form `prefix + pump.repeat(n)` for each part in turn, then `suffix`. */
+export interface SlowInput {
+  parts: { prefix: string; pump: string }[];
+  suffix: string;
+  /** The same, for people: `'a' × 30 + '!'`. */
+  description: string;
+}
+
+export interface RegexDetail {
+  source: string;
+  flags: string;
+  degree: number | 'exponential';
+  slowInput: SlowInput;
+}
+
+export type InputPart =
+  'url' | 'query' | 'params' | 'headers' | 'cookies' | 'body' | 'upload' | 'message' | 'argument' | 'stored';
+
+/** Where one lifeline's input enters. */
+export interface InputSource {
+  lifelineId: string;
+  part: InputPart;
+  /**
+   * Fields from that part down: `['user', 'email']`. `[]` is any element or value and `{}` any key.
+   * For an `argument`, the first is its index.
+   */
+  path: string[];
+  /** The size that the source admits, before any guard; null when it has no limit. */
+  maxBytes: number | null;
+  /** How a body is parsed, where known. */
+  format?: 'json' | 'form' | 'text' | 'raw' | 'multipart';
+}
+
+export interface Confirmation {
+  status: 'confirmed' | 'not-reproduced' | 'inconclusive' | 'unsupported';
+  reason?: string;
+}
+
+export interface Dependency {
+  name: string;
+  version: string;
+  /** Package names, from the one that the project imports down to this one. */
+  chain: string[];
+}
+
+export interface Finding extends Place {
+  rule: string;
+  severity: Level;
+  confidence: Level;
+  handler: Handler;
+  /** One sentence: which request holds what, for how long. */
+  message: string;
+  /** One or two sentences on how to mend this finding. */
+  advice: string;
+  /** Stays the same when lines move or code is reformatted; twins in one file differ. */
+  fingerprint: string;
+  /** Names and ids of the lifelines that reach it, in the same order. */
+  lifelines: string[];
+  lifelineIds: string[];
+  /** From the input to the sink, on the costliest lifeline, which is the first. */
+  trace: Step[];
+  related: Step[];
+  cost: Cost;
+  inputs: InputSource[];
+  regex?: RegexDetail;
+  /** Set when the place lies in node_modules. */
+  dependency?: Dependency;
+  confirmation?: Confirmation;
+}
+
+export interface Vertex {
+  id: number;
+  kind: 'callback' | 'continuation' | 'pool-task';
+  handler: Handler;
+  label: string;
+  file: string;
+  line: number;
+  /** Fingerprints of the findings that run in this vertex. */
+  findings: string[];
+}
+
+/** One move from a library's module to an exported function. */
+export type ExportStep = { get: string } | { invoke: 'call' | 'new' };
+
+export interface Lifeline {
+  id: string;
+  /** `POST /api/users/:id`; `ALL /*` for a handler that takes every request. */
+  name: string;
+  kind: 'route' | 'message' | 'timer' | 'export';
+  framework: string;
+  package: string;
+  file: string;
+  line: number;
+  route?: { method: string; path: string };
+  /** How to get at an export: load `module`, then take the steps. The last one is the call that takes input. */
+  export?: { module: string; steps: ExportStep[] };
+  vertices: Vertex[];
+  edges: { from: number; to: number }[];
+}
+
+export interface Skipped {
+  file: string;
+  reason: string;
+}
+
+/** A question that ran out of budget: neither a finding nor safe. */
+export interface Undecided {
+  file: string;
+  line: number;
+  reason: string;
+}
+
+export interface Coverage {
+  files: number;
+  lines: number;
+  /** Files that could not be read, or not all of. */
+  skipped: Skipped[];
+  undecided: Undecided[];
+  /** Tests, examples, docs and browser code that no entry point imports. */
+  leftOut: number;
+  /** Findings that an ignore comment silenced. */
+  silenced: number;
+  /** Findings under the minimum severity. */
+  belowSeverity: number;
+}
+
+export interface ScanResult {
+  schemaVersion: 1;
+  findings: Finding[];
+  lifelines: Lifeline[];
+  coverage: Coverage;
+}

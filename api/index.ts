@@ -1,0 +1,2 @@
+export { InputError } from '../analyzer/errors.js';
+export type * from '../analyzer/result.js';

@@ -1,0 +1,26 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { EXIT } from './exit-codes.js';
+
+const { version, description } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
+
+// Each command file only declares its flags, and imports its work when it runs: start-up stays near bare Node's.
+const program = new Command('ehp-scan')
+  .description(description ?? '')
+  .version(version ?? '')
+  .enablePositionalOptions()
+  .exitOverride();
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.done : EXIT.failed;
+  if (!(error instanceof CommanderError)) console.error(`error: ${describe(error)}`);
+}
+
+/** The user's mistakes need only their cause; ours need a stack. */
+function describe(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.name === 'InputError' ? error.message : (error.stack ?? error.message);
+}

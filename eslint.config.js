@@ -1,0 +1,55 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** Top to bottom: a folder may import only from the layers after its own. */
+const LAYERS = [
+  ['cli', 'vscode-extension'],
+  ['api'],
+  ['reports'],
+  ['corpus'],
+  ['harness'],
+  ['classifier'],
+  ['rules'],
+  ['analyzer'],
+  ['runtime'],
+];
+
+/** What a folder must not know, beyond the layers above it. */
+const STRANGERS = {
+  reports: [
+    { regex: '^(node:)?fs(/promises)?$', message: 'Reports turn data into text; the caller does the I/O.' },
+    { regex: '/analyzer/(?!result\\.js$)', message: 'Reports see the result, never the IR.' },
+  ],
+  rules: [{ regex: '^typescript$|/analyzer/lower/', message: 'Rules never see the TypeScript AST.' }],
+  cli: [{ regex: '/analyzer/', message: 'The command reaches the analysis through api/.' }],
+};
+
+const layering = LAYERS.flatMap((folders, depth) =>
+  folders.map((folder) => {
+    const above = LAYERS.slice(0, depth).flat();
+    const upward = above.map((name) => ({
+      regex: `^(\\.\\./)+${name}/`,
+      message: `${folder}/ lies below ${name}/: see docs/architecture.md.`,
+    }));
+    return {
+      files: [`${folder}/**/*.{ts,cts,mts}`],
+      rules: { 'no-restricted-imports': ['error', { patterns: [...upward, ...(STRANGERS[folder] ?? [])] }] },
+    };
+  }),
+);
+
+export default tseslint.config(
+  { ignores: ['**/dist/'] },
+  js.configs.recommended,
+  tseslint.configs.strict,
+  { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error' } },
+  {
+    files: ['**/*.{ts,cts,mts}'],
+    ignores: ['test/**'],
+    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+  },
+  { files: ['test/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
+  { files: ['**/*.{cjs,cts}', 'corpus/examples/**'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  layering,
+);
