@@ -56,6 +56,8 @@ export type InputPart =
 /** Where one lifeline's input enters. */
 export interface InputSource {
   lifelineId: string;
+  /** Where that lifeline's route is declared. */
+  at: Place;
   part: InputPart;
   /**
    * Fields from that part down: `['user', 'email']`. `[]` is any element or value and `{}` any key.
@@ -91,6 +93,8 @@ export interface Finding extends Place {
   advice: string;
   /** Stays the same when lines move or code is reformatted; twins in one file differ. */
   fingerprint: string;
+  /** The same for the same mistake wherever it stands: it outlives a renamed file or function, and twins share it. */
+  shape: string;
   /** Names and ids of the lifelines that reach it, in the same order. */
   lifelines: string[];
   lifelineIds: string[];
@@ -103,6 +107,13 @@ export interface Finding extends Place {
   /** Set when the place lies in node_modules. */
   dependency?: Dependency;
   confirmation?: Confirmation;
+  /** Set when a baseline knows the finding, and it has grown worse since. */
+  changes?: Change[];
+}
+
+/** How a finding has grown worse since the baseline, placed at the step that made it so. */
+export interface Change extends Step {
+  kind: 'severity' | 'lifeline';
 }
 
 export interface Vertex {
@@ -166,4 +177,6 @@ export interface ScanResult {
   findings: Finding[];
   lifelines: Lifeline[];
   coverage: Coverage;
+  /** Set when a baseline was applied: how many of its findings are left out above, and how many no longer occur. */
+  baseline?: { known: number; gone: number };
 }

@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { visibleLines } from '../reports/escape.js';
+import { tolerateClosedPipes } from './closed-pipe.js';
 import { EXIT } from './exit-codes.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
@@ -12,11 +14,13 @@ const program = new Command('ehp-scan')
   .enablePositionalOptions()
   .exitOverride();
 
+tolerateClosedPipes();
+
 try {
   await program.parseAsync();
 } catch (error) {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.done : EXIT.failed;
-  if (!(error instanceof CommanderError)) console.error(`error: ${describe(error)}`);
+  if (!(error instanceof CommanderError)) console.error(`error: ${visibleLines(describe(error))}`);
 }
 
 /** The user's mistakes need only their cause; ours need a stack. */

@@ -1,0 +1,148 @@
+/** The phrases that every format shares, as plain text that is not yet escaped. */
+import { LEVELS, type Confirmation, type Cost, type Finding, type ScanResult } from '../analyzer/result.js';
+import { isDoubtful, type Report } from './report.js';
+
+export const number = (value: number): string => String(value).replace(/\B(?=(\d{3}){1,6}$)/g, ',');
+
+export const count = (amount: number, noun: string): string => `${number(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+
+/** `a, b and 3 more` */
+export function someOf(names: readonly string[], most: number): string {
+  if (names.length > most + 1) return `${names.slice(0, most).join(', ')} and ${number(names.length - most)} more`;
+  return names.length < 2 ? names.join('') : `${names.slice(0, -1).join(', ')} and ${names.at(-1)}`;
+}
+
+export const shortened = (text: string, most: number): string =>
+  text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+
+const rounded = (value: number): number => (value < 10 ? Number(value.toFixed(1)) : Math.round(value));
+
+export function duration(ms: number): string {
+  if (ms < 1) return 'under 1 ms';
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 120_000) return `${rounded(ms / 1000)} s`;
+  return ms < 7_200_000 ? `${rounded(ms / 60_000)} min` : `${rounded(ms / 3_600_000)} h`;
+}
+
+/** Limits are written as `100kb`, meaning 1,024 bytes to the kB, or as a round number of bytes: both read as written. */
+export function size(bytes: number): string {
+  const base = bytes % 1024 === 0 && bytes % 1_000_000 !== 0 ? 1024 : 1000;
+  const units = ['B', 'kB', 'MB', 'GB', 'TB'];
+  const power = Math.max(
+    0,
+    units.findLastIndex((_, index) => bytes >= base ** index),
+  );
+  return `${rounded(bytes / base ** power)} ${units[power]}`;
+}
+
+export function stall({ estimateMs }: Cost): string {
+  if (estimateMs === null) return 'without limit';
+  return estimateMs < 1 ? duration(estimateMs) : `about ${duration(estimateMs)}`;
+}
+
+/** `about 6.7 s on 100 kB (the default limit of express.json()); growth: quadratic` */
+export function estimate(cost: Cost): string {
+  const { inputBytes, limitedBy, growth } = cost;
+  const amount = typeof inputBytes === 'number' ? size(inputBytes) : 'input of any size';
+  const input = inputBytes === undefined ? '' : `${cost.estimateMs === null ? ',' : ''} on ${amount}`;
+  return `${stall(cost)}${input}${limitedBy ? ` (${limitedBy})` : ''}; growth: ${growth}`;
+}
+
+const CONFIRMATIONS: Record<Confirmation['status'], string> = {
+  confirmed: 'confirmed',
+  'not-reproduced': 'not reproduced',
+  inconclusive: 'inconclusive',
+  unsupported: 'not tried',
+};
+
+export interface Fact {
+  label: string;
+  text: string;
+  /** The text is code, to be shown to the letter. */
+  code?: boolean;
+}
+
+/** What there is to say of a finding beyond its message and its places, ending with the fix. */
+export function factsOf(finding: Finding, { minConfidence }: Report): Fact[] {
+  const { regex, dependency, confirmation, lifelines } = finding;
+  const facts: (Fact | false | undefined)[] = [
+    { label: 'stall', text: estimate(finding.cost) },
+    regex && { label: 'pattern', text: shortened(`/${regex.source}/${regex.flags}`, 200), code: true },
+    regex && { label: 'slow input', text: shortened(regex.slowInput.description, 200), code: true },
+    lifelines.length > 1 && { label: 'also from', text: someOf(lifelines.slice(1), 3) },
+    dependency && { label: 'dependency', text: `${dependency.chain.join(' > ')}@${dependency.version}` },
+    confirmation && {
+      label: 'when run',
+      text: CONFIRMATIONS[confirmation.status] + (confirmation.reason ? `: ${confirmation.reason}` : ''),
+    },
+    isDoubtful(finding, minConfidence) && {
+      label: 'confidence',
+      text: `${finding.confidence}, so this finding does not fail the run`,
+    },
+    { label: 'fix', text: finding.advice },
+  ];
+  return facts.filter((fact) => !!fact);
+}
+
+export const NO_ENTRY_POINT =
+  'No entry point was recognised: no route, message handler or library export. ' +
+  'Nothing was followed from a request, so this scan does not show that the code is safe.';
+
+/** The outcome in a sentence. It never calls code clean, and claims nothing where nothing was understood. */
+export function verdict({ result, minConfidence }: Report): string {
+  const { findings, lifelines, coverage, baseline } = result;
+  const noun = baseline ? 'new finding' : 'finding';
+  if (findings.length === 0) {
+    if (lifelines.length === 0) return NO_ENTRY_POINT;
+    const gaps = coverage.skipped.length + coverage.undecided.length > 0;
+    return `No ${noun}s${gaps ? ' in what could be analysed' : ''}.`;
+  }
+  const bySeverity = LEVELS.toReversed().flatMap((level) => {
+    const amount = findings.filter(({ severity }) => severity === level).length;
+    return amount > 0 ? `${number(amount)} ${level}` : [];
+  });
+  const doubtful = findings.filter((finding) => isDoubtful(finding, minConfidence)).length;
+  const doubt = doubtful > 0 ? ` (${number(doubtful)} under ${minConfidence} confidence)` : '';
+  const tally = `${count(findings.length, noun)}: ${bySeverity.join(', ')}${doubt}.`;
+  return lifelines.length === 0 ? `${tally} ${NO_ENTRY_POINT}` : tally;
+}
+
+const LIFELINE_NOUNS = { route: 'route', message: 'message handler', timer: 'timer', export: 'export' };
+
+/** What was understood, and what was kept out of the report: a sentence each. */
+export function understood({ coverage, lifelines, baseline }: ScanResult): string[] {
+  const kinds = Object.entries(LIFELINE_NOUNS).flatMap(([kind, noun]) => {
+    const amount = lifelines.filter((lifeline) => lifeline.kind === kind).length;
+    return amount > 0 ? count(amount, noun) : [];
+  });
+  const found = count(lifelines.length, 'lifeline') + (kinds.length > 0 ? ` (${kinds.join(', ')})` : '');
+  const hidden = [
+    baseline?.known && `${number(baseline.known)} known to the baseline`,
+    coverage.silenced && `${number(coverage.silenced)} silenced`,
+    coverage.belowSeverity && `${number(coverage.belowSeverity)} of lower severity (see --min-severity)`,
+  ].filter(Boolean);
+  return [
+    `Read ${count(coverage.files, 'file')} (${count(coverage.lines, 'line')}) and found ${found}.`,
+    coverage.leftOut && `Left out ${count(coverage.leftOut, 'file')} of tests, examples, docs or browser code.`,
+    hidden.length && `Findings not shown: ${hidden.join(', ')}.`,
+    baseline?.gone && `Gone since the baseline: ${count(baseline.gone, 'finding')} (see --update-baseline).`,
+  ].filter((sentence) => typeof sentence === 'string');
+}
+
+export interface Gap {
+  kind: 'skipped' | 'undecided';
+  where: string;
+  reason: string;
+}
+
+/** What the scan could not read or decide. */
+export function gapsOf({ result: { coverage }, pathOf }: Report): Gap[] {
+  return [
+    ...coverage.skipped.map(({ file, reason }): Gap => ({ kind: 'skipped', where: pathOf(file), reason })),
+    ...coverage.undecided.map(({ file, line, reason }): Gap => ({
+      kind: 'undecided',
+      where: `${pathOf(file)}:${line}`,
+      reason,
+    })),
+  ];
+}
