@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { visibleLines } from '../reports/escape.js';
 import { tolerateClosedPipes } from './closed-pipe.js';
+import { addRunCommand } from './commands/run.js';
 import { EXIT } from './exit-codes.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
@@ -13,6 +14,8 @@ const program = new Command('ehp-scan')
   .version(version ?? '')
   .enablePositionalOptions()
   .exitOverride();
+
+addRunCommand(program);
 
 tolerateClosedPipes();
 

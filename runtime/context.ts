@@ -1,0 +1,66 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { RequestSummary } from './events.js';
+import { interceptRequests } from './http-hook.js';
+import { apply } from './patch.js';
+
+export interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  /** As it arrived: routers rewrite `request.url`. */
+  url: string;
+}
+
+/** What follows a request along its lifeline, from callback to callback. */
+export interface Context {
+  exchange?: Exchange;
+  /** Set by `withTimeout`. */
+  timeoutMs?: number;
+}
+
+const URL_CHARACTERS_KEPT = 200;
+const NO_CONTEXT: Context = {};
+const storage = new AsyncLocalStorage<Context>();
+
+export function currentContext(): Context {
+  return storage.getStore() ?? NO_CONTEXT;
+}
+
+export function runInContext<T>(context: Context, work: () => T): T {
+  return storage.run(context, work);
+}
+
+export function followRequests(): void {
+  interceptRequests((request, response, proceed) => {
+    const context = { exchange: { request, response, url: request.url ?? '' } };
+    if (mayHaveBody(request)) followEvents(request, context);
+    storage.run(context, proceed);
+  });
+}
+
+function mayHaveBody({ method, headers }: IncomingMessage): boolean {
+  return method !== 'GET' || 'content-length' in headers || 'transfer-encoding' in headers;
+}
+
+/** A body's events come from the connection, which is older than the request and so outside its context. */
+function followEvents(request: IncomingMessage, context: Context): void {
+  Object.defineProperty(request, 'emit', {
+    configurable: true,
+    writable: true,
+    value(this: IncomingMessage, ...args: unknown[]): boolean {
+      // Looked up at each call, because frameworks swap the prototype.
+      const emit = (): boolean => apply((Object.getPrototypeOf(this) as IncomingMessage).emit, this, args);
+      return currentContext().exchange === context.exchange ? emit() : storage.run(context, emit);
+    },
+  });
+}
+
+export function summarise({ exchange }: Context): RequestSummary | null {
+  if (!exchange) return null;
+  const { request, url } = exchange;
+  return {
+    method: request.method ?? '',
+    url: url.length > URL_CHARACTERS_KEPT ? `${url.slice(0, URL_CHARACTERS_KEPT)}…` : url,
+    address: request.socket?.remoteAddress ?? null,
+  };
+}

@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import type { Frame, RuntimeEvent } from './events.js';
+import type { Settings } from './settings.js';
+import { sleep } from './time.js';
+
+const { writeSync } = fs;
+const { stringify } = JSON;
+
+const FRAMES_SHOWN = 10;
+const FULL_PIPE_PATIENCE_MS = 50;
+
+/** Writes straight to the descriptor: `process.stderr` needs the event loop, which may be the one that is stuck. */
+export function writeEvent(event: RuntimeEvent, { format, output }: Settings): void {
+  let rest = Buffer.from(`${format === 'json' ? stringify(event) : describe(event)}\n`);
+  for (let waited = 0; rest.length > 0 && waited < FULL_PIPE_PATIENCE_MS;) {
+    try {
+      rest = rest.subarray(writeSync(output, rest));
+    } catch (error) {
+      // A log that is closed or full must not take the server down with it.
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') return;
+      sleep(1);
+      waited++;
+    }
+  }
+}
+
+export function describe(event: RuntimeEvent): string {
+  const { request, stack } = event;
+  const lines = [`ehp-scan: ${headline(event)}`];
+  if (event.type !== 'stall-end') {
+    if (request)
+      lines.push(`  serving ${request.method} ${request.url}${request.address ? ` for ${request.address}` : ''}`);
+    lines.push(...stack.slice(0, FRAMES_SHOWN).map((frame) => `    at ${describeFrame(frame)}`));
+  }
+  return lines.map(escapeControls).join('\n');
+}
+
+function headline(event: RuntimeEvent): string {
+  const handler = event.handler === 'event-loop' ? 'the event loop' : 'a pool worker';
+  const place = `${event.api ? ` in ${event.api}` : ''}${event.file ? ` at ${position(event)}` : ''}`;
+  const where = place || ' in native code';
+  switch (event.type) {
+    case 'stall':
+      return `${handler} has been held for ${event.elapsedMs} ms${where}`;
+    case 'stall-end':
+      return `${handler} is free again after ${event.elapsedMs} ms${where}`;
+    case 'timeout':
+      return `TimeoutError after ${event.elapsedMs} ms (limit ${event.timeoutMs} ms)${where}`;
+  }
+}
+
+export function describeFrame(frame: Frame): string {
+  return frame.function ? `${frame.function} (${position(frame)})` : position(frame);
+}
+
+function position({ file, line, column }: Omit<Frame, 'function'>): string {
+  return `${file ?? '<anonymous>'}${line === null ? '' : `:${line}:${column}`}`;
+}
+
+/** The URL is the client's text, and must not steer a terminal. */
+function escapeControls(line: string): string {
+  return line.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}

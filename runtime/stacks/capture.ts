@@ -1,0 +1,64 @@
+import { fileURLToPath } from 'node:url';
+import { runInNewContext } from 'node:vm';
+import type { Frame } from '../events.js';
+import { originalColumn } from './columns.js';
+
+/** A stack that is taken but not yet read. Reading is the dear part, and most are never read. */
+export interface Trace {
+  readonly stack: NodeJS.CallSite[] | string;
+}
+
+const FRAMES_KEPT = 100;
+const RUNTIME_FOLDER = new URL('..', import.meta.url).href;
+
+// A realm of its own has its own Error, so the application's stackTraceLimit and prepareStackTrace are left alone.
+export const trace = runInNewContext(
+  `Error.prepareStackTrace = (_, sites) => sites;
+   (depth = ${FRAMES_KEPT + 10}) => ((Error.stackTraceLimit = depth), new Error())`,
+  {},
+  import.meta.url,
+) as (depth?: number) => Trace;
+
+export function isRuntimeSite(site: NodeJS.CallSite): boolean {
+  return site.getFileName()?.startsWith(RUNTIME_FOLDER) ?? false;
+}
+
+export function framesOf(taken: Trace): Frame[] {
+  const sites = sitesOf(taken).filter(
+    (site) => !isRuntimeSite(site) && site.getScriptNameOrSourceURL() !== import.meta.url,
+  );
+  return sites.slice(0, FRAMES_KEPT).map((site) => {
+    const file = site.getFileName() || null;
+    return {
+      function: site.getFunctionName() || null,
+      file: file?.startsWith('file:') ? fileURLToPath(file) : file,
+      line: site.getLineNumber(),
+      column: originalColumn(site),
+    };
+  });
+}
+
+/** Whether the code was called by Node's loader rather than the event loop. Needs a whole stack. */
+export function isStartUp(taken: Trace): boolean {
+  const outermost = sitesOf(taken).findLast((site) => !site.isAsync() && !isRuntimeSite(site) && !isPlumbing(site));
+  return outermost !== undefined && isLoaderSite(outermost);
+}
+
+/** Whether a module's top level is running, at start-up or in a later `require`. Needs a whole stack. */
+export function isLoading(taken: Trace): boolean {
+  return sitesOf(taken).some((site) => !site.isAsync() && isLoaderSite(site));
+}
+
+function isLoaderSite(site: NodeJS.CallSite): boolean {
+  const file = site.getFileName() ?? '';
+  return file.startsWith('node:internal/modules/') || file.startsWith('node:internal/main/');
+}
+
+function isPlumbing(site: NodeJS.CallSite): boolean {
+  return !site.getFileName() || site.getFileName() === 'node:internal/process/task_queues';
+}
+
+function sitesOf({ stack }: Trace): NodeJS.CallSite[] {
+  // V8 gives text instead when it is asked in the middle of preparing another stack.
+  return typeof stack === 'string' ? [] : stack;
+}

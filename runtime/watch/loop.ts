@@ -1,0 +1,79 @@
+// The main thread's half of watching the event loop; watchdog.ts is the other.
+import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import { currentContext, summarise } from '../context.js';
+import { endOf } from '../events.js';
+import { callbackLimit } from '../limits.js';
+import { apply, type Method } from '../patch.js';
+import { publish, report } from '../reporter.js';
+import type { Settings } from '../settings.js';
+import { framesOf, isStartUp, trace } from '../stacks/capture.js';
+import { nextTick, now, setInterval } from '../time.js';
+import { Board, type Note } from './board.js';
+import { periodOf, PROBE, type PostedStall, type WatchdogData } from './protocol.js';
+
+export const board = new Board();
+
+const { port1: inbox, port2: watchdogPort } = new MessageChannel();
+const resolved = Promise.resolve();
+
+export function watchLoop(settings: Settings): void {
+  Object.defineProperty(globalThis, Symbol.for(PROBE), { value: answerProbe });
+  const workerData: WatchdogData = { settings, memory: board.memory, port: watchdogPort };
+  // No execArgv or env: the application's own preloads have no business in this thread.
+  new Worker(new URL('./watchdog.js', import.meta.url), {
+    workerData,
+    transferList: [watchdogPort],
+    execArgv: [],
+    env: {},
+  })
+    .on('error', (error) => process.emitWarning(`ehp-scan's watchdog has stopped: ${error.message}`))
+    .unref();
+  setInterval(beat, periodOf(settings)).unref();
+  setImmediate(beat).unref();
+  process.on('exit', beat);
+}
+
+/** Tells the watchdog that a callback has ended, and closes the stall that it reported, if any. */
+export function beat(): void {
+  const time = now();
+  board.lastBeat[0] = time;
+  if (Atomics.exchange(board.mail, 0, 0) === 0) return;
+  for (let letter; (letter = receiveMessageOnPort(inbox));) {
+    const { event, since } = letter.message as PostedStall;
+    publish(event);
+    report(endOf(event, time - since));
+  }
+}
+
+/** Runs `then` when the running callback has ended, with all the microtasks that it set off. */
+export function afterCallback(then: () => void): void {
+  // Not nextTick directly: a probe may have interrupted Node in the middle of changing that queue.
+  void resolved.then(() => nextTick(then));
+}
+
+/** Runs as an interrupt, between any two steps of the application or of a regex. So it must not run a regex itself. */
+function answerProbe(): void {
+  afterCallback(beat);
+  const note = takeNote(null);
+  // The innermost frame is the expression that the watchdog evaluated.
+  board.answer.write({ ...note, stack: note.stack.slice(1) });
+}
+
+/** Calls a function that may block in native code, having first told the watchdog from where. */
+export function callNoted(api: string, original: Method, receiver: unknown, args: unknown[]): unknown {
+  if (board.lastBeat[0] === 0 || !board.call.isEmpty) return apply(original, receiver, args);
+  board.call.write(takeNote(api));
+  try {
+    return apply(original, receiver, args);
+  } finally {
+    board.call.clear();
+  }
+}
+
+function takeNote(api: string | null): Note {
+  const taken = trace(Infinity);
+  const request = summarise(currentContext());
+  // JSON has no Infinity.
+  const timeoutMs = Math.min(callbackLimit(), Number.MAX_SAFE_INTEGER);
+  return { api, stack: framesOf(taken), request, timeoutMs, startUp: isStartUp(taken) };
+}

@@ -1,0 +1,119 @@
+import { currentContext, runInContext, summarise, type Context } from '../context.js';
+import { createEvent, endOf, type RuntimeEvent } from '../events.js';
+import { currentLimit } from '../limits.js';
+import { describeFrame } from '../output.js';
+import { report } from '../reporter.js';
+import type { Settings } from '../settings.js';
+import { framesOf, trace, type Trace } from '../stacks/capture.js';
+import { nextTick, now, setInterval } from '../time.js';
+import { raised } from '../uncaught.js';
+import { TimeoutError } from '../timeout-error.js';
+import { periodOf } from './protocol.js';
+
+/** Who asked for a task. */
+export interface Origin {
+  api: string;
+  trace: Trace;
+  context: Context;
+  limitMs: number;
+}
+
+/** Oldest first, which is the order in which libuv hands them to its workers. */
+const unfinished = new Set<Task>();
+let reported = 0;
+
+export function originHere(api: string): Origin {
+  return { api, trace: trace(), context: currentContext(), limitMs: currentLimit() };
+}
+
+/** One call of an asynchronous API that works on the pool. */
+export class Task {
+  /** Time on a worker. Waiting in the queue is the fault of the tasks ahead. */
+  heldMs = 0;
+  /** False for a task that --enforce runs somewhere else. */
+  needsWorker = true;
+  /** Set by --enforce: frees the worker when the task has timed out. */
+  abandon?: () => void;
+  /** Set by --enforce: disposes of a result that came too late. */
+  discard?: (result: unknown) => void;
+  hasFailed = false;
+  #stall?: { event: RuntimeEvent; since: number };
+
+  constructor(
+    readonly origin: Origin,
+    readonly reject: (error: Error) => void,
+  ) {
+    unfinished.add(this);
+  }
+
+  /** Returns whether the caller still waits for the result. */
+  finish(result?: unknown): boolean {
+    unfinished.delete(this);
+    if (this.#stall) report(endOf(this.#stall.event, now() - this.#stall.since));
+    if (this.hasFailed) this.discard?.(result);
+    return !this.hasFailed;
+  }
+
+  reportStall(): void {
+    if (this.#stall) return;
+    this.#stall = { event: this.#event('stall'), since: now() - this.heldMs };
+    report(this.#stall.event);
+  }
+
+  /** Fails a task that was never started. */
+  refuse(reason: string): void {
+    unfinished.delete(this);
+    this.fail(`was refused: ${reason}`);
+  }
+
+  fail(reason = `ran past its limit of ${this.origin.limitMs} ms`): void {
+    if (this.hasFailed) return;
+    this.hasFailed = true;
+    const { api, context } = this.origin;
+    const event = this.#event('timeout');
+    const error = raised(new TimeoutError(`${api} ${reason}`), context);
+    error.stack = [String(error), ...event.stack.slice(0, Error.stackTraceLimit).map(describeFrame)].join('\n    at ');
+    report(event);
+    this.abandon?.();
+    runInContext(context, () => nextTick(this.reject, error));
+  }
+
+  #event(type: 'stall' | 'timeout'): RuntimeEvent {
+    const { api, trace, context, limitMs } = this.origin;
+    return createEvent(
+      { type, id: `pool-${++reported}`, handler: 'worker-pool', elapsedMs: this.heldMs, timeoutMs: limitMs },
+      { api, stack: framesOf(trace), request: summarise(context) },
+    );
+  }
+}
+
+export function watchPool(settings: Settings): void {
+  const period = periodOf(settings);
+  const workers = Number.parseInt(process.env.UV_THREADPOOL_SIZE ?? '') || 4;
+  let lastSweep = now();
+  let seen = new Set<Task>();
+
+  setInterval(() => {
+    const time = now();
+    // While the loop is held a finished task cannot say so, and must not be charged for the wait.
+    const elapsed = Math.min(time - lastSweep, Math.max(4 * period, settings.timeoutMs / 4));
+    lastSweep = time;
+    if (unfinished.size === 0 && seen.size === 0) return;
+    const running = runningTasks(workers);
+    for (const task of running) {
+      if (seen.has(task)) task.heldMs += elapsed;
+      if (task.heldMs <= task.origin.limitMs) continue;
+      if (settings.enforce) task.fail();
+      else task.reportStall();
+    }
+    seen = running;
+  }, period).unref();
+}
+
+function runningTasks(workers: number): Set<Task> {
+  const running = new Set<Task>();
+  let free = workers;
+  // A task that has failed and not come back may hold its worker for good. Those behind it must still time out.
+  for (const task of unfinished) if (!task.hasFailed && (!task.needsWorker || free-- > 0)) running.add(task);
+  return running;
+}
