@@ -4,6 +4,8 @@ import { Command, CommanderError } from 'commander';
 import { visibleLines } from '../reports/escape.js';
 import { tolerateClosedPipes } from './closed-pipe.js';
 import { addRunCommand } from './commands/run.js';
+import { addExplainCommand } from './commands/explain.js';
+import { addScanCommand } from './commands/scan.js';
 import { EXIT } from './exit-codes.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
@@ -15,6 +17,8 @@ const program = new Command('ehp-scan')
   .enablePositionalOptions()
   .exitOverride();
 
+addScanCommand(program);
+addExplainCommand(program);
 addRunCommand(program);
 
 tolerateClosedPipes();

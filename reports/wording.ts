@@ -15,6 +15,12 @@ export function someOf(names: readonly string[], most: number): string {
 export const shortened = (text: string, most: number): string =>
   text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
+/** A long list without its middle, for which `gap` stands. */
+export function keepEnds<Item>(items: readonly Item[], most: number, gap: (omitted: number) => Item): readonly Item[] {
+  const omitted = items.length - most;
+  return omitted > 1 ? items.toSpliced(most / 2, omitted, gap(omitted)) : items;
+}
+
 const rounded = (value: number): number => (value < 10 ? Number(value.toFixed(1)) : Math.round(value));
 
 export function duration(ms: number): string {
@@ -83,6 +89,8 @@ export function factsOf(finding: Finding, { minConfidence }: Report): Fact[] {
   ];
   return facts.filter((fact) => !!fact);
 }
+
+export const NO_LIFELINE = 'On no known lifeline';
 
 export const NO_ENTRY_POINT =
   'No entry point was recognised: no route, message handler or library export. ' +

@@ -3,7 +3,7 @@ import type { Finding, Place, Step } from '../../analyzer/result.js';
 import { visible } from '../escape.js';
 import { excerptsFrom, type Excerpts } from '../excerpt.js';
 import { isDoubtful, type Report } from '../report.js';
-import { count, factsOf, stall } from '../wording.js';
+import { count, factsOf, keepEnds, stall } from '../wording.js';
 import { paintFor, SEVERITY_COLOURS, wrap, type Paint, type Terminal } from './terminal.js';
 
 /** A longer path keeps its two ends. */
@@ -81,9 +81,7 @@ export class FindingPrinter {
   /** Places in one column and notes in the next; where that is too narrow, each note under its place. */
   #steps(all: readonly Step[], width: number): string[] {
     const { cyan, dim } = this.#paint;
-    const half = MOST_STEPS / 2;
-    const omitted = all.length > MOST_STEPS + 1 ? all.length - MOST_STEPS : 0;
-    const steps = all.toSpliced(half, omitted).map((step) => ({ where: this.#where(step), note: visible(step.note) }));
+    const steps = all.map((step) => ({ where: this.#where(step), note: visible(step.note) }));
     const column = Math.max(0, ...steps.map(({ where }) => stringWidth(where))) + 2;
 
     const rows = steps.map(({ where, note }) => {
@@ -91,8 +89,7 @@ export class FindingPrinter {
       const lead = cyan(where) + ' '.repeat(column - stringWidth(where));
       return wrap(note, width - column).map((line, index) => (index === 0 ? lead : ' '.repeat(column)) + line);
     });
-    if (omitted > 0) rows.splice(half, 0, [dim(`… ${count(omitted, 'more step')}`)]);
-    return rows.flat();
+    return keepEnds(rows, MOST_STEPS, (omitted) => [dim(`… ${count(omitted, 'more step')}`)]).flat();
   }
 
   #where({ file, line, column }: Place): string {

@@ -2,7 +2,7 @@ import type { Finding, Lifeline } from '../../analyzer/result.js';
 import { visible } from '../escape.js';
 import { worstFirst } from '../ranking.js';
 import type { Report } from '../report.js';
-import { gapsOf, number, understood, verdict } from '../wording.js';
+import { gapsOf, NO_LIFELINE, number, understood, verdict } from '../wording.js';
 import { FindingPrinter } from './finding.js';
 import { paintFor, PLAIN_TERMINAL, SEVERITY_COLOURS, wrap, type Terminal } from './terminal.js';
 
@@ -24,7 +24,7 @@ export function pretty(report: Report, terminal: Terminal = PLAIN_TERMINAL): str
   };
 
   const blocks = [...byLifeline(report)].flatMap(([id, findings]) => [
-    heading(findings[0]?.lifelines[0] ?? 'On no known lifeline', lifelines.get(id)),
+    heading(findings[0]?.lifelines[0] ?? NO_LIFELINE, lifelines.get(id)),
     ...findings.map((finding) => printer.print(finding).join('\n')),
   ]);
   return [...blocks, summary(report, terminal)].join('\n\n');

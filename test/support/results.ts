@@ -134,3 +134,40 @@ export function reportOfText(text: string): Report {
   const coverage = { ...result().coverage, skipped: [gap], undecided: [gap] };
   return { ...report({ findings: [tainted], lifelines, coverage }), sourceOf: () => text };
 }
+
+/** As many findings as asked, spread over lifelines that each have a pool task. The later the number, the worse. */
+export function largeReport(findingCount: number, lifelineCount: number): Report {
+  const findings = Array.from({ length: findingCount }, (_, index) => {
+    const route = index % lifelineCount;
+    const estimateMs = 100 * (index + 1);
+    return finding({
+      rule: index % 2 === 0 ? 'redos' : 'file-read',
+      handler: index % 2 === 0 ? 'event-loop' : 'worker-pool',
+      severity: estimateMs < 1000 ? 'medium' : 'high',
+      message: `Finding number ${index}.`,
+      fingerprint: `f${index}`,
+      lifelines: [`GET /route/${route}`],
+      lifelineIds: [`route-${route}`],
+      cost: { ...finding().cost, estimateMs },
+    });
+  });
+  const lifelines = Array.from({ length: lifelineCount }, (_, route) => {
+    const [parser, handler] = lifeline().vertices;
+    const vertices: Lifeline['vertices'] = [
+      parser!,
+      { ...handler!, findings: route % 2 === 0 ? [`f${route}`] : [] },
+      {
+        ...handler!,
+        id: 2,
+        kind: 'pool-task',
+        handler: 'worker-pool',
+        label: 'fs.readFile',
+        findings: route % 2 === 0 ? [] : [`f${route}`],
+      },
+      { ...handler!, id: 3, kind: 'continuation', label: 'after await', findings: [] },
+    ];
+    const edges = [0, 1, 2].map((from) => ({ from, to: from + 1 }));
+    return lifeline({ id: `route-${route}`, name: `GET /route/${route}`, vertices, edges });
+  });
+  return report({ findings, lifelines });
+}

@@ -1,0 +1,88 @@
+import { extname, resolve } from 'node:path';
+import bytes from 'bytes';
+import { InputError, type Level } from '../api/index.js';
+import type { Format } from '../reports/format-names.js';
+
+/** Without a file, to stdout. */
+export interface Output {
+  format: Format;
+  file?: string;
+}
+
+/** What may be set on the command line or in a config file alike. */
+export interface Choices {
+  minSeverity: Level;
+  minConfidence: Level;
+  failOn: Level | 'never';
+  requireCoverage: boolean;
+  deps: boolean;
+  storedSize?: number;
+  baseline?: string;
+}
+
+/** Only what the user typed. */
+export interface ScanFlags extends Partial<Omit<Choices, 'storedSize'>> {
+  format?: Output[];
+  output?: string;
+  storedSize?: string;
+  updateBaseline?: boolean;
+  cache: boolean;
+}
+
+export interface Settings extends Choices {
+  outputs: Output[];
+  updateBaseline: boolean;
+  cache: boolean;
+}
+
+const DEFAULTS: Choices = {
+  minSeverity: 'medium',
+  minConfidence: 'medium',
+  failOn: 'high',
+  requireCoverage: false,
+  deps: false,
+};
+
+/** Flags outrank the config, and the config the defaults. Every mistake is found here, before any scanning. */
+export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Settings {
+  const { format, output, storedSize, updateBaseline = false, ...typed } = flags;
+  const chosen = { ...config, ...typed, ...(storedSize !== undefined && { storedSize: parseSize(storedSize) }) };
+  // Whoever fails the run on low findings means to see them.
+  const minSeverity = chosen.failOn === 'low' ? 'low' : DEFAULTS.minSeverity;
+  const settings = { ...DEFAULTS, minSeverity, ...chosen, outputs: outputsOf(format, output), updateBaseline };
+
+  if (updateBaseline && settings.baseline === undefined)
+    throw new InputError('--update-baseline needs --baseline FILE');
+  const files = [settings.baseline, ...settings.outputs.map(({ file }) => file)].filter((file) => file !== undefined);
+  const twice = files.find((file, index) => files.slice(0, index).some((other) => resolve(other) === resolve(file)));
+  if (twice !== undefined) throw new InputError(`${twice} is named twice, and one use would overwrite the other`);
+  return settings;
+}
+
+const FORMAT_OF_EXTENSION: Record<string, Format> = {
+  '.json': 'json',
+  '.sarif': 'sarif',
+  '.html': 'html',
+  '.md': 'markdown',
+};
+
+function outputsOf(formats: Output[] | undefined, output: string | undefined): Output[] {
+  const asked = formats ?? [{ format: FORMAT_OF_EXTENSION[extname(output ?? '').toLowerCase()] ?? 'pretty' }];
+  const unplaced = asked.filter(({ file }) => file === undefined).map(({ format }) => format);
+  if (unplaced.length > 1) {
+    const names = unplaced.join(' and ');
+    throw new InputError(`${names} would share one output: give each its file, as in --format ${unplaced[1]}=FILE`);
+  }
+  if (unplaced.length === 0 && output !== undefined) {
+    throw new InputError('--output has nothing to write: every --format names its own file');
+  }
+  return asked.map(({ format, file = output }) => ({ format, file: file === '-' ? undefined : file }));
+}
+
+function parseSize(text: string): number {
+  // Left to itself, `bytes` would read "5 megabytes" as 5.
+  const [, amount, prefix = ''] = /^(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?$/i.exec(text) ?? [];
+  const size = amount && bytes.parse(`${amount}${prefix}b`);
+  if (!size) throw new InputError(`--stored-size takes a size above zero, such as 4096, 100kb or 5mb, not '${text}'`);
+  return size;
+}

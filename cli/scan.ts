@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { formatReport, reportOf } from '../api/report.js';
+import { scan, type Scan, type ScanOptions } from '../api/scan.js';
+import { visible } from '../reports/escape.js';
+import { coverageFault, failsRun } from '../reports/outcome.js';
+import { summary } from '../reports/pretty/index.js';
+import { count } from '../reports/wording.js';
+import { EXIT } from './exit-codes.js';
+import { deliver } from './output.js';
+import { progressLine } from './progress.js';
+import { settle, type ScanFlags, type Settings } from './scan-settings.js';
+import { terminalOf } from './terminal.js';
+
+/** Scans, writes every format that was asked for, and returns the exit code. */
+export async function runScan(targets: string[], flags: ScanFlags): Promise<number> {
+  const settings = settle(flags);
+  const { minSeverity, cache, deps, storedSize } = settings;
+  const options = { targets: targets.length > 0 ? targets : ['.'], minSeverity, cache, deps, storedSize };
+  const scanned = await (settings.baseline === undefined
+    ? scanWithProgress(options)
+    : scanAgainst(settings.baseline, options, settings));
+  await publish(scanned, settings);
+
+  const fault = settings.requireCoverage && coverageFault(scanned.result);
+  if (!fault) return failsRun(scanned.result, settings) ? EXIT.findings : EXIT.done;
+  console.error(`error: --require-coverage is not met: ${fault}`);
+  return EXIT.failed;
+}
+
+async function scanWithProgress(options: ScanOptions): Promise<Scan> {
+  const progress = progressLine();
+  try {
+    return await scan({ ...options, onProgress: progress.update });
+  } finally {
+    progress.clear();
+  }
+}
+
+async function scanAgainst(file: string, options: ScanOptions, settings: Settings): Promise<Scan> {
+  const { readBaseline, writeBaseline } = await import('../api/baseline-file.js');
+  const { applyBaseline, updateBaseline } = await import('../api/baseline.js');
+  // Read first: a damaged file should not cost a whole scan, nor a mistyped name its contents.
+  const previous = settings.updateBaseline && !existsSync(file) ? { findings: [] } : await readBaseline(file);
+  const scanned = await scanWithProgress(options);
+  if (!settings.updateBaseline) return applyBaseline(scanned, previous, options);
+
+  const baseline = updateBaseline(scanned, previous, options);
+  await writeBaseline(file, baseline);
+  console.error(`Wrote ${count(baseline.findings.length, 'finding')} to the baseline ${visible(file)}.`);
+  return applyBaseline(scanned, baseline, options);
+}
+
+/** One file that cannot be written does not cost the others. */
+async function publish(scanned: Scan, { outputs, minConfidence }: Settings): Promise<void> {
+  const failures: unknown[] = [];
+  for (const { format, file } of outputs) {
+    const terminal = file === undefined ? terminalOf(process.stdout) : {};
+    const text = formatReport(scanned, format, { minConfidence, ...terminal });
+    await deliver(text, file).catch((error: unknown) => failures.push(error));
+  }
+  if (failures.length > 0) throw failures[0];
+
+  // A person who sees no report still learns the outcome.
+  if (!outputs.some(({ format, file }) => format === 'pretty' && file === undefined)) {
+    process.stderr.write(summary(reportOf(scanned, 'pretty', { minConfidence }), terminalOf(process.stderr)));
+  }
+  for (const { file } of outputs) if (file !== undefined) console.error(`Wrote ${visible(file)}.`);
+}

@@ -1,0 +1,3 @@
+import type { RuleGuide } from './guide.js';
+
+export const guides: RuleGuide[] = [];
