@@ -1,0 +1,256 @@
+import { termsOf, type Character, type Look, type Pattern, type Repeat, type Term } from './pattern.js';
+
+/** What V8's compiled code spends on each kind of work, relative to testing one character. */
+const STEPS = { character: 1, attempt: 1, choice: 2, capture: 2, round: 4, look: 4 };
+
+const FAIL = -1;
+
+/** Does some work at a place in the text. Returns the next place, having set what runs next, or `FAIL`. */
+type Instruction = (at: number) => number;
+
+type Test = (code: number | undefined) => boolean;
+
+export interface Run {
+  /** Past the limit if the run was cut short. */
+  steps: number;
+  /** The start and end of each match, in characters. */
+  matches: [number, number][];
+}
+
+/** A backtracking matcher that takes the same paths as V8's, and counts its steps instead of taking time. */
+export class Matcher {
+  private readonly entry: Instruction;
+  private readonly tests = new Map<Character, Test>();
+  /** The start and end of each group, then the working values of groups and loops. */
+  private readonly registers: number[];
+  /** Each entry resumes an instruction at a place, or puts an old value back in a register. */
+  private readonly trail: (Instruction | number)[] = [];
+  private readonly trailValues: number[] = [];
+  private next: Instruction | undefined;
+  private text: number[] = [];
+  private steps = 0;
+  private limit = 0;
+
+  constructor(private readonly pattern: Pattern) {
+    this.registers = termsOf(pattern.root).flatMap(({ kind }) => (kind === 'capture' ? [FAIL, FAIL] : []));
+    this.entry = this.compile(pattern.root, this.accept, 1);
+  }
+
+  run(text: string, repeated: boolean, limit: number): Run {
+    this.text = (this.pattern.unicode ? [...text] : text.split('')).map((character) => character.codePointAt(0) ?? 0);
+    this.steps = 0;
+    this.limit = limit;
+    const matches: Run['matches'] = [];
+    for (let start = 0; start <= this.text.length && this.steps <= limit;) {
+      this.steps += STEPS.attempt;
+      const end = this.attempt(this.entry, start);
+      this.unwind(0);
+      if (end !== FAIL) matches.push([start, end]);
+      if (end === FAIL ? this.pattern.sticky : !repeated) break;
+      start = Math.max(end, start + 1);
+    }
+    return { steps: this.steps, matches };
+  }
+
+  private attempt(entry: Instruction, start: number): number {
+    const floor = this.trail.length;
+    let at = start;
+    for (this.next = entry; this.next;) {
+      at = this.next(at);
+      if (this.steps > this.limit) return FAIL;
+      while (at === FAIL) {
+        if (this.trail.length === floor) return FAIL;
+        at = this.backtrack();
+      }
+    }
+    return at;
+  }
+
+  private backtrack(): number {
+    const entry = this.trail.pop();
+    const value = this.trailValues.pop() ?? FAIL;
+    if (typeof entry !== 'number') return this.go(entry, value);
+    this.registers[entry] = value;
+    return FAIL;
+  }
+
+  private unwind(floor: number): void {
+    while (this.trail.length > floor) this.backtrack();
+  }
+
+  private readonly accept: Instruction = (at) => this.go(undefined, at);
+
+  private go(next: Instruction | undefined, at: number): number {
+    this.next = next;
+    return at;
+  }
+
+  private remember(entry: Instruction | number, value: number): void {
+    this.trail.push(entry);
+    this.trailValues.push(value);
+  }
+
+  private read(register: number): number {
+    return this.registers[register] ?? FAIL;
+  }
+
+  private write(register: number, value: number): void {
+    this.remember(register, this.read(register));
+    this.registers[register] = value;
+  }
+
+  private newRegister(): number {
+    return this.registers.push(FAIL) - 1;
+  }
+
+  /** The character about to be read: a lookbehind reads backward, in `direction` -1. */
+  private codeAt(at: number, direction: number): number | undefined {
+    const index = direction > 0 ? at : at - 1;
+    return index >= 0 && index < this.text.length ? this.text[index] : undefined;
+  }
+
+  private testFor(character: Character): Test {
+    const known: boolean[] = [];
+    const test: Test =
+      this.tests.get(character) ??
+      ((code) => code !== undefined && (known[code] ??= character.matches(String.fromCodePoint(code))));
+    this.tests.set(character, test);
+    return test;
+  }
+
+  private compile(term: Term, next: Instruction, direction: number): Instruction {
+    switch (term.kind) {
+      case 'character': {
+        const test = this.testFor(term);
+        return (at) => {
+          this.steps += STEPS.character;
+          return test(this.codeAt(at, direction)) ? this.go(next, at + direction) : FAIL;
+        };
+      }
+      case 'sequence': {
+        const lastFirst = direction > 0 ? term.terms.toReversed() : term.terms;
+        return lastFirst.reduce((rest, inner) => this.compile(inner, rest, direction), next);
+      }
+      case 'choice':
+        return term.terms
+          .map((inner) => this.compile(inner, next, direction))
+          .reduceRight((otherwise, preferred) => (at) => this.fork(preferred, otherwise, at));
+      case 'capture':
+        return this.capture(term.body, term.index, next, direction);
+      case 'repeat':
+        return term.greedy && term.body.kind === 'character'
+          ? this.greedyRun(this.testFor(term.body), term, next, direction)
+          : this.loop(term, next, direction);
+      case 'look':
+        return this.look(term, next);
+      case 'backreference':
+        return this.backreference(term.indices, term.ignoreCase, next, direction);
+    }
+  }
+
+  private fork(preferred: Instruction, otherwise: Instruction, at: number): number {
+    this.steps += STEPS.choice;
+    this.remember(otherwise, at);
+    return this.go(preferred, at);
+  }
+
+  private capture(body: Term, index: number, next: Instruction, direction: number): Instruction {
+    const opened = this.newRegister();
+    const close: Instruction = (at) => {
+      this.write(2 * index, Math.min(at, this.read(opened)));
+      this.write(2 * index + 1, Math.max(at, this.read(opened)));
+      return this.go(next, at);
+    };
+    const inside = this.compile(body, close, direction);
+    return (at) => {
+      this.steps += STEPS.capture;
+      this.write(opened, at);
+      return this.go(inside, at);
+    };
+  }
+
+  /** V8 runs a greedy loop over one character without saving its place each round, which is far cheaper. */
+  private greedyRun(test: Test, { min, max }: Repeat, next: Instruction, direction: number): Instruction {
+    const shortest = this.newRegister();
+    const giveBack: Instruction = (at) => {
+      this.steps += STEPS.character;
+      if (at !== this.read(shortest)) this.remember(giveBack, at - direction);
+      return this.go(next, at);
+    };
+    return (at) => {
+      let count = 0;
+      while (count < max && test(this.codeAt(at + count * direction, direction))) count++;
+      this.steps += (count + 1) * STEPS.character;
+      if (count < min) return FAIL;
+      this.write(shortest, at + min * direction);
+      return this.go(giveBack, at + count * direction);
+    };
+  }
+
+  private loop({ body, min, max, greedy }: Repeat, next: Instruction, direction: number): Instruction {
+    const [rounds, roundStart] = [this.newRegister(), this.newRegister()];
+    const groups = termsOf(body).flatMap((term) => (term.kind === 'capture' ? [term.index] : []));
+    const decide: Instruction = (at) => {
+      if (this.read(rounds) < min) return this.go(begin, at);
+      if (this.read(rounds) >= max) return this.go(next, at);
+      return greedy ? this.fork(begin, next, at) : this.fork(next, begin, at);
+    };
+    const begin: Instruction = (at) => {
+      this.steps += body.kind === 'character' ? STEPS.character : STEPS.round;
+      this.write(roundStart, at);
+      for (const index of groups) this.write(2 * index, FAIL);
+      return this.go(inside, at);
+    };
+    const end: Instruction = (at) => {
+      if (at === this.read(roundStart) && this.read(rounds) >= min) return FAIL;
+      this.write(rounds, this.read(rounds) + 1);
+      return this.go(decide, at);
+    };
+    const inside = this.compile(body, end, direction);
+    return (at) => {
+      this.write(rounds, 0);
+      return this.go(decide, at);
+    };
+  }
+
+  private look({ body, behind, negate }: Look, next: Instruction): Instruction {
+    const direction = behind ? -1 : 1;
+    if (body.kind === 'character') {
+      const test = this.testFor(body);
+      return (at) => {
+        this.steps += STEPS.character;
+        return test(this.codeAt(at, direction)) === negate ? FAIL : this.go(next, at);
+      };
+    }
+    const inside = this.compile(body, this.accept, direction);
+    return (at) => {
+      this.steps += STEPS.look;
+      const floor = this.trail.length;
+      const matched = this.attempt(inside, at) !== FAIL;
+      // A look is never resumed, but what it captured stays until the matcher backtracks past it.
+      this.trail.slice(floor).forEach((entry, offset) => {
+        if (typeof entry !== 'number') this.trailValues[floor + offset] = FAIL;
+      });
+      return matched === negate ? FAIL : this.go(next, at);
+    };
+  }
+
+  private backreference(indices: number[], ignoreCase: boolean, next: Instruction, direction: number): Instruction {
+    const folded = (code = 0): string => String.fromCodePoint(code).toUpperCase();
+    return (at) => {
+      this.steps += STEPS.choice;
+      const index = indices.find((group) => this.read(2 * group) !== FAIL);
+      if (index === undefined) return this.go(next, at);
+      const start = this.read(2 * index);
+      const length = this.read(2 * index + 1) - start;
+      const from = direction > 0 ? at : at - length;
+      if (from < 0 || from + length > this.text.length) return FAIL;
+      for (let offset = 0; offset < length; offset++) {
+        this.steps += STEPS.character;
+        const [wanted, found] = [this.text[start + offset], this.text[from + offset]];
+        if (wanted !== found && !(ignoreCase && folded(wanted) === folded(found))) return FAIL;
+      }
+      return this.go(next, at + length * direction);
+    };
+  }
+}
