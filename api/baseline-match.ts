@@ -2,9 +2,9 @@ import type { BaselineEntry } from './baseline-file.js';
 
 type Keys = (entry: BaselineEntry) => string[];
 
-const lifelineNames: Keys = ({ lifelines }) => lifelines.map(([, name]) => name);
-const allLifelines: Keys = ({ lifelines }) => [JSON.stringify(lifelines)];
-const anyLifelines: Keys = () => [''];
+const unchanged: Keys = ({ severity, lifelines }) => [JSON.stringify([severity, lifelines])];
+const sameLifelines: Keys = ({ lifelines }) => [JSON.stringify(lifelines)];
+const sharedLifeline: Keys = ({ lifelines }) => lifelines.map(([, name]) => name);
 
 const SAME_FINGERPRINT = { place: ({ file, fingerprint }: BaselineEntry) => `${file}\0${fingerprint}`, moves: false };
 const SAME_FILE = { place: ({ file }: BaselineEntry) => file, moves: false };
@@ -14,9 +14,12 @@ const ANYWHERE = { place: () => '', moves: true };
  * From the surest likeness to the loosest; all need the same shape. Lifelines outrank places because a fingerprint
  * counts twins from the top: a copy pasted above a known finding takes over its fingerprint, but not its route.
  */
-const ROUNDS = [allLifelines, lifelineNames, anyLifelines].flatMap((lifelines) =>
-  [SAME_FINGERPRINT, SAME_FILE, ANYWHERE].map((likeness) => ({ lifelines, ...likeness })),
-);
+const ROUNDS = [
+  ...[unchanged, sameLifelines, sharedLifeline].flatMap((traits) =>
+    [SAME_FINGERPRINT, SAME_FILE, ANYWHERE].map((likeness) => ({ traits, ...likeness })),
+  ),
+  { traits: () => [''], ...SAME_FINGERPRINT },
+];
 
 /**
  * Pairs today's findings with known ones, each at most once, so that a second copy of a mistake is left over.
@@ -30,8 +33,8 @@ export function pair(
   const pairs = new Map<BaselineEntry, BaselineEntry>();
   const unpaired = new Set(known);
 
-  for (const { lifelines, place, moves } of ROUNDS) {
-    const keysOf: Keys = (entry) => lifelines(entry).map((key) => [entry.shape, place(entry), key].join('\0'));
+  for (const { traits, place, moves } of ROUNDS) {
+    const keysOf: Keys = (entry) => traits(entry).map((key) => [entry.shape, place(entry), key].join('\0'));
     const candidates = new Map<string, Set<BaselineEntry>>();
     for (const entry of unpaired) {
       if (moves && !mayHaveMoved(entry)) continue;

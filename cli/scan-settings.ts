@@ -68,15 +68,15 @@ const FORMAT_OF_EXTENSION: Record<string, Format> = {
 
 function outputsOf(formats: Output[] | undefined, output: string | undefined): Output[] {
   const asked = formats ?? [{ format: FORMAT_OF_EXTENSION[extname(output ?? '').toLowerCase()] ?? 'pretty' }];
-  const unplaced = asked.filter(({ file }) => file === undefined).map(({ format }) => format);
-  if (unplaced.length > 1) {
-    const names = unplaced.join(' and ');
-    throw new InputError(`${names} would share one output: give each its file, as in --format ${unplaced[1]}=FILE`);
-  }
-  if (unplaced.length === 0 && output !== undefined) {
+  if (output !== undefined && asked.every(({ file }) => file !== undefined)) {
     throw new InputError('--output has nothing to write: every --format names its own file');
   }
-  return asked.map(({ format, file = output }) => ({ format, file: file === '-' ? undefined : file }));
+  const outputs = asked.map(({ format, file = output }) => ({ format, file: file === '-' ? undefined : file }));
+  const [first, second] = outputs
+    .filter(({ file }) => file === undefined || file === output)
+    .map(({ format }) => format);
+  if (second === undefined) return outputs;
+  throw new InputError(`${first} and ${second} would share one output: name a file, as in --format ${second}=FILE`);
 }
 
 function parseSize(text: string): number {

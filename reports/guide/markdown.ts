@@ -19,8 +19,10 @@ export function guideMarkdown({ id, title, reports, harm, advice, example }: Rul
   return `${blocks.join('\n\n')}\n`;
 }
 
-/** The page that lists the others. */
-export function guideIndex(guides: readonly RuleGuide[]): string {
-  const items = guides.map(({ id, title }) => `- [\`${id}\`](${id}.md): ${title}\n`);
-  return `# Rules\n\n\`ehp-scan explain RULE\` prints each of these pages in a terminal.\n\n${items.join('')}`;
+/** Every file of docs/rules, by name. */
+export function guidePages(guides: readonly RuleGuide[]): Record<string, string> {
+  const items = guides.map(({ id, title }) => `- [\`${id}\`](${id}.md): ${title}\n`).join('');
+  const about = '`ehp-scan explain RULE` prints each of these pages. `npm run docs:rules` writes them from `rules/`.';
+  const pages = guides.map((guide) => [`${guide.id}.md`, guideMarkdown(guide)]);
+  return { 'README.md': `# Rules\n\n${about}\n\n${items}`, ...Object.fromEntries(pages) };
 }
