@@ -61,9 +61,16 @@ const DOUBTFUL: Guard = { ...OPEN, certain: false };
 const NOTHING: Fragment = { first: [], last: [], empty: [OPEN] };
 
 const MAX_LINKS = 200_000;
-/** Longer counted repeats are read as loops. */
-const MAX_CHARACTER_COPIES = 32;
-const MAX_GROUP_COPIES = 3;
+
+/** A count up to this is written out, and a longer one is read as a loop. Each copy can multiply a body's choices. */
+function copiesOf(body: Term, insideLoop: boolean): number {
+  // The search for ambiguity takes each pair of states on a cycle, so a cycle must stay small.
+  if (body.kind === 'character') return insideLoop ? 12 : 256;
+  const chooses = (term: Term): boolean => term.kind === 'choice' || (term.kind === 'repeat' && term.min < term.max);
+  return termsOf(body).some(chooses) ? 3 : 32;
+}
+
+const SHORT_LOOKBEHIND = 32;
 
 function both(left: Guard, right: Guard): Guard[] {
   if (left === OPEN || right === OPEN) return [left === OPEN ? right : left];
@@ -76,6 +83,7 @@ class Builder {
   readonly positions: Position[] = [];
   complete = true;
   private links = 0;
+  private loopDepth = 0;
   /** Set while a group is copied for a backreference, which reads the group's text without its assertions. */
   private copying = false;
 
@@ -128,16 +136,19 @@ class Builder {
   }
 
   private repeat({ body, min, max }: Repeat): Fragment {
-    const copies = longestMatch(body) === 1 ? MAX_CHARACTER_COPIES : MAX_GROUP_COPIES;
+    const copies = copiesOf(body, this.loopDepth > 0);
     const loops = max > copies;
     const required = Math.min(loops ? min - 1 : min, copies);
+    this.loopDepth += Number(loops);
     let fragment = NOTHING;
     for (let count = 0; count < required; count++) fragment = this.then(fragment, this.build(body));
 
     if (loops) {
       const loop = this.build(body);
+      this.loopDepth--;
       this.connect(loop.last, max === Infinity ? loop.first : this.guarded(loop.first, [DOUBTFUL]));
-      // Only a required round may be empty, and another can follow it.
+      // A required round may be empty, and a loop does not show the many ways to choose which: /^(a?){30}a{30}$/
+      this.complete &&= min <= copies || loop.empty.length === 0;
       const first = min > 0 ? [...loop.first, ...this.guarded(loop.first, loop.empty)] : loop.first;
       fragment = this.then(fragment, { first, last: loop.last, empty: min > 0 ? loop.empty : [OPEN] });
       return min > required + 1 ? this.doubted(fragment) : fragment;
@@ -155,8 +166,7 @@ class Builder {
       return { ...NOTHING, empty: [behind ? { ...OPEN, before: set } : { ...OPEN, after: set }] };
     }
     if (!behind) return { first: this.build(body).first, last: [], empty: [DOUBTFUL] };
-    const isShort = termsOf(body).every((term) => longestMatch(term) <= MAX_CHARACTER_COPIES);
-    this.complete &&= isShort;
+    this.complete &&= termsOf(body).every((term) => longestMatch(term) <= SHORT_LOOKBEHIND);
     return { ...NOTHING, empty: [DOUBTFUL] };
   }
 

@@ -1,4 +1,4 @@
-import { alphabetOf, canSpell, type Alphabet } from './alphabet.js';
+import { alphabetOf, ANY_CHARACTER, canSpell, type Alphabet } from './alphabet.js';
 
 /** A set of characters, as bits: one for each of a pattern's samples, and `EDGE`. */
 export type CharacterSet = bigint;
@@ -40,8 +40,12 @@ export class Samples {
     return set;
   }
 
+  only(character: string): CharacterSet {
+    return 2n << BigInt(this.characters.indexOf(character));
+  }
+
   within(alphabet: Alphabet): CharacterSet {
-    return this.where((character) => canHold(alphabet, character));
+    return alphabet === ANY_CHARACTER ? this.all : this.where((character) => canHold(alphabet, character));
   }
 
   members(set: CharacterSet): string[] {

@@ -4,9 +4,14 @@ import { Matcher } from './matcher.js';
 import { termsOf, type Pattern, type Repeat, type Term } from './pattern.js';
 import type { Curve, Growth } from './verdict.js';
 
-/** The most steps of one run, and the pumps at which a curve that stays under it has shown its shape. */
-const RUN_LIMIT = 1_500_000;
-const ENOUGH_PUMPS = 192;
+/** The most steps of one run: for a glance, for ranking attacks, and for the figures that are reported. */
+const GLANCE_LIMIT = 10_000;
+export const ROUGH_LIMIT = 40_000;
+export const FINE_LIMIT = 600_000;
+
+/** By this many pumps a curve has shown its shape. */
+const ENOUGH_PUMPS = 96;
+const FEWEST_PUMPS = 8;
 
 /** A counted repeat in this range reaches its limit later than a run can afford to see. A longer one is a loop. */
 const isLongCount = (term: Term): term is Repeat => term.kind === 'repeat' && term.max > 24 && term.max <= 4096;
@@ -31,6 +36,7 @@ export class Gauge {
   constructor(
     pattern: Pattern,
     private readonly repeated: boolean,
+    private readonly mayBeExponential: boolean,
   ) {
     const counts = termsOf(pattern.root).filter(isLongCount);
     this.matcher = new Matcher(pattern);
@@ -38,20 +44,23 @@ export class Gauge {
     this.longestCount = counts.reduce((most, { max }) => Math.max(most, max), 0);
   }
 
-  /** A quick look: above zero if the work bends upward, and the higher the steeper. */
-  promise(attack: Attack): number {
-    const limit = 50_000;
-    const count = (pumps: number): number => this.count(this.miniature ?? this.matcher, attack, pumps, limit);
-    const long = count(24);
-    return long > limit ? limit : long - 2 * count(14) + count(4);
+  /** Above zero if the work bends upward, and the higher the steeper. */
+  glance(attack: Attack): number {
+    const count = (pumps: number): number => this.count(this.miniature ?? this.matcher, attack, pumps, GLANCE_LIMIT);
+    const long = count(16);
+    if (long <= GLANCE_LIMIT) return long - 2 * count(10) + count(4);
+    // A large pattern can pass the limit in linear time.
+    const short = (pumps: number): number => this.count(this.matcher, attack, pumps, ROUGH_LIMIT);
+    const middle = short(6);
+    return middle > ROUGH_LIMIT ? Infinity : (middle - 2 * short(4) + short(2)) * GLANCE_LIMIT;
   }
 
   /** Undefined if the work is linear in the end. */
-  measure(attack: Attack): Growth | undefined {
+  measure(attack: Attack, limit: number): Growth | undefined {
     const fixedLength = spell(attack, 0).length;
     const lengths = { fixedLength, pumpLength: spell(attack, 1).length - fixedLength };
     const fit = (matcher: Matcher): Curve | undefined =>
-      fitCurve((pumps) => this.count(matcher, attack, pumps, RUN_LIMIT));
+      fitCurve((pumps, most) => this.count(matcher, attack, pumps, most), limit, this.mayBeExponential);
 
     const early = fit(this.matcher);
     if (!early) return undefined;
@@ -71,34 +80,52 @@ export class Gauge {
   }
 }
 
-function fitCurve(count: (pumps: number) => number): Curve | undefined {
-  const known = new Map<number, number>();
-  const steps = (pumps: number): number => known.get(pumps) ?? known.set(pumps, count(pumps)).get(pumps) ?? 0;
+/** `count` gives the steps at so many pumps, and stops once they pass the most that it is given. */
+type Count = (pumps: number, most: number) => number;
 
-  let pumps = 3;
-  while (pumps < ENOUGH_PUMPS && steps(2 * pumps) <= RUN_LIMIT) pumps *= 2;
-  if (pumps < ENOUGH_PUMPS / 4) {
-    // A steep curve: get closer to the limit, where a high power and an exponential part ways.
-    if (steps(pumps) > RUN_LIMIT) pumps = 1;
-    for (let stride = Math.ceil(pumps / 2); stride >= 1; stride = Math.floor(stride / 2)) {
-      if (steps(pumps + stride) <= RUN_LIMIT) pumps += stride;
-    }
+function fitCurve(count: Count, limit: number, mayBeExponential: boolean): Curve | undefined {
+  const known = new Map<number, number>();
+  const steps = (pumps: number): number => {
+    // The first few pumps are needed whatever they cost, to tell a large constant from a steep curve.
+    const most = pumps <= FEWEST_PUMPS ? 10 * limit : limit;
+    const counted = known.get(pumps) ?? count(pumps, most);
+    known.set(pumps, counted);
+    return counted > most ? Infinity : counted;
+  };
+
+  const pumps = mostPumps(steps);
+  if (pumps < FEWEST_PUMPS) {
+    if (pumps < 2) return { pumps: 1, steps: 10 * limit, factor: 2 };
+    const ratio = steps(pumps) / steps(pumps - 1);
+    if (steps(pumps) - steps(pumps - 1) <= steps(pumps - 1) - steps(pumps - 2)) return undefined;
+    const power = Math.max(2, Math.round(Math.log(ratio) / Math.log(pumps / (pumps - 1))));
+    return { pumps, steps: steps(pumps), ...(mayBeExponential ? { factor: ratio } : { power }) };
   }
-  if (pumps < 8) return { pumps, steps: steps(pumps), factor: Math.max(2, steps(pumps) / steps(pumps - 1)) };
 
   // Second differences drop the linear part of the work, which can hide the rest on a small text.
-  const quarter = Math.floor(pumps / 4);
-  const bend = (span: number): number => steps(2 * span) - 2 * steps(span) + steps(0);
-  const lastBend = steps(4 * quarter) - 2 * steps(3 * quarter) + steps(2 * quarter);
-  if (lastBend < quarter ** 2 / 32 || bend(2 * quarter) <= 0) return undefined;
-
-  const rise = (from: number): number => Math.log(steps((from + 1) * quarter) / steps(from * quarter));
-  const slope = rise(3) / Math.log(4 / 3);
-  if (slope > 4.5 && rise(3) > 0.85 * rise(2)) {
-    return { pumps, steps: steps(pumps), factor: Math.exp(rise(3) / quarter) };
-  }
-  const earlierBend = steps(2 * quarter) - 2 * steps(1.5 * quarter) + steps(quarter);
-  const power = Math.round(quarter % 2 === 0 && earlierBend > 0 ? Math.log2(lastBend / earlierBend) : slope);
+  const eighth = Math.floor(pumps / 8);
+  const bend = (span: number): number => steps(4 * span) - 2 * steps(3 * span) + steps(2 * span);
+  const [earlierBend, lastBend] = [bend(eighth), bend(2 * eighth)];
+  if (lastBend < eighth ** 2 / 8) return undefined;
+  const power = Math.round(Math.log2(earlierBend > 0 ? lastBend / earlierBend : steps(8 * eighth) / steps(4 * eighth)));
   if (power < 2) return undefined;
-  return { pumps: 4 * quarter, steps: lastBend / (1 - 2 * 0.75 ** power + 0.5 ** power), power };
+
+  // An exponential rises as much in each equal span, and a power less and less.
+  const span = Math.floor(pumps / 4);
+  const rise = (to: number): number => Math.log(steps(to) / steps(to - span));
+  if (mayBeExponential && power > 3 && rise(pumps) > 0.88 * rise(pumps - span)) {
+    return { pumps, steps: steps(pumps), factor: Math.exp(rise(pumps) / span) };
+  }
+  const leadingTerm = lastBend / (1 - 2 * 0.75 ** power + 0.5 ** power);
+  return { pumps: 8 * eighth, steps: leadingTerm, power };
+}
+
+/** About the most pumps whose steps can be counted. */
+function mostPumps(steps: (pumps: number) => number): number {
+  let pumps = 0;
+  for (const next of [2, 3, 4, 6, 8, 12, 16, 20, 24, 32, 48, 64, ENOUGH_PUMPS]) {
+    if (steps(next) === Infinity) break;
+    pumps = next;
+  }
+  return pumps;
 }

@@ -34,7 +34,7 @@ export function safeRegExp(source: string, flags: string, text: string): RegExp 
   return withPattern(source, flags, (pattern) => {
     // Not sticky, because `split` tries every place whatever the flags say.
     const { steps } = new Matcher({ ...pattern, sticky: false }).run(text, true, CHEAP_STEPS);
-    if (steps > CHEAP_STEPS || /\\q/.test(source)) return undefined;
+    if (steps > CHEAP_STEPS) return undefined;
     // V8 compiles on first use, and only then refuses a pattern that is too large.
     const native = new RegExp(source, flags);
     native.test(text);
@@ -43,11 +43,12 @@ export function safeRegExp(source: string, flags: string, text: string): RegExp 
   });
 }
 
-/** Undefined for a pattern that is not valid, or is too deep to read. */
+/** Undefined for a pattern that is not valid, or cannot be read. */
 function withPattern<T>(source: string, flags: string, use: (pattern: Pattern) => T): T | undefined {
   try {
     const pattern = parsePattern(source, flags);
-    return pattern && use(pattern);
+    // Under the v flag a class can match a whole string, which a term cannot express.
+    return pattern && (pattern.exact || !flags.includes('v')) ? use(pattern) : undefined;
   } catch (error) {
     if (error instanceof RangeError || error instanceof SyntaxError) return undefined;
     throw error;

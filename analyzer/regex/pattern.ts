@@ -105,7 +105,8 @@ function simplify(tree: AST.Pattern, flags: AST.Flags): Pattern {
     const modes = `${ignoreCase ? 'i' : ''}${dotAll ? 's' : ''}${flags.unicodeSets ? 'v' : unicode ? 'u' : ''}`;
     return remembered(`${modes}/${source}`, () => {
       const native = new RegExp(`^${source}$`, modes);
-      return (text) => native.test(text);
+      const matches = (text: string): boolean => native.test(text);
+      return { kind: 'character', set: samples.where(matches), matches };
     });
   }
 
@@ -114,16 +115,16 @@ function simplify(tree: AST.Pattern, flags: AST.Flags): Pattern {
       return character(unicode ? `\\u{${code.toString(16)}}` : `\\u${code.toString(16).padStart(4, '0')}`, modes);
     }
     const wanted = String.fromCodePoint(code);
-    return remembered(wanted, () => (text) => text === wanted);
+    return remembered(wanted, () => ({
+      kind: 'character',
+      set: samples.only(wanted),
+      matches: (text) => text === wanted,
+    }));
   }
 
-  function remembered(key: string, makeTest: () => Character['matches']): Character {
-    let known = characters.get(key);
-    if (!known) {
-      const matches = makeTest();
-      known = { kind: 'character', set: samples.where(matches), matches };
-      characters.set(key, known);
-    }
+  function remembered(key: string, make: () => Character): Character {
+    const known = characters.get(key) ?? make();
+    characters.set(key, known);
     return known;
   }
 

@@ -19,6 +19,9 @@ const LIMITS: Parameters = {
 
 const BACKSTOP_MS = 30_000;
 
+/** Says nothing about the pattern, so it is never cached. */
+export class NoAnswer extends Error {}
+
 /** A running recheck, which takes one question at a time. */
 interface Engine {
   check(source: string, flags: string, params: Parameters): Promise<Diagnostics>;
@@ -55,7 +58,7 @@ export class Recheck {
 
   constructor(private readonly options: RecheckOptions) {}
 
-  /** Rejects if there is no answer, which says nothing about the pattern. */
+  /** Rejects with `NoAnswer`. */
   async check(source: string, flags: string, params: Parameters = {}): Promise<Diagnostics> {
     if (this.vacancies-- <= 0) await new Promise<void>((resume) => this.waiting.push(resume));
     try {
@@ -72,7 +75,7 @@ export class Recheck {
   }
 
   private async ask(source: string, flags: string, params: Parameters): Promise<Diagnostics> {
-    if (this.closed) throw new Error('the scan ended first');
+    if (this.closed) throw new NoAnswer('the scan ended first');
     const { binary, backstopMs = BACKSTOP_MS } = this.options;
     const engine = this.idle.pop() ?? (binary ? nativeEngine(binary) : threadEngine());
     this.engines.add(engine);
@@ -88,8 +91,8 @@ export class Recheck {
     } catch (error) {
       await engine.stop();
       this.engines.delete(engine);
-      if (overdue) throw new Error(`recheck gave no answer in ${backstopMs / 1000} s`, { cause: error });
-      if (!binary) throw error;
+      if (overdue) throw new NoAnswer(`recheck gave no answer in ${backstopMs / 1000} s`, { cause: error });
+      if (!binary) throw new NoAnswer('recheck stopped without an answer', { cause: error });
       // The program does not run on every system that installs it: musl, or a folder mounted noexec.
       this.options.binary = undefined;
       return await this.ask(source, flags, params);

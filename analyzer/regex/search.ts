@@ -1,18 +1,23 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Ambiguity } from './ambiguity.js';
 import { compact, describe, spell, type Attack } from './attack.js';
 import type { State } from './automaton.js';
 import { partition, type CharacterSet } from './characters.js';
 import { stallMs } from './cost.js';
 import { shortestWords, type Word } from './graph.js';
-import { Gauge } from './growth.js';
+import { FINE_LIMIT, Gauge, ROUGH_LIMIT } from './growth.js';
 import type { Pattern } from './pattern.js';
+import type { Suspicion } from './suspicion.js';
 import type { Growth, SlowVerdict } from './verdict.js';
 
 /** Matcher steps for the attacks drawn from one pattern's own loops. */
 const MAX_STEPS = 30_000_000;
+/** Once an attack is found, a worse one is worth less effort. */
+const MAX_STEPS_AFTER_FIND = 6_000_000;
 const MAX_FILLERS = 12;
 const MAX_PARTS = 4;
+
+/** Chooses among the characters that may stand at one place. */
+type Narrow = (set: CharacterSet) => CharacterSet;
 
 interface Found {
   attack: Attack;
@@ -22,58 +27,71 @@ interface Found {
 /** Tries attacks on one pattern, and keeps the costliest that the matcher bears out. */
 export class AttackSearch {
   private readonly gauge: Gauge;
-  /** One character of each kind that the pattern tells apart, those that it matches least first. */
+  /** The kinds of character that the pattern tells apart, those that it matches least first, and one of each. */
+  private readonly kinds: CharacterSet[];
   private readonly fillers: string[];
-  private readonly tried = new Set<string>();
+  private readonly tried = new Map<string, Found | undefined>();
   private best: Found | undefined;
 
   constructor(
     private readonly pattern: Pattern,
-    private readonly allowed: CharacterSet,
+    allowed: CharacterSet,
+    private readonly suspicion: Suspicion,
     repeated: boolean,
   ) {
-    this.gauge = new Gauge(pattern, repeated);
+    const mayBeExponential = !suspicion.complete || suspicion.suspects.some(({ from, to }) => from === to);
+    this.gauge = new Gauge(pattern, repeated, mayBeExponential);
     const uses = (kind: CharacterSet): number => pattern.sets.filter((set) => set & kind).length;
-    const kinds = partition(allowed, pattern.sets).sort((a, b) => uses(a) - uses(b) || ((a & -a) < (b & -b) ? -1 : 1));
-    this.fillers = kinds.slice(0, MAX_FILLERS).map((kind) => pattern.samples.first(kind));
-  }
-
-  get isExponential(): boolean {
-    return this.best?.growth.degree === 'exponential';
+    const byUse = (a: CharacterSet, b: CharacterSet): number => uses(a) - uses(b) || Number((a & -a) - (b & -b));
+    this.kinds = partition(allowed, pattern.sets).sort(byUse);
+    this.fillers = this.kinds.slice(0, MAX_FILLERS).map((kind) => pattern.samples.first(kind));
   }
 
   get isSpent(): boolean {
-    return this.gauge.spent > MAX_STEPS;
+    return this.gauge.spent > (this.best ? MAX_STEPS_AFTER_FIND : MAX_STEPS);
   }
 
-  /** Pumps each ambiguity, then chains later ones on to the best: `a*a*b*b*$` needs both of its letters. */
-  async tryAmbiguities(start: State, suspects: Ambiguity[]): Promise<void> {
-    let chain: Attack['parts'] = [];
-    let end: State | undefined = start;
-    while (end && chain.length < MAX_PARTS) {
-      const wordTo = shortestWords(end);
-      const parts = chain;
-      end = undefined;
-      for (const { from, to, pump } of suspects) {
-        const prefix = wordTo(from);
-        if (!prefix || this.isSpent || (this.isExponential && from !== to)) continue;
-        const before = this.best;
-        for (const spelling of this.spellings(pump)) {
-          this.tryParts([...parts, { prefix: this.text(prefix), pump: spelling }]);
+  /** Spells the suspects readably, then so that the rest of the pattern is least likely to match, then in other ways. */
+  async trySuspects(): Promise<void> {
+    const rarest: Narrow = (set) => this.pattern.sets.reduce((rest, other) => rest & ~other || rest, set);
+    await this.tryChains([(set) => set, rarest]);
+    for (const kind of this.kinds) if (!this.best) await this.tryChains([(set) => set & kind || set]);
+  }
+
+  /** Pumps each suspect, then chains others on to those that bear out: `^a*a*b*b*$` needs both of its letters. */
+  private async tryChains(spellings: Narrow[]): Promise<void> {
+    const { automaton, suspects } = this.suspicion;
+    if (!automaton) return;
+    let chains = new Map<State, Found | undefined>([[automaton.start, undefined]]);
+    for (let length = 1; length <= MAX_PARTS; length++) {
+      const longer = new Map<State, Found>();
+      for (const [end, chain] of chains) {
+        const wordTo = shortestWords(end);
+        for (const { from, to, pump } of suspects) {
+          if (this.isSpent || (this.best?.growth.degree === 'exponential' && (chain || from !== to))) return;
+          // The pump itself leads into the search for a place to start.
+          const prefix = !chain && automaton.searching.includes(from) ? [] : wordTo(from);
+          if (!prefix) continue;
+          for (const narrow of spellings) {
+            const part = { prefix: this.text(prefix, narrow), pump: this.text(pump, narrow) };
+            const found = this.tryParts([...(chain?.attack.parts ?? []), part]);
+            const rival = longer.get(to);
+            if (!found || (chain && rank(found.growth) <= rank(chain.growth))) continue;
+            if (!rival || isWorse(found.growth, rival.growth)) longer.set(to, found);
+          }
+          await breathe();
         }
-        if (this.best && this.best !== before) [chain, end] = [this.best.attack.parts, to];
-        await breathe();
       }
-      if (this.isExponential) return;
+      chains = new Map([...longer].sort(([, a], [, b]) => rank(b.growth) - rank(a.growth)));
     }
   }
 
   /** Tries an attack from elsewhere, with any character that the subject cannot hold replaced. */
-  tryForeign(attack: Attack, canSpell: (text: string) => boolean): void {
-    for (const filler of canSpell(spell(attack, 1)) ? [''] : this.fillers) {
-      const respell = (text: string): string => [...text].map((unit) => (canSpell(unit) ? unit : filler)).join('');
+  tryForeign(attack: Attack, canHold: (character: string) => boolean): void {
+    for (const filler of [...spell(attack, 1)].every(canHold) ? [''] : this.fillers) {
+      const respell = (text: string): string => [...text].map((unit) => (canHold(unit) ? unit : filler)).join('');
       const parts = attack.parts.map(({ prefix, pump }) => ({ prefix: respell(prefix), pump: respell(pump) }));
-      this.keepIfWorse({ parts, suffix: respell(attack.suffix) });
+      this.weigh({ parts, suffix: respell(attack.suffix) });
     }
   }
 
@@ -84,53 +102,59 @@ export class AttackSearch {
     return { kind: 'slow', ...growth, slowInput: { ...attack, description } };
   }
 
-  private text(word: Word): string {
-    return word.map((set) => this.pattern.samples.first(set)).join('');
-  }
-
-  /** The most readable spelling, and the one least likely to let another part of the pattern match. */
-  private spellings(word: Word): Set<string> {
-    const { samples, sets } = this.pattern;
-    const narrowed = word.map((set) => sets.reduce((rest, other) => rest & ~other || rest, set & this.allowed));
-    return new Set([this.text(word), narrowed.map((set) => samples.first(set)).join('')]);
+  private text(word: Word, narrow: Narrow): string {
+    return word.map((set) => this.pattern.samples.first(narrow(set))).join('');
   }
 
   /** Looks for an ending that makes the match fail, and an opening that keeps it from succeeding early. */
-  private tryParts(parts: Attack['parts']): void {
-    const [first, ...rest] = parts;
-    if (!first || !this.isNew(parts)) return;
-    const endings = ['', ...this.fillers, ...this.fillers.slice(0, 3).map((filler) => filler + this.fillers[0])];
-    for (const opening of ['', ...this.fillers.slice(0, 3)]) {
-      const opened = [{ ...first, prefix: opening + first.prefix }, ...rest];
-      let best: Attack | undefined;
-      let highest = 0;
-      for (const suffix of endings) {
-        const promise = this.gauge.promise({ parts: opened, suffix });
-        if (promise > 1.2 * highest) [best, highest] = [{ parts: opened, suffix }, promise];
-      }
-      if (best && this.keepIfWorse(best)) return;
+  private tryParts(parts: Attack['parts']): Found | undefined {
+    const key = JSON.stringify(parts);
+    if (this.tried.has(key)) return this.tried.get(key);
+    const few = this.fillers.slice(0, 4);
+    const singles = ['', ...this.fillers];
+    const pairs = few.flatMap((first) => few.map((second) => first + second));
+    let found = this.tryEndings(parts, singles) ?? this.tryEndings(parts, pairs);
+    for (const opening of few) {
+      const opened = parts.map((part, index) => (index === 0 ? { ...part, prefix: opening + part.prefix } : part));
+      found ??= this.tryEndings(opened, singles);
     }
+    this.tried.set(key, found);
+    return found;
   }
 
-  /** Returns whether the attack is slow at all. */
-  private keepIfWorse(attack: Attack): boolean {
-    for (const form of [compact(attack), attack]) {
-      const growth = this.gauge.measure(form);
-      if (!growth) continue;
-      if (!this.best || isWorse(growth, this.best.growth)) this.best = { attack: form, growth };
-      return true;
+  private tryEndings(parts: Attack['parts'], endings: string[]): Found | undefined {
+    let best: Attack | undefined;
+    let steepest = 0;
+    for (const suffix of endings) {
+      if (steepest === Infinity) break;
+      const bend = this.gauge.glance({ parts, suffix });
+      if (bend > 1.2 * steepest) [best, steepest] = [{ parts, suffix }, bend];
     }
-    return false;
+    return best && this.weigh(best);
   }
 
-  private isNew(parts: Attack['parts']): boolean {
-    return this.tried.size < this.tried.add(JSON.stringify(parts)).size;
+  /** Undefined unless the attack is slow. Keeps it if it is the worst so far. */
+  private weigh(wordy: Attack): Found | undefined {
+    const forms = [compact(wordy), wordy].flatMap((attack): Found[] => {
+      const isRepeat = attack === wordy && spell(compact(wordy), 1) === spell(wordy, 1);
+      const growth = isRepeat ? undefined : this.gauge.measure(attack, ROUGH_LIMIT);
+      return growth ? [{ attack, growth }] : [];
+    });
+    const rough = forms.find((form) => forms.every(({ growth }) => rank(growth) <= rank(form.growth)));
+    // The top degree of a chain can be too faint for a rough measure.
+    if (!rough || (this.best && wordy.parts.length === 1 && !isWorse(rough.growth, this.best.growth))) return rough;
+
+    const growth = this.gauge.measure(rough.attack, FINE_LIMIT);
+    const found = growth && { attack: rough.attack, growth };
+    if (found && (!this.best || isWorse(found.growth, this.best.growth))) this.best = found;
+    return found;
   }
 }
 
+const rank = ({ degree }: Growth): number => (degree === 'exponential' ? Number.MAX_VALUE : degree);
+
 /** By a margin, so that of two much alike the first and simpler stays. */
 function isWorse(one: Growth, other: Growth): boolean {
-  const rank = ({ degree }: Growth): number => (degree === 'exponential' ? Infinity : degree);
   if (rank(one) !== rank(other)) return rank(one) > rank(other);
   const length = other.fixedLength + other.pumpLength * pumpsForOneSecond(other);
   return stallMs(one, length) > 1.3 * stallMs(other, length);
