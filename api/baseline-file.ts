@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { z } from 'zod';
 import { InputError } from '../analyzer/errors.js';
 import { LEVELS, type Level } from '../analyzer/result.js';
 import { visibleJson } from '../reports/escape.js';
@@ -25,21 +24,6 @@ export interface Baseline {
 
 const VERSION = 1;
 
-const BaselineFile = z.object({
-  baselineVersion: z.literal(VERSION),
-  findings: z.array(
-    z.object({
-      file: z.string(),
-      rule: z.string(),
-      severity: z.enum(LEVELS),
-      lifelines: z.array(z.tuple([z.string(), z.string()])),
-      shape: z.string(),
-      fingerprint: z.string(),
-      steps: z.string(),
-    }),
-  ),
-});
-
 /** Throws an InputError for a file that is missing or damaged: neither ever counts as an empty baseline. */
 export async function readBaseline(path: string): Promise<Baseline> {
   const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
@@ -56,7 +40,7 @@ export async function readBaseline(path: string): Promise<Baseline> {
   try {
     data = JSON.parse(text);
   } catch (error) {
-    throw damaged(causeOf(error));
+    throw damaged(causeOf(error).replace(/\s+/g, ' '));
   }
 
   const version = data?.baselineVersion;
@@ -64,7 +48,21 @@ export async function readBaseline(path: string): Promise<Baseline> {
   if (typeof version === 'number' && version > VERSION) {
     throw new InputError(`the baseline ${path} has version ${version}, which needs a newer ehp-scan`);
   }
-  const parsed = BaselineFile.safeParse(data);
+  return validated(data, damaged);
+}
+
+async function validated(data: unknown, damaged: (cause: string) => Error): Promise<Baseline> {
+  const { z } = await import('zod');
+  const entry = z.object({
+    file: z.string(),
+    rule: z.string(),
+    severity: z.enum(LEVELS),
+    lifelines: z.array(z.tuple([z.string(), z.string()])),
+    shape: z.string(),
+    fingerprint: z.string(),
+    steps: z.string(),
+  });
+  const parsed = z.object({ baselineVersion: z.literal(VERSION), findings: z.array(entry) }).safeParse(data);
   if (parsed.success) return { findings: parsed.data.findings };
   const [issue] = parsed.error.issues;
   throw damaged(`${z.core.toDotPath(issue?.path ?? [])}: ${issue?.message}`);

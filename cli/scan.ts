@@ -1,4 +1,6 @@
 import { existsSync } from 'node:fs';
+import { readBaseline, writeBaseline } from '../api/baseline-file.js';
+import { applyBaseline, updateBaseline } from '../api/baseline.js';
 import { formatReport, reportOf } from '../api/report.js';
 import { scan, type Scan, type ScanOptions } from '../api/scan.js';
 import { visible } from '../reports/escape.js';
@@ -37,8 +39,6 @@ async function scanWithProgress(options: ScanOptions): Promise<Scan> {
 }
 
 async function scanAgainst(file: string, options: ScanOptions, settings: Settings): Promise<Scan> {
-  const { readBaseline, writeBaseline } = await import('../api/baseline-file.js');
-  const { applyBaseline, updateBaseline } = await import('../api/baseline.js');
   // Read first: a damaged file should not cost a whole scan, nor a mistyped name its contents.
   const previous = settings.updateBaseline && !existsSync(file) ? { findings: [] } : await readBaseline(file);
   const scanned = await scanWithProgress(options);

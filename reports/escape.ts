@@ -3,6 +3,9 @@
 /** Controls, bidi and other invisible marks, line separators and lone surrogates. Joiners spell real words and emoji. */
 const HIDDEN = /(?![\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 
+/** Nearly all text is this, and it is several times quicker to test for. */
+const PRINTABLE_ASCII = /^[ -~]*$/;
+
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 const unitEscapes = (char: string): string =>
@@ -10,7 +13,7 @@ const unitEscapes = (char: string): string =>
 
 /** One line that is safe on a terminal: whatever cannot be seen is spelt as its JavaScript escape. */
 export const visible = (text: string): string =>
-  text.replace(HIDDEN, (char) => SHORT_ESCAPES[char] ?? unitEscapes(char));
+  PRINTABLE_ASCII.test(text) ? text : text.replace(HIDDEN, (char) => SHORT_ESCAPES[char] ?? unitEscapes(char));
 
 /** As `visible`, for text whose line breaks are meant. */
 export const visibleLines = (text: string): string => text.split('\n').map(visible).join('\n');

@@ -1,4 +1,4 @@
-import stringWidth from 'string-width';
+import stringWidth from 'fast-string-width';
 import type { Finding, Place, Step } from '../../analyzer/result.js';
 import { visible } from '../escape.js';
 import { excerptsFrom, type Excerpts } from '../excerpt.js';

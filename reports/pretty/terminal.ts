@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import wrapAnsi from 'wrap-ansi';
+import { wrapAnsi } from 'fast-wrap-ansi';
 import type { Level } from '../../analyzer/result.js';
 
 export interface Terminal {

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
-import stringWidth from 'string-width';
+import stringWidth from 'fast-string-width';
 import { describe, expect, test } from 'vitest';
 import { pretty } from '../../reports/pretty/index.js';
 import { finding, lifeline, place, report, reportOfText, result } from '../support/results.js';
