@@ -42,3 +42,12 @@ export function disguise<T extends object>(wrapper: T, original: object): T {
 export function unwrapped(method: object): object {
   return originals.get(method) ?? method;
 }
+
+/** Libraries read a function's text to tell whether it is native. */
+export function disguiseFunctionText(): void {
+  replace(Function.prototype, 'toString', (toString) => {
+    return function (this: object) {
+      return apply(toString, unwrapped(this), []);
+    };
+  });
+}

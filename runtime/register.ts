@@ -7,7 +7,7 @@ import { readSettings, SettingsError } from './settings.js';
 // Workers inherit the flag, but they are where long work belongs.
 if (isMainThread && !installedRuntime()) {
   try {
-    install(readSettings(process.env));
+    await install(readSettings(process.env));
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;
     console.error(`ehp-scan: ${error.message}`);

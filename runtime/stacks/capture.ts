@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { runInNewContext } from 'node:vm';
 import type { Frame } from '../events.js';
+import { ForeignError } from '../realm.js';
 import { originalColumn } from './columns.js';
 
 /** A stack that is taken but not yet read. Reading is the dear part, and most are never read. */
@@ -9,24 +9,31 @@ export interface Trace {
 }
 
 const FRAMES_KEPT = 100;
+const BRIDGES = ['node:vm', 'node:async_hooks', 'node:internal/async_local_storage/'];
 const RUNTIME_FOLDER = new URL('..', import.meta.url).href;
 
-// A realm of its own has its own Error, so the application's stackTraceLimit and prepareStackTrace are left alone.
-export const trace = runInNewContext(
-  `Error.prepareStackTrace = (_, sites) => sites;
-   (depth = ${FRAMES_KEPT + 10}) => ((Error.stackTraceLimit = depth), new Error())`,
-  {},
-  import.meta.url,
-) as (depth?: number) => Trace;
+ForeignError.prepareStackTrace = (_, sites) => sites;
 
-export function isRuntimeSite(site: NodeJS.CallSite): boolean {
-  return site.getFileName()?.startsWith(RUNTIME_FOLDER) ?? false;
+export function trace(depth = FRAMES_KEPT + 10): Trace {
+  ForeignError.stackTraceLimit = depth;
+  return new ForeignError() as Trace;
+}
+
+function isRuntimeSite(site: NodeJS.CallSite | undefined): boolean {
+  return site?.getFileName()?.startsWith(RUNTIME_FOLDER) ?? false;
+}
+
+/** Also leaves out Node's frame where the runtime calls itself through `vm` or an AsyncLocalStorage. */
+export function withoutRuntimeSites(sites: NodeJS.CallSite[]): NodeJS.CallSite[] {
+  const isBridge = (site: NodeJS.CallSite, index: number): boolean =>
+    BRIDGES.some((name) => site.getFileName()?.startsWith(name)) &&
+    isRuntimeSite(sites[index - 1]) &&
+    isRuntimeSite(sites[index + 1]);
+  return sites.filter((site, index) => !isRuntimeSite(site) && !isBridge(site, index));
 }
 
 export function framesOf(taken: Trace): Frame[] {
-  const sites = sitesOf(taken).filter(
-    (site) => !isRuntimeSite(site) && site.getScriptNameOrSourceURL() !== import.meta.url,
-  );
+  const sites = withoutRuntimeSites(sitesOf(taken));
   return sites.slice(0, FRAMES_KEPT).map((site) => {
     const file = site.getFileName() || null;
     return {

@@ -6,6 +6,7 @@ import { callbackLimit } from '../limits.js';
 import { apply, type Method } from '../patch.js';
 import { publish, report } from '../reporter.js';
 import type { Settings } from '../settings.js';
+import { applyWithSpareFrames } from '../stacks/as-written.js';
 import { framesOf, isStartUp, trace } from '../stacks/capture.js';
 import { nextTick, now, setInterval } from '../time.js';
 import { Board, type Note } from './board.js';
@@ -61,10 +62,11 @@ function answerProbe(): void {
 
 /** Calls a function that may block in native code, having first told the watchdog from where. */
 export function callNoted(api: string, original: Method, receiver: unknown, args: unknown[]): unknown {
-  if (board.lastBeat[0] === 0 || !board.call.isEmpty) return apply(original, receiver, args);
+  if (!board.call.isEmpty) return apply(original, receiver, args);
+  if (board.lastBeat[0] === 0) return applyWithSpareFrames(original, receiver, args);
   board.call.write(takeNote(api));
   try {
-    return apply(original, receiver, args);
+    return applyWithSpareFrames(original, receiver, args);
   } finally {
     board.call.clear();
   }

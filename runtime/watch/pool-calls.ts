@@ -59,7 +59,7 @@ function watchCallbacks(owner: object, prefix: string, names: string[]): void {
       if (queuing || typeof callback !== 'function') return apply(original, receiver, args);
       const task = new Task(streamOrigin ?? originHere(api), callback as Method);
       args[last] = function (this: unknown, ...results: unknown[]) {
-        if (task.finish(results[1])) apply(callback, this, results);
+        if (task.finish()) apply(callback, this, results);
       };
       return queue(task, original, receiver, args);
     });
@@ -76,7 +76,7 @@ function watchPromises(owner: object, prefix: string, names: string[]): void {
       const task = new Task(streamOrigin ?? originHere(api), settle[1]);
       const work = queue(task, original, receiver, args) as Promise<unknown> | undefined;
       // Once the task has failed, its own late outcome must not overtake the TimeoutError.
-      const finished = (value: unknown): unknown => (task.finish(value) ? value : outcome.catch(() => {}));
+      const finished = (value: unknown): unknown => (task.finish() ? value : outcome.catch(() => {}));
       const threw = (error: unknown): unknown => (task.finish() ? Promise.reject(error) : outcome.catch(() => {}));
       work?.then(finished, threw).then(...settle);
       return outcome;

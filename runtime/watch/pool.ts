@@ -1,4 +1,5 @@
-import { currentContext, runInContext, summarise, type Context } from '../context.js';
+import { AsyncResource } from 'node:async_hooks';
+import { currentContext, summarise, type Context } from '../context.js';
 import { createEvent, endOf, type RuntimeEvent } from '../events.js';
 import { currentLimit } from '../limits.js';
 import { describeFrame } from '../output.js';
@@ -30,13 +31,15 @@ export function originHere(api: string): Origin {
 export class Task {
   /** Time on a worker. Waiting in the queue is the fault of the tasks ahead. */
   heldMs = 0;
-  /** False for a task that --enforce runs somewhere else. */
-  needsWorker = true;
+  /** --enforce runs some tasks off the pool, where they may first have to wait for a process to start. */
+  place: 'pool' | 'elsewhere' | 'waiting' = 'pool';
   /** Set by --enforce: frees the worker when the task has timed out. */
   abandon?: () => void;
-  /** Set by --enforce: disposes of a result that came too late. */
-  discard?: (result: unknown) => void;
+  /** Set by --enforce: runs when the work has ended, in time or not. */
+  cleanUp?: () => void;
   hasFailed = false;
+  /** The caller's async context, for a failure that comes from the sweep. */
+  readonly #scope = new AsyncResource('EhpScanTask');
   #stall?: { event: RuntimeEvent; since: number };
 
   constructor(
@@ -47,10 +50,10 @@ export class Task {
   }
 
   /** Returns whether the caller still waits for the result. */
-  finish(result?: unknown): boolean {
+  finish(): boolean {
     unfinished.delete(this);
     if (this.#stall) report(endOf(this.#stall.event, now() - this.#stall.since));
-    if (this.hasFailed) this.discard?.(result);
+    this.cleanUp?.();
     return !this.hasFailed;
   }
 
@@ -62,12 +65,12 @@ export class Task {
 
   /** Fails a task that was never started. */
   refuse(reason: string): void {
-    unfinished.delete(this);
     this.fail(`was refused: ${reason}`);
+    unfinished.delete(this);
   }
 
   fail(reason = `ran past its limit of ${this.origin.limitMs} ms`): void {
-    if (this.hasFailed) return;
+    if (this.hasFailed || !unfinished.has(this)) return;
     this.hasFailed = true;
     const { api, context } = this.origin;
     const event = this.#event('timeout');
@@ -75,7 +78,7 @@ export class Task {
     error.stack = [String(error), ...event.stack.slice(0, Error.stackTraceLimit).map(describeFrame)].join('\n    at ');
     report(event);
     this.abandon?.();
-    runInContext(context, () => nextTick(this.reject, error));
+    this.#scope.runInAsyncScope(nextTick, process, this.reject, error);
   }
 
   #event(type: 'stall' | 'timeout'): RuntimeEvent {
@@ -114,6 +117,8 @@ function runningTasks(workers: number): Set<Task> {
   const running = new Set<Task>();
   let free = workers;
   // A task that has failed and not come back may hold its worker for good. Those behind it must still time out.
-  for (const task of unfinished) if (!task.hasFailed && (!task.needsWorker || free-- > 0)) running.add(task);
+  for (const task of unfinished) {
+    if (!task.hasFailed && (task.place === 'pool' ? free-- > 0 : task.place === 'elsewhere')) running.add(task);
+  }
   return running;
 }

@@ -42,9 +42,10 @@ export function start(mode: Mode, files: string | Record<string, string>, option
       ...env,
     },
   });
-  onTestFinished(() => {
+  const kill = () => {
     if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, 'SIGKILL');
-  });
+  };
+  onTestFinished(kill);
 
   const lines: string[] = [];
   const errors: string[] = [];
@@ -69,6 +70,7 @@ export function start(mode: Mode, files: string | Record<string, string>, option
     errors,
     events,
     closed,
+    kill,
     line: (index = 0) => until(() => lines[index]),
     event: (type: RuntimeEvent['type']) => until(() => events.find((event) => event.type === type)),
   };

@@ -1,0 +1,178 @@
+// Times the running callback for --enforce. Nothing marks a callback's start: the first check to see the watchdog's
+// flag notes the time, and a check that sees it past the deadline throws. So most callbacks are never timed at all.
+import { promiseHooks } from 'node:v8';
+import { Script } from 'node:vm';
+import { currentContext, summarise } from '../context.js';
+import { createEvent } from '../events.js';
+import { currentLimit } from '../limits.js';
+import { apply, wrap } from '../patch.js';
+import { report } from '../reporter.js';
+import { framesOf, isLoading, trace } from '../stacks/capture.js';
+import { now } from '../time.js';
+import { TimeoutError } from '../timeout-error.js';
+import { raised } from '../uncaught.js';
+import { afterCallback, board } from '../watch/loop.js';
+
+/** A chain of promise callbacks, each of them short, may hold the loop for this many limits. */
+const LIMITS_A_CHAIN = 10;
+/** Code that has swallowed this many errors gets one at every check, until one escapes. */
+const STRIKES = 3;
+const SHORTEST_GRACE_MS = 50;
+/** Lets the application's own code, called back from a built-in, reach a check before it would be terminated. */
+const TERMINATION_DELAY_MS = 25;
+
+class Budget {
+  readonly start = now();
+  deadline: number;
+  lastSeen = this.start;
+  strikes = 0;
+  wasForgiven = false;
+
+  constructor(
+    readonly limitMs: number,
+    /** False until the stack has shown that this is not a module being loaded. */
+    public isTimed = false,
+  ) {
+    this.deadline = this.start + limitMs;
+  }
+}
+
+const { flag } = board;
+const { runInThisContext } = Script.prototype;
+let callback: Budget | undefined;
+let chain: Budget | undefined;
+let timeouts = 0;
+
+export function startClock(): void {
+  promiseHooks.onBefore(() => void (callback = undefined));
+  // After an uncaught error Node runs listeners, and then the next timer, before any tick.
+  wrap(process, '_fatalException', (handle, receiver, args) => (endTurn(), apply(handle, receiver, args)));
+}
+
+function endTurn(): void {
+  callback = chain = undefined;
+}
+
+function runningCallback(): Budget {
+  if (callback) return callback;
+  callback = new Budget(currentLimit());
+  const chainLimit = callback.limitMs * LIMITS_A_CHAIN;
+  if (!chain) afterCallback(endTurn);
+  // A link with a longer limit of its own lengthens the chain's.
+  if (!chain || chain.limitMs < chainLimit) chain = new Budget(chainLimit);
+  return callback;
+}
+
+function extend(budget: Budget, deadline: number): void {
+  budget.deadline = deadline;
+  if (chain && chain.strikes === 0) chain.deadline = Math.max(chain.deadline, deadline);
+}
+
+/** What instrumented code calls when it sees the flag. */
+export function check(): void {
+  flag[0] = 0;
+  const budget = runningCallback();
+  const time = now();
+  const unseen = time - budget.lastSeen;
+  budget.lastSeen = time;
+  if (unseen > budget.limitMs && !budget.wasForgiven) {
+    // A call that nothing can interrupt took the time, and this is only the innocent code after it.
+    budget.wasForgiven = true;
+    extend(budget, budget.deadline + unseen);
+  }
+  const overrun = time > budget.deadline ? budget : chain && time > chain.deadline ? chain : undefined;
+  if (!overrun) return;
+  if (!budget.isTimed && isLoading(trace(Infinity))) return endTurn();
+  throw strike(overrun, null);
+}
+
+/** The time that the running callback has left: Infinity while a module loads. */
+export function remainingMs(): number {
+  const budget = runningCallback();
+  budget.isTimed ||= !isLoading(trace(Infinity));
+  budget.lastSeen = now();
+  return budget.isTimed ? budget.deadline - budget.lastSeen : Infinity;
+}
+
+/** The error for a call that has used up the callback's time. */
+export function timedOut(api: string): TimeoutError {
+  return strike(runningCallback(), api);
+}
+
+/** The error for a call that is not even started. The callback keeps the time that it has. */
+export function refused(api: string, reason: string): TimeoutError {
+  return raise(runningCallback(), api, `${api} was refused: ${reason}`, true);
+}
+
+function strike(budget: Budget, api: string | null): TimeoutError {
+  const subject = api ?? (budget === chain ? 'A chain of promise callbacks' : 'The callback');
+  const error = raise(budget, api, `${subject} ran past its limit of ${budget.limitMs} ms`, budget.strikes < STRIKES);
+  budget.lastSeen = now();
+  // The catch and finally blocks need some time of their own.
+  if (++budget.strikes < STRIKES) extend(budget, now() + Math.max(currentLimit() / 4, SHORTEST_GRACE_MS));
+  else flag[0] = 1;
+  return error;
+}
+
+function raise({ start, limitMs }: Budget, api: string | null, message: string, isNews: boolean): TimeoutError {
+  const context = currentContext();
+  if (isNews) {
+    const id = `timeout-${++timeouts}`;
+    const place = { api, stack: framesOf(trace()), request: summarise(context) };
+    report(
+      createEvent({ type: 'timeout', id, handler: 'event-loop', elapsedMs: now() - start, timeoutMs: limitMs }, place),
+    );
+  }
+  return raised(new TimeoutError(message), context);
+}
+
+/** Gives `work` a budget of its own. Time granted beyond the callback's limit is not held against the callback. */
+export function withBudget<T>(ms: number, work: () => T): T {
+  const outer = runningCallback();
+  const own = (callback = new Budget(ms, true));
+  const lengthened = ms > outer.limitMs && chain ? [outer, chain] : [];
+  const deadlines = lengthened.map(({ deadline }) => deadline);
+  for (const budget of lengthened) budget.deadline = Infinity;
+  try {
+    return work();
+  } finally {
+    callback = outer;
+    outer.lastSeen = now();
+    lengthened.forEach((budget, index) => (budget.deadline = (deadlines[index] ?? 0) + outer.lastSeen - own.start));
+    if (outer.lastSeen > outer.deadline) flag[0] = 1;
+  }
+}
+
+const LEAF = Symbol.for('ehp-scan.leaf');
+const leaf: { run?: () => unknown } = {};
+let leafScript: Script | undefined;
+
+/** Runs one built-in that V8 can terminate. This starts a thread, so it is only for calls that could be slow. */
+export function interruptibly<T>(api: string, work: () => T): T {
+  if (!leafScript) {
+    Object.defineProperty(globalThis, LEAF, { value: leaf });
+    leafScript = new Script(`globalThis[Symbol.for('${LEAF.description}')].run()`, { filename: import.meta.url });
+  }
+  return withVmTimeout(api, (timeout) => {
+    if (timeout === undefined) return work();
+    leaf.run = work;
+    try {
+      return apply(runInThisContext, leafScript, [{ timeout, displayErrors: false }]) as T;
+    } finally {
+      leaf.run = undefined;
+    }
+  });
+}
+
+/** Hands `run` the value for a `vm` timeout, if the code is timed, and turns that timeout into a TimeoutError. */
+export function withVmTimeout<T>(api: string, run: (timeout: number | undefined) => T): T {
+  const ms = remainingMs();
+  if (ms <= 0) throw timedOut(api);
+  if (ms >= 2 ** 31) return run(undefined);
+  try {
+    return run(Math.ceil(ms) + TERMINATION_DELAY_MS);
+  } catch (error) {
+    const wasTerminated = (error as NodeJS.ErrnoException | null)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    throw wasTerminated && remainingMs() <= 0 ? timedOut(api) : error;
+  }
+}

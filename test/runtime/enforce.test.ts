@@ -1,0 +1,207 @@
+import { describe, expect, test } from 'vitest';
+import { BUSY, LISTEN, run, RUNTIME, serve, SLOW_REGEX } from './support.js';
+
+const esm = { entry: 'app.mjs' };
+const IMPORTS = `import fs from 'node:fs'; import { TimeoutError, withTimeout } from '${RUNTIME}'; ${BUSY}
+  const attempt = async (work) => { try { await work(); return 'ok'; } catch (error) { return error.name; } };
+  await new Promise((resolve) => setImmediate(resolve));`;
+
+describe.each(['app.cjs', 'app.mjs'])('in %s', (entry) => {
+  test('the error is thrown where the code stands, and catch and finally run', async () => {
+    const code = `function spin() {
+      for (;;) {}
+    }
+    setTimeout(() => {
+      try { spin(); }
+      catch (error) { console.log(error.name, error.code, error.stack.split('\\n')[1].replace(/\\(.*\\//, '(')); }
+      finally { console.log('finally'); }
+    });`;
+    const { lines, events } = await run('enforce', code, { entry });
+    expect(lines).toEqual([`TimeoutError ERR_EHP_TIMEOUT     at spin (${entry}:2:17)`, 'finally']);
+    expect(events.filter(({ type }) => type === 'timeout')).toMatchObject([{ line: 2, handler: 'event-loop' }]);
+  });
+
+  test('start-up may be slow', async () => {
+    const code = `${BUSY} busy(700); /^(a+)+$/.test('a'.repeat(25) + '!'); console.log('started');`;
+    expect(await run('enforce', code, { entry })).toMatchObject({ code: 0, lines: ['started'], events: [] });
+  });
+});
+
+test.each([
+  ['CommonJS from an ES module', 'app.mjs', `import spin from './spin.cjs'; setImmediate(spin);`],
+  ['an ES module from CommonJS', 'app.cjs', `import('./spin.mjs').then((module) => setImmediate(module.default));`],
+  ['an ES module that only its syntax shows', 'app.js', `import spin from './spin.mjs'; setImmediate(spin);`],
+])('%s is timed', async (_, entry, code) => {
+  const spin = `() => { try { for (;;); } catch (error) { console.log(error.name); } }`;
+  const files = { [entry]: code, 'spin.cjs': `module.exports = ${spin}`, 'spin.mjs': `export default ${spin}` };
+  expect((await run('enforce', files, { entry })).lines).toEqual(['TimeoutError']);
+});
+
+describe('a request that times out gets a 503, and the server lives', () => {
+  const HANDLERS = `const fs = require('fs');
+    const later = () => new Promise((resolve) => setTimeout(resolve, 20));
+    const routes = {
+      sync() { for (;;); },
+      regex() { ${SLOW_REGEX}; },
+      async awaited() { await later(); for (;;); },
+      timer: () => new Promise(() => setTimeout(() => { for (;;); })),
+      body: (req) => new Promise(() => req.resume().on('end', () => { for (;;); })),
+      callback: () => new Promise(() => fs.readFile('fifo', (error) => { throw error; })),
+      promise: () => fs.promises.readFile('fifo'),
+      stream: () => new Promise(() => fs.createReadStream('fifo').resume()),
+      swallowed() { for (;;) try { for (;;); } catch {} },
+      ok: later,
+    };
+    process.on('uncaughtException', () => process.exit(1));`;
+
+  test.each([
+    [
+      'http',
+      `require('http').createServer((req, res) => { routes[req.url.slice(1)](req).then(() => res.end()); }).${LISTEN}`,
+    ],
+    [
+      'express',
+      `require('express')().post('/:name', (req, res) => routes[req.params.name](req).then(() => res.end())).${LISTEN}`,
+    ],
+    [
+      'fastify',
+      `const app = require('fastify')();
+      app.removeAllContentTypeParsers();
+      app.addContentTypeParser('*', (_, __, done) => done());
+      app.post('/:name', (req) => routes[req.params.name](req.raw).then(() => 'ok'));
+      app.listen({ port: 0, host: '127.0.0.1' }).then(() => console.log(app.server.address().port));`,
+    ],
+  ])('%s', async (_, code) => {
+    const server = await serve('enforce', HANDLERS + code, { timeoutMs: 300 });
+    const status = async (name: string) => (await server.request(`/${name}`, { method: 'POST', body: 'x' })).status;
+    for (const name of ['sync', 'regex', 'awaited', 'timer', 'body', 'callback', 'promise', 'stream', 'swallowed']) {
+      expect([name, ...(await Promise.all([status('ok'), status(name), status('ok')]))]).toEqual([name, 200, 503, 200]);
+    }
+  });
+
+  test('or, if its answer has begun, a closed connection', async () => {
+    const server = await serve(
+      'enforce',
+      `require('http').createServer((req, res) => { res.write('a'); setTimeout(() => { while (req.url === '/slow'); res.end('b'); }, 20); }).${LISTEN}`,
+    );
+    await expect((await server.request('/slow')).text()).rejects.toThrow();
+    expect(await (await server.request('/')).text()).toBe('ab');
+  });
+});
+
+describe('outside a request', () => {
+  test('an uncaught timeout spares the next callback, and fails the exit status', async () => {
+    const code = `${BUSY} setTimeout(() => { for (;;); }); setTimeout(() => { busy(60); console.log('next'); });`;
+    expect(await run('enforce', code, { timeoutMs: 500 })).toMatchObject({ code: 1, lines: ['next'] });
+  });
+
+  test('any other uncaught error still ends the process', async () => {
+    const code = `setTimeout(() => { throw new Error('mine'); }); setTimeout(() => console.log('next'), 100);`;
+    const { errors, ...outcome } = await run('enforce', code);
+    expect(outcome).toMatchObject({ code: 1, lines: [] });
+    expect(errors).toContain('Error: mine');
+  });
+});
+
+describe('innocent code is spared', () => {
+  test.each([
+    [
+      'short timers in a row',
+      `await Promise.all(Array.from({ length: 40 }, () => new Promise((done) => setTimeout(() => done(busy(30))))))`,
+    ],
+    ['short stretches between awaits', 'for (let i = 0; i < 40; i++) await busy(30)'],
+    [
+      'short promise callbacks queued together',
+      'await Promise.all(Array.from({ length: 40 }, async () => { await null; busy(30); }))',
+    ],
+    ['the code after a call that cannot be interrupted', `busy(30); nativeSleep(900); busy(30)`],
+  ])('%s', async (_, code) => {
+    const sleep = `import { runInNewContext } from 'node:vm';
+      const nativeSleep = ((wait) => (ms) => wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms))(runInNewContext('Atomics.wait'));`;
+    const script = `${sleep} ${IMPORTS} console.log(await attempt(async () => { ${code} }));`;
+    expect((await run('enforce', script, { ...esm, timeoutMs: 500 })).lines).toEqual(['ok']);
+  });
+
+  test('a module that is first required inside a callback', async () => {
+    const files = {
+      'app.cjs': `setImmediate(() => console.log(require('./slow.cjs')));`,
+      'slow.cjs': `${BUSY} busy(700); module.exports = 'loaded';`,
+    };
+    expect((await run('enforce', files)).lines).toEqual(['loaded']);
+  });
+});
+
+describe('withTimeout', () => {
+  test.each([
+    ['shortens a stretch', 60_000, `withTimeout(50, () => busy(5000))`, 'TimeoutError'],
+    ['shortens a regex', 60_000, `withTimeout(50, () => ${SLOW_REGEX})`, 'TimeoutError'],
+    [
+      'shortens the pool tasks that it queues',
+      60_000,
+      `withTimeout(50, () => fs.promises.readFile('fifo'))`,
+      'TimeoutError',
+    ],
+    [
+      'follows awaits',
+      60_000,
+      `withTimeout(50, async () => { await fs.promises.stat('.'); busy(5000); })`,
+      'TimeoutError',
+    ],
+    ['leaves the rest of the callback alone', 60_000, `{ withTimeout(50, () => {}); busy(400); }`, 'ok'],
+    ['lengthens a stretch', 200, `{ withTimeout(60_000, () => busy(2500)); busy(30); }`, 'ok'],
+    ['lifts the limit', 200, `withTimeout(Infinity, async () => { await null; busy(2500); })`, 'ok'],
+    ['is no way round the limit', 200, `{ for (;;) withTimeout(150, () => busy(20)); }`, 'TimeoutError'],
+    ['rejects nonsense', 200, `withTimeout('5', () => {})`, 'RangeError'],
+  ])('%s', async (_, timeoutMs, code, outcome) => {
+    const script = `${IMPORTS} console.log(await attempt(() => ${code}));`;
+    expect((await run('enforce', script, { ...esm, timeoutMs })).lines).toEqual([outcome]);
+  });
+
+  test('works at start-up, and its error is a TimeoutError', async () => {
+    const code = `import { TimeoutError, withTimeout } from '${RUNTIME}';
+      try { withTimeout(50, () => { for (;;); }); } catch (error) { console.log(error instanceof TimeoutError); }`;
+    expect((await run('enforce', code, esm)).lines).toEqual(['true']);
+  });
+
+  test('only runs the work on stock Node', async () => {
+    const { lines } = await run('stock', `${IMPORTS} console.log(withTimeout(1, () => (busy(30), 7)));`, esm);
+    expect(lines).toEqual(['7']);
+  });
+});
+
+describe('a file that has timed out', () => {
+  test('is refused at once, under any name and by any API', async () => {
+    const script = `${IMPORTS}
+      fs.linkSync('fifo', 'hard'); fs.symlinkSync('fifo', 'soft');
+      await attempt(() => fs.promises.readFile('fifo'));
+      const message = (error) => console.log(error.message);
+      await withTimeout(Infinity, () => fs.promises.readFile('hard')).catch(message);
+      await new Promise((done) => withTimeout(Infinity, () => fs.createReadStream('soft')).on('error', done)).then(message);
+      try { withTimeout(600_000, () => fs.openSync('soft')); } catch (error) { message(error); }
+      for (const name of ['fifo', 'hard']) fs.unlinkSync(name);
+      fs.writeFileSync('fifo', 'a new file');
+      console.log(await fs.promises.readFile('fifo', 'utf8'));`;
+    expect((await run('enforce', script, esm)).lines).toEqual([
+      'fs.promises.readFile was refused: this file has timed out before',
+      'fs.createReadStream was refused: this file has timed out before',
+      'fs.openSync was refused: this file has timed out before',
+      'a new file',
+    ]);
+  });
+
+  test('frees every worker, leaks no descriptor and fails no bystander', async () => {
+    const script = `${IMPORTS}
+      const descriptors = () => fs.readdirSync('/dev/fd').length;
+      await fs.promises.stat('.'); console.log('begin');
+      const before = descriptors();
+      const ways = [() => fs.promises.readFile('fifo'), () => fs.promises.open('fifo'), () => new Promise((_, fail) => fs.open('fifo', fail))];
+      const stuck = Array.from({ length: 30 }, (_, i) => attempt(ways[i % 3]));
+      console.log(await attempt(() => fs.promises.stat('.')), ...new Set(await Promise.all(stuck)));
+      process.on('exit', () => console.log(descriptors() - before));`;
+    expect(await run('enforce', script, esm)).toMatchObject({
+      code: 0,
+      lines: ['begin', 'ok TimeoutError', '0'],
+      errors: [],
+    });
+  });
+});
