@@ -19,7 +19,7 @@ const LAYERS = [
 const STRANGERS = {
   reports: [
     { regex: '^(node:)?fs(/promises)?$', message: 'Reports turn data into text; the caller does the I/O.' },
-    { regex: '/analyzer/(?!result\\.js$)', message: 'Reports see the result, never the IR.' },
+    { regex: '/analyzer/(?!(result|units)\\.js$)', message: 'Reports see the result, never the IR.' },
   ],
   rules: [{ regex: '^typescript$|/analyzer/lower/', message: 'Rules never see the TypeScript AST.' }],
   cli: [{ regex: '/analyzer/', message: 'The command reaches the analysis through api/.' }],

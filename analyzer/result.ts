@@ -31,6 +31,8 @@ export interface Cost {
   growth: string;
   /** The worst stall; null when it has no limit or would pass a day. */
   estimateMs: number | null;
+  /** Set where no arithmetic applies, such as "the child process ends". The estimate is then only nominal. */
+  heldUntil?: string;
   /** Estimated stalls at rising input sizes, where arithmetic applies. */
   curve?: { bytes: number; ms: number }[];
 }

@@ -1,5 +1,6 @@
 /** The phrases that every format shares, as plain text that is not yet escaped. */
 import { LEVELS, type Confirmation, type Cost, type Finding, type ScanResult } from '../analyzer/result.js';
+import { duration, size } from '../analyzer/units.js';
 import { isDoubtful, type Report } from './report.js';
 
 export const number = (value: number): string => String(value).replace(/\B(?=(\d{3}){1,6}$)/g, ',');
@@ -21,27 +22,10 @@ export function keepEnds<Item>(items: readonly Item[], most: number, gap: (omitt
   return omitted > 1 ? items.toSpliced(most / 2, omitted, gap(omitted)) : items;
 }
 
-const rounded = (value: number): number => (value < 10 ? Number(value.toFixed(1)) : Math.round(value));
+export { duration, size };
 
-export function duration(ms: number): string {
-  if (ms < 1) return 'under 1 ms';
-  if (ms < 999.5) return `${Math.round(ms)} ms`;
-  if (ms < 120_000) return `${rounded(ms / 1000)} s`;
-  return ms < 7_200_000 ? `${rounded(ms / 60_000)} min` : `${rounded(ms / 3_600_000)} h`;
-}
-
-/** Limits are written as `100kb`, meaning 1,024 bytes to the kB, or as a round number of bytes: both read as written. */
-export function size(bytes: number): string {
-  const base = bytes % 1024 === 0 && bytes % 1_000_000 !== 0 ? 1024 : 1000;
-  const units = ['B', 'kB', 'MB', 'GB', 'TB'];
-  const power = Math.max(
-    0,
-    units.findLastIndex((_, index) => bytes >= base ** index),
-  );
-  return `${rounded(bytes / base ** power)} ${units[power]}`;
-}
-
-export function stall({ estimateMs }: Cost): string {
+export function stall({ estimateMs, heldUntil }: Cost): string {
+  if (heldUntil) return `until ${heldUntil}`;
   if (estimateMs === null) return 'without limit';
   return estimateMs < 1 ? duration(estimateMs) : `about ${duration(estimateMs)}`;
 }

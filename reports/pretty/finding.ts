@@ -97,4 +97,4 @@ export class FindingPrinter {
   }
 }
 
-const held = ({ cost }: Finding): string => (cost.estimateMs === null ? stall(cost) : `for ${stall(cost)}`);
+const held = ({ cost }: Finding): string => (cost.estimateMs === null || cost.heldUntil ? stall(cost) : `for ${stall(cost)}`);

@@ -1,0 +1,81 @@
+/** What the middleware before a handler has done to the request: checked parts of it, or replaced them. */
+import type { Frame, Handler, Node } from '../link/graph.js';
+import { isPerRequest } from '../link/tokens.js';
+import type { Guards } from './guards.js';
+import { accessOf, either } from './limits.js';
+import type { Fact, Facts } from './limits.js';
+
+/** Enough for a middleware, the wrapper round it, and a callback in it. */
+const MAX_CALL_DEPTH = 3;
+
+export class EarlierHandlers {
+  private readonly known = new Map<Handler, Fact[]>();
+  private readonly replaced = new Map<Handler, string[][]>();
+
+  constructor(private readonly guards: Guards) {}
+
+  /** What holds of the request whenever the handler lets it go on. The facts' fields start at the request. */
+  checksOf(handler: Handler): Fact[] {
+    let facts = this.known.get(handler);
+    if (!facts) {
+      const passes = framesOf(handler)
+        .flatMap(({ calls }) => calls)
+        .filter(({ rows }) => rows.some((row) => row.continues));
+      const ends =
+        passes.length > 0
+          ? passes.filter(({ args }) => args.length === 0).map(({ frame, guard }) => this.guards.at(frame, guard))
+          : handler.frames.map((frame) => this.guards.onReturn(frame, 'returned'));
+      const [request] = handler.frames.map((frame) => frame.param(0));
+      facts = request ? [...(either(ends.map((end) => aboutRequest(end, request))) ?? [])] : [];
+      this.known.set(handler, facts);
+    }
+    return facts;
+  }
+
+  /** Whether it assigns to that part, so that later reads get what it stored and not what the client sent. */
+  replaces(handler: Handler, fields: readonly string[]): boolean {
+    let stored = this.replaced.get(handler);
+    if (!stored) this.replaced.set(handler, (stored = framesOf(handler).flatMap(storesOnRequest)));
+    return stored.some((path) => path.every((field, index) => field === fields[index]));
+  }
+}
+
+function framesOf({ frames }: Handler): Frame[] {
+  const found = new Set(frames);
+  for (let depth = 0, layer = frames; depth < MAX_CALL_DEPTH; depth++) {
+    layer = layer
+      .flatMap(({ callees }) => callees.map(({ callee }) => callee))
+      .filter((frame) => !found.has(frame) && (frames.some((own) => frame.isInside(own)) || takesRequest(frame)));
+    for (const frame of layer) found.add(frame);
+  }
+  return [...found];
+}
+
+const isRequest = ({ tokens }: Node): boolean => tokens.some(isPerRequest);
+
+const takesRequest = (frame: Frame): boolean =>
+  isRequest(frame.param(0)) || (frame.parent ? takesRequest(frame.parent) : false);
+
+/** Gives facts from different frames the one root. */
+const aboutRequest = (facts: Facts, request: Node): Facts =>
+  facts?.filter(({ root }) => isRequest(root)).map((fact) => ({ ...fact, root: request }));
+
+function storesOnRequest(frame: Frame): string[][] {
+  return frame.fn.code.flatMap((made) => {
+    if (made.op !== 'store') return [];
+    const { root, fields } = accessOf(frame.node(made.object));
+    // What is stored deeper than this is not tracked, and a conditional store leaves the old value on other paths.
+    const isTracked = isRequest(frame.node(made.object)) && isRequest(root);
+    return isTracked && !isDefault(frame, made.guard, made.key) ? [[...fields, made.key]] : [];
+  });
+}
+
+/** `if (!req.query.page) req.query.page = 1` */
+function isDefault(frame: Frame, guard: number, key: string): boolean {
+  const condition = frame.fn.guards[guard];
+  if (!condition || !('test' in condition) || condition.kind === 'returned') return false;
+  const test = frame.node(condition.test).instruction;
+  const tested =
+    test?.op === 'unary' ? test.operand : test?.op === 'binary' && test.operator.includes('==') ? test.left : -1;
+  return tested >= 0 && accessOf(frame.node(tested)).fields.at(-1) === key;
+}

@@ -1,0 +1,84 @@
+import type { Site } from '../link/graph.js';
+import { ANY_CHARACTER } from '../regex/alphabet.js';
+import type { Alphabet } from '../regex/alphabet.js';
+
+/** What happens to input between some point and the sink. */
+export interface Flow {
+  maxLength: number;
+  maxCount: number;
+  maxValue: number;
+  alphabet: Alphabet;
+  /** The check or cut that sets the tightest bound. */
+  boundAt?: Site;
+  /** It is decompressed, so bounds from before that mean nothing. */
+  expanded: boolean;
+  /** It is decoded, so the characters that it could hold before mean nothing. */
+  decoded: boolean;
+  /** Pieces of it are put together, as a stream's chunks are. */
+  gathered: boolean;
+  /** It is kept on the request's own objects, so it stays on one lifeline. */
+  perRequest: boolean;
+  /** How many times an element is taken out of a collection, less the times that one is put in. */
+  picks: number;
+  /** Guesses made on the way. Each lowers the confidence by a level. */
+  doubt: number;
+  /** The fields that are read from it once it is parsed. */
+  fields?: readonly string[];
+}
+
+export const UNCHANGED: Flow = {
+  maxLength: Infinity,
+  maxCount: Infinity,
+  maxValue: Infinity,
+  alphabet: ANY_CHARACTER,
+  boundAt: undefined,
+  expanded: false,
+  decoded: false,
+  gathered: false,
+  perRequest: false,
+  picks: 0,
+  doubt: 0,
+  fields: undefined,
+};
+
+export const MAX_DOUBT = 2;
+const MAX_PICKS = 2;
+
+/** The flow of `earlier` and then `later`. */
+export function precede(later: Flow, changes: Partial<Flow> | undefined): Flow {
+  if (!changes || changes === UNCHANGED) return later;
+  const earlier = { ...UNCHANGED, ...changes };
+  const bound = (name: 'maxLength' | 'maxCount'): number =>
+    later.expanded ? later[name] : Math.min(later[name], earlier[name]);
+  const [maxLength, maxCount] = [bound('maxLength'), bound('maxCount')];
+  const maxValue = Math.min(later.maxValue, earlier.maxValue);
+  const isTighter = maxLength < later.maxLength || maxCount < later.maxCount || maxValue < later.maxValue;
+  return {
+    maxLength,
+    maxCount,
+    maxValue,
+    alphabet: later.decoded ? later.alphabet : later.alphabet & earlier.alphabet,
+    boundAt: isTighter ? earlier.boundAt : later.boundAt,
+    expanded: later.expanded || earlier.expanded,
+    decoded: later.decoded || earlier.decoded,
+    gathered: later.gathered || earlier.gathered,
+    perRequest: later.perRequest || earlier.perRequest,
+    picks: Math.max(-MAX_PICKS, Math.min(MAX_PICKS, later.picks + earlier.picks)),
+    doubt: Math.min(MAX_DOUBT, later.doubt + earlier.doubt),
+    fields: earlier.fields ?? later.fields,
+  };
+}
+
+/** Whether whatever `b` lets through, `a` does too, and as surely. */
+export const subsumes = (a: Flow, b: Flow): boolean =>
+  a === b ||
+  (a.maxLength >= b.maxLength &&
+    a.maxCount >= b.maxCount &&
+    a.maxValue >= b.maxValue &&
+    a.doubt <= b.doubt &&
+    a.picks <= b.picks &&
+    a.expanded >= b.expanded &&
+    a.decoded >= b.decoded &&
+    a.gathered >= b.gathered &&
+    a.perRequest <= b.perRequest &&
+    (a.alphabet === b.alphabet || (a.alphabet & b.alphabet) === b.alphabet));

@@ -1,0 +1,193 @@
+/** Turns the places where the search arrived into inputs: whose, which part, and how large. */
+import { ELEMENT } from '../ir.js';
+import type { Lifeline } from '../lifelines/lifeline.js';
+import type { Reach } from '../lifelines/reach.js';
+import type { Handler, Site } from '../link/graph.js';
+import type { Api } from '../models/catalogue.js';
+import type { Input as InputRow } from '../models/row.js';
+import { placeOf } from '../places.js';
+import { ANY_CHARACTER } from '../regex/alphabet.js';
+import type { Alphabet } from '../regex/alphabet.js';
+import type { InputSource, Step } from '../result.js';
+import { EarlierHandlers } from './earlier-handlers.js';
+import { MAX_DOUBT, precede } from './flow.js';
+import type { Flow } from './flow.js';
+import type { Guards } from './guards.js';
+import { limitOn, within } from './limits.js';
+import { DEEP } from './path.js';
+import type { Arrival } from './search.js';
+import type { State } from './steps.js';
+import { streamLimit } from './stream-limit.js';
+import { traceOf } from './trace.js';
+import * as T from './traits.js';
+
+/** One way for one lifeline's input to reach a sink. */
+export interface Input {
+  lifeline: Lifeline;
+  /** The most that gets to the sink. */
+  bytes: number;
+  maxCount: number;
+  maxValue: number;
+  limitedBy: string;
+  alphabet: Alphabet;
+  picks: number;
+  doubt: number;
+  source: Omit<InputSource, 'lifelineId' | 'at'>;
+  trace(): Step[];
+}
+
+export interface InputSizes {
+  /** Of an argument to a library's export. */
+  argument: number;
+  /** Of data from a file, a database or another server; not input at all when absent. */
+  stored?: number;
+}
+
+/** The most that one read of a socket gives. */
+const CHUNK_BYTES = 64 * 1024;
+/** What a limit whose number cannot be read is taken to be. */
+const UNREAD_LIMIT = 2 ** 20;
+
+const OFFERED = T.ALL_TRAITS & ~T.COUNT;
+const OFFERED_BY_TARGET = OFFERED & ~(T.DOTS | T.CLIMBING);
+
+const PART_NAMES: Record<InputSource['part'], string> = {
+  url: 'the URL',
+  query: 'the query string',
+  params: 'a path parameter',
+  headers: 'a header',
+  cookies: 'a cookie',
+  body: 'the body',
+  upload: 'an upload',
+  message: 'the message',
+  argument: "the caller's argument",
+  stored: 'stored data',
+};
+
+interface Size {
+  bytes: number;
+  limitedBy: string;
+  format?: InputSource['format'];
+}
+
+export class Inputs {
+  private readonly earlier: EarlierHandlers;
+
+  constructor(
+    private readonly guards: Guards,
+    private readonly reach: Reach,
+    private readonly sizes: InputSizes,
+  ) {
+    this.earlier = new EarlierHandlers(guards);
+  }
+
+  of({ state, origin }: Arrival, sink: Site): Input[] {
+    const { keys } = state.path;
+    const reaching = (): Map<Lifeline, unknown> => this.reach.trailsTo(sink.frame);
+    if (origin.kind === 'stored') {
+      const bytes = this.sizes.stored;
+      if (bytes === undefined || !(state.wanted & (T.TEXT | T.ITEMS))) return [];
+      const size = { bytes, limitedBy: '--stored-size' };
+      return [...reaching().keys()].map((lifeline) => input(lifeline, state, state.flow, 'stored', keys, size));
+    }
+    const { handler, type, index } = origin;
+    const lifelines = this.reach.lifelinesOf(handler).filter((one) => !state.flow.perRequest || reaching().has(one));
+    if (type) return lifelines.flatMap((lifeline) => this.ofRequest(lifeline, handler, type, state) ?? []);
+    if (!(state.wanted & OFFERED) || keys.includes('length')) return [];
+    const size = { bytes: this.sizes.argument, limitedBy: "the assumed size of a library's argument" };
+    return lifelines.map((lifeline) => input(lifeline, state, state.flow, 'argument', [String(index), ...keys], size));
+  }
+
+  private ofRequest(lifeline: Lifeline, handler: Handler, type: Api, state: State): Input | undefined {
+    const { keys } = state.path;
+    const found = inputRowAt(type, keys);
+    if (!found) return undefined;
+    const { row, inside } = found;
+    // `req.query.length` is a parameter like any other; any other length is no input, but follows from it.
+    if (inside.includes('length') && !(inside.length === 1 && (row.part === 'query' || row.part === 'params')))
+      return undefined;
+
+    let { wanted, flow } = state;
+    for (const before of lifeline.handlers.slice(0, lifeline.handlers.indexOf(handler)).reverse()) {
+      const limit = limitOn(this.earlier.checksOf(before), undefined, keys);
+      const checked = limit && within(limit, wanted);
+      if (checked) [wanted, flow] = [checked.wanted, precede(flow, checked.flow)];
+      if (this.earlier.replaces(before, keys)) return undefined;
+    }
+    if (!(wanted & (row.shape === 'target' ? OFFERED_BY_TARGET : OFFERED))) return undefined;
+    flow = precede(flow, { alphabet: row.alphabet ?? ANY_CHARACTER });
+    if (row.shape !== 'chunks') return input(lifeline, state, flow, row.part, inside, sizeOn(lifeline, row, inside));
+
+    const limit = flow.gathered ? streamLimit(state, this.guards.folder) : undefined;
+    const isUnread = Number.isNaN(limit?.bytes);
+    if (limit)
+      flow = precede(flow, {
+        maxLength: isUnread ? UNREAD_LIMIT : limit.bytes,
+        boundAt: limit.site,
+        doubt: Number(isUnread),
+      });
+    const size = flow.gathered ? row : { bytes: CHUNK_BYTES, limitedBy: 'the size of one chunk' };
+    return input(lifeline, state, flow, row.part, [], { ...size, format: flow.fields ? 'json' : 'raw' });
+  }
+}
+
+/** The innermost row on the path that marks input, and the rest of the path. */
+function inputRowAt(type: Api, keys: readonly string[]): { row: InputRow; inside: string[] } | undefined {
+  let found;
+  let api: Api | undefined = type;
+  for (let depth = 0; api; api = depth < keys.length ? api.member(keys[depth++] ?? '') : undefined) {
+    const row = api.rows.find((candidate) => candidate.input)?.input;
+    if (row) found = { row, inside: keys.slice(depth) };
+  }
+  return found;
+}
+
+/** A body's size is that of the most generous parser that can give the part in question. */
+function sizeOn({ limits }: Lifeline, row: InputRow, inside: string[]): Size {
+  if (row.part !== 'body' && row.part !== 'message' && row.part !== 'upload') return row;
+  const hasFields = inside.some((key) => key !== DEEP && key !== ELEMENT);
+  const fitting = limits.filter(({ row: { format } }) => {
+    if (row.part === 'upload') return format === 'multipart';
+    return !hasFields || (format !== 'text' && format !== 'raw');
+  });
+  const [largest] = fitting.toSorted((a, b) => b.bytes - a.bytes);
+  if (!largest) return row;
+  const limitedBy = `the ${largest.isDefault ? 'default ' : ''}limit of ${largest.row.name}`;
+  return { bytes: largest.bytes, limitedBy, format: largest.row.format };
+}
+
+function input(
+  lifeline: Lifeline,
+  state: State,
+  flow: Flow,
+  part: InputSource['part'],
+  path: readonly string[],
+  { bytes: admitted, limitedBy, format }: Size,
+): Input {
+  const available = flow.expanded ? Infinity : admitted;
+  const isChecked =
+    flow.boundAt && (flow.maxLength < available || flow.maxCount < available || flow.maxValue < Infinity);
+  const checkedAt = isChecked && flow.boundAt ? placeOf(flow.boundAt) : undefined;
+  const fields = path.length > 0 ? path : (flow.fields ?? []);
+  return {
+    lifeline,
+    bytes: Math.min(available, flow.maxLength),
+    maxCount: flow.maxCount,
+    maxValue: Math.min(flow.maxValue, 10 ** Math.min(flow.maxLength, 400)),
+    limitedBy: checkedAt
+      ? `the check on line ${checkedAt.line}`
+      : flow.expanded
+        ? 'nothing: it is decompressed'
+        : limitedBy,
+    alphabet: flow.alphabet,
+    picks: flow.picks,
+    doubt: Math.min(flow.doubt, MAX_DOUBT),
+    source: {
+      part,
+      path: fields.filter((key) => key !== DEEP),
+      maxBytes: Number.isFinite(admitted) ? admitted : null,
+      ...(format && { format }),
+    },
+    trace: () => traceOf(state, PART_NAMES[part]),
+  };
+}

@@ -1,0 +1,136 @@
+/** What a check proves: that some value, named by a root and fields, is within a limit. */
+import { ELEMENT } from '../ir.js';
+import type { Node, Site } from '../link/graph.js';
+import { ANY_CHARACTER } from '../regex/alphabet.js';
+import type { Alphabet } from '../regex/alphabet.js';
+import type { EffectName } from './effects.js';
+import type { Flow } from './flow.js';
+import { ALL_TRAITS, ITEMS, TEXT } from './traits.js';
+import type { Traits } from './traits.js';
+
+export interface Limit {
+  stops: Traits;
+  maxLength: number;
+  maxCount: number;
+  maxValue: number;
+  alphabet: Alphabet;
+  /** There is a bound, but its number is a setting that cannot be read. */
+  doubt: number;
+  boundAt?: Site;
+}
+
+export const NO_LIMIT: Limit = {
+  stops: 0,
+  maxLength: Infinity,
+  maxCount: Infinity,
+  maxValue: Infinity,
+  alphabet: ANY_CHARACTER,
+  doubt: 0,
+};
+
+/** The value is one of the program's own choosing, or is not there at all. */
+export const HARMLESS: Limit = { stops: ALL_TRAITS, maxLength: 0, maxCount: 0, maxValue: 0, alphabet: 0n, doubt: 2 };
+
+export interface Access {
+  root: Node;
+  fields: readonly string[];
+}
+
+export type Fact = Access & { limit: Limit };
+
+/** The facts at some point; undefined where control never gets. */
+export type Facts = readonly Fact[] | undefined;
+
+/** Every read of `req.body.name` is a value of its own, and they all have the one access. */
+export function accessOf(node: Node): Access {
+  const made = node.instruction;
+  if (made?.op === 'await') return accessOf(node.frame.node(made.value));
+  if (made?.op !== 'load' || made.key === ELEMENT) return { root: node, fields: [] };
+  const { root, fields } = accessOf(node.frame.node(made.object));
+  return { root, fields: [...fields, made.key] };
+}
+
+const SAME_VALUE: EffectName[] = ['stringified', 'number'];
+
+/**
+ * The fact about a value, and about what it was converted from: a check of `String(x || '')` is one of `x`.
+ * `through` names further effects that the fact holds across.
+ */
+export function factsAbout(node: Node | undefined, limit: Partial<Limit>, through: EffectName[] = []): Fact[] {
+  const subjects = new Set(node ? [node] : []);
+  for (const subject of subjects) {
+    const { instruction: made, frame } = subject;
+    const variable = (ids: number[]): number[] => ids.filter((id) => frame.node(id).instruction?.op !== 'const');
+    const operands =
+      made?.op === 'phi'
+        ? variable(made.inputs.map(({ value }) => value))
+        : made?.op === 'concat'
+          ? variable(made.parts)
+          : made?.op === 'unary' && made.operator === '+'
+            ? [made.operand]
+            : [];
+    if (operands.length === 1) subjects.add(frame.node(operands[0] ?? 0));
+    for (const inflow of subject.inflows ?? []) {
+      const effect = inflow.kind === 'derive' ? inflow.row.effect : undefined;
+      if (effect && inflow.kind === 'derive' && [...SAME_VALUE, ...through].includes(effect)) subjects.add(inflow.from);
+    }
+  }
+  return [...subjects].map((subject) => ({ ...accessOf(subject), limit: { ...NO_LIMIT, ...limit } }));
+}
+
+export const both = (a: Facts, b: Facts): Facts => a && b && (b.length === 0 ? a : [...a, ...b]);
+
+/** What holds whichever of the alternatives did. */
+export function either(alternatives: Facts[]): Facts {
+  const [first, ...others] = alternatives.filter((facts) => facts !== undefined);
+  if (!first || others.length === 0) return first;
+  const merged: Fact[] = [];
+  for (const fact of first) {
+    if (others.every((facts) => facts.includes(fact))) merged.push(fact);
+    else {
+      const limits = [first, ...others].map((facts) => limitOn(facts, fact.root, fact.fields));
+      if (!limits.includes(undefined)) merged.push({ ...fact, limit: (limits as Limit[]).reduce(looser) });
+    }
+  }
+  return merged;
+}
+
+/** All that the facts say about one access. */
+export function limitOn(facts: readonly Fact[], root: Node | undefined, fields: readonly string[]): Limit | undefined {
+  let found: Limit | undefined;
+  for (const fact of facts)
+    if ((!root || fact.root === root) && fact.fields.length === fields.length)
+      if (fact.fields.every((field, index) => field === fields[index] || field === ELEMENT))
+        found = found ? tighter(found, fact.limit) : fact.limit;
+  return found;
+}
+
+/** What is still wanted of a value once it is known to be within the limit, and what that does to the flow. */
+export function within({ stops, ...flow }: Limit, wanted: Traits): { wanted: Traits; flow: Partial<Flow> } {
+  const emptied = (flow.maxLength === 0 ? TEXT : 0) | (flow.maxCount === 0 ? ITEMS : 0);
+  const unlessEmptied = (bound: number): number => bound || Infinity;
+  return {
+    wanted: wanted & ~(stops | emptied),
+    flow: { ...flow, maxLength: unlessEmptied(flow.maxLength), maxCount: unlessEmptied(flow.maxCount) },
+  };
+}
+
+const looser = (a: Limit, b: Limit): Limit => ({
+  stops: a.stops & b.stops,
+  maxLength: Math.max(a.maxLength, b.maxLength),
+  maxCount: Math.max(a.maxCount, b.maxCount),
+  maxValue: Math.max(a.maxValue, b.maxValue),
+  alphabet: a.alphabet | b.alphabet,
+  doubt: Math.min(a.doubt, b.doubt),
+  boundAt: a.boundAt ?? b.boundAt,
+});
+
+const tighter = (a: Limit, b: Limit): Limit => ({
+  stops: a.stops | b.stops,
+  maxLength: Math.min(a.maxLength, b.maxLength),
+  maxCount: Math.min(a.maxCount, b.maxCount),
+  maxValue: Math.min(a.maxValue, b.maxValue),
+  alphabet: a.alphabet & b.alphabet,
+  doubt: Math.max(a.doubt, b.doubt),
+  boundAt: b.boundAt ?? a.boundAt,
+});

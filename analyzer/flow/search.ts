@@ -1,0 +1,176 @@
+import { ALWAYS, THIS } from '../ir.js';
+import type { Frame, Inflow, Invocation, Node } from '../link/graph.js';
+import { ObjectToken } from '../link/tokens.js';
+import { subsumes, precede, UNCHANGED } from './flow.js';
+import type { Guards } from './guards.js';
+import { accessOf, limitOn, within } from './limits.js';
+import type { Path } from './path.js';
+import { advance, guardAt, Stepper } from './steps.js';
+import type { State, Visit } from './steps.js';
+import type { Traits } from './traits.js';
+
+/** States that one sink, or one function's summary, may visit. */
+export const MAX_STATES = 20_000;
+const MAX_NESTED_SUMMARIES = 60;
+
+/** The walk has come to where input enters. */
+export interface Arrival {
+  state: State;
+  origin: Extract<Inflow, { kind: 'input' | 'stored' }>;
+}
+
+interface Walk {
+  /** For a summary: the questions that leave the function, by a parameter or otherwise. */
+  exits: State[];
+  arrivals: Arrival[];
+  /** The budget ran out, so there may be more. */
+  exhausted: boolean;
+}
+
+/**
+ * Walks backward from a sink to the input that reaches it. A call is crossed by its callee's summary: which of the
+ * function's parameters, or values outside it, its result comes from. A summary is worked out once and applied at each
+ * call site on its own, so that a shared helper never mixes its callers.
+ */
+export class Search {
+  private readonly stepper: Stepper;
+  private readonly summaries = new Map<Frame, Map<Path, Map<Traits, Walk>>>();
+  private nesting = 0;
+
+  constructor(private readonly guards: Guards) {
+    this.stepper = new Stepper(guards.folder);
+  }
+
+  from(start: State): Pick<Walk, 'arrivals' | 'exhausted'> {
+    return this.walk((visit) => visit(start));
+  }
+
+  private walk(begin: (visit: Visit) => void, scope?: Frame): Walk {
+    const result: Walk = { exits: [], arrivals: [], exhausted: false };
+    const seen = new Map<Node, State[]>();
+    const queue: State[] = [];
+    const visit: Visit = (asked) => {
+      if (asked.wanted === 0 || isDeadEnd(asked.node)) return;
+      const state = this.guarded(asked);
+      if (state.wanted === 0) return;
+      const earlier = seen.get(state.node);
+      if (earlier?.some((other) => covers(other, state))) return;
+      if (earlier) earlier.push(state);
+      else seen.set(state.node, [state]);
+      queue.push(state);
+    };
+
+    begin(visit);
+    for (let index = 0; index < queue.length; index++) {
+      if (index > MAX_STATES) return { ...result, exhausted: true };
+      const state = queue[index] as State;
+      if (scope && leaves(state.node, scope)) result.exits.push(state);
+      else this.expand(state, visit, result);
+    }
+    return result;
+  }
+
+  private expand(state: State, visit: Visit, result: Walk): void {
+    const { node } = state;
+    const made = node.instruction;
+    if (node.param !== undefined) this.toCallers(state, node.param, visit);
+    else if (made) this.stepper.instruction(state, made, visit);
+    if (node.made) this.stepper.contents(state, node.made, visit);
+    for (const inflow of node.inflows ?? []) {
+      if (inflow.kind === 'input' || inflow.kind === 'stored') result.arrivals.push({ state, origin: inflow });
+      else if (inflow.kind !== 'return') this.stepper.inflow(state, inflow, visit);
+      else if (this.throughCallee(state, inflow.invocation, visit)) result.exhausted = true;
+    }
+  }
+
+  private toCallers(state: State, param: number, visit: Visit): void {
+    const { node } = state;
+    const objects = param === THIS ? node.tokens.filter((token) => token instanceof ObjectToken) : [];
+    // A method's callers lead to the same objects by a longer way.
+    for (const token of objects) this.stepper.contents(state, token, visit);
+    if (objects.length > 0) return;
+    for (const invocation of node.frame.callers) {
+      const given = argumentOf(invocation, param);
+      if (!given) continue;
+      const { call, callee, guessed, handler } = invocation;
+      const guard = call ? guardAt({ ...state, guard: ALWAYS }, given, call) : ALWAYS;
+      const move = call && !handler ? { kind: 'argument' as const, site: call, name: callee.fn.name } : undefined;
+      visit(advance(state, given, { guard, move, flow: guessed ? GUESSED : undefined }));
+    }
+  }
+
+  /** Returns whether the summary is incomplete. */
+  private throughCallee(state: State, invocation: Invocation, visit: Visit): boolean {
+    const { callee, call, guessed, isNew } = invocation;
+    const { exits, exhausted } = this.summaryOf(callee, state.path, state.wanted, isNew ?? false);
+    for (const exit of exits) {
+      const { param } = exit.node;
+      const isOwnParam = param !== undefined && exit.node.frame === callee;
+      const given = isOwnParam ? argumentOf(invocation, param) : exit.node;
+      const node = given ?? (param === THIS && !isNew ? exit.node : undefined);
+      if (!node) continue;
+      const guard = node === exit.node ? exit.guard : call ? guardAt(state, node, call) : ALWAYS;
+      const flow = guessed ? precede(exit.flow, GUESSED) : exit.flow;
+      visit(advance(state, node, { path: exit.path, wanted: exit.wanted, guard, flow, through: exit }));
+    }
+    return exhausted;
+  }
+
+  private summaryOf(frame: Frame, path: Path, wanted: Traits, isNew: boolean): Walk {
+    const byPath = this.summaries.get(frame) ?? new Map<Path, Map<Traits, Walk>>();
+    const byTraits = byPath.get(path) ?? new Map<Traits, Walk>();
+    const key = isNew ? ~wanted : wanted;
+    const known = byTraits.get(key);
+    if (known) return known;
+    if (this.nesting >= MAX_NESTED_SUMMARIES) return { exits: [], arrivals: [], exhausted: true };
+    // A recursive call adds nothing to what the function does without it, or near enough.
+    byTraits.set(key, { exits: [], arrivals: [], exhausted: false });
+    this.summaries.set(frame, byPath.set(path, byTraits));
+
+    this.nesting++;
+    const summary = this.walk((visit) => {
+      const start = (node: Node, guard: number): State => ({ node, path, wanted, guard, flow: UNCHANGED });
+      for (const { value, guard } of frame.fn.returns) visit(start(frame.node(value), guard));
+      const instance = isNew ? frame.closure?.instance : undefined;
+      if (instance) this.stepper.contents(start(frame.param(THIS), ALWAYS), instance, visit);
+    }, frame);
+    this.nesting--;
+    byTraits.set(key, summary);
+    return summary;
+  }
+
+  /** The state, less what the checks on the way rule out. */
+  private guarded(state: State): State {
+    const { node, guard, path } = state;
+    const facts = this.guards.at(node.frame, guard);
+    if (!facts?.length) return state;
+    const { root, fields } = accessOf(node);
+    const limit = limitOn(facts, root, fields.length > 0 ? [...fields, ...path.keys] : path.keys);
+    if (!limit) return state;
+    const { wanted, flow } = within(limit, state.wanted);
+    // The same check is met again at each field on the way to its root, and must not be doubted twice.
+    const doubt = Math.max(0, (flow.doubt ?? 0) - state.flow.doubt);
+    return { ...state, wanted, flow: precede(state.flow, { ...flow, doubt }) };
+  }
+}
+
+const GUESSED = { doubt: 1 };
+
+const argumentOf = ({ args, receiver }: Invocation, param: number): Node | undefined =>
+  param === THIS ? receiver : args[param];
+
+const leaves = (node: Node, scope: Frame): boolean =>
+  (node.param !== undefined && node.frame === scope) ||
+  !node.frame.isInside(scope) ||
+  (node.inflows?.some(({ kind }) => kind === 'input' || kind === 'stored') ?? false);
+
+function isDeadEnd(node: Node): boolean {
+  const op = node.instruction?.op;
+  return op === 'const' || op === 'regex' || (op === 'cell' && !node.inflows);
+}
+
+const covers = (a: State, b: State): boolean =>
+  a.path === b.path &&
+  (a.guard === b.guard || a.guard === ALWAYS) &&
+  (a.wanted & b.wanted) === b.wanted &&
+  subsumes(a.flow, b.flow);

@@ -1,0 +1,190 @@
+/** One step backward: from a value to those that it is made of. */
+import { UNKNOWN_TEXT } from '../fold/constant.js';
+import type { Folder } from '../fold/folder.js';
+import { ALWAYS, ELEMENT, KEY } from '../ir.js';
+import type { GuardId, Instruction, InstructionOf } from '../ir.js';
+import { instructionAt } from '../link/graph.js';
+import type { Call, Inflow, Node, Site } from '../link/graph.js';
+import { keysOverlap } from '../link/heap.js';
+import { isList } from '../link/registry.js';
+import { isPerRequest, LibraryToken, ObjectToken } from '../link/tokens.js';
+import type { Token } from '../link/tokens.js';
+import { behindPrefix, EFFECTS } from './effects.js';
+import type { Effect } from './effects.js';
+import { precede } from './flow.js';
+import type { Flow } from './flow.js';
+import { follows } from './guards.js';
+import { iterationOfCall, iterationsAround } from './iterations.js';
+import { DEEP, Path } from './path.js';
+import { COUNT, ITEMS, NUMERIC } from './traits.js';
+import type { Traits } from './traits.js';
+
+/** The question "can the client control `wanted` of `node.path`?", and how it came to be asked. */
+export interface State {
+  node: Node;
+  path: Path;
+  wanted: Traits;
+  /** The conditions, in the node's frame, under which the value is used. */
+  guard: GuardId;
+  flow: Flow;
+  /** The question that led to this one, nearer the sink. */
+  next?: State;
+  /** Where the value moves to another function or into an object. */
+  move?: { kind: 'argument' | 'store'; site: Site; name: string };
+  /** When a function's summary was applied: the way through that function, from its far end. */
+  through?: State;
+}
+
+export type Change = Partial<Pick<State, 'path' | 'wanted' | 'guard' | 'move' | 'through'>> & { flow?: Partial<Flow> };
+
+export type Visit = (state: State) => void;
+
+export function advance(state: State, node: Node, change: Change = {}): State {
+  return {
+    node,
+    path: change.path ?? state.path,
+    wanted: change.wanted ?? state.wanted,
+    guard: change.guard ?? state.guard,
+    flow: precede(state.flow, change.flow),
+    next: state,
+    move: change.move,
+    through: change.through,
+  };
+}
+
+/** Operators whose result is as large as their operands make it. `%` and `&` are bounded by the right one. */
+const GROWING = new Set(['+', '-', '*', '/', '**', '<<', '>>', '>>>', '|', '++', '--', '~']);
+const PER_REQUEST = { perRequest: true };
+const PICKED = { picks: 1 };
+
+export class Stepper {
+  constructor(private readonly folder: Folder) {}
+
+  /** Follows the node's own instruction. */
+  instruction(state: State, made: Instruction, visit: Visit): void {
+    const { node, path, wanted } = state;
+    const { frame } = node;
+    const numeric = (...operands: number[]): void => {
+      if (path.isWhole) for (const id of operands) visit(advance(state, frame.node(id), { wanted: wanted & NUMERIC }));
+    };
+    switch (made.op) {
+      case 'load':
+        return this.load(state, frame.node(made.object), made.key, state.guard, visit);
+      case 'phi':
+        for (const { value, guard } of made.inputs)
+          visit(advance(state, frame.node(value), { guard: laterOf(state, frame.node(value), guard) }));
+        return;
+      case 'await':
+        return visit(advance(state, frame.node(made.value)));
+      case 'outer':
+        visit(advance(state, frame.enclosing(1).node(made.value), { guard: made.parentGuard }));
+        return visit(advance(state, frame.enclosing(made.depth).node(made.cell), { guard: ALWAYS }));
+      case 'concat':
+        return this.concat(state, made, visit);
+      case 'binary':
+        if (made.operator === '-' || made.operator === '/') numeric(made.left);
+        else if (GROWING.has(made.operator)) numeric(made.left, made.right);
+        return;
+      case 'unary':
+        if (GROWING.has(made.operator)) numeric(made.operand);
+    }
+  }
+
+  /** Follows an edge that linking added. */
+  inflow(state: State, inflow: Extract<Inflow, { from: Node }>, visit: Visit): void {
+    const guard = guardAt(state, inflow.from, inflow.site);
+    if (inflow.kind === 'load') return this.load(state, inflow.from, inflow.key, guard, visit);
+    const { from, row, call } = inflow;
+    // A row that matched by name alone gives way to the receiver's own method.
+    if (call && row?.api.startsWith('*:') && call.targets.length > 0 && !call.receiver?.tokens.some(isList)) return;
+    const name = row?.effect ?? (inflow.kind === 'derive' ? 'text' : undefined);
+    if (name && call) this.affect(state, EFFECTS[name], call, from, { guard }, visit);
+    else visit(advance(state, from, { guard }));
+  }
+
+  /** Follows what has been put in an object. */
+  contents(state: State, token: Token, visit: Visit): void {
+    const { path, wanted } = state;
+    const { first, rest } = path;
+    const flow = isPerRequest(token) ? PER_REQUEST : undefined;
+    if (path.isWhole && wanted & ITEMS) this.size(state, token, visit);
+    for (const { source, except, site } of token.spreads ?? [])
+      if (!except.includes(first ?? '')) visit(advance(state, source, { guard: guardAt(state, source, site), flow }));
+    if (first === undefined || !rest) return;
+
+    const effect = token instanceof LibraryToken && token.call?.rows.find((row) => row.effect && !row.flows)?.effect;
+    for (const { key, value, index, site } of token.stores) {
+      const from = first === KEY ? index : first === DEEP || keysOverlap(first, key) ? value : undefined;
+      if (!from) continue;
+      const change: Change = {
+        path: first === DEEP ? path : rest,
+        guard: guardAt(state, from, site),
+        flow: first === ELEMENT ? { ...flow, picks: -1 } : flow,
+        move: { kind: 'store', site, name: key },
+      };
+      if (effect && token.call) this.affect({ ...state, path: rest }, EFFECTS[effect], token.call, from, change, visit);
+      else visit(advance(state, from, change));
+    }
+  }
+
+  private affect(state: State, effect: Effect, call: Call, operand: Node, change: Change, visit: Visit): void {
+    const answer = effect({ wanted: state.wanted, path: state.path, call, operand, folder: this.folder });
+    if (answer) visit(advance(state, operand, { ...change, ...answer, path: answer.path ?? Path.EMPTY }));
+  }
+
+  private load(state: State, object: Node, key: string, guard: GuardId, visit: Visit): void {
+    const path = state.path.under(key);
+    if ((key === 'length' || key === 'size') && state.wanted & COUNT)
+      visit(advance(state, object, { wanted: ITEMS, guard }));
+    const wanted = state.wanted & ~(key === 'length' || key === 'size' ? COUNT : 0);
+    const loaded = advance(state, object, { path, wanted, guard, flow: key === ELEMENT ? PICKED : undefined });
+    visit(loaded);
+    // No instruction makes a request or a socket, so the walk would never come to where their fields are found.
+    for (const token of object.tokens)
+      if (token.stores.length > 0 && (token instanceof LibraryToken || isPerRequest(token)))
+        this.contents(loaded, token, visit);
+  }
+
+  private concat(state: State, { parts, appends }: InstructionOf<'concat'>, visit: Visit): void {
+    if (!state.path.isWhole) return;
+    const { frame } = state.node;
+    const flow = appends ? { gathered: true } : undefined;
+    let prefix = '';
+    for (const id of parts) {
+      const part = frame.node(id);
+      const made = part.instruction;
+      if (made?.op !== 'const') {
+        const wanted = appends ? state.wanted : behindPrefix(state.wanted, prefix);
+        visit(advance(state, part, { wanted, path: Path.EMPTY, flow }));
+      }
+      if (prefix.length < 2) prefix += made?.op === 'const' ? String(made.value) : this.startOf(part);
+    }
+  }
+
+  private startOf(node: Node): string {
+    const [text = UNKNOWN_TEXT, another] = this.folder.texts(node);
+    return another === undefined ? text : UNKNOWN_TEXT;
+  }
+
+  /** A collection is as large as the one that a loop or a `map` fills it from. */
+  private size(state: State, token: Token, visit: Visit): void {
+    if (!(token instanceof ObjectToken)) return;
+    const call = token.site.frame.node(token.site.id).call;
+    const filling = token.stores
+      .filter(({ key }) => key === ELEMENT)
+      .flatMap(({ site }) => iterationsAround(site, 1).slice(0, 1));
+    for (const iteration of [call && iterationOfCall(call), ...filling]) {
+      if (!iteration) continue;
+      const { extent, measure, site } = iteration;
+      visit(advance(state, extent, { wanted: measure, path: Path.EMPTY, guard: guardAt(state, extent, site) }));
+    }
+  }
+}
+
+/** The guard under which `from` is used at `site`. */
+export const guardAt = (state: State, from: Node, site: Site): GuardId =>
+  from.frame === site.frame ? laterOf(state, from, instructionAt(site).guard) : ALWAYS;
+
+/** Values never change, so a check that comes after a move, and before the use, still counts. */
+const laterOf = (state: State, from: Node, guard: GuardId): GuardId =>
+  from.frame === state.node.frame && follows(from.frame, state.guard, guard) ? state.guard : guard;

@@ -1,0 +1,218 @@
+import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { ELEMENT } from '../ir.js';
+import type { Instruction, InstructionOf, ValueId } from '../ir.js';
+import type { Call, Inflow, Invocation, Node } from '../link/graph.js';
+import { keysOverlap } from '../link/heap.js';
+import { LibraryToken, RegexToken } from '../link/tokens.js';
+import type { Store, Token } from '../link/tokens.js';
+import { combinations, Pattern, textOf, UNKNOWN } from './constant.js';
+import type { Constant } from './constant.js';
+import { foldBinary, foldConcat, foldField, foldUnary, METHODS } from './operations.js';
+
+const MAX_STEPS = 20_000;
+const MAX_DEPTH = 150;
+const MAX_CONSTANTS = 512;
+
+/** The calls being folded, innermost first: a helper's parameters are those of the call at hand. */
+interface Context {
+  invocation: Invocation;
+  caller?: Context;
+}
+
+/** Works out the constants that a value can be, from the graph alone. */
+export class Folder {
+  private readonly known = new Map<Node, Constant[]>();
+  private readonly open: { node: Node; context?: Context }[] = [];
+  private steps = 0;
+
+  /** `pinned` narrows some values to one object each, as one round of a loop over a table does. */
+  constructor(private readonly pinned = new Map<Node, Token>()) {}
+
+  constants(node: Node | undefined): Constant[] {
+    this.steps = 0;
+    return node ? this.fold(node) : [undefined];
+  }
+
+  /** The strings that it can be, with `UNKNOWN_TEXT` for unknown parts. */
+  texts(node: Node | undefined): string[] {
+    return this.constants(node).flatMap((value) =>
+      typeof value === 'string' || value === UNKNOWN ? textOf(value) : [],
+    );
+  }
+
+  /** The largest number that it is known to be; `Number(process.env.MAX) || 100` gives 100. */
+  number(node: Node | undefined): number | undefined {
+    const numbers = this.constants(node).filter((value) => typeof value === 'number');
+    return numbers.length > 0 ? Math.max(...numbers) : undefined;
+  }
+
+  /** The regexes that it can hold, be they literals or compiled from strings. */
+  patterns(node: Node | undefined): Pattern[] {
+    return (node?.tokens ?? []).flatMap((token) => this.patternsOf(token));
+  }
+
+  patternsOf(token: Token): Pattern[] {
+    const compiled = token instanceof LibraryToken && token.call?.name === 'RegExp' ? token.call.result : undefined;
+    const node = token instanceof RegexToken ? token.site.frame.node(token.site.id) : compiled;
+    return node ? this.constants(node).filter((value) => value instanceof Pattern) : [];
+  }
+
+  /** The stores that can be behind `node[key]`. */
+  fields(node: Node | undefined, key: string): Store[] {
+    const pinned = node && this.pinned.get(node);
+    const holders = new Set(pinned ? [pinned] : node?.tokens);
+    const found: Store[] = [];
+    for (const { stores, parents } of holders) {
+      const own = stores.filter((store) => keysOverlap(key, store.key));
+      found.push(...own);
+      if (key === ELEMENT || own.length === 0) for (const parent of parents?.tokens ?? []) holders.add(parent);
+    }
+    return found;
+  }
+
+  private fold(node: Node, context?: Context): Constant[] {
+    const made = node.instruction;
+    if (made?.op === 'const') return [made.value];
+    while (context && !node.frame.isInside(context.invocation.callee)) context = context.caller;
+    const known = context ? undefined : this.known.get(node);
+    if (known) return known;
+    const isCircular = this.open.some((entry) => entry.node === node && entry.context === context);
+    if (isCircular || this.open.length > MAX_DEPTH || ++this.steps > MAX_STEPS) return [UNKNOWN];
+
+    this.open.push({ node, context });
+    const found = node.param === undefined ? this.foldMade(node, made, context) : this.foldParam(node, context);
+    this.open.pop();
+    const distinct = [...new Set(found)];
+    const constants: Constant[] = distinct.length > 0 && distinct.length <= MAX_CONSTANTS ? distinct : [UNKNOWN];
+    if (!context && this.steps <= MAX_STEPS) this.known.set(node, constants);
+    return constants;
+  }
+
+  private foldMade(node: Node, made: Instruction | undefined, context?: Context): Constant[] {
+    const { frame } = node;
+    const fold = (id: ValueId): Constant[] => this.fold(frame.node(id), context);
+    switch (made?.op) {
+      case 'regex':
+        return [new Pattern(made.source, made.flags, node)];
+      case 'concat':
+        return combinations(made.parts.map((part) => withoutAbsent(fold(part)))).map(foldConcat);
+      case 'binary':
+        return combinations([fold(made.left), fold(made.right)]).map((pair) => foldBinary(made.operator, pair));
+      case 'unary':
+        return fold(made.operand).map((operand) => foldUnary(made.operator, operand));
+      case 'phi':
+        return made.inputs.flatMap(({ value, guard }) => {
+          const condition = frame.fn.guards[guard];
+          const isTested = condition?.kind === 'truthy' && condition.test === value;
+          return isTested ? fold(value).filter(Boolean) : fold(value);
+        });
+      case 'await':
+        return fold(made.value);
+      case 'outer': {
+        const cell = frame.enclosing(made.depth).node(made.cell);
+        const captured = this.fold(frame.enclosing(1).node(made.value), context);
+        return cell.inflows ? [...captured, ...this.fold(cell, context)] : captured;
+      }
+      case 'global':
+        return [foldGlobal(made.name, frame.module.path)];
+      case 'load':
+        return this.foldLoad(node, made, context);
+      case 'object':
+      case 'rest':
+        return made.op === 'rest' || made.isArray ? this.foldArray(node, context) : [UNKNOWN];
+      default:
+        return (node.call && this.foldBuiltIn(node.call, context)) ?? this.foldInflows(node, context);
+    }
+  }
+
+  private foldParam(node: Node, context?: Context): Constant[] {
+    const index = node.param ?? 0;
+    const own = context?.invocation.callee === node.frame ? context : undefined;
+    return (own ? [own.invocation] : node.frame.callers).flatMap(({ args, receiver }) => {
+      const given = index < 0 ? receiver : args[index];
+      return given ? this.fold(given, own?.caller) : [undefined];
+    });
+  }
+
+  private foldInflows(node: Node, context?: Context): Constant[] {
+    const foldInflow = (inflow: Inflow): Constant[] => {
+      if (inflow.kind === 'copy' && !inflow.row?.effect) return this.fold(inflow.from, context);
+      if (inflow.kind === 'load') return this.foldStores(this.fields(inflow.from, inflow.key), context);
+      if (inflow.kind !== 'return') return [UNKNOWN];
+      const { callee } = inflow.invocation;
+      const inner = { invocation: inflow.invocation, caller: context };
+      return callee.fn.returns.flatMap(({ value }) => this.fold(callee.node(value), inner));
+    };
+    return node.inflows?.flatMap(foldInflow) ?? [];
+  }
+
+  private foldLoad(node: Node, { object, key, index }: InstructionOf<'load'>, context?: Context): Constant[] {
+    const { frame } = node;
+    const base = frame.node(object);
+    const baseMade = base.instruction;
+    if (baseMade?.op === 'global') {
+      const builtIn = foldGlobal(`${baseMade.name}.${key}`, frame.module.path);
+      if (builtIn !== UNKNOWN) return [builtIn];
+    }
+    if (key === 'source' || key === 'flags' || key === 'length') {
+      const parts = this.fold(base, context).map((value) => foldField(value, key));
+      if (key === 'length' || parts.some((part) => part !== UNKNOWN)) return parts;
+    }
+    const names = index === undefined ? [key] : this.fold(frame.node(index), context);
+    const keys = names.every((name) => typeof name === 'string' || typeof name === 'number') ? names.map(String) : [];
+    const isFor = (name: string, store: Store): boolean =>
+      !store.index || this.fold(store.index).some((stored) => stored === UNKNOWN || textOf(stored) === name);
+    const stores = keys.flatMap((name) => this.fields(base, name).filter((store) => isFor(name, store)));
+    return this.foldStores(keys.length > 0 && stores.length > 0 ? stores : this.fields(base, key), context);
+  }
+
+  private foldStores(stores: Store[], context?: Context): Constant[] {
+    return stores.length > 0 ? stores.flatMap(({ value }) => this.fold(value, context)) : [UNKNOWN];
+  }
+
+  private foldArray({ made }: Node, context?: Context): Constant[] {
+    if (!made || made.spreads) return [UNKNOWN];
+    return combinations(made.stores.map(({ value }) => this.fold(value, context)));
+  }
+
+  private foldBuiltIn(call: Call, context?: Context): Constant[] | undefined {
+    if (call.targets.length > 0) return undefined;
+    if (call.name === 'map') return this.foldMap(call, context);
+    const [api] = call.apis;
+    const method = METHODS.get(`${api?.module}.${api?.name}`) ?? METHODS.get(call.name);
+    if (!method) return undefined;
+    const receiver = call.receiver ? this.fold(call.receiver, context) : [];
+    const operands = combinations([receiver, ...call.args.map((arg) => this.fold(arg, context))]);
+    return operands.map(([self, ...args]) => method(self, args, call));
+  }
+
+  /** The order is lost, but `parts.map((part) => part.source).join('|')` means the same in any order. */
+  private foldMap(call: Call, context?: Context): Constant[] {
+    const results = call.frame.callees.filter((invocation) => invocation.call === call).map(({ result }) => result);
+    return [results.flatMap((result) => (result ? this.fold(result, context) : []))];
+  }
+}
+
+/** A variable that is assigned later is not used while it is still undefined. */
+const withoutAbsent = (constants: Constant[]): Constant[] => constants.filter((constant) => constant !== undefined);
+
+function foldGlobal(name: string, file: string): Constant {
+  switch (name) {
+    case 'Infinity':
+    case 'Number.POSITIVE_INFINITY':
+    case 'Number.MAX_SAFE_INTEGER':
+    case 'Number.MAX_VALUE':
+      return Infinity;
+    case '__dirname':
+    case 'import.meta.dirname':
+      return dirname(file);
+    case '__filename':
+    case 'import.meta.filename':
+      return file;
+    case 'import.meta.url':
+      return pathToFileURL(file).href;
+    default:
+      return UNKNOWN;
+  }
+}

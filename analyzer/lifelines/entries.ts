@@ -1,0 +1,86 @@
+/** Reads one registration: its methods and paths, and the handlers, parsers and routers among its items. */
+import { Pattern, textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
+import type { Constant } from '../fold/constant.js';
+import { Folder } from '../fold/folder.js';
+import { ELEMENT } from '../ir.js';
+import type { Handler, Node, Registration } from '../link/graph.js';
+import { isList } from '../link/registry.js';
+import { LibraryToken, ObjectToken, RegexToken } from '../link/tokens.js';
+import type { Token } from '../link/tokens.js';
+import { limitsOf } from './body-limits.js';
+import type { SetLimit } from './lifeline.js';
+
+export interface Entry {
+  registration: Registration;
+  methods: string[];
+  paths: string[];
+  handlers: Handler[];
+  limits: SetLimit[];
+  /** Library values that are no parsers: routers, if anything is registered with them. */
+  others: LibraryToken[];
+}
+
+const MAX_PATHS = 64;
+
+/** `for (const route of table) app[route.method](route.path, route.handler)` is one entry for each row of the table. */
+export function entriesOf(registration: Registration, shared: Folder): Entry[] {
+  const row = typeof registration.path === 'object' ? holderOf(registration.path) : undefined;
+  const rows = row?.tokens.filter((token) => token instanceof ObjectToken) ?? [];
+  if (!row || rows.length < 2) return [read(registration, shared)];
+  return rows.map((token) => read(registration, new Folder(new Map([[row, token]])), row));
+}
+
+/** Of `route.path` and `'/api' + route.path`, `route`. */
+function holderOf(node: Node): Node | undefined {
+  const made = node.instruction;
+  if (made?.op === 'load') return node.frame.node(made.object);
+  return made?.op === 'concat'
+    ? made.parts.map((part) => holderOf(node.frame.node(part))).findLast(Boolean)
+    : undefined;
+}
+
+function read(registration: Registration, folder: Folder, row?: Node): Entry {
+  const tokens = new Set<Token>();
+  const collect = (node: Node): void => {
+    const made = node.instruction;
+    if (row && made?.op === 'load' && holderOf(node) === row)
+      return folder.fields(row, made.key).forEach(({ value }) => collect(value));
+    for (const token of node.tokens) {
+      if (tokens.has(token)) continue;
+      tokens.add(token);
+      if (!isList(token)) continue;
+      const parts = [...token.stores, ...(token.spreads ?? []).map(({ source, site }) => ({ value: source, site }))];
+      for (const { value } of parts.sort((a, b) => a.site.id - b.site.id)) collect(value);
+    }
+  };
+  registration.items.forEach(collect);
+
+  const { handlers, items } = registration;
+  const library = [...tokens].filter((token) => token instanceof LibraryToken);
+  const isParser = ({ call }: LibraryToken): boolean => call?.rows.some(({ limit }) => limit?.format) ?? false;
+  return {
+    registration,
+    methods: methodsOf(registration, folder),
+    paths: pathsOf(registration, folder),
+    handlers:
+      items.length === 0 ? handlers : [...tokens].flatMap((token) => handlers.filter((one) => one.token === token)),
+    limits: library.filter(isParser).flatMap((token) => limitsOf(token, folder)),
+    others: library.filter((token) => !isParser(token)),
+  };
+}
+
+function methodsOf({ method = 'ALL' }: Registration, folder: Folder): string[] {
+  const names = typeof method === 'string' ? [method] : folder.constants(method).flat().filter(Boolean).map(textOf);
+  const known = names.map((name) => (/^[a-z-]+$/i.test(name) && name !== ELEMENT ? name.toUpperCase() : 'ALL'));
+  return [...new Set(known.length > 0 ? known : ['ALL'])].map((name) => (name === 'DEL' ? 'DELETE' : name));
+}
+
+function pathsOf({ path = '', items }: Registration, folder: Folder): string[] {
+  if (typeof path === 'string') return [path];
+  const written = folder.constants(path).flat() as Constant[];
+  const known = written.filter((one) => typeof one === 'string' || one instanceof Pattern).map(textOf);
+  if (known.length > 0) return [...new Set(known)].slice(0, MAX_PATHS).map((one) => one.replaceAll(UNKNOWN_TEXT, '*'));
+  // In `app.use(x, y)`, an `x` of which nothing is known may be a path or a middleware. A prefix left out misleads less.
+  const mayBeHandler = items.includes(path) && !path.tokens.some((token) => token instanceof RegexToken);
+  return [mayBeHandler || !written.includes(UNKNOWN) ? '' : '/*'];
+}

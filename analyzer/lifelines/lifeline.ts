@@ -1,0 +1,22 @@
+import type { Call, Handler, Registration, Site } from '../link/graph.js';
+import type { BodyLimit } from '../models/row.js';
+import type { Lifeline as ReportedLifeline } from '../result.js';
+
+/** A limit on the size of bodies or messages, as it is set at one call. */
+export interface SetLimit {
+  row: BodyLimit;
+  call: Call;
+  bytes: number;
+  /** Where the number is written; the call, if it is left at its default. */
+  site: Site;
+  isDefault: boolean;
+}
+
+/** All that runs for one kind of request. */
+export interface Lifeline extends Pick<ReportedLifeline, 'name' | 'kind' | 'route'> {
+  registration: Registration;
+  /** Its middleware and then its own handlers, in the order that they run. */
+  handlers: Handler[];
+  /** The body parsers and server settings that apply to it. */
+  limits: SetLimit[];
+}

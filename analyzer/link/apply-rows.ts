@@ -1,0 +1,86 @@
+import { InputError } from '../errors.js';
+import { ELEMENT } from '../ir.js';
+import { CALL } from '../models/catalogue.js';
+import type { Api } from '../models/catalogue.js';
+import type { Registers, Row } from '../models/row.js';
+import { Endpoints, literalOf } from './endpoints.js';
+import type { Call, Node } from './graph.js';
+import type { Linker } from './linker.js';
+import type { LibraryToken } from './tokens.js';
+
+/** Whether a row says where data goes, so that the call is no longer one into unknown code. */
+export const explainsCall = (row: Row): boolean =>
+  Boolean(row.flows ?? row.returns ?? row.stored ?? row.registers ?? row.check ?? row.limit);
+
+/** Adds to the graph what the rows of a library function say about one call of it. */
+export function applyRows(linker: Linker, call: Call, api: Api, callee?: LibraryToken): void {
+  const rows = api.rows.filter(({ event }) => event === undefined || event === literalOf(call.args[0]));
+  const resultType = api.member(CALL);
+  const isFirst = !rows.some((row) => call.rows.includes(row));
+  const result = resultType && isFirst ? linker.libraries.tokenFor(resultType, callee, call) : undefined;
+  if (result) linker.heap.feed(call.result, { kind: 'copy', from: made(linker, call, result), site: call });
+
+  for (const row of rows) {
+    const endpoints = new Endpoints(linker, call, row, result);
+    // A call may have several routers as its receiver, and registers with each; its flows are the same for all.
+    if (!call.rows.includes(row)) {
+      call.rows.push(row);
+      for (const flow of row.flows ?? []) applyFlow(linker, call, row, flow, endpoints, callee);
+      for (const node of row.stored?.flatMap((endpoint) => endpoints.write(endpoint)) ?? [])
+        linker.heap.feed(node, { kind: 'stored', call });
+      for (const node of row.receives?.flatMap((endpoint) => endpoints.write(endpoint)) ?? [])
+        linker.heap.feed(node, { kind: 'load', from: call.result, key: ELEMENT, site: call });
+    }
+    if (row.registers) register(linker, call, row.registers, endpoints, api, callee);
+  }
+}
+
+export function parseFlow(flow: string): { from: string; derives: boolean; to?: string } {
+  const [from = '', arrow, to, extra] = flow.trim().split(/\s+/);
+  if ((arrow !== undefined && arrow !== '->' && arrow !== '~>') || Boolean(arrow) !== Boolean(to) || extra)
+    throw new InputError(`"${flow}" is no flow: write "0 -> result" or "0 ~> result"`);
+  return { from, derives: arrow === '~>', to };
+}
+
+function applyFlow(linker: Linker, call: Call, row: Row, flow: string, ends: Endpoints, callee?: LibraryToken): void {
+  const { heap, catalogue, libraries } = linker;
+  const { from, derives, to } = parseFlow(flow);
+  const sources = from.includes(':')
+    ? [made(linker, call, libraries.tokenFor(catalogue.at(from), callee, call))]
+    : ends.read(from);
+  if (to === undefined || sources.length === 0) return;
+  for (const target of ends.write(to))
+    for (const source of sources)
+      heap.feed(target, { kind: derives ? 'derive' : 'copy', from: source, site: call, row, call });
+}
+
+function register(
+  linker: Linker,
+  call: Call,
+  registers: Registers,
+  endpoints: Endpoints,
+  api: Api,
+  callee?: LibraryToken,
+): void {
+  const { kind, method = call.name, path, handlers, params, takesErrors, first } = registers;
+  const items = handlers.flatMap((endpoint) => endpoints.read(endpoint, call.written));
+  const index = call.callee.instruction?.op === 'load' ? call.callee.instruction.index : undefined;
+  const computed = method === ELEMENT && index !== undefined ? call.frame.node(index) : undefined;
+  const router = callee?.parent?.call || callee?.parent?.api.module.includes('#') ? callee.parent : undefined;
+  linker.registry.add(
+    {
+      site: call,
+      call,
+      kind,
+      first,
+      framework: api.library,
+      router,
+      method: computed ?? (/^\d/.test(method) ? endpoints.read(method)[0] : method),
+      path: path === undefined ? undefined : endpoints.read(path)[0],
+      items,
+    },
+    { params, takesErrors },
+  );
+}
+
+const made = ({ heap }: Linker, call: Call, token: LibraryToken): Node => heap.make(heap.synthetic(call), token);

@@ -1,0 +1,72 @@
+import { at } from '../ir.js';
+import type { FunctionIr, ModuleIr, ValueId } from '../ir.js';
+
+const MAX_INSTRUCTIONS = 250;
+
+/** Methods that tie their arguments to each other, so that mixing two callers' arguments invents a route or a run. */
+const PAIRING_METHOD =
+  /^(?:get|post|put|patch|delete|all|use|route|register|on|test|exec|match|replace|split|assign|call|apply|bind|\[\])$/;
+
+const costs = new WeakMap<FunctionIr, number>();
+
+/**
+ * What it costs, in instructions, to give each call of a function a copy of its own; 0 if they should share one.
+ * Copies are for small functions that handle other functions, objects or patterns: with one frame,
+ * `const guarded = (fn) => (req, res) => fn(req, res)` would send every route to every controller.
+ */
+export function copyCost(module: ModuleIr, fn: FunctionIr): number {
+  let cost = costs.get(fn);
+  if (cost === undefined) {
+    const size = sizeOf(module, fn);
+    // Middleware calls `next`, but that is the framework's function and the same for every caller.
+    const params = idsWhere(fn, (id) => {
+      const made = at(fn.code, id);
+      return made.op === 'rest' || (made.op === 'param' && made.index >= 0 && !/^(?:req|res|next)$/.test(made.name));
+    });
+    const returnsClosure = fn.returns.some(({ value }) => at(fn.code, value).op === 'function');
+    const isGeneric = size <= MAX_INSTRUCTIONS && params.size > 0 && (returnsClosure || handles(module, fn, params));
+    costs.set(fn, (cost = isGeneric && !fn.isClass ? size : 0));
+  }
+  return cost;
+}
+
+function sizeOf(module: ModuleIr, fn: FunctionIr): number {
+  let size = fn.code.length;
+  for (const made of fn.code)
+    if (made.op === 'function' && size <= MAX_INSTRUCTIONS) size += sizeOf(module, at(module.functions, made.id));
+  return size;
+}
+
+/** Whether the function, or a closure in it, does more with the given values than compute from them. */
+function handles(module: ModuleIr, fn: FunctionIr, given: Set<ValueId>): boolean {
+  const isGiven = (id: ValueId | undefined): boolean => id !== undefined && given.has(id);
+  const found = fn.code.some((made, id) => {
+    switch (made.op) {
+      case 'phi':
+        if (made.inputs.some(({ value }) => given.has(value))) given.add(id);
+        return false;
+      case 'spread':
+        return isGiven(made.object) || isGiven(made.source);
+      case 'store':
+        return made.index !== undefined && isGiven(made.object);
+      case 'call':
+        if (isGiven(made.callee) || made.name === 'RegExp') return true;
+        if (/^(?:test|exec|call|apply|bind)$/.test(made.name) && isGiven(made.receiver)) return true;
+        return PAIRING_METHOD.test(made.name) && made.args.some(isGiven) && made.receiver !== undefined;
+      case 'function': {
+        const inner = at(module.functions, made.id);
+        const captured = idsWhere(inner, (innerId) => {
+          const outer = at(inner.code, innerId);
+          return outer.op === 'outer' && given.has(outer.value);
+        });
+        return captured.size > 0 && handles(module, inner, captured);
+      }
+      default:
+        return false;
+    }
+  });
+  return found || fn.returns.some(({ value }) => given.has(value));
+}
+
+const idsWhere = (fn: FunctionIr, test: (id: ValueId) => boolean): Set<ValueId> =>
+  new Set([...fn.code.keys()].filter(test));

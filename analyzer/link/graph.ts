@@ -1,0 +1,189 @@
+/** What linking makes of the IR: a graph of values that the search for input walks backward. */
+import { at, THIS } from '../ir.js';
+import type { FunctionIr, GuardId, Instruction, InstructionOf, ValueId } from '../ir.js';
+import type { Api } from '../models/catalogue.js';
+import type { Registers, Row } from '../models/row.js';
+import type { SourceModule } from '../project/modules.js';
+import type { ExportStep } from '../result.js';
+import type { FunctionToken, LibraryToken, Token } from './tokens.js';
+
+/** One instruction of one frame. */
+export interface Site {
+  frame: Frame;
+  id: ValueId;
+}
+
+export const instructionAt = ({ frame, id }: Site): Instruction => at(frame.fn.code, id);
+
+/** A way for data to get into a node, beyond what the node's own instruction says. */
+export type Inflow =
+  /** The same value. `site` is where it moves, and gives the guard. */
+  | { kind: 'copy'; from: Node; site: Site; row?: Row; call?: Call }
+  | { kind: 'derive'; from: Node; site: Site; row: Row; call: Call }
+  | { kind: 'load'; from: Node; site: Site; key: string }
+  | { kind: 'return'; invocation: Invocation }
+  /** Data from a file, a database or another server. */
+  | { kind: 'stored'; call: Call }
+  /** A handler's parameter: a value of the type, or an export's argument. */
+  | { kind: 'input'; handler: Handler; index: number; type?: Api };
+
+/** Holds the tokens that can be in one place. */
+export class Slot {
+  tokens: Token[] = [];
+  /** How many of the tokens the targets and watchers have had. */
+  sent = 0;
+  targets?: Slot[];
+  watchers?: ((token: Token) => void)[];
+  /** Set when a token was turned away for lack of room. */
+  overflowed?: true;
+}
+
+/** A value of a frame: an instruction's, a parameter's, or one that a model row made at a call. */
+export class Node extends Slot {
+  inflows?: Inflow[];
+  /** The object that is made here. */
+  made?: Token;
+  /** The call whose result this is. */
+  call?: Call;
+  param?: number;
+
+  constructor(
+    readonly frame: Frame,
+    /** The instruction that makes it, or that it stands beside. */
+    readonly id: ValueId,
+    readonly isSynthetic = false,
+  ) {
+    super();
+  }
+
+  get instruction(): Instruction | undefined {
+    return this.isSynthetic ? undefined : instructionAt(this);
+  }
+}
+
+/** A function in one context. Most have one frame; wrappers and the closures in them have one for each use. */
+export class Frame {
+  readonly fn: FunctionIr;
+  readonly calls: Call[] = [];
+  readonly callers: Invocation[] = [];
+  /** The invocations that its own calls make. */
+  readonly callees: Invocation[] = [];
+  readonly returned = new Slot();
+  /** The arrays that gather its arguments: rest parameters and `arguments`. */
+  readonly rests: { array: Node; from: number; filled: number }[] = [];
+  private readonly nodes: (Node | undefined)[] = [];
+  private readonly params: (Node | undefined)[] = [];
+
+  constructor(
+    readonly module: SourceModule,
+    readonly functionId: number,
+    readonly closure?: FunctionToken,
+    /** How many copies made for a call site lead here. */
+    readonly copyDepth = 0,
+  ) {
+    this.fn = at(module.ir.functions, functionId);
+  }
+
+  get parent(): Frame | undefined {
+    return this.closure?.site.frame;
+  }
+
+  node(id: ValueId): Node {
+    let node = this.nodes[id];
+    if (!node) {
+      const instruction = at(this.fn.code, id);
+      node = this.nodes[id] = instruction.op === 'param' ? this.param(instruction.index) : new Node(this, id);
+    }
+    return node;
+  }
+
+  param(index: number): Node {
+    let node = this.params[index - THIS];
+    if (!node) {
+      const id = this.fn.code.findIndex((made) => made.op === 'param' && made.index === index);
+      node = this.params[index - THIS] = new Node(this, Math.max(id, 0), id < 0);
+      node.param = index;
+    }
+    return node;
+  }
+
+  /** The frame `depth` levels out in the source. */
+  enclosing(depth: number): Frame {
+    return depth > 0 && this.parent ? this.parent.enclosing(depth - 1) : this;
+  }
+
+  isInside(outer: Frame): boolean {
+    return this === outer || (this.parent?.isInside(outer) ?? false);
+  }
+}
+
+export interface Call extends Site {
+  /** The called name; `[]` if it is computed. */
+  name: string;
+  guard: GuardId;
+  callee: Node;
+  receiver?: Node;
+  /** With a spread argument laid out over the next few positions. */
+  args: Node[];
+  /** As written: a spread argument is its array. */
+  written: Node[];
+  isNew: boolean;
+  result: Node;
+  /** The scanned functions that it calls itself; callbacks are not among them. */
+  targets: Invocation[];
+  /** The library functions that it calls. */
+  apis: Api[];
+  rows: Row[];
+}
+
+export type Timing = 'now' | 'later' | 'pool';
+
+/** How a function is to be called, before it is known which. */
+export interface Request {
+  /** What causes it; none for the functions that a package exports. */
+  call?: Call;
+  args: (Node | undefined)[];
+  receiver?: Node;
+  result?: Node;
+  isNew?: boolean;
+  timing: Timing;
+  /** Set when a library calls back: the row that says so. */
+  row?: Row;
+  /** The callee was picked by its name alone. */
+  guessed?: boolean;
+  /** Set when a framework calls it to serve a request. */
+  handler?: Handler;
+}
+
+export interface Invocation extends Request {
+  callee: Frame;
+}
+
+/** Some handlers, handed to a framework: by a call, a decorator, a file's place or an export. */
+export interface Registration {
+  site: Site;
+  framework: string;
+  kind: Registers['kind'] | 'export';
+  /** What they are added to; without one they stand alone. */
+  router?: LibraryToken;
+  call?: Call;
+  first?: true;
+  /** As text, or the values to fold for it once linking is done. */
+  method?: string | Node;
+  path?: string | Node;
+  /** Functions, library middleware and routers, or arrays of them, in the order that they run. */
+  items: Node[];
+  handlers: Handler[];
+  export?: { module: SourceModule; steps: ExportStep[] };
+}
+
+/** One function of a registration. */
+export interface Handler {
+  registration: Registration;
+  token: Token;
+  frames: Frame[];
+}
+
+export interface Decoration extends Site {
+  instruction: InstructionOf<'decorate'>;
+}

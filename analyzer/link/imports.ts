@@ -1,0 +1,82 @@
+import { UNDEFINED } from '../ir.js';
+import type { SourceModule } from '../project/modules.js';
+import { Frame } from './graph.js';
+import type { Node } from './graph.js';
+import type { Linker } from './linker.js';
+import { ObjectToken } from './tokens.js';
+
+export interface LinkedModule {
+  source: SourceModule;
+  top: Frame;
+  /** CommonJS's `module`. */
+  module: Node;
+  /** The object that `exports` starts as, and that `export` fills. */
+  namespace: Node;
+  /** What an import gives. */
+  exported: Node;
+  isImported: boolean;
+}
+
+/** Ties imports to the files and libraries that they load. */
+export class Imports {
+  readonly modules = new Map<string, LinkedModule>();
+  /** The files that each import loads. */
+  readonly loadedBy = new Map<Node, LinkedModule[]>();
+  /** Imports of code that is not scanned. */
+  readonly external: { node: Node; specifier: string }[] = [];
+
+  constructor(private readonly linker: Linker) {}
+
+  load(path: string): LinkedModule | undefined {
+    const known = this.modules.get(path);
+    if (known) return known;
+    const source = this.linker.project.modules.load(path);
+    if (!source) return undefined;
+    const { heap } = this.linker;
+    const top = new Frame(source, 0);
+    const site = { frame: top, id: UNDEFINED };
+    const newObject = (): Node => heap.make(heap.synthetic(site), new ObjectToken('object', site));
+    const [module, namespace] = [newObject(), newObject()];
+    heap.store(module, { key: 'exports', value: namespace, site });
+    const linked = {
+      source,
+      top,
+      module,
+      namespace,
+      exported: heap.select(module, 'exports', site),
+      isImported: false,
+    };
+    this.modules.set(path, linked);
+    this.linker.open(top);
+    return linked;
+  }
+
+  wire(node: Node, specifier: string, wantsDefault: boolean): void {
+    const { heap, libraries, project } = this.linker;
+    const path = project.resolver.ownFile(specifier, node.frame.module.path);
+    if (path) return this.wireFile(node, path, wantsDefault);
+    heap.add(node, libraries.module(specifier));
+    this.external.push({ node, specifier });
+  }
+
+  wireFile(node: Node, path: string, wantsDefault: boolean): void {
+    const { heap } = this.linker;
+    const linked = this.load(path);
+    if (!linked) return;
+    linked.isImported = true;
+    this.loadedBy.set(node, [...(this.loadedBy.get(node) ?? []), linked]);
+    if (wantsDefault) heap.feed(node, { kind: 'load', from: linked.exported, key: 'default', site: node });
+    // Of CommonJS, the default is the whole; or its `default`, if that was compiled from an ES module.
+    if (!wantsDefault || !linked.source.ir.isEsm) heap.feed(node, { kind: 'copy', from: linked.exported, site: node });
+  }
+
+  wireGlobal(node: Node, name: string): void {
+    const { heap, libraries } = this.linker;
+    const own = this.modules.get(node.frame.module.path);
+    if (own && name === 'module') heap.feed(node, { kind: 'copy', from: own.module, site: node });
+    else if (own && name === 'export.object') heap.feed(node, { kind: 'copy', from: own.namespace, site: node });
+    else if (own && name === 'exports') heap.feed(node, { kind: 'copy', from: own.exported, site: node });
+    else if (name === 'globalThis' || name === 'global') heap.add(node, libraries.globalObject);
+    else heap.flow(heap.lookUp(libraries.globalObject, name), node);
+  }
+}

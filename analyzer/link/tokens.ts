@@ -1,0 +1,135 @@
+/** The abstract values that linking tracks. Strings and numbers are not among them: those are folded on demand. */
+import { at } from '../ir.js';
+import type { FunctionIr } from '../ir.js';
+import type { Api } from '../models/catalogue.js';
+import { Slot } from './graph.js';
+import type { Call, Frame, Node, Site } from './graph.js';
+
+export interface Store {
+  key: string;
+  value: Node;
+  /** What computes the key, if it is not written out. */
+  index?: Node;
+  site: Site;
+}
+
+export interface Spread {
+  source: Node;
+  except: string[];
+  site: Site;
+}
+
+export class Token {
+  /** What has been stored under each key. */
+  readonly fields = new Map<string, Slot>();
+  /** What a load of each key gives, inherited and computed fields included. */
+  lookups?: Map<string, Slot>;
+  readonly stores: Store[] = [];
+  spreads?: Spread[];
+  /** Its prototypes, and the objects spread into it. */
+  parents?: Slot;
+  fieldWatchers?: ((key: string, field: Slot) => void)[];
+
+  get parentSlot(): Slot {
+    return (this.parents ??= new Slot());
+  }
+}
+
+export class ObjectToken extends Token {
+  constructor(
+    /** `container`: made by a built-in, as a Map or the result of `map` is. */
+    readonly kind: 'object' | 'array' | 'container' | 'instance' | 'prototype',
+    readonly site: Site,
+    /** The class of an instance or a prototype. */
+    readonly owner?: FunctionToken,
+  ) {
+    super();
+  }
+}
+
+export class RegexToken extends Token {
+  constructor(readonly site: Site) {
+    super();
+  }
+}
+
+export class FunctionToken extends Token {
+  readonly fn: FunctionIr;
+  /** By call site for a function that is copied, else under `undefined`. */
+  readonly frames = new Map<Site | undefined, Frame>();
+  /** One token stands for all the instances of a class. */
+  instance?: ObjectToken;
+  /** The object that it is written as a method of. */
+  home?: Node;
+
+  constructor(
+    readonly site: Site,
+    readonly functionId: number,
+  ) {
+    super();
+    this.fn = at(site.frame.module.ir.functions, functionId);
+  }
+}
+
+/** The result of `bind`. */
+export class BoundToken extends Token {
+  constructor(
+    readonly target: Node,
+    readonly receiver: Node | undefined,
+    readonly args: Node[],
+  ) {
+    super();
+  }
+}
+
+/** A function that a library hands to the scanned code, such as a promise's `resolve`. */
+export class CallbackToken extends Token {
+  readonly params = new Map<number, Node>();
+}
+
+/** A value of a library that the catalogue knows. */
+export class LibraryToken extends Token {
+  readonly members = new Map<string, Token>();
+
+  constructor(
+    readonly api: Api,
+    /** What it is a member of, or the function that gave it. */
+    readonly parent?: LibraryToken,
+    /** The call that gave it. */
+    readonly call?: Call,
+  ) {
+    super();
+  }
+
+  /** Itself and each value that it came from: a socket, its server, the server's class. */
+  *ancestry(): Generator<LibraryToken> {
+    yield this;
+    if (this.parent) yield* this.parent.ancestry();
+  }
+}
+
+/** A field of a request or its like that no row names, such as `req.user` or `res.locals`. */
+export class StateToken extends Token {}
+
+/** Anything at all from one package that the catalogue does not know. */
+export class ForeignToken extends Token {
+  constructor(
+    readonly specifier: string,
+    /** The module itself, and not something got from it. */
+    readonly isModule: boolean,
+    /** One of Node's own: it never hands input back, or a row would say so. */
+    readonly isInert: boolean,
+  ) {
+    super();
+  }
+
+  private derivative?: ForeignToken;
+
+  /** Stands for its members and results. */
+  get derived(): ForeignToken {
+    return this.isModule ? (this.derivative ??= new ForeignToken(this.specifier, false, this.isInert)) : this;
+  }
+}
+
+export const isPerRequest = (token: Token): boolean =>
+  token instanceof StateToken || (token instanceof LibraryToken && token.api.rows.some((row) => row.perRequest));

@@ -1,0 +1,88 @@
+/** What is assumed of a call that neither the scanned code nor a row explains. */
+import { BUILT_IN_MEMBERS } from './heap.js';
+import type { Row } from '../models/row.js';
+import type { Call, Node } from './graph.js';
+import type { Linker } from './linker.js';
+import { isCallable } from './registry.js';
+import { ForeignToken, FunctionToken, LibraryToken, ObjectToken } from './tokens.js';
+import type { Token } from './tokens.js';
+import { registerLoneHandler, takesRequests } from './unplaced-handlers.js';
+
+const UNKNOWN_CODE: Row = { api: '*:', effect: 'unknown' };
+const MAX_NAMESAKES = 3;
+
+/** Verbs that look data up or send it away. What comes back is the store's, not the client's. */
+const TALKS_TO_A_STORE =
+  /^\$?(?:find|get|fetch|load|read|query|select|search|list|count|exec|run|all|first|one|any|many|where|aggregate|create|insert|save|update|upsert|delete|remove|destroy|put|post|patch|request|send|set|add|has|lookup|scan|populate|raw|[hlmsz](?:get|range|members)|transaction|verify|sign|hash|authenticate|login)/;
+const STORE_PACKAGE = /sql|mongo|redis|prisma|knex|orm\b|^pg|db\b|axios|fetch|got$|request|superagent|aws|cache/i;
+
+/** Calls the package's few functions of that name, when nothing is known of the receiver. */
+export function guessByName({ heap, calls }: Linker, call: Call): boolean {
+  const { name, receiver, args, result } = call;
+  if (!receiver || receiver.tokens.length > 0 || BUILT_IN_MEMBERS.has(name)) return false;
+  const stored = heap.storesByKey.get(name)?.flatMap(({ value }) => value.tokens) ?? [];
+  const namesakes = new Set(stored.filter((token) => token instanceof FunctionToken));
+  if (namesakes.size === 0 || namesakes.size > MAX_NAMESAKES) return false;
+  for (const token of namesakes) calls.invoke(token, { call, args, receiver, result, timing: 'now', guessed: true });
+  return true;
+}
+
+/** `async.map(…)` and `User.find(…)` have the names of array methods, and are a library's own. */
+export const onlyResemblesBuiltIn = ({ receiver, name }: Call): boolean =>
+  receiver?.tokens.some(
+    (token) => token instanceof ForeignToken && !token.isInert && (token.isModule || TALKS_TO_A_STORE.test(name)),
+  ) ?? false;
+
+/** Unknown code calls its callbacks, and hands back either its input, changed somehow, or stored data. */
+export function callUnknown(linker: Linker, call: Call): void {
+  const { heap, calls } = linker;
+  const foreign = foreignerBehind(linker, call);
+  const operands = call.receiver ? [call.receiver, ...call.args] : call.args;
+  const isStore = foreign?.isInert || isAskingAStore(call, foreign);
+  const answer = heap.synthetic(call);
+  if (foreign) heap.add(answer, foreign.derived);
+  if (!isStore)
+    for (const from of operands) heap.feed(answer, { kind: 'derive', from, site: call, row: UNKNOWN_CODE, call });
+  else if (!foreign?.isInert) heap.feed(answer, { kind: 'stored', call });
+  heap.feed(call.result, { kind: 'copy', from: answer, site: call });
+
+  const [only, another] = call.args;
+  const wraps = only && !another && foreign && !foreign.isInert && !isMethodOfAValue(call);
+  const callBack = (token: Token): void => {
+    if (!isCallable(token)) return;
+    // `asyncHandler(handler)`, `memoize(fn)`: what comes back stands for what went in.
+    if (wraps) heap.add(call.result, token);
+    const isHandler = token instanceof FunctionToken && takesRequests(token.fn);
+    const args = wraps || isHandler ? [] : [answer, answer, answer];
+    calls.invoke(token, { call, args, timing: 'later', row: UNKNOWN_CODE });
+    if (isHandler && !wraps && foreign) linker.lastResorts.push(() => registerLoneHandler(linker, token, token));
+  };
+  for (const arg of call.args) {
+    heap.watch(arg, callBack);
+    // Callbacks also come in an options object that is written in place.
+    if (arg.made instanceof ObjectToken) for (const { value } of arg.made.stores) if (value.made) callBackOption(value);
+  }
+
+  function callBackOption({ made }: Node): void {
+    if (made instanceof FunctionToken) calls.invoke(made, { call, args: [], timing: 'later', row: UNKNOWN_CODE });
+  }
+}
+
+function foreignerBehind({ libraries }: Linker, { callee }: Call): ForeignToken | undefined {
+  for (const token of callee.tokens) {
+    if (token instanceof ForeignToken) return token;
+    if (token instanceof LibraryToken) return libraries.foreign(token.api.library);
+  }
+  return undefined;
+}
+
+function isAskingAStore(call: Call, foreign: ForeignToken | undefined): boolean {
+  if (foreign && STORE_PACKAGE.test(foreign.specifier)) return true;
+  const { code } = call.frame.fn;
+  const isAwaited = code[call.id + 1]?.op === 'await';
+  return (isAwaited && isMethodOfAValue(call)) || (call.receiver !== undefined && TALKS_TO_A_STORE.test(call.name));
+}
+
+/** `client.run()`, as against `run()` or `library.run()`. */
+const isMethodOfAValue = ({ receiver }: Call): boolean =>
+  receiver !== undefined && !receiver.tokens.some((token) => token instanceof ForeignToken && token.isModule);

@@ -1,0 +1,113 @@
+import { ELEMENT, UNDEFINED } from '../ir.js';
+import type { ValueId } from '../ir.js';
+import { computedField, fieldOf, loadField, storeField } from './assignments.js';
+import type { Builder } from './builder.js';
+import { lowerExpression, lowerTemplate, unwrap } from './expressions.js';
+import { ts } from './typescript.js';
+
+interface Callee {
+  name: string;
+  callee: ValueId;
+  receiver?: ValueId;
+  /** The called name, where a finding sits. */
+  focus: ts.Node;
+}
+
+/** `require`, and what bundlers rename it to. */
+const REQUIRE = /^_*(non_webpack_)?require\d*_*$/;
+
+export function lowerCall(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId {
+  const argumentNodes = node.arguments ?? [];
+  const special = lowerImportCall(b, node) ?? lowerDefineProperty(b, node);
+  if (special !== undefined) return special;
+
+  const { focus, ...callee } = lowerCallee(b, node.expression);
+  const args = argumentNodes.map((arg) => lowerExpression(b, ts.isSpreadElement(arg) ? arg.expression : arg));
+  const spreadAt = argumentNodes.findIndex(ts.isSpreadElement);
+  const call = { op: 'call' as const, ...callee, args, ...(spreadAt >= 0 && { spreadAt }) };
+  return b.emit(ts.isNewExpression(node) ? { ...call, receiver: undefined, isNew: true } : call, focus);
+}
+
+function lowerCallee(b: Builder, wrapped: ts.Expression): Callee {
+  let node = unwrap(wrapped);
+  // Compilers write an imported function's call as `(0, module.name)(…)`.
+  if (ts.isBinaryExpression(node) && ts.isNumericLiteral(node.left)) node = unwrap(node.right);
+  if (node.kind === ts.SyntaxKind.SuperKeyword)
+    return { name: 'super', callee: b.variables.read('super'), receiver: b.variables.read('this'), focus: node };
+  if (node.kind === ts.SyntaxKind.ImportKeyword)
+    return { name: 'import', callee: b.variables.read('require'), focus: node };
+  if (ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node)) {
+    const object = lowerExpression(b, node.expression);
+    const field = fieldOf(b, node);
+    const receiver = node.expression.kind === ts.SyntaxKind.SuperKeyword ? b.variables.read('this') : object;
+    const focus = ts.isPropertyAccessExpression(node) ? node.name : node;
+    return { name: field.key, callee: loadField(b, object, field, node), receiver, focus };
+  }
+  return { name: ts.isIdentifier(node) ? node.text : '', callee: lowerExpression(b, node), focus: node };
+}
+
+function lowerImportCall(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId | undefined {
+  const { expression } = node;
+  const specifier = node.arguments?.[0];
+  if (!specifier || !ts.isStringLiteralLike(specifier)) return undefined;
+  const imports = ts.isIdentifier(expression)
+    ? REQUIRE.test(expression.text)
+    : expression.kind === ts.SyntaxKind.ImportKeyword;
+  return imports ? b.emit({ op: 'import', specifier: specifier.text, wantsDefault: false }, node) : undefined;
+}
+
+/** `Object.defineProperty(object, key, { value })` or `{ get }` is a store: compiled modules export this way. */
+function lowerDefineProperty(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId | undefined {
+  const { expression } = node;
+  if (!ts.isPropertyAccessExpression(expression) || expression.name.text !== 'defineProperty') return undefined;
+  const [target, name, descriptorNode] = node.arguments ?? [];
+  if (!target || !name || !descriptorNode || !ts.isObjectLiteralExpression(descriptorNode)) return undefined;
+  const object = lowerExpression(b, target);
+  const field = computedField(b, name);
+  const descriptor = lowerExpression(b, descriptorNode);
+  const hasGetter = descriptorNode.properties.some((property) => property.name?.getText(b.unit.source) === 'get');
+  const value = hasGetter
+    ? b.emit({ op: 'call', name: field.key, callee: b.load(descriptor, 'get'), receiver: object, args: [] }, name)
+    : b.load(descriptor, 'value');
+  storeField(b, object, field, value, name);
+  return object;
+}
+
+export function lowerTaggedTemplate(b: Builder, { tag, template }: ts.TaggedTemplateExpression): ValueId {
+  const rawText = (part: ts.TemplateLiteralLikeNode): string => part.rawText ?? part.text;
+  const { focus, ...callee } = lowerCallee(b, tag);
+  if (callee.name === 'raw')
+    return ts.isTemplateExpression(template) ? lowerTemplate(b, template, rawText) : b.constant(rawText(template), tag);
+  const values = ts.isTemplateExpression(template) ? template.templateSpans : [];
+  const args = [UNDEFINED, ...values.map((span) => lowerExpression(b, span.expression))];
+  return b.emit({ op: 'call', ...callee, args }, focus);
+}
+
+/** `<Page title={x} />` is the call `Page({ title: x })`, which is what rendering on a server comes to. */
+export function lowerJsx(b: Builder, node: ts.JsxElement | ts.JsxSelfClosingElement | ts.JsxFragment): ValueId {
+  const props = b.emit({ op: 'object', isArray: false }, node);
+  const valueOf = (inner: ts.JsxChild | ts.JsxAttributeValue): ValueId => {
+    if (ts.isJsxText(inner)) return UNDEFINED;
+    const expression = ts.isJsxExpression(inner) ? inner.expression : inner;
+    return expression ? lowerExpression(b, expression) : UNDEFINED;
+  };
+  for (const child of ts.isJsxSelfClosingElement(node) ? [] : node.children) {
+    const value = valueOf(child);
+    if (value !== UNDEFINED) b.store(props, 'children', value, child);
+  }
+  if (ts.isJsxFragment(node)) return UNDEFINED;
+
+  const { tagName, attributes } = ts.isJsxElement(node) ? node.openingElement : node;
+  for (const attribute of attributes.properties) {
+    if (ts.isJsxSpreadAttribute(attribute))
+      b.emit({ op: 'spread', object: props, source: lowerExpression(b, attribute.expression), except: [] }, attribute);
+    else if (attribute.initializer) {
+      const key = ts.isIdentifier(attribute.name) ? attribute.name.text : ELEMENT;
+      b.store(props, key, valueOf(attribute.initializer), attribute);
+    }
+  }
+  if (ts.isJsxNamespacedName(tagName) || (ts.isIdentifier(tagName) && /^[a-z]/.test(tagName.text))) return UNDEFINED;
+  const { focus, ...callee } = lowerCallee(b, tagName);
+  b.emit({ op: 'call', ...callee, args: [props] }, focus);
+  return UNDEFINED;
+}

@@ -1,0 +1,71 @@
+import { createRequire } from 'node:module';
+import { extname } from 'node:path';
+import type { LoweredFile, ValueId } from '../ir.js';
+import { Builder } from './builder.js';
+import type { Unit } from './builder.js';
+import { findIgnoreComments } from './comments.js';
+import { lowerExpression } from './expressions.js';
+import { lowerExports } from './modules.js';
+import { lowerBody } from './statements.js';
+import { ts } from './typescript.js';
+
+const SCRIPT_KINDS: Record<string, ts.ScriptKind> = {
+  '.ts': ts.ScriptKind.TS,
+  '.mts': ts.ScriptKind.TS,
+  '.cts': ts.ScriptKind.TS,
+  '.tsx': ts.ScriptKind.TSX,
+  '.json': ts.ScriptKind.JSON,
+};
+
+/** Sloppy-mode JavaScript that Node runs and the compiler frowns on: legacy octal numbers and escapes. */
+const NOT_ERRORS = new Set([1121, 1487, 1488, 1489]);
+
+/** Turns source text into IR. A file with a syntax error is lowered as far as it parses. */
+export function lowerFile(path: string, text: string): LoweredFile {
+  const source = parse(path, text);
+  const unit: Unit = { source, functions: [], spans: [] };
+  const top = new Builder(unit, '');
+  const exportsObject = (): ValueId => top.variables.read('export.object');
+  top.variables.declare('this').lazily = exportsObject;
+  const [data] = path.endsWith('.json') ? source.statements.filter(ts.isExpressionStatement) : [];
+  if (data) top.store(top.variables.read('module'), 'exports', lowerExpression(top, data.expression));
+  else lowerBody(top, source.statements);
+  top.dead = false;
+  lowerExports(top, source.statements, exportsObject);
+  top.variables.lowerPendingBodies();
+
+  const isEsm = ts.isExternalModule(source) && !source.statements.some(isExportEquals);
+  const layout = { spans: unit.spans, lineStarts: source.getLineStarts(), ignores: findIgnoreComments(source) };
+  return { ir: { functions: unit.functions, isEsm }, layout, syntaxError: syntaxErrorOf(source) };
+}
+
+function parse(path: string, text: string): ts.SourceFile {
+  const kind = SCRIPT_KINDS[extname(path)] ?? ts.ScriptKind.JS;
+  const options = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
+  // A fixed name, because the compiler reads any file whose name looks like `x.d.ts` as declarations.
+  const source = ts.createSourceFile('source', text, options, false, kind);
+  if (kind !== ts.ScriptKind.JS || !syntaxErrorOf(source)) return source;
+  const withoutFlow = blankFlowTypes(text);
+  return withoutFlow === undefined ? source : ts.createSourceFile('source', withoutFlow, options, false, kind);
+}
+
+/** Replaces Flow's annotations with spaces, so positions stay; undefined if the text is not valid Flow either. */
+function blankFlowTypes(text: string): string | undefined {
+  type RemoveTypes = (text: string, options: { all: boolean }) => { toString(): string };
+  const removeTypes = createRequire(import.meta.url)('flow-remove-types') as RemoveTypes;
+  try {
+    return removeTypes(text, { all: true }).toString();
+  } catch {
+    return undefined;
+  }
+}
+
+function syntaxErrorOf(source: ts.SourceFile): string | undefined {
+  const { parseDiagnostics } = source as ts.SourceFile & { parseDiagnostics: ts.DiagnosticWithLocation[] };
+  const error = parseDiagnostics.find(({ code }) => !NOT_ERRORS.has(code));
+  if (!error) return undefined;
+  const { line } = source.getLineAndCharacterOfPosition(error.start);
+  return `line ${line + 1}: ${ts.flattenDiagnosticMessageText(error.messageText, ' ')}`;
+}
+
+const isExportEquals = (node: ts.Statement): boolean => ts.isExportAssignment(node) && node.isExportEquals === true;

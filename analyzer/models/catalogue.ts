@@ -1,0 +1,94 @@
+import { expand } from 'brace-expansion';
+import { InputError } from '../errors.js';
+import type { ApiPath, Row } from './row.js';
+
+export const CALL = '()';
+
+/** One place in the tree of known library values. */
+export class Api {
+  readonly children = new Map<string, Api>();
+  readonly ownRows: Row[] = [];
+  base?: Api;
+  private allRows?: Row[];
+
+  constructor(
+    readonly module: string,
+    readonly name: string,
+    readonly parent?: Api,
+  ) {}
+
+  /** Itself, then what it inherits from: `fs-extra:readFile`, `fs:readFile`. */
+  get lineage(): Api[] {
+    const base = this.base ?? this.parent?.lineage[1]?.member(this.name);
+    return base && base !== this ? [this, ...base.lineage] : [this];
+  }
+
+  get rows(): Row[] {
+    return (this.allRows ??= this.lineage.flatMap(({ ownRows }) => ownRows));
+  }
+
+  /** The package, for a type too. */
+  get library(): string {
+    return this.module.split('#')[0] ?? '';
+  }
+
+  member(name: string): Api | undefined {
+    return this.children.get(name) ?? this.lineage[1]?.member(name);
+  }
+}
+
+/** The rows of every model, indexed by the path that they speak of. */
+export class Catalogue {
+  private readonly roots = new Map<string, Api>();
+  private readonly found = new Map<ApiPath, Api[]>();
+
+  constructor(rows: Row[]) {
+    for (const row of rows)
+      for (const api of this.declare(row.api)) {
+        api.ownRows.push(row);
+        if (row.is) api.base = this.at(row.is);
+        if (row.returns) childOf(api, CALL).base = this.at(row.returns);
+      }
+  }
+
+  /** The places that a path names, made if they are new. */
+  declare(path: ApiPath): Api[] {
+    let apis = this.found.get(path);
+    if (!apis) this.found.set(path, (apis = expand(path).map((one) => this.at(one))));
+    return apis;
+  }
+
+  /** The one place that a path without braces names. */
+  at(path: ApiPath): Api {
+    const [, module, members] = /^([^:]+):(.*)$/.exec(path) ?? [];
+    if (module === undefined || members === undefined)
+      throw new InputError(`"${path}" is no API path: write MODULE:MEMBER, as in "fs:readFile"`);
+    let root = this.roots.get(module);
+    if (!root) this.roots.set(module, (root = new Api(module, '')));
+    return (members.match(/\(\)|[^.(]+/g) ?? []).reduce(childOf, root);
+  }
+
+  /** What an import gives, if it is modelled. `lodash/escapeRegExp` is that member of `lodash`. */
+  module(specifier: string): Api | undefined {
+    const name = specifier
+      .replace(/^node:/, '')
+      .replace(/\.[cm]?js$/, (ending) => (specifier.includes('/') ? '' : ending));
+    const parts = name.split('/');
+    const packageName = parts.splice(0, name.startsWith('@') ? 2 : 1).join('/');
+    return this.roots.get(name) ?? this.roots.get(packageName)?.member(parts.at(-1) ?? '');
+  }
+
+  method(name: string): Api | undefined {
+    return this.roots.get('*')?.member(name);
+  }
+
+  helper(name: string): Api | undefined {
+    return this.roots.get('helper')?.member(name);
+  }
+}
+
+function childOf(parent: Api, name: string): Api {
+  let child = parent.children.get(name);
+  if (!child) parent.children.set(name, (child = new Api(parent.module, name, parent)));
+  return child;
+}

@@ -1,0 +1,58 @@
+/** node:http, https, http2, net and tls. */
+import { allBut } from '../../regex/alphabet.js';
+import type { Framework } from '../index.js';
+import { LISTEN } from '../node.js';
+import type { Input, Registers } from '../row.js';
+
+/** The URL and the headers share this. */
+const HEAD = { bytes: 16 * 1024, limitedBy: "Node's limit on a request's head" };
+
+export const RAW_URL: Input = { ...HEAD, part: 'url', shape: 'target', alphabet: allBut('\0\t\n\v\f\r ') };
+export const HEADERS: Input = { ...HEAD, part: 'headers', alphabet: allBut('\0\n\r') };
+export const QUERY: Input = { ...HEAD, part: 'query' };
+export const PARAMS: Input = { ...HEAD, part: 'params' };
+export const COOKIES: Input = { ...HEAD, part: 'cookies' };
+export const RAW_BODY: Input = {
+  part: 'body',
+  bytes: Infinity,
+  limitedBy: 'nothing: it is a raw stream',
+  shape: 'chunks',
+};
+
+const SERVER = '{http,https,http2}:{createServer,createSecureServer,Server}';
+const HANDLER: Registers = {
+  kind: 'route',
+  method: 'ALL',
+  handlers: ['*'],
+  params: ['http#Request:', 'http#Response:'],
+};
+const CONNECTION: Registers = { kind: 'message', method: 'TCP', handlers: ['last'], params: ['net#Socket:'] };
+
+export const http: Framework = {
+  rows: [
+    { api: SERVER, returns: 'http#Server:', registers: HANDLER },
+    { api: 'http#Server:{listen,setTimeout}', flows: ['this -> result', 'last()'], timing: 'later' },
+    ...['request', 'checkContinue', 'upgrade'].map((event) => ({
+      api: `http#Server:${LISTEN}`,
+      event,
+      registers: { ...HANDLER, handlers: ['1'] },
+    })),
+    {
+      api: `http#Server:${LISTEN}`,
+      event: 'stream',
+      registers: { ...HANDLER, handlers: ['1'], params: ['net#Socket:', 'http#Headers:'] },
+    },
+    { api: `http#Server:${LISTEN}`, flows: ['this -> result'] },
+    { api: '{http#Request,http#Response,net#Socket}:', perRequest: true },
+    { api: 'http:IncomingMessage', returns: 'http#Request:' },
+    { api: 'http#Request:url', input: RAW_URL },
+    { api: '{http#Request:{headers,rawHeaders,headersDistinct},http#Headers:}', input: HEADERS },
+    { api: '{http#Request,net#Socket}:[]', input: RAW_BODY },
+    { api: 'http#Response:req', is: 'http#Request:' },
+    { api: 'http#Response:{end,write,setHeader,writeHead}', flows: ['this -> result'] },
+    { api: '{net,tls}:{createServer,Server}', returns: 'net#Server:', registers: CONNECTION },
+    { api: `net#Server:${LISTEN}`, event: 'connection', registers: CONNECTION },
+    { api: `net#Server:${LISTEN}`, event: 'secureConnection', registers: CONNECTION },
+    { api: 'net#Server:listen', flows: ['this -> result', 'last()'], timing: 'later' },
+  ],
+};

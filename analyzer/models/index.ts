@@ -1,0 +1,21 @@
+import type { Linker } from '../link/linker.js';
+import { express } from './frameworks/express.js';
+import { http } from './frameworks/http.js';
+import { LANGUAGE } from './language.js';
+import { NODE } from './node.js';
+import type { Row } from './row.js';
+import { UTILITIES } from './utilities.js';
+
+/** A framework is its rows, which lie idle until the scanned code imports it. */
+export interface Framework {
+  rows: Row[];
+  /**
+   * For handlers that no call registers, such as decorated methods and files in a folder. It gives a step that is
+   * run whenever linking comes to rest, and says whether it found anything new.
+   */
+  discover?: (linker: Linker) => () => boolean;
+}
+
+export const FRAMEWORKS: Framework[] = [http, express];
+
+export const MODEL_ROWS: Row[] = [...LANGUAGE, ...NODE, ...UTILITIES, ...FRAMEWORKS.flatMap(({ rows }) => rows)];

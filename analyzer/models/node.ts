@@ -1,0 +1,105 @@
+/** Node's own modules, but for its servers. One that is not here hands no input back. */
+import type { Row } from './row.js';
+
+export const LISTEN = '{on,once,addListener,prependListener,prependOnceListener}';
+
+const POOLED_FS =
+  '{open,read,write,readFile,writeFile,appendFile,stat,lstat,access,exists,readdir,opendir,realpath,readlink,' +
+  'mkdir,mkdtemp,rm,rmdir,unlink,rename,copyFile,cp,truncate,chmod,close}';
+
+export const COMPRESS = '{gzip,deflate,deflateRaw,brotliCompress,zstdCompress}';
+export const EXPAND = '{gunzip,inflate,inflateRaw,unzip,brotliDecompress,zstdDecompress}';
+
+const FILES: Row[] = [
+  { api: 'fs/promises:', is: 'fs:promises' },
+  { api: 'graceful-fs:', is: 'fs:' },
+  { api: `fs:{,promises.}${POOLED_FS}`, flows: ['last()'], timing: 'pool' },
+  { api: 'fs:{readFile,readFileSync,promises.readFile}', stored: ['result', 'last(1)'], timing: 'pool' },
+  { api: 'fs:{createReadStream,createWriteStream}', flows: [], timing: 'pool' },
+  {
+    api: 'fs:{realpath,realpathSync,promises.realpath}',
+    flows: ['0 ~> result', '0 ~> last(1)'],
+    effect: 'pathResolved',
+    timing: 'pool',
+  },
+  { api: '{path/posix:,path/win32:,path:posix,path:win32,upath:,pathe:}', is: 'path:' },
+  { api: 'path:join', flows: ['* ~> result'], effect: 'pathJoined' },
+  { api: 'path:resolve', flows: ['* ~> result'], effect: 'pathResolved' },
+  { api: 'path:normalize', flows: ['0 ~> result'], effect: 'pathNormalised' },
+  { api: 'path:relative', flows: ['1 ~> result'], effect: 'pathRelative' },
+  { api: 'path:dirname', flows: ['0 ~> result'] },
+  { api: 'path:{basename,extname,parse}', flows: ['0 ~> result'], effect: 'fileName' },
+  { api: 'path:isAbsolute', check: 'isAbsolute' },
+];
+
+const URLS: Row[] = [
+  { api: '{global,url}:{URL,URL.parse}', flows: ['0 ~> result'], effect: 'url' },
+  { api: '{global,url}:URLSearchParams', flows: ['0 ~> result'], effect: 'parsed' },
+  { api: 'url:parse', flows: ['0 ~> result'], effect: 'legacyUrl' },
+  { api: 'url:{fileURLToPath,pathToFileURL}', flows: ['0 ~> result'], effect: 'decoded' },
+  { api: 'querystring:{parse,decode}', flows: ['0 ~> result'], effect: 'parsed' },
+  { api: 'querystring:unescape', flows: ['0 ~> result'], effect: 'decoded' },
+];
+
+const BYTES: Row[] = [
+  { api: 'buffer:Buffer', is: 'global:Buffer' },
+  { api: 'global:{Buffer,Buffer.from,Uint8Array}', flows: ['0 ~> result'], effect: 'bytes' },
+  { api: 'global:Buffer.concat', flows: ['0[] ~> result'], effect: 'gathered' },
+  { api: 'global:Buffer.byteLength', flows: ['0 ~> result'], effect: 'size' },
+  { api: 'string_decoder:StringDecoder().{write,end}', flows: ['0 ~> result'] },
+  { api: `zlib:${EXPAND}`, flows: ['0 ~> result', '0 ~> last(1)'], effect: 'expanded', timing: 'pool' },
+  { api: `zlib:${EXPAND}Sync`, flows: ['0 ~> result'], effect: 'expanded' },
+  { api: `zlib:${COMPRESS}`, flows: ['last()'], timing: 'pool' },
+  {
+    api: 'zlib:create{Gunzip,Inflate,InflateRaw,Unzip,BrotliDecompress}',
+    returns: 'stream#Stream:',
+    effect: 'expanded',
+  },
+  { api: 'crypto:{pbkdf2,scrypt,hkdf,generateKeyPair,generatePrime}', flows: ['last()'], timing: 'pool' },
+  { api: 'dns/promises:', is: 'dns:promises' },
+  { api: 'dns:{lookup,promises.lookup}', flows: ['last()'], timing: 'pool' },
+];
+
+const EVENTS: Row[] = [
+  { api: '{events:,events:EventEmitter}', returns: 'events#Emitter:' },
+  { api: `*:${LISTEN}`, flows: ['1 -> this<0>', '1()', 'this -> 1(this)', 'this -> result'], timing: 'later' },
+  { api: '*:emit', flows: ['this<0>()', '1 -> this<0>(0)', '2 -> this<0>(1)', '3 -> this<0>(2)'] },
+  // A stream is a collection of its chunks.
+  { api: `*:${LISTEN}`, event: 'data', flows: ['this[] -> 1(0)'], timing: 'later' },
+  { api: `*:${LISTEN}`, event: 'line', flows: ['this[] -> 1(0)'], timing: 'later' },
+  { api: '*:read', flows: ['this[] -> result'] },
+  { api: '*:toArray', flows: ['this -> result'] },
+  { api: '*:setEncoding', flows: ['this -> result'] },
+  { api: '*:pipe', flows: ['this[] -> 0[]', '0 -> result'] },
+  { api: 'stream/promises:', is: 'stream:' },
+  { api: 'stream:promises', is: 'stream:' },
+  {
+    api: 'stream:pipeline',
+    flows: ['0[] -> 1[]', '1[] -> 2[]', '2[] -> 3[]', '0 -> 1(0)', '1 -> 2(0)', 'last()'],
+    timing: 'later',
+  },
+  { api: 'stream:PassThrough', returns: 'stream#Stream:' },
+  {
+    api: 'stream:{Writable,Transform}',
+    returns: 'stream#Stream:',
+    receives: ['0.write(0)', '0.transform(0)'],
+    timing: 'later',
+  },
+  { api: 'stream:Readable.from', flows: ['0 -> result', '0 -> result[]'] },
+  { api: 'stream/consumers:{text,buffer,arrayBuffer}', flows: ['0[] ~> result'], effect: 'gathered' },
+  { api: 'stream/consumers:json', flows: ['0[] ~> result'], effect: 'gatheredAndParsed' },
+  { api: 'readline:createInterface', flows: ['0.input[] ~> result[]'], effect: 'gathered' },
+];
+
+const UTILITIES: Row[] = [
+  { api: 'util:{promisify,callbackify,deprecate}', flows: ['0 -> result'] },
+  { api: '{util:inherits,inherits:}', flows: ['1.prototype -> 0.prototype...'] },
+  { api: 'util:format', flows: ['* ~> result'] },
+  { api: '{assert,assert/strict}:{,ok}', check: 'asserts' },
+  { api: 'net:{isIP,isIPv4,isIPv6}', check: 'isIdentifier' },
+  { api: 'async_hooks:AsyncLocalStorage().run', flows: ['0 -> this.store', '1() -> result'] },
+  { api: 'async_hooks:AsyncLocalStorage().getStore', flows: ['this.store -> result'] },
+  { api: 'global:fetch', stored: ['result'] },
+];
+
+export const NODE: Row[] = [...FILES, ...URLS, ...BYTES, ...EVENTS, ...UTILITIES];

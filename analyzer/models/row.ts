@@ -1,0 +1,102 @@
+import type { EffectName } from '../flow/effects.js';
+import type { CheckName } from '../flow/checks.js';
+import type { Alphabet } from '../regex/alphabet.js';
+import type { InputPart, InputSource } from '../result.js';
+
+/**
+ * A place in a library, as `MODULE:MEMBER.MEMBER`: `fs:promises.readFile`, `global:JSON.parse`, `express:`.
+ * `()` is the result of a call or `new`, and braces list alternatives: `fs:{readFile,open}`.
+ * Three kinds of module are no package: `express#Request` names a type, `*` is any receiver that the scanned code
+ * does not define, and `helper` is any function of that name, for the helpers that compilers emit.
+ */
+export type ApiPath = string;
+
+/**
+ * A value at a call: `this`, `result`, an argument (`0`, `last`, `*` for each, `1+` for each from there), then steps.
+ *
+ * | Step    | Means                                          |
+ * | ------- | ---------------------------------------------- |
+ * | `.name` | that field                                     |
+ * | `[]`    | any element or value; `{}` any key             |
+ * | `[0]`   | the field that argument 0 names                |
+ * | `<0>`   | the listeners of the event that argument 0 names |
+ * | `(1)`   | parameter 1 of that function; `(this)` its receiver; `()` its result |
+ * | `...`   | as a target: takes on the source's fields      |
+ */
+export type Endpoint = string;
+
+/** What is known about some library values. Everything that the analyzer knows of libraries is a list of these. */
+export interface Row {
+  api: ApiPath;
+  /** The row holds only for calls whose first argument is this string. */
+  event?: string;
+  /** The value has all the rows and members of this other one too. */
+  is?: ApiPath;
+  /** The type of a call's result. */
+  returns?: ApiPath;
+  /**
+   * `A -> B`: the value at A is also at B; A may be a type. `A ~> B`: B is computed from A.
+   * A lone `1()` says that argument 1 gets called. An empty list says that input goes nowhere.
+   */
+  flows?: string[];
+  /** The call makes a stream, and what is piped into that comes out here. */
+  receives?: Endpoint[];
+  /** What the flows do to input on its way; without flows, what the resulting stream does to its chunks. */
+  effect?: EffectName;
+  /** When callbacks run; at once, if not given. `pool` means after a task on the worker pool. */
+  timing?: 'later' | 'pool';
+  /** The call goes through this collection once, calling any callback for each item. */
+  iterates?: Endpoint;
+  /** What the call's result, or its not throwing, proves about its operands. */
+  check?: CheckName;
+  /** The check's outcome is this field of the result, as in `schema.safeParse(x).success`. */
+  checkField?: string;
+  /** Where data from a file, a database or another server appears. */
+  stored?: Endpoint[];
+  registers?: Registers;
+  limit?: BodyLimit;
+  input?: Input;
+  /** Objects of this type last for one request, so what is stored on them stays on its lifeline. */
+  perRequest?: true;
+  /** Called with no error, it lets the request go on to the next handler. */
+  continues?: true;
+}
+
+/** The call gives handlers to the router or server that is its receiver. */
+export interface Registers {
+  /** `middleware` runs before later routes under its path; a router among its handlers is mounted there. */
+  kind: 'route' | 'middleware' | 'message' | 'timer';
+  /** `ALL`, `GET` and so on, or where the method is written. If not given, the called name is the method. */
+  method?: string;
+  /** Where the path or the event's name is written, if it is there. */
+  path?: Endpoint;
+  handlers: Endpoint[];
+  /** The types of a handler's parameters; `''` for one that carries nothing. */
+  params: ApiPath[];
+  /** The same for a handler with exactly one more parameter, which comes first and is an error. */
+  takesErrors?: true;
+  /** Middleware that runs for all the router's routes, whether they were added before it or after. */
+  first?: true;
+}
+
+/** The call makes a body parser or a server that refuses input past a size. */
+export interface BodyLimit {
+  /** How to name it: `express.json()`. */
+  name: string;
+  option?: Endpoint;
+  /** When the option is not given. */
+  bytes: number;
+  format?: InputSource['format'];
+}
+
+/** The client writes this value, and all that is under it. */
+export interface Input {
+  part: InputPart;
+  /** For a body or a message: the size where no `limit` applies. */
+  bytes: number;
+  /** How to name that size. */
+  limitedBy: string;
+  /** `target`: a raw request target, which starts with `/` and is still percent-encoded. */
+  shape?: 'target' | 'chunks';
+  alphabet?: Alphabet;
+}

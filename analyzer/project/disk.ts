@@ -1,0 +1,37 @@
+import { realpathSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, relative, sep } from 'node:path';
+
+const kindOf = (path: string): 'file' | 'folder' | undefined => {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats?.isFile() ? 'file' : stats?.isDirectory() ? 'folder' : undefined;
+  } catch {
+    return undefined;
+  }
+};
+
+/** A regular file: never a FIFO or a device, whose read would hang. */
+export const isFile = (path: string): boolean => kindOf(path) === 'file';
+
+export const isFolder = (path: string): boolean => kindOf(path) === 'folder';
+
+export const realPath = (path: string): string => realpathSync.native(path);
+
+/** With `/` on every platform. */
+export const relativePath = (from: string, to: string): string => relative(from, to).split(sep).join('/');
+
+export function isWithin(folder: string, path: string): boolean {
+  const rest = relativePath(folder, path);
+  return rest !== '..' && !rest.startsWith('../') && !isAbsolute(rest);
+}
+
+/** The folder itself, then each one above it. */
+export function* upwardsFrom(folder: string): Generator<string> {
+  for (let below; folder !== below; below = folder, folder = dirname(folder)) yield folder;
+}
+
+/** By code unit, so that the order is the same in every locale. */
+export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+export const causeOf = (error: unknown): string =>
+  (error as NodeJS.ErrnoException).code ?? (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import { readText } from '../text.js';
+
+/** The fields of a package.json that matter here. Any of them may be of the wrong type in a real file. */
+export interface Manifest {
+  name?: string;
+  version?: string;
+  private?: boolean;
+  main?: unknown;
+  module?: unknown;
+  bin?: unknown;
+  exports?: unknown;
+  imports?: unknown;
+  scripts?: unknown;
+  workspaces?: unknown;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+  peerDependencies?: Record<string, string>;
+}
+
+export function readManifest(folder: string): Manifest {
+  const parsed: unknown = JSON.parse(readText(join(folder, 'package.json')));
+  if (typeof parsed !== 'object' || parsed === null) throw new SyntaxError('it holds no object');
+  const { name, version, ...rest } = parsed as Manifest;
+  return { ...rest, name: stringsIn(name)[0], version: stringsIn(version)[0] };
+}
+
+/** Every string in a field, however it is nested. */
+export function stringsIn(field: unknown): string[] {
+  if (typeof field === 'string') return [field];
+  return typeof field === 'object' && field !== null ? Object.values(field).flatMap(stringsIn) : [];
+}
+
+/** The paths that the scripts which start a server name: `node --env-file=.env dist/main` gives `dist/main`. */
+export function startedPaths({ scripts }: Manifest): string[] {
+  return Object.entries(typeof scripts === 'object' ? (scripts ?? {}) : {})
+    .filter(([name]) => /^(?:start|serve|server|dev)\b/.test(name))
+    .flatMap(([, command]) => String(command).split(/[\s'"]+/))
+    .filter((word) => /^[\w.][\w./-]*$/.test(word) && /\/|\.[cm]?[jt]s$/.test(word) && !word.includes('node_modules'));
+}
+
+export const dependsOn = (manifest: Manifest | undefined, name: string): boolean =>
+  [manifest?.dependencies, manifest?.devDependencies, manifest?.peerDependencies].some((list) => list?.[name]);

@@ -1,0 +1,52 @@
+import { dirname, join, resolve } from 'node:path';
+import { ts } from '../lower/typescript.js';
+import { readText } from '../text.js';
+import { isFile } from './disk.js';
+
+/** What a tsconfig.json or jsconfig.json says about where modules are. All paths are absolute. */
+export interface CompilerPaths {
+  baseUrl?: string;
+  aliases: Record<string, string[]>;
+  outDir?: string;
+  rootDir?: string;
+}
+
+export function readCompilerPaths(folder: string): CompilerPaths | undefined {
+  const file = ['tsconfig.json', 'jsconfig.json'].map((name) => join(folder, name)).find(isFile);
+  if (!file) return undefined;
+  const host: ts.ParseConfigFileHost = {
+    useCaseSensitiveFileNames: true,
+    getCurrentDirectory: () => folder,
+    fileExists: isFile,
+    readFile: (path) => (isFile(path) ? readText(path) : undefined),
+    readDirectory: () => [],
+    onUnRecoverableConfigFileDiagnostic: () => undefined,
+  };
+  const options = ts.getParsedCommandLineOfConfigFile(file, {}, host)?.options ?? {};
+  const base = options.baseUrl ?? (options.pathsBasePath as string | undefined) ?? dirname(file);
+  const aliases = Object.entries(options.paths ?? {}).map(([pattern, targets]) => [
+    pattern,
+    Array.isArray(targets) ? targets.map((target) => resolve(base, String(target))) : [],
+  ]);
+  const native = (path?: string): string | undefined => path && resolve(path);
+  return {
+    baseUrl: native(options.baseUrl),
+    aliases: Object.fromEntries(aliases) as Record<string, string[]>,
+    outDir: native(options.outDir),
+    rootDir: native(options.rootDir),
+  };
+}
+
+/** The places that an alias such as `@app/*` gives for a specifier, the most specific pattern first. */
+export function expandAlias({ aliases, baseUrl }: CompilerPaths, specifier: string): string[] {
+  const expanded = Object.entries(aliases)
+    .sort(([a], [b]) => b.length - a.length)
+    .flatMap(([pattern, targets]) => {
+      const [prefix = '', suffix] = pattern.split('*');
+      if (suffix === undefined) return specifier === pattern ? targets : [];
+      if (!specifier.startsWith(prefix) || !specifier.endsWith(suffix)) return [];
+      const middle = specifier.slice(prefix.length, specifier.length - suffix.length);
+      return targets.map((target) => target.replace('*', () => middle));
+    });
+  return baseUrl ? [...expanded, join(baseUrl, specifier)] : expanded;
+}

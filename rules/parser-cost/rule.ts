@@ -1,0 +1,84 @@
+import { TEXT } from '../../analyzer/flow/traits.js';
+import type { Call } from '../../analyzer/link/graph.js';
+import type { Endpoint } from '../../analyzer/models/row.js';
+import type { Program } from '../../analyzer/program.js';
+import { MEDIUM_MS } from '../../analyzer/severity.js';
+import { apiName, expressApp, reached } from '../rule.js';
+import type { InputSink, Rule } from '../rule.js';
+
+interface ParserSink extends InputSink {
+  expands: 'entities' | 'aliases';
+  /** The blow-up needs this option to have this value. */
+  when?: [option: Endpoint, value: boolean | number];
+  advice: string;
+}
+
+const SINKS: ParserSink[] = [
+  {
+    api: '{libxmljs,libxmljs2}:{parseXml,parseXmlString,parseXmlAsync}',
+    expands: 'entities',
+    when: ['1.noent', true],
+    advice: 'Leave out `noent`, so that entities stay as they are written.',
+  },
+  {
+    api: 'js-yaml:{load,loadAll,safeLoad,safeLoadAll}',
+    expands: 'aliases',
+    advice: 'Take JSON, or parse with the `yaml` package, which caps aliases.',
+  },
+  {
+    api: 'yaml:parse',
+    expands: 'aliases',
+    when: ['last.maxAliasCount', -1],
+    advice: 'Leave `maxAliasCount` at its default.',
+  },
+];
+
+/** About the smallest document that nests enough references to matter. */
+const SHORTEST_BOMB = 200;
+
+const IMPORTS = "import libxml from 'libxmljs2';";
+
+export const parserCost: Rule = {
+  id: 'parser-cost',
+  title: 'Parser with a known blow-up',
+  reports: 'Input given to an XML parser that expands entities, or to a YAML parser that does not cap aliases.',
+  harm:
+    'An entity or an alias can refer ten times to one that refers ten times to the next. Nine such levels fit in a ' +
+    'kilobyte and stand for a billion items, which the parser, or the first code to walk its result, goes through.',
+  advice: 'Switch the expansion off, or use a parser that caps it.',
+  example: {
+    slow: expressApp(
+      IMPORTS,
+      `
+app.post('/feed', express.text({ type: 'text/xml' }), (req, res) => {
+  res.send(libxml.parseXml(req.body, { noent: true }).toString());
+});`,
+    ),
+    mended: expressApp(
+      IMPORTS,
+      `
+app.post('/feed', express.text({ type: 'text/xml' }), (req, res) => {
+  res.send(libxml.parseXml(req.body).toString());
+});`,
+    ),
+  },
+  sinks: SINKS,
+
+  *detect({ program }) {
+    for (const { sink, call, cause } of reached(program, SINKS, TEXT))
+      if (cause.bytes >= SHORTEST_BOMB && isSwitchedOn(program, call, sink))
+        yield {
+          site: call,
+          cause,
+          handler: 'event-loop',
+          ms: MEDIUM_MS,
+          heldUntil: 'the document is expanded',
+          growth: 'exponential',
+          problem: `\`${apiName(call)}\` follows ${sink.expands} that refer to each other`,
+          advice: sink.advice,
+        };
+  },
+};
+
+const isSwitchedOn = (program: Program, call: Call, { when }: ParserSink): boolean =>
+  !when || program.options(call, when[0]).some(({ value }) => program.folder.constants(value).includes(when[1]));

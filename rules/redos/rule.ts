@@ -1,0 +1,141 @@
+import { directInput } from '../../analyzer/detector.js';
+import type { Context, Stall } from '../../analyzer/detector.js';
+import type { Input } from '../../analyzer/flow/inputs.js';
+import { TEXT } from '../../analyzer/flow/traits.js';
+import { UNKNOWN_TEXT } from '../../analyzer/fold/constant.js';
+import type { Pattern } from '../../analyzer/fold/constant.js';
+import type { Site } from '../../analyzer/link/graph.js';
+import { placeOf, stepAt } from '../../analyzer/places.js';
+import { ANY_CHARACTER } from '../../analyzer/regex/alphabet.js';
+import { stallMs } from '../../analyzer/regex/cost.js';
+import type { SlowVerdict } from '../../analyzer/regex/judge.js';
+import { MEDIUM_MS } from '../../analyzer/severity.js';
+import { expressApp } from '../rule.js';
+import type { Rule } from '../rule.js';
+import { runsIn, SINKS } from './runs.js';
+
+const GROWTH = ['', 'linear', 'quadratic', 'cubic'];
+/** The size at which a regex that no input reaches is priced. */
+const NOMINAL_BYTES = 100 * 1024;
+
+export const redos: Rule = {
+  id: 'redos',
+  title: 'Slow regex on input',
+  reports:
+    'A regex whose running time grows faster than its subject, at the call that runs it on input. A regex that a ' +
+    'library only exports is reported where it is written. With `--min-severity low`, so are slow regexes that no ' +
+    'known input reaches.',
+  harm:
+    'V8 matches by backtracking. Where a pattern can match the same text in several ways, or is tried again from ' +
+    'every position, a subject that almost matches makes it try them all, and nothing else runs meanwhile. The ' +
+    'estimate is the number of steps on the slowest subject that fits the size, and the characters, that the input ' +
+    'can have. A length limit tames a polynomial regex; an exponential one is slow on a few dozen characters.',
+  advice:
+    'Rewrite the pattern so that there is one way to match any text: anchor it, make neighbouring parts match ' +
+    'different characters, and do not repeat a group that repeats itself. Or check the length before the regex runs.',
+  example: {
+    slow: expressApp(
+      '',
+      String.raw`
+app.get('/tags', (req, res) => {
+  res.json(/^(\w+,?)+$/.test(req.query.tags));
+});`,
+    ),
+    mended: expressApp(
+      '',
+      String.raw`
+app.get('/tags', (req, res) => {
+  res.json(/^\w+(?:,\w+)*,?$/.test(req.query.tags));
+});`,
+    ),
+  },
+  sinks: SINKS,
+  concernsLibraries: true,
+
+  async detect(context) {
+    const { program, argumentBytes, wantsLow } = context;
+    const asked: Promise<Stall[]>[] = [];
+    const reached = new Set<string>();
+    for (const { call, subject, patterns } of runsIn(program)) {
+      const suspects = patterns.filter(({ pattern, repeated }) => !isPlainlyLinear({ ...pattern, repeated }));
+      if (suspects.length === 0 || !program.reach.isOnALifeline(call.frame)) continue;
+      const inputs = program.inputs(call, subject, TEXT);
+      for (const { pattern, repeated } of inputs.length > 0 ? suspects : []) {
+        reached.add(keyOf(pattern));
+        asked.push(judge(context, call, pattern, repeated, inputs));
+      }
+    }
+    for (const { pattern, lifeline } of program.exportedPatterns()) {
+      if (reached.has(keyOf(pattern))) continue;
+      reached.add(keyOf(pattern));
+      const source = { part: 'argument' as const, path: ['0'] };
+      const input = directInput(lifeline, argumentBytes, "the assumed size of a library's argument", source);
+      asked.push(judge(context, pattern.site, pattern, false, [input]));
+    }
+    for (const pattern of wantsLow ? program.patterns() : [])
+      if (!reached.has(keyOf(pattern))) asked.push(judge(context, pattern.site, pattern, false, []));
+    return (await Promise.all(asked)).flat();
+  },
+};
+
+function keyOf({ site, source }: Pattern): string {
+  const { file, line, column } = placeOf(site);
+  return `${file}:${line}:${column} ${source}`;
+}
+
+async function judge(
+  context: Context,
+  site: Site,
+  pattern: Pattern,
+  repeated: boolean,
+  inputs: Input[],
+): Promise<Stall[]> {
+  const { source, flags } = pattern;
+  const stalls: Stall[] = [];
+  for (const alphabet of new Set(inputs.length > 0 ? inputs.map((input) => input.alphabet) : [ANY_CHARACTER])) {
+    const verdict = await context.regexes.judge({ source, flags, repeated, alphabet });
+    if (verdict.kind === 'undecided') context.program.leaveUndecided(site, `${shown(pattern)}: ${verdict.reason}`);
+    if (verdict.kind !== 'slow') continue;
+    const stall = describe(site, pattern, verdict);
+    if (inputs.length === 0) {
+      const headline = 'No known input reaches this regex';
+      stalls.push({ ...stall, ms: stallMs(verdict, NOMINAL_BYTES), atMost: 'low', headline });
+    }
+    for (const cause of inputs.filter((input) => input.alphabet === alphabet))
+      stalls.push({ ...stall, cause, ms: stallMs(verdict, cause.bytes) });
+  }
+  return stalls;
+}
+
+function describe(site: Site, pattern: Pattern, verdict: SlowVerdict): Omit<Stall, 'ms'> {
+  const { degree, slowInput } = verdict;
+  const growth = degree === 'exponential' ? degree : (GROWTH[degree] ?? `degree-${degree} polynomial`);
+  const isElsewhere = pattern.site.frame !== site.frame || placeOf(pattern.site).line !== placeOf(site).line;
+  return {
+    site,
+    handler: 'event-loop',
+    growth,
+    msAt: (bytes) => stallMs(verdict, bytes),
+    problem: `${shown(pattern)} takes ${growth} time`,
+    advice: adviceFor(pattern, verdict),
+    doubt: Number(pattern.source.includes(UNKNOWN_TEXT)),
+    related: isElsewhere ? [stepAt(pattern.site, 'the regex is defined here')] : [],
+    regex: { source: pattern.source, flags: pattern.flags, degree, slowInput },
+  };
+}
+
+function shown({ source, flags }: Pattern): string {
+  const known = source.replaceAll(UNKNOWN_TEXT, '…');
+  return `/${known.length > 60 ? `${known.slice(0, 59)}…` : known}/${flags}`;
+}
+
+function adviceFor({ source }: Pattern, verdict: SlowVerdict): string {
+  const rewrite = /^(?:\^\\s[+*]\|)?\\s[+*]\$$/.test(source)
+    ? 'Use `trim()` or `trimEnd()`'
+    : 'Rewrite the pattern so that there is only one way to match any text';
+  const safeLength = [10_000, 5000, 2000, 1000, 500, 200, 100].find(
+    (length) => stallMs(verdict, length) < MEDIUM_MS / 10,
+  );
+  if (safeLength === undefined) return `${rewrite}. No sensible length limit helps.`;
+  return `${rewrite}, or refuse input of more than ${safeLength} characters before this line.`;
+}

@@ -1,0 +1,50 @@
+import type { Detector, Sink } from '../analyzer/detector.js';
+import type { Input } from '../analyzer/flow/inputs.js';
+import type { Traits } from '../analyzer/flow/traits.js';
+import type { Call } from '../analyzer/link/graph.js';
+import type { Endpoint } from '../analyzer/models/row.js';
+import type { Program } from '../analyzer/program.js';
+import type { Handler } from '../analyzer/result.js';
+import type { RuleGuide } from './guide.js';
+
+/** All there is to one rule: what people read about it, its sinks, and how it prices them. */
+export type Rule = RuleGuide & Detector;
+
+/** A sink that takes its input at one place. */
+export interface InputSink extends Sink {
+  /** The first argument, if not given. */
+  input?: Endpoint;
+}
+
+export const MEGABYTE = 1e6;
+
+/** Each call of a sink on a lifeline, with each input by which a client controls `wanted` there. */
+export function* reached<S extends InputSink>(
+  program: Program,
+  sinks: readonly S[],
+  wanted: Traits,
+): Generator<{ sink: S; call: Call; cause: Input }> {
+  for (const sink of sinks)
+    for (const call of program.calls(sink.api))
+      for (const { value } of program.options(call, sink.input ?? '0'))
+        for (const cause of program.inputs(call, value, wanted)) yield { sink, call, cause };
+}
+
+/** The library's name for what is called, whatever alias the code has for it. */
+export const apiName = (call: Call): string => call.apis[0]?.name || call.apis[0]?.module || call.name;
+
+export const isSynchronous = ({ apis }: Call): boolean => apis.some(({ name }) => name.endsWith('Sync'));
+
+export const handlerOf = (call: Call): Handler => (isSynchronous(call) ? 'event-loop' : 'worker-pool');
+
+/** The largest number that is written at an endpoint of a call. */
+export function numberAt(program: Program, call: Call, endpoint: Endpoint): number | undefined {
+  const numbers = program.options(call, endpoint).flatMap(({ value }) => program.folder.number(value) ?? []);
+  return numbers.length > 0 ? Math.max(...numbers) : undefined;
+}
+
+/** An Express application around a rule's example. */
+export const expressApp = (imports: string, routes: string): string =>
+  ["import express from 'express';", imports, '', 'const app = express();', routes.trim(), 'app.listen(3000);', '']
+    .filter((line, index) => line !== '' || index > 1)
+    .join('\n');

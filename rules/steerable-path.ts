@@ -1,0 +1,37 @@
+/** What `file-read` and `file-write` share. */
+import type { Stall } from '../analyzer/detector.js';
+import { ESCAPE } from '../analyzer/flow/traits.js';
+import type { Call } from '../analyzer/link/graph.js';
+import type { Program } from '../analyzer/program.js';
+import { apiName, handlerOf, reached } from './rule.js';
+import type { InputSink } from './rule.js';
+
+export const OPEN = 'fs:{open,openSync,promises.open}';
+
+/** `/dev/tty` */
+const SHORTEST_DEVICE = 8;
+
+export const PATH_ADVICE =
+  'Keep only the last segment with `path.basename`; or resolve the path against its folder with `path.resolve`, ' +
+  'and refuse it unless it starts with that folder and `path.sep`.';
+
+export const opensForWriting = (program: Program, call: Call): boolean =>
+  apiName(call).startsWith('open') && program.folder.texts(call.args[1]).some((flags) => /^[wa]/.test(flags));
+
+export function* steerablePaths(
+  program: Program,
+  sinks: InputSink[],
+  applies: (call: Call) => boolean,
+): Generator<Stall> {
+  for (const { call, cause } of reached(program, sinks, ESCAPE))
+    if (cause.bytes >= SHORTEST_DEVICE && applies(call))
+      yield {
+        site: call,
+        cause,
+        handler: handlerOf(call),
+        ms: Infinity,
+        growth: 'set by the client',
+        problem: `the client can steer \`${apiName(call)}\` to a FIFO or a device`,
+        advice: PATH_ADVICE,
+      };
+}

@@ -1,0 +1,28 @@
+import { TEXT } from '../analyzer/flow/traits.js';
+import { UNKNOWN_TEXT } from '../analyzer/fold/constant.js';
+import type { Call, Node } from '../analyzer/link/graph.js';
+import { ForeignToken, StateToken } from '../analyzer/link/tokens.js';
+import type { Program } from '../analyzer/program.js';
+
+const NAMES_TEXT = /(?:name|title|text|content|description|body|summary|label|message|line|str|string|email|slug)$/i;
+
+/** `x.search(q)` compiles `q` only if `x` is a string, and many an index or a router has a method of that name. */
+export function isCalledOnText(program: Program, call: Call): boolean {
+  const { receiver, name } = call;
+  if (!receiver || receiver.tokens.some((token) => !(token instanceof ForeignToken || token instanceof StateToken)))
+    return false;
+  return (
+    looksLikeText(receiver) ||
+    program.folder.texts(receiver).some((text) => text !== UNKNOWN_TEXT) ||
+    (name !== 'search' && receiver.tokens.length === 0) ||
+    program.inputs(call, receiver, TEXT).some(({ doubt }) => doubt === 0)
+  );
+}
+
+function looksLikeText({ instruction: made, call }: Node): boolean {
+  if (made?.op === 'concat') return true;
+  if (call) return /^(?:String|stringify|join|trim|to\w*(?:String|Case)|replace|readFileSync)$/.test(call.name);
+  return NAMES_TEXT.test(
+    made?.op === 'load' ? made.key : made?.op === 'param' || made?.op === 'outer' ? made.name : '',
+  );
+}
