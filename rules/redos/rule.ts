@@ -9,6 +9,7 @@ import { placeOf, stepAt } from '../../analyzer/places.js';
 import { ANY_CHARACTER } from '../../analyzer/regex/alphabet.js';
 import { stallMs } from '../../analyzer/regex/cost.js';
 import type { SlowVerdict } from '../../analyzer/regex/judge.js';
+import { mayBeSlow } from '../../analyzer/regex/plain.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { expressApp } from '../rule.js';
 import type { Rule } from '../rule.js';
@@ -57,7 +58,7 @@ app.get('/tags', (req, res) => {
     const asked: Promise<Stall[]>[] = [];
     const reached = new Set<string>();
     for (const { call, subject, patterns } of runsIn(program)) {
-      const suspects = patterns.filter(({ pattern, repeated }) => !isPlainlyLinear({ ...pattern, repeated }));
+      const suspects = patterns.filter(({ pattern, repeated }) => mayBeSlow(pattern.source, pattern.flags, repeated));
       if (suspects.length === 0 || !program.reach.isOnALifeline(call.frame)) continue;
       const inputs = program.inputs(call, subject, TEXT);
       for (const { pattern, repeated } of inputs.length > 0 ? suspects : []) {
