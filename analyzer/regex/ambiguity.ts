@@ -43,7 +43,7 @@ export function* ambiguities(automaton: Automaton, repeated: boolean): Generator
     const pump = forkingCycle(state, moves, inFailingCycle, walker);
     if (pump) yield { from: state, to: state, pump };
   }
-  for (const from of cycles.keys()) {
+  for (const from of automaton.states.filter((state) => cycles.has(state))) {
     const reached = new Set([from]);
     for (const state of reached) for (const { to } of failing(state)) reached.add(to);
     walker.spend(reached.size);

@@ -25,6 +25,17 @@ function withoutLeading(text: string, unit: string): string {
   return rest;
 }
 
+/** The attack less one character, at each place where the automaton tends to leave a needless one. */
+export function trimmings({ parts, suffix }: Attack): Attack[] {
+  return parts.flatMap(({ prefix, pump }, index) => {
+    const shorter = [
+      ...(pump.length > 1 ? [pump.slice(0, -1), pump.slice(1)] : []).map((rest) => ({ prefix, pump: rest })),
+      ...(prefix ? [{ prefix: prefix.slice(0, -1), pump }] : []),
+    ];
+    return shorter.map((part) => ({ parts: parts.with(index, part), suffix }));
+  });
+}
+
 /** Such as `'<' + ' ' x 30 + '!'`, in printable ASCII. */
 export function describe({ parts, suffix }: Attack, pumps: number): string {
   const pieces = parts.flatMap(({ prefix, pump }) => [prefix && quote(prefix), `${quote(pump)} x ${pumps}`]);

@@ -84,6 +84,8 @@ class Builder {
   complete = true;
   private links = 0;
   private loopDepth = 0;
+  /** The groups that are sure to have matched by the term being built. */
+  private readonly captured: number[] = [];
   /** Set while a group is copied for a backreference, which reads the group's text without its assertions. */
   private copying = false;
 
@@ -120,12 +122,15 @@ class Builder {
     switch (term.kind) {
       case 'character':
         return this.one(term.set & this.allowed);
-      case 'capture':
-        return this.build(term.body);
+      case 'capture': {
+        const fragment = this.build(term.body);
+        this.captured.push(term.index);
+        return fragment;
+      }
       case 'sequence':
         return term.terms.reduce((fragment, inner) => this.then(fragment, this.build(inner)), NOTHING);
       case 'choice':
-        return either(term.terms.map((inner) => this.build(inner)));
+        return either(term.terms.map((inner) => this.branch(inner)));
       case 'repeat':
         return this.repeat(term);
       case 'look':
@@ -135,16 +140,24 @@ class Builder {
     }
   }
 
+  /** Builds a term whose groups say nothing about what comes after it. */
+  private branch(term: Term): Fragment {
+    const { length } = this.captured;
+    const fragment = this.build(term);
+    this.captured.length = length;
+    return fragment;
+  }
+
   private repeat({ body, min, max }: Repeat): Fragment {
     const copies = copiesOf(body, this.loopDepth > 0);
     const loops = max > copies;
     const required = Math.min(loops ? min - 1 : min, copies);
     this.loopDepth += Number(loops);
     let fragment = NOTHING;
-    for (let count = 0; count < required; count++) fragment = this.then(fragment, this.build(body));
+    for (let count = 0; count < required; count++) fragment = this.then(fragment, this.branch(body));
 
     if (loops) {
-      const loop = this.build(body);
+      const loop = this.branch(body);
       this.loopDepth--;
       this.connect(loop.last, max === Infinity ? loop.first : this.guarded(loop.first, [DOUBTFUL]));
       // A required round may be empty, and a loop does not show the many ways to choose which: /^(a?){30}a{30}$/
@@ -155,7 +168,7 @@ class Builder {
     }
     let optional = NOTHING;
     for (let count = min; count < max; count++) {
-      optional = either([this.then({ ...this.build(body), empty: [] }, optional), NOTHING]);
+      optional = either([this.then({ ...this.branch(body), empty: [] }, optional), NOTHING]);
     }
     return this.then(fragment, optional);
   }
@@ -165,7 +178,7 @@ class Builder {
       const set = negate ? ~body.set : body.set;
       return { ...NOTHING, empty: [behind ? { ...OPEN, before: set } : { ...OPEN, after: set }] };
     }
-    if (!behind) return { first: this.build(body).first, last: [], empty: [DOUBTFUL] };
+    if (!behind) return { first: this.branch(body).first, last: [], empty: [DOUBTFUL] };
     this.complete &&= termsOf(body).every((term) => longestMatch(term) <= SHORT_LOOKBEHIND);
     return { ...NOTHING, empty: [DOUBTFUL] };
   }
@@ -177,9 +190,10 @@ class Builder {
     }
     this.copying = true;
     const groups = termsOf(this.root).filter((term) => term.kind === 'capture' && indices.includes(term.index));
-    const copy = either(groups.map((group) => this.build(group)));
+    const copy = either(groups.map((group) => this.branch(group)));
     this.copying = false;
-    return this.doubted({ ...copy, empty: [OPEN] });
+    const mayBeEmpty = copy.empty.length > 0 || !indices.some((index) => this.captured.includes(index));
+    return this.doubted({ ...copy, empty: mayBeEmpty ? [OPEN] : [] });
   }
 
   private doubted({ first, last, empty }: Fragment): Fragment {

@@ -1,7 +1,7 @@
 import type { Curve, Growth } from './verdict.js';
 
 /** Held against real timings by `npm run bench:regex-cost`. */
-const MS_PER_STEP = 0.4e-6;
+const MS_PER_STEP = 0.7e-6;
 
 export const stepsAt = (curve: Curve, pumps: number): number =>
   curve.steps * ('power' in curve ? (pumps / curve.pumps) ** curve.power : curve.factor ** (pumps - curve.pumps));

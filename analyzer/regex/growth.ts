@@ -9,8 +9,8 @@ const GLANCE_LIMIT = 10_000;
 export const ROUGH_LIMIT = 40_000;
 export const FINE_LIMIT = 600_000;
 
-/** By this many pumps a curve has shown its shape. */
-const ENOUGH_PUMPS = 96;
+/** The numbers of pumps to try. By the last, a curve has shown its shape. */
+const LADDER = [2, 3, 4, 6, 8, 12, 16, 20, 24, 32, 48, 64, 96];
 const FEWEST_PUMPS = 8;
 
 /** A counted repeat in this range reaches its limit later than a run can afford to see. A longer one is a loop. */
@@ -32,6 +32,8 @@ export class Gauge {
   /** The pattern with its long counts cut short, which shows on a small text how it behaves on a large one. */
   private readonly miniature: Matcher | undefined;
   private readonly longestCount: number;
+  /** The pumps to try, up to well past any count that the miniature has to keep. */
+  private readonly ladder = [...LADDER];
 
   constructor(
     pattern: Pattern,
@@ -42,6 +44,8 @@ export class Gauge {
     this.matcher = new Matcher(pattern);
     this.miniature = counts.length > 0 ? new Matcher({ ...pattern, root: shortened(pattern.root) }) : undefined;
     this.longestCount = counts.reduce((most, { max }) => Math.max(most, max), 0);
+    const longestMin = counts.reduce((most, { min }) => Math.max(most, min), 0);
+    for (let pumps = Math.max(...LADDER); pumps < 4 * longestMin;) this.ladder.push((pumps *= 2));
   }
 
   /** Above zero if the work bends upward, and the higher the steeper. */
@@ -60,14 +64,17 @@ export class Gauge {
     const fixedLength = spell(attack, 0).length;
     const lengths = { fixedLength, pumpLength: spell(attack, 1).length - fixedLength };
     const fit = (matcher: Matcher): Curve | undefined =>
-      fitCurve((pumps, most) => this.count(matcher, attack, pumps, most), limit, this.mayBeExponential);
+      fitCurve((pumps, most) => this.count(matcher, attack, pumps, most), limit, this.ladder, this.mayBeExponential);
 
     const early = fit(this.matcher);
-    if (!early) return undefined;
-    if ('factor' in early) return { degree: 'exponential', ...lengths, curves: [early] };
+    if (early && 'factor' in early) return { degree: 'exponential', ...lengths, curves: [early] };
     const late = this.miniature ? fit(this.miniature) : early;
     if (!late) return undefined;
-    if ('factor' in late || late.power >= early.power) return { degree: early.power, ...lengths, curves: [early] };
+    if ('factor' in late) return { degree: 'exponential', ...lengths, curves: [late] };
+    // A count that fills up halfway through the measure can flatten the early curve.
+    if (!early || early.power <= late.power) {
+      return { degree: late.power, ...lengths, curves: [early?.power === late.power ? early : late] };
+    }
     const bend = { pumps: this.longestCount, steps: stepsAt(early, this.longestCount), power: late.power };
     return { degree: late.power, ...lengths, curves: [early, bend] };
   }
@@ -83,7 +90,7 @@ export class Gauge {
 /** `count` gives the steps at so many pumps, and stops once they pass the most that it is given. */
 type Count = (pumps: number, most: number) => number;
 
-function fitCurve(count: Count, limit: number, mayBeExponential: boolean): Curve | undefined {
+function fitCurve(count: Count, limit: number, ladder: number[], mayBeExponential: boolean): Curve | undefined {
   const known = new Map<number, number>();
   const steps = (pumps: number): number => {
     // The first few pumps are needed whatever they cost, to tell a large constant from a steep curve.
@@ -93,7 +100,8 @@ function fitCurve(count: Count, limit: number, mayBeExponential: boolean): Curve
     return counted > most ? Infinity : counted;
   };
 
-  const pumps = mostPumps(steps);
+  const tooMany = ladder.findIndex((rung) => steps(rung) === Infinity);
+  const pumps = (tooMany < 0 ? ladder.at(-1) : ladder[tooMany - 1]) ?? 0;
   if (pumps < FEWEST_PUMPS) {
     if (pumps < 2) return { pumps: 1, steps: 10 * limit, factor: 2 };
     const ratio = steps(pumps) / steps(pumps - 1);
@@ -107,8 +115,11 @@ function fitCurve(count: Count, limit: number, mayBeExponential: boolean): Curve
   const bend = (span: number): number => steps(4 * span) - 2 * steps(3 * span) + steps(2 * span);
   const [earlierBend, lastBend] = [bend(eighth), bend(2 * eighth)];
   if (lastBend < eighth ** 2 / 8) return undefined;
-  const power = Math.round(Math.log2(earlierBend > 0 ? lastBend / earlierBend : steps(8 * eighth) / steps(4 * eighth)));
-  if (power < 2) return undefined;
+  const measured = Math.round(
+    Math.log2(earlierBend > 0 ? lastBend / earlierBend : steps(8 * eighth) / steps(4 * eighth)),
+  );
+  if (measured < 2 && tooMany < 0) return undefined;
+  const power = Math.max(2, measured);
 
   // An exponential rises as much in each equal span, and a power less and less.
   const span = Math.floor(pumps / 4);
@@ -118,14 +129,4 @@ function fitCurve(count: Count, limit: number, mayBeExponential: boolean): Curve
   }
   const leadingTerm = lastBend / (1 - 2 * 0.75 ** power + 0.5 ** power);
   return { pumps: 8 * eighth, steps: leadingTerm, power };
-}
-
-/** About the most pumps whose steps can be counted. */
-function mostPumps(steps: (pumps: number) => number): number {
-  let pumps = 0;
-  for (const next of [2, 3, 4, 6, 8, 12, 16, 20, 24, 32, 48, 64, ENOUGH_PUMPS]) {
-    if (steps(next) === Infinity) break;
-    pumps = next;
-  }
-  return pumps;
 }

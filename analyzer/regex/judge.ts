@@ -1,6 +1,6 @@
 import { canHold } from './characters.js';
 import { parsePattern } from './pattern.js';
-import { installedBinary, NoAnswer, Recheck } from './recheck.js';
+import { BRIEF_FUZZING, installedBinary, NoAnswer, Recheck } from './recheck.js';
 import { AttackSearch } from './search.js';
 import { isPlainlyLinear, suspect, type Suspicion } from './suspicion.js';
 import { VerdictCache } from './verdict-cache.js';
@@ -60,7 +60,9 @@ export class RegexJudge {
   private async secondOpinion(question: RegexQuestion, search: AttackSearch, suspicion: Suspicion): Promise<Verdict> {
     const { source, flags, alphabet } = question;
     const wasThorough = !suspicion.cutShort && !search.isSpent;
-    const answer = await this.recheck.check(source, flags.replace(/[dg]/g, '').replace('v', 'u'));
+    const triedAll = wasThorough && suspicion.complete;
+    const modes = flags.replace(/[dg]/g, '').replace('v', 'u');
+    const answer = await this.recheck.check(source, modes, triedAll ? BRIEF_FUZZING : {});
     if (answer.status === 'vulnerable') {
       const { pumps: parts, suffix } = answer.attack;
       search.tryForeign({ parts, suffix }, (character) => canHold(alphabet, character));
@@ -68,7 +70,7 @@ export class RegexJudge {
     const slow = search.verdict();
     if (slow) return slow;
     if (answer.status === 'unknown') {
-      return wasThorough && suspicion.complete ? LINEAR : undecided('recheck does not support the pattern');
+      return triedAll ? LINEAR : undecided('recheck does not support the pattern');
     }
     const isProved = answer.status === 'safe' && answer.checker === 'automaton';
     return isProved || wasThorough ? LINEAR : undecided('the pattern is too large to check in full');

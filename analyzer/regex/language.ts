@@ -1,7 +1,7 @@
 import { alphabetOf, ANY_CHARACTER, type Alphabet } from './alphabet.js';
 import type { CharacterSet } from './characters.js';
 import { Matcher } from './matcher.js';
-import { longestMatch, parsePattern, type Pattern, type Term } from './pattern.js';
+import { longestMatch, parsePattern, shortestMatch, type Pattern, type Term } from './pattern.js';
 
 export interface Language {
   alphabet: Alphabet;
@@ -130,9 +130,4 @@ function matchedAlone(term: Term): CharacterSet {
   }
 }
 
-function canBeEmpty(term: Term): boolean {
-  if (term.kind === 'character') return false;
-  if (term.kind === 'look' || term.kind === 'backreference') return true;
-  if ('body' in term) return (term.kind === 'repeat' && term.min === 0) || canBeEmpty(term.body);
-  return term.kind === 'choice' ? term.terms.some(canBeEmpty) : term.terms.every(canBeEmpty);
-}
+const canBeEmpty = (term: Term): boolean => shortestMatch(term) === 0;

@@ -138,9 +138,8 @@ export class Matcher {
       case 'capture':
         return this.capture(term.body, term.index, next, direction);
       case 'repeat':
-        return term.greedy && term.body.kind === 'character'
-          ? this.greedyRun(this.testFor(term.body), term, next, direction)
-          : this.loop(term, next, direction);
+        if (term.body.kind !== 'character') return this.loop(term, next, direction);
+        return this[term.greedy ? 'greedyRun' : 'lazyRun'](this.testFor(term.body), term, next, direction);
       case 'look':
         return this.look(term, next);
       case 'backreference':
@@ -180,10 +179,26 @@ export class Matcher {
     return (at) => {
       let count = 0;
       while (count < max && test(this.codeAt(at + count * direction, direction))) count++;
-      this.steps += (count + 1) * STEPS.character;
+      this.steps += STEPS.choice + count * STEPS.character;
       if (count < min) return FAIL;
       this.write(shortest, at + min * direction);
       return this.go(giveBack, at + count * direction);
+    };
+  }
+
+  private lazyRun(test: Test, { min, max }: Repeat, next: Instruction, direction: number): Instruction {
+    const start = this.newRegister();
+    const decide: Instruction = (at) => {
+      this.steps += STEPS.character;
+      const count = Math.abs(at - this.read(start));
+      if (count < min) return this.go(takeOne, at);
+      if (count < max) this.remember(takeOne, at);
+      return this.go(next, at);
+    };
+    const takeOne: Instruction = (at) => (test(this.codeAt(at, direction)) ? this.go(decide, at + direction) : FAIL);
+    return (at) => {
+      this.write(start, at);
+      return this.go(decide, at);
     };
   }
 
@@ -196,7 +211,7 @@ export class Matcher {
       return greedy ? this.fork(begin, next, at) : this.fork(next, begin, at);
     };
     const begin: Instruction = (at) => {
-      this.steps += body.kind === 'character' ? STEPS.character : STEPS.round;
+      this.steps += STEPS.round;
       this.write(roundStart, at);
       for (const index of groups) this.write(2 * index, FAIL);
       return this.go(inside, at);
@@ -218,7 +233,8 @@ export class Matcher {
     if (body.kind === 'character') {
       const test = this.testFor(body);
       return (at) => {
-        this.steps += STEPS.character;
+        // Most negative looks at one character are anchors, which cost next to nothing.
+        this.steps += negate ? STEPS.character : STEPS.look;
         return test(this.codeAt(at, direction)) === negate ? FAIL : this.go(next, at);
       };
     }

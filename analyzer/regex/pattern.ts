@@ -94,6 +94,24 @@ export function longestMatch(term: Term): number {
   }
 }
 
+export function shortestMatch(term: Term): number {
+  switch (term.kind) {
+    case 'character':
+      return 1;
+    case 'look':
+    case 'backreference':
+      return 0;
+    case 'capture':
+      return shortestMatch(term.body);
+    case 'repeat':
+      return term.min * shortestMatch(term.body);
+    case 'sequence':
+      return term.terms.reduce((sum, inner) => sum + shortestMatch(inner), 0);
+    case 'choice':
+      return term.terms.reduce((least, inner) => Math.min(least, shortestMatch(inner)), Infinity);
+  }
+}
+
 function simplify(tree: AST.Pattern, flags: AST.Flags): Pattern {
   const unicode = flags.unicode || flags.unicodeSets;
   const { groups, named, exact } = survey(tree, unicode);

@@ -17,6 +17,17 @@ const LIMITS: Parameters = {
   randomSeed: 0,
 };
 
+/** Far less work, for a pattern that has already been searched. */
+export const BRIEF_FUZZING: Parameters = {
+  attackLimit: 100_000,
+  maxNFASize: 5000,
+  maxIteration: 1,
+  maxInitialGenerationSize: 20,
+  maxGenerationSize: 10,
+  crossoverSize: 5,
+  mutationSize: 10,
+};
+
 const BACKSTOP_MS = 30_000;
 
 /** Says nothing about the pattern, so it is never cached. */

@@ -1,11 +1,11 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { compact, describe, spell, type Attack } from './attack.js';
+import { compact, describe, spell, trimmings, type Attack } from './attack.js';
 import type { State } from './automaton.js';
 import { partition, type CharacterSet } from './characters.js';
 import { stallMs } from './cost.js';
 import { shortestWords, type Word } from './graph.js';
 import { FINE_LIMIT, Gauge, ROUGH_LIMIT } from './growth.js';
-import type { Pattern } from './pattern.js';
+import { shortestMatch, type Pattern } from './pattern.js';
 import type { Suspicion } from './suspicion.js';
 import type { Growth, SlowVerdict } from './verdict.js';
 
@@ -13,11 +13,16 @@ import type { Growth, SlowVerdict } from './verdict.js';
 const MAX_STEPS = 30_000_000;
 /** Once an attack is found, a worse one is worth less effort. */
 const MAX_STEPS_AFTER_FIND = 6_000_000;
+const MAX_TRIMMING_STEPS = 3_000_000;
 const MAX_FILLERS = 12;
 const MAX_PARTS = 4;
+const MAX_PADDING = 16;
 
 /** Chooses among the characters that may stand at one place. */
 type Narrow = (set: CharacterSet) => CharacterSet;
+
+/** Every suspect gets a quick try before any gets a full one, so that false ones cannot use up the budget. */
+type Effort = 'quick' | 'full';
 
 interface Found {
   attack: Attack;
@@ -54,12 +59,12 @@ export class AttackSearch {
   /** Spells the suspects readably, then so that the rest of the pattern is least likely to match, then in other ways. */
   async trySuspects(): Promise<void> {
     const rarest: Narrow = (set) => this.pattern.sets.reduce((rest, other) => rest & ~other || rest, set);
-    await this.tryChains([(set) => set, rarest]);
-    for (const kind of this.kinds) if (!this.best) await this.tryChains([(set) => set & kind || set]);
+    for (const effort of ['quick', 'full'] as const) await this.tryChains([(set) => set, rarest], effort);
+    for (const kind of this.kinds) if (!this.best) await this.tryChains([(set) => set & kind || set], 'quick');
   }
 
   /** Pumps each suspect, then chains others on to those that bear out: `^a*a*b*b*$` needs both of its letters. */
-  private async tryChains(spellings: Narrow[]): Promise<void> {
+  private async tryChains(spellings: Narrow[], effort: Effort): Promise<void> {
     const { automaton, suspects } = this.suspicion;
     if (!automaton) return;
     let chains = new Map<State, Found | undefined>([[automaton.start, undefined]]);
@@ -74,7 +79,7 @@ export class AttackSearch {
           if (!prefix) continue;
           for (const narrow of spellings) {
             const part = { prefix: this.text(prefix, narrow), pump: this.text(pump, narrow) };
-            const found = this.tryParts([...(chain?.attack.parts ?? []), part]);
+            const found = this.tryParts([...(chain?.attack.parts ?? []), part], effort);
             const rival = longer.get(to);
             if (!found || (chain && rank(found.growth) <= rank(chain.growth))) continue;
             if (!rival || isWorse(found.growth, rival.growth)) longer.set(to, found);
@@ -97,9 +102,28 @@ export class AttackSearch {
 
   verdict(): SlowVerdict | undefined {
     if (!this.best) return undefined;
-    const { attack, growth } = this.best;
+    const { attack, growth } = this.padded(this.trimmed(this.best));
     const description = describe(attack, pumpsForOneSecond(growth));
     return { kind: 'slow', ...growth, slowInput: { ...attack, description } };
+  }
+
+  private trimmed(found: Found, mostSpent = this.gauge.spent + MAX_TRIMMING_STEPS): Found {
+    for (const attack of trimmings(found.attack)) {
+      if (this.gauge.spent > mostSpent) break;
+      const rough = this.gauge.measure(attack, ROUGH_LIMIT);
+      const growth = rough && rank(rough) >= rank(found.growth) && this.gauge.measure(attack, FINE_LIMIT);
+      if (growth && !isWorse(found.growth, growth)) return this.trimmed({ attack, growth }, mostSpent);
+    }
+    return found;
+  }
+
+  /** V8 gives up where too little text is left for a match, which spares an exponential its costliest rounds. */
+  private padded(found: Found): Found {
+    const missing = Math.min(MAX_PADDING, shortestMatch(this.pattern.root) - spell(found.attack, 1).length);
+    if (found.growth.degree !== 'exponential' || missing < 2) return found;
+    const attack = { ...found.attack, suffix: found.attack.suffix + this.fillers[0]?.repeat(missing) };
+    const growth = this.gauge.measure(attack, FINE_LIMIT);
+    return growth?.degree === 'exponential' ? { attack, growth } : found;
   }
 
   private text(word: Word, narrow: Narrow): string {
@@ -107,22 +131,24 @@ export class AttackSearch {
   }
 
   /** Looks for an ending that makes the match fail, and an opening that keeps it from succeeding early. */
-  private tryParts(parts: Attack['parts']): Found | undefined {
-    const key = JSON.stringify(parts);
-    if (this.tried.has(key)) return this.tried.get(key);
+  private tryParts(parts: Attack['parts'], effort: Effort): Found | undefined {
     const few = this.fillers.slice(0, 4);
-    const singles = ['', ...this.fillers];
-    const pairs = few.flatMap((first) => few.map((second) => first + second));
-    let found = this.tryEndings(parts, singles) ?? this.tryEndings(parts, pairs);
+    let found = this.tryEndings(parts, ['', ...this.fillers]);
+    if (effort === 'quick') return found;
+    found ??= this.tryEndings(
+      parts,
+      few.flatMap((first) => few.map((second) => first + second)),
+    );
     for (const opening of few) {
       const opened = parts.map((part, index) => (index === 0 ? { ...part, prefix: opening + part.prefix } : part));
-      found ??= this.tryEndings(opened, singles);
+      found ??= this.tryEndings(opened, ['', ...this.fillers]);
     }
-    this.tried.set(key, found);
     return found;
   }
 
   private tryEndings(parts: Attack['parts'], endings: string[]): Found | undefined {
+    const key = JSON.stringify([parts, endings]);
+    if (this.tried.has(key)) return this.tried.get(key);
     let best: Attack | undefined;
     let steepest = 0;
     for (const suffix of endings) {
@@ -130,7 +156,9 @@ export class AttackSearch {
       const bend = this.gauge.glance({ parts, suffix });
       if (bend > 1.2 * steepest) [best, steepest] = [{ parts, suffix }, bend];
     }
-    return best && this.weigh(best);
+    const found = best && this.weigh(best);
+    this.tried.set(key, found);
+    return found;
   }
 
   /** Undefined unless the attack is slow. Keeps it if it is the worst so far. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Verdict } from './verdict.js';
 
 /** Raise this with any change in this folder, or of recheck, that can alter a verdict. */
-const REVISION = 1;
+const REVISION = 2;
 
 const digest = (text: string): string => createHash('sha256').update(`${REVISION}\n${text}`).digest('hex');
 
