@@ -4,8 +4,10 @@ import { Command, CommanderError } from 'commander';
 import { visibleLines } from '../reports/escape.js';
 import { tolerateClosedPipes } from './closed-pipe.js';
 import { addRunCommand } from './commands/run.js';
+import { addAdvisoriesCommand } from './commands/advisories.js';
 import { addExplainCommand } from './commands/explain.js';
 import { addScanCommand } from './commands/scan.js';
+import { addTriageCommand } from './commands/triage.js';
 import { EXIT } from './exit-codes.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
@@ -19,6 +21,8 @@ const program = new Command('ehp-scan')
 
 addScanCommand(program);
 addExplainCommand(program);
+addAdvisoriesCommand(program);
+addTriageCommand(program);
 addRunCommand(program);
 
 tolerateClosedPipes();

@@ -1,0 +1,173 @@
+/** Matches advisories to a project's locked packages, and ranks them by whether input gets there. */
+import { basename, relative, sep } from 'node:path';
+import { ADVISORY_SEVERITIES, type Advisory } from '../advisory.js';
+import { groupBy } from '../group-by.js';
+import type { Copy } from '../lockfiles/graph.js';
+import type { Project } from '../lockfiles/project.js';
+import { compareText } from '../merge.js';
+import { affects, smallestFix } from '../ranges.js';
+import { Dependents, type Chain } from './chains.js';
+import { hasEnded, isAbout, namesOnPath } from './ignores.js';
+import { DEVELOPMENT_ONLY, notAnalysed, reachOf, stallRank, type Analysis } from './reach.js';
+import { REACHES, type Ignore, type Install, type TriagedAdvisory, type TriageResult } from './result.js';
+
+export interface TriageSources {
+  /** The advisories in force that name any of these packages. */
+  advisoriesFor(packages: string[]): Promise<Advisory[]>;
+  /** Called at most once, and only if an EHP advisory matches. */
+  analyse(): Promise<Analysis>;
+  ignores: Ignore[];
+  now: Date;
+}
+
+/** One installed copy. pnpm and Bun may list it several times, once for each set of peers or each nesting. */
+type Twins = [Copy, ...Copy[]];
+
+interface Hit {
+  twins: Twins;
+  version: string;
+  fixedIn: string | null;
+}
+
+const MOST_CHAINS = 20;
+
+export async function triageProject(project: Project, sources: TriageSources): Promise<TriageResult> {
+  const dependents = new Dependents(project.workspaces);
+  const installed = [
+    ...groupBy(dependents.copies, ({ name, version, folder }) => `${name}@${version} ${folder}`).values(),
+  ];
+  const byName = groupBy(installed, ([copy]) => copy.name);
+  const candidates = await sources.advisoriesFor([...byName.keys()]);
+  const matches = candidates
+    .map((advisory) => ({ advisory, hits: hitsOf(advisory, byName) }))
+    .filter(({ hits }) => hits.length > 0);
+  const analysis = matches.some(({ advisory }) => advisory.ehp) ? await sources.analyse() : undefined;
+
+  const installOf = ({ vector }: Advisory, { twins, version, fixedIn }: Hit, chains: Chain[]): Install => {
+    const [copy] = twins;
+    const isDev = chains.every((chain) => chain.isDev);
+    const untraced = isDev ? DEVELOPMENT_ONLY : notAnalysed('Only faults that can hold a handler are traced.');
+    const { reach, reason, findings } =
+      vector && analysis
+        ? reachOf({ copy, vector, isDev, above: dependents.productionAbove(twins) }, analysis)
+        : untraced;
+    const names = chains.slice(0, MOST_CHAINS).map((chain) => chain.names);
+    return {
+      package: copy.name,
+      version,
+      fixedIn,
+      reach,
+      reason,
+      folder: copy.folder ?? null,
+      chains: names,
+      findings,
+    };
+  };
+
+  const inForce = sources.ignores.filter((ignore) => !hasEnded(ignore, sources.now));
+  const open: TriagedAdvisory[] = [];
+  const ignored: TriageResult['ignored'] = [];
+  for (const { advisory, hits } of matches) {
+    const ignores = inForce.filter((ignore) => isAbout(ignore, advisory));
+    const barred = ignores.flatMap(({ path }) => (path === undefined ? [] : [namesOnPath(path)]));
+    const installs: Record<'open' | 'ignored', Install[]> = { open: [], ignored: [] };
+    for (const hit of hits) {
+      const chains = barred.length < ignores.length ? [] : dependents.chainsTo(hit.twins, barred);
+      if (chains.length > 0) installs.open.push(installOf(advisory, hit, chains));
+      else installs.ignored.push(installOf(advisory, hit, dependents.chainsTo(hit.twins)));
+    }
+    open.push(...triaged(advisory, installs.open));
+    ignored.push(...triaged(advisory, installs.ignored).map((each) => ({ ...each, ignores })));
+  }
+  open.sort(byUrgency);
+
+  const isMalicious = ({ category }: TriagedAdvisory): boolean => category === 'malicious-package';
+  const lockfile = relative(project.folder, project.lockfile).replaceAll(sep, '/');
+  return {
+    schemaVersion: 1,
+    project: { name: project.name, version: project.version, lockfile, packages: installed.length },
+    advisories: open.filter((each) => each.ehp),
+    malicious: open.filter(isMalicious),
+    others: open.filter((each) => !each.ehp && !isMalicious(each)),
+    ignored: ignored.sort(byUrgency),
+    unversioned: unversionedAmong(candidates, byName, inForce),
+    notes: [
+      ...project.unread.map(
+        (file) => `${basename(file)} was not read, because ${basename(lockfile)} was. Name it to triage it.`,
+      ),
+      ...sources.ignores.flatMap((ignore) =>
+        noteOn(
+          ignore,
+          candidates,
+          matches.map(({ advisory }) => advisory),
+          sources.now,
+        ),
+      ),
+    ],
+  };
+}
+
+function hitsOf({ affected }: Advisory, byName: Map<string, Twins[]>): Hit[] {
+  return affected.flatMap((entry) =>
+    (byName.get(entry.package) ?? []).flatMap((twins) => {
+      const [{ version }] = twins;
+      return version !== null && affects(entry, version)
+        ? [{ twins, version, fixedIn: smallestFix(entry, version) }]
+        : [];
+    }),
+  );
+}
+
+/** Nothing, if there is no install. */
+function triaged(advisory: Advisory, unsorted: Install[]): TriagedAdvisory[] {
+  const installs = unsorted.toSorted(
+    (a, b) =>
+      byReach(a, b) || compareText(`${a.package} ${a.version} ${a.folder}`, `${b.package} ${b.version} ${b.folder}`),
+  );
+  if (!installs[0]) return [];
+  const { package: name, version, fixedIn, reach } = installs[0];
+  const { id, aliases, title, url, severity, cwes, published, modified, sources } = advisory;
+  const { category, ehp, vector, confidence, evidence } = advisory;
+  const facts = { aliases, title, url, severity, cwes, published, modified, sources };
+  return [
+    { id, package: name, version, fixedIn, reach, ...facts, category, ehp, vector, confidence, evidence, installs },
+  ];
+}
+
+function byReach(a: Install, b: Install): number {
+  return REACHES.indexOf(a.reach) - REACHES.indexOf(b.reach) || stallRank(b.findings[0]) - stallRank(a.findings[0]);
+}
+
+function byUrgency(a: TriagedAdvisory, b: TriagedAdvisory): number {
+  const rating = ({ severity }: TriagedAdvisory): number => ADVISORY_SEVERITIES.indexOf(severity ?? 'medium');
+  const [first, second] = [a.installs[0], b.installs[0]];
+  return (
+    (first && second && byReach(first, second)) ||
+    rating(b) - rating(a) ||
+    compareText(a.package, b.package) ||
+    compareText(a.id, b.id)
+  );
+}
+
+function unversionedAmong(
+  advisories: Advisory[],
+  byName: Map<string, unknown>,
+  ignores: Ignore[],
+): TriageResult['unversioned'] {
+  return advisories
+    .filter((advisory) => !ignores.some((ignore) => isAbout(ignore, advisory)))
+    .flatMap(({ id, title, category, ehp, affected }) =>
+      affected
+        .filter((entry) => entry.range === null && byName.has(entry.package))
+        .map((entry) => ({ id, title, category, ehp, package: entry.package })),
+    )
+    .sort((a, b) => compareText(a.package, b.package) || compareText(a.id, b.id));
+}
+
+function noteOn(ignore: Ignore, candidates: Advisory[], matched: Advisory[], now: Date): string[] {
+  const unmatchable = candidates.filter(({ affected }) => affected.some((entry) => entry.range === null));
+  if (![...matched, ...unmatchable].some((advisory) => isAbout(ignore, advisory))) {
+    return [`The ignore of ${ignore.id} matches nothing in this project.`];
+  }
+  return hasEnded(ignore, now) ? [`The ignore of ${ignore.id} ended on ${ignore.until}.`] : [];
+}

@@ -1,0 +1,37 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pathsFrom } from '../../api/report-paths.js';
+import { triage } from '../../api/triage.js';
+import { needsAttention } from '../../classifier/triage/result.js';
+import { visibleJson } from '../../reports/escape.js';
+import { triageCsv } from '../../reports/triage/csv.js';
+import { triageHtml } from '../../reports/triage/html.js';
+import { triageMarkdown } from '../../reports/triage/markdown.js';
+import { openVex } from '../../reports/triage/openvex.js';
+import { triagePretty, triageSummary } from '../../reports/triage/pretty.js';
+import { EXIT } from '../exit-codes.js';
+import { progressLine } from '../progress.js';
+import { terminalOf } from '../terminal.js';
+import { publish } from './publish.js';
+import type { TriageFlags } from './triage.js';
+
+export async function runTriage(target = '.', flags: TriageFlags): Promise<number> {
+  const { db, cache } = flags;
+  const progress = progressLine();
+  const result = await triage({ target, db, cache, onProgress: progress.update }).finally(progress.clear);
+  const folder = existsSync(target) && statSync(target).isFile() ? dirname(target) : target;
+
+  await publish(flags, {
+    pretty: (terminal) => triagePretty(result, terminal, pathsFrom(process.cwd(), folder)),
+    json: () => `${visibleJson(result, 2)}\n`,
+    markdown: () => triageMarkdown(result),
+    html: () => triageHtml(result),
+    csv: () => triageCsv(result),
+    openvex: () => openVex(result, new Date()),
+  });
+  // A person who sees no report still learns the outcome.
+  if ((flags.format ?? 'pretty') !== 'pretty' || (flags.output ?? '-') !== '-') {
+    process.stderr.write(triageSummary(result, terminalOf(process.stderr)));
+  }
+  return needsAttention(result) ? EXIT.findings : EXIT.done;
+}
