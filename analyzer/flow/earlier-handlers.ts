@@ -1,6 +1,7 @@
 /** What the middleware before a handler has done to the request: checked parts of it, or replaced them. */
 import type { Frame, Handler, Node } from '../link/graph.js';
 import { isPerRequest } from '../link/tokens.js';
+import { follows } from './guards.js';
 import type { Guards } from './guards.js';
 import { accessOf, either } from './limits.js';
 import type { Fact, Facts } from './limits.js';
@@ -24,7 +25,7 @@ export class EarlierHandlers {
       const ends =
         passes.length > 0
           ? passes.filter(({ args }) => args.length === 0).map(({ frame, guard }) => this.guards.at(frame, guard))
-          : handler.frames.map((frame) => this.guards.onReturn(frame, 'returned'));
+          : handler.frames.flatMap((frame) => this.onPassing(frame, handler));
       const [request] = handler.frames.map((frame) => frame.param(0));
       facts = request ? [...(either(ends.map((end) => aboutRequest(end, request))) ?? [])] : [];
       this.known.set(handler, facts);
@@ -37,6 +38,16 @@ export class EarlierHandlers {
     let stored = this.replaced.get(handler);
     if (!stored) this.replaced.set(handler, (stored = framesOf(handler).flatMap(storesOnRequest)));
     return stored.some((path) => path.every((field, index) => field === fields[index]));
+  }
+
+  /** What holds at each return that does not turn the request away. */
+  private onPassing(frame: Frame, { registration }: Handler): Facts[] {
+    if (registration.isGate) return [this.guards.onReturn(frame, 'truthy')];
+    const answers = frame.calls.filter(({ rows }) => rows.some((row) => row.answers));
+    if (answers.length === 0) return [this.guards.onReturn(frame, 'returned')];
+    return frame.fn.returns
+      .filter(({ guard }) => !answers.some((answer) => follows(frame, guard, answer.guard)))
+      .map(({ guard }) => this.guards.at(frame, guard));
   }
 }
 

@@ -153,7 +153,7 @@ function sizeOn({ limits }: Lifeline, row: InputRow, inside: string[]): Size {
   const [largest] = fitting.toSorted((a, b) => b.bytes - a.bytes);
   if (!largest) return row;
   const limitedBy = `the ${largest.isDefault ? 'default ' : ''}limit of ${largest.row.name}`;
-  return { bytes: largest.bytes, limitedBy, format: largest.row.format };
+  return { bytes: largest.bytes, limitedBy, format: largest.row.format ?? row.format };
 }
 
 function input(

@@ -7,7 +7,7 @@ import type { Handler, Node, Registration } from '../link/graph.js';
 import { isList } from '../link/registry.js';
 import { LibraryToken, ObjectToken, RegexToken } from '../link/tokens.js';
 import type { Token } from '../link/tokens.js';
-import { limitsOf } from './body-limits.js';
+import { limitsOf, ownLimits } from './body-limits.js';
 import type { SetLimit } from './lifeline.js';
 
 export interface Entry {
@@ -16,7 +16,7 @@ export interface Entry {
   paths: string[];
   handlers: Handler[];
   limits: SetLimit[];
-  /** Library values that are no parsers: routers, if anything is registered with them. */
+  /** Library values: routers, if anything is registered with them. */
   others: LibraryToken[];
 }
 
@@ -57,15 +57,18 @@ function read(registration: Registration, folder: Folder, row?: Node): Entry {
 
   const { handlers, items } = registration;
   const library = [...tokens].filter((token) => token instanceof LibraryToken);
-  const isParser = ({ call }: LibraryToken): boolean => call?.rows.some(({ limit }) => limit?.format) ?? false;
+  const isParser = ({ call }: LibraryToken): boolean => call?.rows.some(({ limit }) => limit) ?? false;
   return {
     registration,
     methods: methodsOf(registration, folder),
     paths: pathsOf(registration, folder),
     handlers:
       items.length === 0 ? handlers : [...tokens].flatMap((token) => handlers.filter((one) => one.token === token)),
-    limits: library.filter(isParser).flatMap((token) => limitsOf(token, folder)),
-    others: library.filter((token) => !isParser(token)),
+    limits: [
+      ...library.filter(isParser).flatMap((token) => limitsOf(token, folder)),
+      ...ownLimits(registration, folder),
+    ],
+    others: library,
   };
 }
 

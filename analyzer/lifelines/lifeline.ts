@@ -5,7 +5,8 @@ import type { Lifeline as ReportedLifeline } from '../result.js';
 /** A limit on the size of bodies or messages, as it is set at one call. */
 export interface SetLimit {
   row: BodyLimit;
-  call: Call;
+  /** The call that makes the parser or the server, if one does. */
+  call?: Call;
   bytes: number;
   /** Where the number is written; the call, if it is left at its default. */
   site: Site;

@@ -30,15 +30,19 @@ export function buildLifelines(linker: Linker, folder: Folder): Lifeline[] {
     entries.push(...entriesOf(registration, folder));
     byRouter.set(registration.router, entries);
   }
-  const routersOf = ({ registration, others }: Entry): LibraryToken[] =>
-    registration.kind === 'middleware' ? others.filter((token) => byRouter.has(token)) : [];
+  const all = [...byRouter.values()].flat();
+  const firmlyMounted = new Set(all.flatMap(({ registration, others }) => (registration.unlessMounted ? [] : others)));
+  const routersOf = ({ registration: { kind, unlessMounted }, others }: Entry): LibraryToken[] =>
+    others.filter(
+      (token) => kind === 'middleware' && byRouter.has(token) && !(unlessMounted && firmlyMounted.has(token)),
+    );
 
   const lifelines: Lifeline[] = [];
   const reached = new Set<LibraryToken | undefined>();
 
-  function add(entry: Entry, method: string, path: string, before: Mounted[]): void {
+  function add(entry: Entry, method: string, path: string, before: Mounted[], url = path): void {
     const { registration } = entry;
-    const applying = before.filter((middleware) => isUnder(path, middleware.path));
+    const applying = before.filter((middleware) => isUnder(url, middleware.path));
     const chain = [...applying.map((middleware) => middleware.entry), entry];
     for (const middleware of applying) middleware.isUsed = true;
     const servers = limitsOf(registration.router, folder);
@@ -50,20 +54,22 @@ export function buildLifelines(linker: Linker, folder: Folder): Lifeline[] {
     });
   }
 
-  function walk(router: LibraryToken | undefined, prefix: string, inherited: Mounted[], above: unknown[]): void {
+  function walk(router: LibraryToken | undefined, mountPath: string, inherited: Mounted[], above: unknown[]): void {
     if (above.includes(router) || lifelines.length >= MAX_LIFELINES) return;
     reached.add(router);
     const stack = [...inherited];
-    for (const entry of byRouter.get(router) ?? [])
+    const entries = byRouter.get(router) ?? [];
+    const ownPrefix = entries.findLast((entry) => isPrefix(entry) && /[^/*]/.test(entry.paths[0] ?? ''))?.paths[0];
+    const prefix = joinPaths(mountPath, ownPrefix ?? '');
+    for (const entry of entries.filter((one) => !isPrefix(one)))
       for (const own of entry.paths) {
-        const path =
-          entry.registration.kind === 'route' || entry.registration.kind === 'middleware'
-            ? joinPaths(prefix, own)
-            : own;
+        const hasUrl = entry.registration.kind === 'route' || entry.registration.kind === 'middleware';
+        const path = hasUrl ? joinPaths(prefix, own) : own;
         if (entry.registration.kind === 'middleware') {
           if (entry.handlers.length > 0 || entry.limits.length > 0) stack.push({ entry, path, isUsed: false });
           for (const inner of routersOf(entry)) walk(inner, path, stack, [...above, router]);
-        } else if (isServed(entry, path)) for (const method of entry.methods) add(entry, method, path, stack);
+        } else if (isServed(entry, path))
+          for (const method of entry.methods) add(entry, method, path, stack, hasUrl ? path : prefix);
       }
     // Middleware that no later route needs answers requests by itself.
     for (let index = stack.length - 1; index >= inherited.length; index--) {
@@ -72,11 +78,13 @@ export function buildLifelines(linker: Linker, folder: Folder): Lifeline[] {
     }
   }
 
-  const mounted = new Set([...byRouter.values()].flat().flatMap(routersOf));
+  const mounted = new Set(all.flatMap(routersOf));
   for (const router of byRouter.keys()) if (!router || !mounted.has(router)) walk(router, '', [], []);
   for (const router of byRouter.keys()) if (!reached.has(router)) walk(router, '', [], []);
   return lifelines;
 }
+
+const isPrefix = ({ registration }: Entry): boolean => registration.kind === 'prefix';
 
 /** `app.get('/a', libraryHandler)` is a route; `app.get('setting')` and `createServer(app)` are not. */
 const isServed = ({ registration: { kind, items, path: written }, handlers }: Entry, path: string): boolean =>

@@ -2,10 +2,11 @@ import { InputError } from '../errors.js';
 import { ELEMENT } from '../ir.js';
 import { CALL } from '../models/catalogue.js';
 import type { Api } from '../models/catalogue.js';
-import type { Registers, Row } from '../models/row.js';
+import type { Row } from '../models/row.js';
 import { Endpoints, literalOf } from './endpoints.js';
 import type { Call, Node } from './graph.js';
 import type { Linker } from './linker.js';
+import { register } from './register.js';
 import type { LibraryToken } from './tokens.js';
 
 /** Whether a row says where data goes, so that the call is no longer one into unknown code. */
@@ -19,6 +20,9 @@ export function applyRows(linker: Linker, call: Call, api: Api, callee?: Library
   const isFirst = !rows.some((row) => call.rows.includes(row));
   const result = resultType && isFirst ? linker.libraries.tokenFor(resultType, callee, call) : undefined;
   if (result) linker.heap.feed(call.result, { kind: 'copy', from: made(linker, call, result), site: call });
+  // A subclass's instance has all that the library's has.
+  if (result && call.name === 'super' && call.receiver)
+    linker.heap.spread(call.receiver, { source: call.result, except: [], site: call });
 
   for (const row of rows) {
     const endpoints = new Endpoints(linker, call, row, result);
@@ -31,7 +35,7 @@ export function applyRows(linker: Linker, call: Call, api: Api, callee?: Library
       for (const node of row.receives?.flatMap((endpoint) => endpoints.write(endpoint)) ?? [])
         linker.heap.feed(node, { kind: 'load', from: call.result, key: ELEMENT, site: call });
     }
-    if (row.registers) register(linker, call, row.registers, endpoints, api, callee);
+    if (row.registers) register(linker, { call, row, api, callee, result }, row.registers, endpoints);
   }
 }
 
@@ -52,35 +56,6 @@ function applyFlow(linker: Linker, call: Call, row: Row, flow: string, ends: End
   for (const target of ends.write(to))
     for (const source of sources)
       heap.feed(target, { kind: derives ? 'derive' : 'copy', from: source, site: call, row, call });
-}
-
-function register(
-  linker: Linker,
-  call: Call,
-  registers: Registers,
-  endpoints: Endpoints,
-  api: Api,
-  callee?: LibraryToken,
-): void {
-  const { kind, method = call.name, path, handlers, params, takesErrors, first } = registers;
-  const items = handlers.flatMap((endpoint) => endpoints.read(endpoint, call.written));
-  const index = call.callee.instruction?.op === 'load' ? call.callee.instruction.index : undefined;
-  const computed = method === ELEMENT && index !== undefined ? call.frame.node(index) : undefined;
-  const router = callee?.parent?.call || callee?.parent?.api.module.includes('#') ? callee.parent : undefined;
-  linker.registry.add(
-    {
-      site: call,
-      call,
-      kind,
-      first,
-      framework: api.library,
-      router,
-      method: computed ?? (/^\d/.test(method) ? endpoints.read(method)[0] : method),
-      path: path === undefined ? undefined : endpoints.read(path)[0],
-      items,
-    },
-    { params, takesErrors },
-  );
 }
 
 const made = ({ heap }: Linker, call: Call, token: LibraryToken): Node => heap.make(heap.synthetic(call), token);

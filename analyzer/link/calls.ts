@@ -1,6 +1,7 @@
 import { THIS } from '../ir.js';
 import type { InstructionOf, ValueId } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
+import type { ApiPath } from '../models/row.js';
 import { applyRows } from './apply-rows.js';
 import type { Call, Frame, Invocation, Node, Request, Site, Slot } from './graph.js';
 import type { Linker } from './linker.js';
@@ -16,6 +17,7 @@ export class Calls {
   readonly all: Call[] = [];
   /** Calls that no fallback has looked at yet. */
   fresh: Call[] = [];
+  private readonly watchers = new Map<Api, ((call: Call, callee: LibraryToken) => void)[]>();
 
   constructor(private readonly linker: Linker) {}
 
@@ -73,9 +75,16 @@ export class Calls {
 
   /** Makes the call one of a library function, reached through `callee` unless it is known by name alone. */
   callLibrary(call: Call, api: Api, callee?: LibraryToken): void {
+    if (callee) for (const known of api.lineage) this.watchers.get(known)?.forEach((watcher) => watcher(call, callee));
     if (call.apis.includes(api) && !api.rows.some((row) => row.registers)) return;
     if (!call.apis.includes(api)) call.apis.push(api);
     applyRows(this.linker, call, api, callee);
+  }
+
+  /** For what rows cannot say: calls back for each call of those library functions, once for each receiver. */
+  watch(path: ApiPath, watcher: (call: Call, callee: LibraryToken) => void): void {
+    for (const api of this.linker.catalogue.declare(path))
+      this.watchers.set(api, [...(this.watchers.get(api) ?? []), watcher]);
   }
 
   gatherArguments(array: Node, from: number): void {

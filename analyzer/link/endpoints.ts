@@ -97,6 +97,7 @@ export class Endpoints {
   private take(position: Position, step: string): Position {
     const { heap } = this.linker;
     const { node, isProvided } = position;
+    if (/^\[\d/.test(step) && !this.call.args[Number(step.slice(1, -1))]) return position;
     if (!step.startsWith('(')) {
       if (!isProvided) return { node: heap.select(node, this.keyOf(step), this.call), isProvided };
       const value = heap.synthetic(this.call);

@@ -2,7 +2,7 @@
 import { at, THIS } from '../ir.js';
 import type { FunctionIr, GuardId, Instruction, InstructionOf, ValueId } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
-import type { Registers, Row } from '../models/row.js';
+import type { BodyLimit, Registers, Row } from '../models/row.js';
 import type { SourceModule } from '../project/modules.js';
 import type { ExportStep } from '../result.js';
 import type { FunctionToken, LibraryToken, Token } from './tokens.js';
@@ -168,6 +168,12 @@ export interface Registration {
   router?: LibraryToken;
   call?: Call;
   first?: true;
+  unlessMounted?: true;
+  replies?: true;
+  /** Middleware that lets the request go on by returning something truthy. */
+  isGate?: true;
+  /** A limit of its own, and the value that its option starts from. */
+  limit?: { row: BodyLimit; options?: Node };
   /** As text, or the values to fold for it once linking is done. */
   method?: string | Node;
   path?: string | Node;

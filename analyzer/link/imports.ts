@@ -47,7 +47,8 @@ export class Imports {
       isImported: false,
     };
     this.modules.set(path, linked);
-    this.linker.open(top);
+    // React ships such a file to the browser, and gives the server only references to its exports.
+    if (!top.fn.directives.includes('use client')) this.linker.open(top);
     return linked;
   }
 

@@ -34,10 +34,11 @@ export function link(project: Project, unit: Package, catalogue: Catalogue, fram
   const steps: (() => boolean)[] = [
     () => fallbacks.builtIns(),
     () => fallbacks.computedNames(),
-    () => discoveries.filter((discover) => discover()).length > 0,
+    () => discoveries.filter((discover) => discover(false)).length > 0,
     once(publish),
     () => fallbacks.annotations(),
     () => fallbacks.uncalledFunctions(),
+    () => discoveries.filter((discover) => discover(true)).length > 0,
     () => fallbacks.unknownCalls(),
     () => fallbacks.lastResorts(),
     once(() => adoptExportedHandlers(linker)),

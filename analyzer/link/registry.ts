@@ -1,6 +1,8 @@
 import { ELEMENT } from '../ir.js';
 import type { ApiPath, Registers } from '../models/row.js';
 import type { Handler, Node, Registration, Slot } from './graph.js';
+import { keysOverlap } from './heap.js';
+import type { Heap } from './heap.js';
 import type { Linker } from './linker.js';
 import { BoundToken, FunctionToken, ObjectToken } from './tokens.js';
 import type { Token } from './tokens.js';
@@ -11,6 +13,20 @@ export const isCallable = (token: Token): boolean => token instanceof FunctionTo
 
 export const isList = (token: Token): boolean =>
   token instanceof ObjectToken && (token.kind === 'array' || token.kind === 'container');
+
+/** Calls back once for each value in the slots, however deep in lists. A list may be longer than one slot can hold. */
+export function watchItems(heap: Heap, slots: Slot[], watcher: (token: Token) => void): void {
+  const seen = new Set<Token>();
+  const visit = (slot: Slot): void =>
+    heap.watch(slot, (token) => {
+      if (seen.has(token)) return;
+      seen.add(token);
+      if (!isList(token)) return watcher(token);
+      heap.watchFields(token, (key, field) => keysOverlap(ELEMENT, key) && visit(field));
+      visit(token.parentSlot);
+    });
+  slots.forEach(visit);
+}
 
 /** The handlers that frameworks have been given. Calling them with input is what starts a lifeline. */
 export class Registry {

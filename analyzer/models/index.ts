@@ -13,8 +13,11 @@ export interface Framework {
    * For handlers that no call registers, such as decorated methods and files in a folder. It gives a step that is
    * run whenever linking comes to rest, and says whether it found anything new.
    */
-  discover?: (linker: Linker) => () => boolean;
+  discover?: (linker: Linker) => Discovery;
 }
+
+/** `isLate`: all the package's code has been linked, and what is still unexplained is about to be guessed at. */
+export type Discovery = (isLate: boolean) => boolean;
 
 export const FRAMEWORKS: Framework[] = [http, express];
 

@@ -18,7 +18,7 @@ export type ApiPath = string;
  * | ------- | ---------------------------------------------- |
  * | `.name` | that field                                     |
  * | `[]`    | any element or value; `{}` any key             |
- * | `[0]`   | the field that argument 0 names                |
+ * | `[0]`   | the field that argument 0 names; the whole, if there is no such argument |
  * | `<0>`   | the listeners of the event that argument 0 names |
  * | `(1)`   | parameter 1 of that function; `(this)` its receiver; `()` its result |
  * | `...`   | as a target: takes on the source's fields      |
@@ -60,16 +60,27 @@ export interface Row {
   perRequest?: true;
   /** Called with no error, it lets the request go on to the next handler. */
   continues?: true;
+  /** It sends the reply, so a middleware that makes this call lets the request go no further. */
+  answers?: true;
 }
 
 /** The call gives handlers to the router or server that is its receiver. */
 export interface Registers {
-  /** `middleware` runs before later routes under its path; a router among its handlers is mounted there. */
-  kind: 'route' | 'middleware' | 'message' | 'timer';
+  /**
+   * `middleware` runs before later routes under its path; a router among its handlers is mounted there.
+   * `prefix` has no handlers: its path goes before all of the router's own.
+   */
+  kind: 'route' | 'middleware' | 'prefix' | 'message' | 'timer';
+  /** The router is the call's result instead, as with `new Router({ prefix })`. */
+  onResult?: true;
+  /** Each object here, or in lists here, describes a route of its own, and is what `0` means in the other fields. */
+  each?: Endpoint;
   /** `ALL`, `GET` and so on, or where the method is written. If not given, the called name is the method. */
   method?: string;
   /** Where the path or the event's name is written, if it is there. */
   path?: Endpoint;
+  /** The route's name may come first, and then the path is the next argument. */
+  mayBeNamed?: true;
   handlers: Endpoint[];
   /** The types of a handler's parameters; `''` for one that carries nothing. */
   params: ApiPath[];
@@ -77,6 +88,14 @@ export interface Registers {
   takesErrors?: true;
   /** Middleware that runs for all the router's routes, whether they were added before it or after. */
   first?: true;
+  /** It mounts only a router that nothing else mounts. */
+  unlessMounted?: true;
+  /** A handler's `this` is the router. */
+  bindsRouter?: true;
+  /** What the last handler returns is serialised as the reply. */
+  replies?: true;
+  /** A limit for this route alone. */
+  limit?: BodyLimit;
 }
 
 /** The call makes a body parser or a server that refuses input past a size. */
@@ -84,8 +103,8 @@ export interface BodyLimit {
   /** How to name it: `express.json()`. */
   name: string;
   option?: Endpoint;
-  /** When the option is not given. */
-  bytes: number;
+  /** When the option is not given. Without it, the limit holds only where it is written. */
+  bytes?: number;
   format?: InputSource['format'];
 }
 
@@ -99,4 +118,6 @@ export interface Input {
   /** `target`: a raw request target, which starts with `/` and is still percent-encoded. */
   shape?: 'target' | 'chunks';
   alphabet?: Alphabet;
+  /** How a body is parsed, where no `limit` says. */
+  format?: InputSource['format'];
 }
