@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { InputError } from '../analyzer/errors.js';
 import { LEVELS, type Level } from '../analyzer/result.js';
+import { decoderFor } from '../analyzer/text.js';
 import { visibleJson } from '../reports/escape.js';
 import { causeOf, writeWhole } from './files.js';
 
@@ -30,7 +31,7 @@ export async function readBaseline(path: string): Promise<Baseline> {
     const hint = error.code === 'ENOENT' ? ' (--update-baseline creates it)' : '';
     throw new InputError(`cannot read the baseline ${path}: ${causeOf(error)}${hint}`, { cause: error });
   });
-  const text = new TextDecoder().decode(bytes);
+  const text = decoderFor(bytes).decode(bytes);
   const damaged = (cause: string): InputError =>
     new InputError(`the baseline ${path} is damaged: ${cause}. Mend it, or delete it and run --update-baseline`);
 

@@ -1,4 +1,4 @@
-import type { Terminal } from '../reports/pretty/terminal.js';
+import { WIDEST, type Terminal } from '../reports/pretty/terminal.js';
 
 type Stream = Partial<Pick<NodeJS.WriteStream, 'isTTY' | 'columns'>>;
 
@@ -9,7 +9,8 @@ export function wantsColour(stream: Stream, env = process.env): boolean {
   return stream.isTTY === true && env.TERM !== 'dumb';
 }
 
-/** Prose is hard to read past 120 columns. A pipe has a fixed width, so that its output never varies. */
+/** A pipe gets whole lines, which never vary and suit grep. */
 export function terminalOf(stream: Stream, env = process.env): Terminal {
-  return { colour: wantsColour(stream, env), width: Math.min(120, Math.max(50, stream.columns || 100)) };
+  const width = stream.columns ? Math.min(WIDEST, Math.max(50, stream.columns)) : Infinity;
+  return { colour: wantsColour(stream, env), width };
 }

@@ -29,8 +29,11 @@ export const escapeHtml = (text: string): string =>
 /** For running text or a table cell. Also defuses what GitHub adds: bare links, mentions, emoji and maths. */
 export const escapeMarkdown = (text: string): string =>
   visible(text)
-    .trim()
-    .replace(/[\\`*_[\]<>|&~#!$]|^[-+=]|(?<=^\d{1,9})[.)](?=\s|$)|(?<=www)\.|:(?=\/\/|[\w+-]{1,40}:)/gi, '\\$&')
+    .replace(/^ +/, ' ')
+    .replace(
+      /[\\`*_[\]<>|&~#!$]|(?<=^ ?)[-+=]|(?<=^ ?\d{1,9})[.)](?=\s|$)|(?<=www)\.|:(?=\/\/|[\w+-]{1,40}:)/gi,
+      '\\$&',
+    )
     // Mentions and addresses are found after escapes are read, so only a break in the text stops them.
     .replaceAll('@', '@<!---->');
 

@@ -3,7 +3,18 @@ import { escapeHtml, escapeMarkdown, markdownBlock, markdownCode } from './escap
 import { excerptsFrom, type Excerpts } from './excerpt.js';
 import { worstFirst } from './ranking.js';
 import { isDoubtful, type Report } from './report.js';
-import { count, factsOf, gapsOf, keepEnds, number, shortened, stall, understood, verdict } from './wording.js';
+import {
+  count,
+  factsOf,
+  gapsOf,
+  keepEnds,
+  number,
+  shortened,
+  stall,
+  understood,
+  verdict,
+  withCode,
+} from './wording.js';
 
 /** GitHub drops a job summary of over 1 MiB, and a reader gives up long before. */
 const MOST = { findings: 100, findingBytes: 900_000, steps: 20, gaps: 20 };
@@ -48,7 +59,7 @@ function row(finding: Finding, { minConfidence, pathOf }: Report): string {
 function fold(finding: Finding, report: Report, excerpts: Excerpts): string {
   const where = ({ file, line }: Pick<Step, 'file' | 'line'>): string => `${report.pathOf(file)}:${line}`;
   const steps = (label: string, all: readonly Step[], bullet: string): string[] => {
-    const items = all.map((step) => `${markdownCode(where(step))} ${escapeMarkdown(step.note)}`);
+    const items = all.map((step) => `${markdownCode(where(step))} ${prose(step.note)}`);
     const kept = keepEnds(items, MOST.steps, (omitted) => `… ${count(omitted, 'more step')}`);
     return items.length === 0 ? [] : [`- **${label}:**`, ...kept.map((item) => `  ${bullet} ${item}`)];
   };
@@ -57,7 +68,7 @@ function fold(finding: Finding, report: Report, excerpts: Excerpts): string {
     ...steps('path', finding.trace, '1.'),
     ...steps('see', finding.related, '-'),
     ...factsOf(finding, report).map(
-      ({ label, text, code }) => `- **${label}:** ${code ? markdownCode(text) : escapeMarkdown(text)}`,
+      ({ label, text, code }) => `- **${label}:** ${code ? markdownCode(text) : prose(text)}`,
     ),
   ];
   const lines = excerpts(finding, { context: 1, width: 110 });
@@ -65,12 +76,14 @@ function fold(finding: Finding, report: Report, excerpts: Excerpts): string {
   const title = `<b>${finding.severity}</b> ${escapeHtml(finding.rule)} at <code>${escapeHtml(where(finding))}</code>`;
   return [
     `<details>\n<summary>${title}</summary>`,
-    escapeMarkdown(finding.message),
+    prose(finding.message),
     ...(lines.length > 0 ? [markdownBlock(frame, 'js')] : []),
     notes.join('\n'),
     '</details>',
   ].join('\n\n');
 }
+
+const prose = (text: string): string => withCode(text.trim(), escapeMarkdown, markdownCode);
 
 function gapList(report: Report): string {
   const gaps = gapsOf(report);

@@ -2,7 +2,7 @@ import { LEVELS, type Finding, type Level } from '../analyzer/result.js';
 import { isDoubtful } from './report.js';
 
 /** For ordering: a stall without limit outranks any figure. */
-export const stallOf = ({ cost }: Finding): number => cost.estimateMs ?? Number.MAX_VALUE;
+const stallOf = ({ cost }: Finding): number => cost.estimateMs ?? Number.MAX_VALUE;
 
 /** What can fail the run comes first, then by severity and stall. Ties keep the result's own order. */
 export function worstFirst(findings: readonly Finding[], minConfidence: Level): Finding[] {

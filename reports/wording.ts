@@ -30,12 +30,28 @@ export function stall({ estimateMs, heldUntil }: Cost): string {
   return estimateMs < 1 ? duration(estimateMs) : `about ${duration(estimateMs)}`;
 }
 
-/** `about 6.7 s on 100 kB (the default limit of express.json()); growth: quadratic` */
+/** Messages, notes and advice quote code in backticks. */
+export function withCode(text: string, plain: (text: string) => string, code: (text: string) => string): string {
+  const parts = text.split(/(?<=^|[ (])`([^`]{1,200})`(?=$|[ ).,:;'])/);
+  return parts.map((part, index) => (index % 2 === 0 ? plain(part) : code(part))).join('');
+}
+
+/** `about 6.7 s on 100 kB (the default limit of express.json()); growth is quadratic` */
 export function estimate(cost: Cost): string {
-  const { inputBytes, limitedBy, growth } = cost;
+  const { inputBytes, limitedBy, growth, heldUntil } = cost;
+  if (heldUntil) return stall(cost);
   const amount = typeof inputBytes === 'number' ? size(inputBytes) : 'input of any size';
-  const input = inputBytes === undefined ? '' : `${cost.estimateMs === null ? ',' : ''} on ${amount}`;
-  return `${stall(cost)}${input}${limitedBy ? ` (${limitedBy})` : ''}; growth: ${growth}`;
+  const input = inputBytes === undefined ? '' : ` on ${amount}`;
+  const limit = limitedBy ? ` (${inputBytes === null ? 'limited by ' : ''}${limitedBy})` : '';
+  return `${stall(cost)}${input}${limit}; growth is ${growth}`;
+}
+
+/** The lifelines after the first. Namesakes are only counted. */
+function otherLifelines([first, ...others]: string[]): string {
+  const names = [...new Set(others)].filter((name) => name !== first).slice(0, 3);
+  const rest = others.length - names.length;
+  if (names.length === 0) return `${count(rest, 'other lifeline')} of the same name`;
+  return rest > 0 ? `${names.join(', ')} and ${number(rest)} more` : someOf(names, 3);
 }
 
 const CONFIRMATIONS: Record<Confirmation['status'], string> = {
@@ -59,7 +75,7 @@ export function factsOf(finding: Finding, { minConfidence }: Report): Fact[] {
     { label: 'stall', text: estimate(finding.cost) },
     regex && { label: 'pattern', text: shortened(`/${regex.source}/${regex.flags}`, 200), code: true },
     regex && { label: 'slow input', text: shortened(regex.slowInput.description, 200), code: true },
-    lifelines.length > 1 && { label: 'also from', text: someOf(lifelines.slice(1), 3) },
+    lifelines.length > 1 && { label: 'also from', text: otherLifelines(lifelines) },
     dependency && { label: 'dependency', text: `${dependency.chain.join(' > ')}@${dependency.version}` },
     confirmation && {
       label: 'when run',

@@ -26,7 +26,7 @@ export function annotationsOf(report: Report): Annotation[] {
     const doubtful = isDoubtful(finding, report.minConfidence);
     const sentences = [
       ...(finding.changes ?? []).slice(0, 3).map(({ note }) => `Since the baseline, ${note}.`),
-      finding.message,
+      finding.message.replace(/\.?$/, '.'),
       ...(at.file === finding.file && at.line === finding.line ? [] : [`The slow code is at ${path}:${finding.line}.`]),
       ...(doubtful ? [`Confidence is ${finding.confidence}.`] : []),
     ];

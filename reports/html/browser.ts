@@ -15,7 +15,8 @@ export interface FindingRow {
 export interface LifelineRow {
   id: string;
   name: string;
-  owner: string;
+  /** What tells it from its namesakes. */
+  hint: string;
   text: string;
   /** Places in `Index.findings`, rising. */
   findings: number[];
@@ -87,10 +88,11 @@ export function browse(window: Window): void {
       `row ${worst?.severity ?? ''}`,
       element('span', 'name', match.name),
       element('span', 'stall', stall ?? ''),
-      element('span', 'muted', [worst?.severity, amount, match.owner].filter(Boolean).join(' · ')),
+      element('span', 'muted', [match.hint, amount].filter(Boolean).join(' · ')),
     );
     // The bar is logarithmic, and full at 100 s.
     if (worst) made.style.setProperty('--share', `${Math.min(100, 20 * Math.log10(1 + (worst.ms ?? Infinity)))}%`);
+    if (worst) made.setAttribute('title', `${worst.severity} severity`);
     made.setAttribute('tabindex', '-1');
     made.addEventListener('click', () => {
       choose(made, match);

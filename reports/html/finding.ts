@@ -4,7 +4,7 @@ import { escapeHtml } from '../escape.js';
 import type { Excerpts } from '../excerpt.js';
 import { proseLines } from '../guide/prose.js';
 import { isDoubtful, type Report } from '../report.js';
-import { count, factsOf, keepEnds } from '../wording.js';
+import { count, factsOf, keepEnds, withCode } from '../wording.js';
 import { chart } from './chart.js';
 
 const MOST_STEPS = 30;
@@ -23,13 +23,13 @@ export function findingCard(finding: Finding, report: Report, excerpts: Excerpts
   };
 
   const steps = (heading: string, all: readonly Step[], list: 'ol' | 'ul'): string => {
-    const items = all.map((step) => `<li><p>${escapeHtml(step.note)} ${where(step)}</p>${code(step, 0)}</li>`);
+    const items = all.map((step) => `<li><p>${prose(step.note)} ${where(step)}</p>${code(step, 0)}</li>`);
     const kept = keepEnds(items, MOST_STEPS, (omitted) => `<li class="muted">… ${count(omitted, 'more step')}</li>`);
     return all.length > 0 ? `<h4>${heading}</h4><${list} class="steps">${kept.join('')}</${list}>` : '';
   };
 
   const facts = factsOf(finding, report).map(({ label, text, code: isCode }) => {
-    return `<dt>${label}</dt><dd>${isCode ? `<code>${escapeHtml(text)}</code>` : escapeHtml(text)}</dd>`;
+    return `<dt>${label}</dt><dd>${isCode ? `<code>${escapeHtml(text)}</code>` : prose(text)}</dd>`;
   });
   const doubtful = isDoubtful(finding, report.minConfidence);
   const origin = finding.lifelines.length > 1 ? ` on ${escapeHtml(finding.lifelines[0] ?? '')}, the costliest` : '';
@@ -37,7 +37,7 @@ export function findingCard(finding: Finding, report: Report, excerpts: Excerpts
     `<article class="finding ${finding.severity}"><header>`,
     `<span class="badge">${finding.severity}</span><b>${escapeHtml(finding.rule)}</b>`,
     doubtful ? `<span class="badge doubt">${finding.confidence} confidence</span>` : '',
-    `${where(finding)}</header><h3>${escapeHtml(finding.message)}</h3>`,
+    `${where(finding)}</header><h3>${prose(finding.message)}</h3>`,
     code(finding, 1),
     '<div class="columns"><div>',
     `<dl>${facts.join('')}</dl>`,
@@ -58,6 +58,8 @@ export function guideFold({ id, title, harm, advice, example }: RuleGuide): stri
     `<h4>Reported</h4>${program(example.slow)}<h4>Mended</h4>${program(example.mended)}</details>`,
   ].join('');
 }
+
+const prose = (text: string): string => withCode(text, escapeHtml, tagged('code'));
 
 const tagged =
   (tag: string) =>

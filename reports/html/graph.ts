@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { Finding, Lifeline, Vertex } from '../../analyzer/result.js';
 import { escapeHtml } from '../escape.js';
 import { count, shortened, stall } from '../wording.js';
@@ -60,7 +61,7 @@ function arrow(from: Point, to: Point): string {
 function box({ label, file, line, handler }: Vertex, { x, y }: Point, worst: Finding | undefined): string {
   const pool = handler === 'worker-pool';
   const classes = ['vertex', pool ? 'pool' : 'loop', ...(worst ? ['slow', worst.severity] : [])];
-  const place = `${shortened(file.slice(file.lastIndexOf('/') + 1), 17)}:${line}`;
+  const place = `${shortened(basename(file), 17)}:${line}`;
   const middle = BOX.width / 2;
   return [
     `<g class="${classes.join(' ')}" transform="translate(${x} ${y})">`,
@@ -68,7 +69,9 @@ function box({ label, file, line, handler }: Vertex, { x, y }: Point, worst: Fin
     `<rect width="${BOX.width}" height="${BOX.height}" rx="${pool ? BOX.height / 2 : 6}"/>`,
     `<text x="${middle}" y="20">${escapeHtml(shortened(label, 20))}</text>`,
     `<text class="place" x="${middle}" y="36">${escapeHtml(place)}</text>`,
-    worst ? `<text class="stall" x="${middle}" y="${BOX.height + 15}">${stall(worst.cost)}</text>` : '',
+    worst
+      ? `<text class="stall" x="${middle}" y="${BOX.height + 15}">${escapeHtml(shortened(stall(worst.cost), 24))}</text>`
+      : '',
     '</g>',
   ].join('');
 }

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { LEVELS, type Finding, type Lifeline, type Vertex } from '../../analyzer/result.js';
 import { escapeHtml, visible } from '../escape.js';
 import { excerptsFrom } from '../excerpt.js';
@@ -64,7 +65,7 @@ ${gaps.length > 0 ? fold : ''}
 function browser(rules: string[]): string {
   const select = (id: string, values: readonly string[]): string => {
     const options = values.map((value) => `<option>${escapeHtml(value)}</option>`).join('');
-    return `<select id="${id}" aria-label="Filter by ${id}"><option value="">any ${id}</option>${options}</select>`;
+    return `<select id="${id}" aria-label="Filter by ${id}"><option value="">${id}</option>${options}</select>`;
   };
   return `<div id="browser" hidden>
 <nav aria-label="Lifelines, worst stall first">
@@ -82,14 +83,17 @@ ${select('severity', LEVELS.toReversed())}${select('rule', rules)}${select('hand
 
 /** The little that the script needs in order to filter and rank. */
 function indexOf(ranked: Finding[], { result, pathOf }: Report): Index {
+  const uses = new Map<string, number>();
+  for (const { name } of result.lifelines) uses.set(name, (uses.get(name) ?? 0) + 1);
   const manyPackages = new Set(result.lifelines.map((lifeline) => lifeline.package)).size > 1;
   const rows = new Map(
-    result.lifelines.map(({ id, name, package: owner, file }): [string, LifelineRow] => {
+    result.lifelines.map(({ id, name, package: owner, file, line }): [string, LifelineRow] => {
       const text = `${name} ${owner} ${pathOf(file)}`.toLowerCase();
-      return [id, { id, name: visible(name), owner: manyPackages ? visible(owner) : '', text, findings: [] }];
+      const place = uses.get(name) === 1 ? '' : `${basename(file)}:${line}`;
+      return [id, { id, name: visible(name), hint: visible(manyPackages ? owner : place), text, findings: [] }];
     }),
   );
-  const strays: LifelineRow = { id: 'none', name: NO_LIFELINE, owner: '', text: '', findings: [] };
+  const strays: LifelineRow = { id: 'none', name: NO_LIFELINE, hint: '', text: '', findings: [] };
   for (const [rank, { lifelineIds }] of ranked.entries()) {
     const reached = lifelineIds.flatMap((id) => rows.get(id) ?? []);
     for (const row of reached.length > 0 ? reached : [strays]) row.findings.push(rank);

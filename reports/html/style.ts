@@ -13,7 +13,7 @@ summary, button { cursor: pointer; }
 
 #browser { display: grid; grid-template-columns: 23rem minmax(0, 1fr); flex: 1; min-height: 0; }
 nav { display: flex; flex-direction: column; min-height: 0; border-right: 1px solid var(--line); background: var(--panel); }
-#filters { display: grid; grid-template-columns: repeat(3, minmax(0, auto)); gap: 0.4rem; padding: 0.8rem 0.8rem 0.3rem; }
+#filters { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 0.4rem; padding: 0.8rem 0.8rem 0.3rem; }
 #search { grid-column: 1 / -1; }
 input, select, .more, #theme, kbd {
   padding: 0.3rem 0.4rem; border: 1px solid var(--line); border-radius: 6px; background: var(--page); font-size: 0.85rem;
@@ -23,16 +23,17 @@ kbd, #theme { padding: 0 0.4rem; font-size: 0.8rem; }
 nav footer { display: flex; justify-content: space-between; border-top: 1px solid var(--line); }
 #lifelines { flex: 1; overflow: auto; border-top: 1px solid var(--line); }
 .row {
-  display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 0 0.6rem; align-items: baseline; width: 100%;
+  display: grid; grid-template-columns: auto minmax(0, 1fr) auto; gap: 0 0.6rem; align-items: baseline; width: 100%;
   padding: 0.5rem 0.8rem; border: 0; border-bottom: 1px solid var(--line); background: none; text-align: left;
 }
 .row:hover, .row[aria-current='true'] { background: var(--page); }
 .row[aria-current='true'] { box-shadow: inset 3px 0 var(--accent); }
-.row .name { font: 600 0.85rem/1.5 var(--mono); overflow-wrap: anywhere; }
-.row .stall { color: var(--tint); font-size: 0.85rem; font-weight: 600; text-align: right; }
-.row .muted { font-size: 0.8rem; }
+.row .name { grid-column: 1 / -1; font: 600 0.85rem/1.5 var(--mono); overflow-wrap: anywhere; }
+.row .stall { color: var(--tint); font-size: 0.85rem; font-weight: 600; }
+.row .stall:empty { display: none; }
+.row .muted { overflow: hidden; font-size: 0.8rem; text-overflow: ellipsis; white-space: nowrap; }
 .row:is(.high, .medium, .low)::after {
-  content: ''; align-self: center; justify-self: end; width: 5.5rem; height: 4px; border-radius: 2px;
+  content: ''; align-self: center; justify-self: end; width: 3.5rem; height: 4px; border-radius: 2px;
   background: linear-gradient(to right, var(--tint) var(--share), var(--line) var(--share));
 }
 .more { display: block; margin: 0.8rem auto; }
@@ -40,7 +41,7 @@ nav footer { display: flex; justify-content: space-between; border-top: 1px soli
 #detail { max-width: none; margin: 0; padding: 1rem 1.4rem 2rem; overflow: auto; }
 h2 { font: 600 1.15rem/1.5 var(--mono); }
 h2 + p { font-size: 0.85rem; }
-.graph { max-height: 26rem; margin-top: 0.7rem; overflow: auto; border: 1px solid var(--line); border-radius: 8px; }
+.graph { max-height: 19rem; margin-top: 0.7rem; overflow: auto; border: 1px solid var(--line); border-radius: 8px; }
 .graph svg { display: block; min-width: 100%; }
 svg text { fill: var(--text); font-size: 12px; text-anchor: middle; }
 svg .lane { fill: var(--muted); font-size: 10px; letter-spacing: 0.08em; text-anchor: start; }
@@ -54,6 +55,7 @@ svg .lane { fill: var(--muted); font-size: 10px; letter-spacing: 0.08em; text-an
 
 .finding { margin-top: 1rem; padding: 0.9rem 1.1rem; border: 1px solid var(--line); border-radius: 8px; }
 .finding header { display: flex; flex-wrap: wrap; gap: 0.3rem 0.6rem; align-items: baseline; }
+:is(h3, dd, p) code:not(.where) { padding: 0.05em 0.3em; border-radius: 4px; background: var(--panel); }
 .doubt { --tint: var(--muted); }
 .where { color: var(--muted); overflow-wrap: anywhere; }
 h3 { margin: 0.4rem 0 0.6rem; font-size: 1rem; font-weight: 600; }
@@ -73,6 +75,7 @@ dd code { white-space: pre-wrap; }
 .chart text, figcaption { fill: var(--muted); color: var(--muted); font-size: 11.5px; text-align: center; }
 .chart .end { text-anchor: end; }
 .chart .level { stroke: var(--tint); stroke-dasharray: 3 4; opacity: 0.7; }
+.chart .peak { stroke: var(--line); }
 .chart .axis { stroke: var(--muted); stroke-dasharray: none; }
 .chart polyline { fill: none; stroke: var(--accent); stroke-width: 2; }
 .chart circle { fill: var(--accent); }

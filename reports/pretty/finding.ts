@@ -4,10 +4,11 @@ import { visible } from '../escape.js';
 import { excerptsFrom, type Excerpts } from '../excerpt.js';
 import { isDoubtful, type Report } from '../report.js';
 import { count, factsOf, keepEnds, stall } from '../wording.js';
-import { paintFor, SEVERITY_COLOURS, wrap, type Paint, type Terminal } from './terminal.js';
+import { paintFor, SEVERITY_COLOURS, WIDEST, wrap, type Paint, type Terminal } from './terminal.js';
 
 /** A longer path keeps its two ends. */
 const MOST_STEPS = 10;
+const HELD = { 'event-loop': 'the event loop', 'worker-pool': 'a pool thread' };
 const LABEL_WIDTH = 'slow input: '.length;
 
 /** Prints findings in the manner of rustc: a headline, a code frame, then labelled notes. */
@@ -45,7 +46,7 @@ export class FindingPrinter {
 
   #frame(finding: Finding, margin: string): string[] {
     const { blue, bold, [SEVERITY_COLOURS[finding.severity]]: tint } = this.#paint;
-    const width = this.#width - margin.length - 3;
+    const width = Math.min(this.#width, WIDEST) - margin.length - 3;
     const lines = this.#excerpts(finding, { context: 1, width, measure: stringWidth });
     if (lines.length === 0) return [];
 
@@ -54,7 +55,7 @@ export class FindingPrinter {
       const row = `${blue(`${String(number).padStart(margin.length)} |`)} ${before}${marked && bold(marked)}${after}`;
       if (number !== finding.line) return row.trimEnd();
       const carets = ' '.repeat(stringWidth(before)) + '^'.repeat(Math.max(1, stringWidth(marked)));
-      const labelled = `${carets} ${finding.handler.replace('-', ' ')} held ${held(finding)}`;
+      const labelled = `${carets} holds ${HELD[finding.handler]} ${held(finding)}`;
       return [row, `${bar} ${bold(tint(labelled.length <= width ? labelled : carets))}`];
     });
     return [bar, ...rows, bar];
@@ -62,11 +63,14 @@ export class FindingPrinter {
 
   #notes(finding: Finding, width: number): string[] {
     const { blue, bold, green } = this.#paint;
+    const facts = factsOf(finding, this.#report).filter(
+      ({ label, text }) => label !== 'pattern' || !finding.message.includes(text),
+    );
     const notes = [
       { label: 'changed', lines: this.#steps(finding.changes ?? [], width) },
       { label: 'path', lines: this.#steps(finding.trace, width) },
       { label: 'see', lines: this.#steps(finding.related, width) },
-      ...factsOf(finding, this.#report).map(({ label, text, code }) => ({
+      ...facts.map(({ label, text, code }) => ({
         label,
         lines: code ? [visible(text)] : wrap(visible(text), width),
       })),
@@ -83,9 +87,10 @@ export class FindingPrinter {
     const { cyan, dim } = this.#paint;
     const steps = all.map((step) => ({ where: this.#where(step), note: visible(step.note) }));
     const column = Math.max(0, ...steps.map(({ where }) => stringWidth(where))) + 2;
+    const stacked = steps.some(({ note }) => column + Math.min(50, note.length) > width);
 
     const rows = steps.map(({ where, note }) => {
-      if (width - column < 30) return [cyan(where), ...wrap(note, width - 2).map((line) => `  ${line}`)];
+      if (stacked) return [cyan(where), ...wrap(note, width - 2).map((line) => `  ${line}`)];
       const lead = cyan(where) + ' '.repeat(column - stringWidth(where));
       return wrap(note, width - column).map((line, index) => (index === 0 ? lead : ' '.repeat(column)) + line);
     });
@@ -97,4 +102,5 @@ export class FindingPrinter {
   }
 }
 
-const held = ({ cost }: Finding): string => (cost.estimateMs === null || cost.heldUntil ? stall(cost) : `for ${stall(cost)}`);
+const held = ({ cost }: Finding): string =>
+  cost.estimateMs === null || cost.heldUntil ? stall(cost) : `for ${stall(cost)}`;

@@ -4,11 +4,14 @@ import type { Level } from '../../analyzer/result.js';
 
 export interface Terminal {
   colour: boolean;
-  /** Columns to fill. */
+  /** Columns to fill. With Infinity, no line is broken. */
   width: number;
 }
 
-export const PLAIN_TERMINAL: Terminal = { colour: false, width: 100 };
+export const PLAIN_TERMINAL: Terminal = { colour: false, width: Infinity };
+
+/** Text is hard to read past this, however wide the terminal. */
+export const WIDEST = 120;
 
 export type Paint = ReturnType<typeof picocolors.createColors>;
 

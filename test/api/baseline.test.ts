@@ -165,6 +165,7 @@ describe('the file', () => {
     const baseline = await read(text);
     expect(baseline.findings).toHaveLength(2);
     expect(await read(`\ufeff${text.replaceAll('\n', '\r\n')}`)).toEqual(baseline);
+    expect(await read(Buffer.from(`\ufeff${text}`, 'utf16le'))).toEqual(baseline);
   });
 
   test.each([

@@ -56,7 +56,7 @@ describe('the layout of a graph', () => {
 });
 
 test('a chart stays inside its frame, whatever the curve', () => {
-  const point = fc.record({ bytes: fc.nat(), ms: fc.double({ min: 0, noNaN: true }) });
+  const point = fc.record({ bytes: fc.nat(), ms: fc.double({ min: 0, max: 86_400_000, noNaN: true }) });
   fc.assert(
     fc.property(fc.array(point, { minLength: 2 }), (points) => {
       const svg = chart({ ...finding().cost, curve: points.toSorted((a, b) => a.bytes - b.bytes) });

@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { markdown } from '../../reports/markdown.js';
 import { finding, largeReport, report, reportOfText } from '../support/results.js';
 
-const tagsOf = (text: string) => new MarkdownIt({ html: true }).render(text).match(/<\/?[a-z][^>]*>/gi);
+/** But for code spans, which backticks in a message are meant to make. */
+const tagsOf = (text: string) => new MarkdownIt({ html: true }).render(text).match(/<(?!\/?code>)\/?[a-z][^>]*>/gi);
 
 test('a summary is a table, a fold for each finding, and what was understood', () => {
   expect(markdown(report())).toMatchInlineSnapshot(`
@@ -32,7 +33,7 @@ test('a summary is a table, a fold for each finding, and what was understood', (
       1. \`text.js:3\` the regex runs on it
     - **see:**
       - \`text.js:1\` the regex is defined here
-    - **stall:** about 6.7 s on 100 kB (the default limit of express.json()); growth: quadratic
+    - **stall:** about 6.7 s on 100 kB (the default limit of express.json()); growth is quadratic
     - **pattern:** \`/\\s+$/\`
     - **slow input:** \`' ' × 102,399 + '!'\`
     - **fix:** Use trimEnd().

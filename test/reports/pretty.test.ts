@@ -14,13 +14,13 @@ test('a finding has its frame, path, estimate, slow input and fix, and the end s
        |
      2 | exports.tidy = (text) => {
      3 |   return text.replace(TRAILING, '');
-       |               ^^^^^^^ event loop held for about 6.7 s
+       |               ^^^^^^^ holds the event loop for about 6.7 s
      4 | };
        |
        = path:       app.js:4:17   req.body.name is input
                      text.js:3:15  the regex runs on it
        = see:        text.js:1:18  the regex is defined here
-       = stall:      about 6.7 s on 100 kB (the default limit of express.json()); growth: quadratic
+       = stall:      about 6.7 s on 100 kB (the default limit of express.json()); growth is quadratic
        = pattern:    /\\s+$/
        = slow input: ' ' × 102,399 + '!'
        = fix:        Use trimEnd().
@@ -51,6 +51,18 @@ test('a finding that many lifelines reach is shown once', () => {
   const text = pretty(report({ findings: [finding({ lifelines, lifelineIds: lifelines })] }));
   expect(text.match(/high\[redos]/g)).toHaveLength(1);
   expect(text).toContain('GET /1, GET /2, GET /3 and 26 more');
+});
+
+test('namesakes that reach a finding are counted, not repeated', () => {
+  const lifelines = ['GET /*', 'GET /*', 'GET /*'];
+  expect(pretty(report({ findings: [finding({ lifelines })] }))).toContain('2 other lifelines of the same name');
+});
+
+test('a nominal estimate is never shown as a time', () => {
+  const cost = { growth: 'constant', estimateMs: 100, heldUntil: 'the child process ends' };
+  const text = pretty(report({ findings: [finding({ cost })] }));
+  expect(text).toContain('^ holds the event loop until the child process ends');
+  expect(text).not.toContain('100 ms');
 });
 
 test('namesakes in different packages are told apart', () => {
@@ -94,8 +106,7 @@ describe('the closing lines', () => {
       "No new findings in what could be analysed.
       Read 2 files (9 lines) and found 1 lifeline (1 route).
       Left out 3 files of tests, examples, docs or browser code.
-      Findings not shown: 4 known to the baseline, 1 silenced, 1,200 of lower severity (see
-      --min-severity).
+      Findings not shown: 4 known to the baseline, 1 silenced, 1,200 of lower severity (see --min-severity).
       Gone since the baseline: 1 finding (see --update-baseline).
       skipped: bundle.js: larger than 2 MB
       undecided: a.js:7: the regex is too complex
@@ -128,7 +139,7 @@ describe('the code frame', () => {
     fc.assert(
       fc.property(side, side, (before, after) => {
         const { code, carets } = frame(before, after);
-        expect(stringWidth(code)).toBeLessThanOrEqual(100);
+        expect(stringWidth(code)).toBeLessThanOrEqual(120);
         expect(carets.indexOf('^^^^')).toBe(stringWidth(code.slice(0, code.indexOf('SINK'))));
       }),
     );

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { duration, estimate, size, someOf } from '../../reports/wording.js';
+import { duration, estimate, size, someOf, withCode } from '../../reports/wording.js';
 
 test.each([
   [0.2, 'under 1 ms'],
@@ -22,6 +22,10 @@ test.each([
   [104_857_600, '100 MB'],
 ])('%d bytes are %s', (bytes, text) => expect(size(bytes)).toBe(text));
 
+test('backticks mark code, but not inside a pattern', () => {
+  expect(withCode('`a` runs /`+`$/ on `b.c`.', String, (code) => `<${code}>`)).toBe('<a> runs /`+`$/ on <b.c>.');
+});
+
 test('a list never hides just one name', () => {
   expect(someOf(['a'], 2)).toBe('a');
   expect(someOf(['a', 'b', 'c'], 2)).toBe('a, b and c');
@@ -30,5 +34,5 @@ test('a list never hides just one name', () => {
 
 test('an estimate tells input without limit from input whose size plays no part', () => {
   expect(estimate({ growth: 'linear', estimateMs: null, inputBytes: null })).toContain('on input of any size');
-  expect(estimate({ growth: 'constant', estimateMs: 150 })).toBe('about 150 ms; growth: constant');
+  expect(estimate({ growth: 'constant', estimateMs: 150 })).toBe('about 150 ms; growth is constant');
 });
