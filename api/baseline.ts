@@ -83,6 +83,8 @@ class Comparison {
 
   /** Lifelines are compared by name and number, because the ids of namesakes swap when their files are renamed. */
   #newLifelines(finding: Finding, known: BaselineEntry): Change[] {
+    // A finding with no path is a setting, such as a body limit. It applied to any request already.
+    if (finding.trace.length === 0) return [];
     const unclaimed = [...known.lifelines];
     const isRenamed = (owner: string): boolean => !this.#packages.has(owner);
     return this.#lifelinesOf(finding).flatMap(({ id, name, package: owner, file, line }) => {
@@ -123,8 +125,9 @@ function lookedFor(scan: Scan, scope: BaselineScope, base: string): (entry: Base
 
   return ({ file, severity }) => {
     const path = resolve(base, file);
+    if (!atLeast(severity, minSeverity)) return false;
     if (!deps && file.split('/').includes('node_modules')) return false;
     if (!existsSync(path)) return true;
-    return atLeast(severity, minSeverity) && !unread.has(file) && scanned.some((target) => contains(target, path));
+    return !unread.has(file) && scanned.some((target) => contains(target, path));
   };
 }

@@ -10,7 +10,7 @@ export function explanation({ id, title, reports, harm, advice, example }: RuleG
     proseLines(markdown, marks)
       .flatMap((line) => {
         const hanging = line.startsWith('- ') ? '    ' : '  ';
-        return wrap(line, Math.min(terminal.width, 100) - 4).map((part, index) =>
+        return wrap(line, Math.min(terminal.width, 80) - 4).map((part, index) =>
           ((index === 0 ? '  ' : hanging) + part).trimEnd(),
         );
       })

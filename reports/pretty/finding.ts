@@ -54,9 +54,8 @@ export class FindingPrinter {
     const rows = lines.flatMap(({ number, before, marked, after }) => {
       const row = `${blue(`${String(number).padStart(margin.length)} |`)} ${before}${marked && bold(marked)}${after}`;
       if (number !== finding.line) return row.trimEnd();
-      const carets = ' '.repeat(stringWidth(before)) + '^'.repeat(Math.max(1, stringWidth(marked)));
-      const labelled = `${carets} holds ${HELD[finding.handler]} ${held(finding)}`;
-      return [row, `${bar} ${bold(tint(labelled.length <= width ? labelled : carets))}`];
+      const label = `holds ${HELD[finding.handler]} ${held(finding)}`;
+      return [row, `${bar} ${bold(tint(underline(stringWidth(before), stringWidth(marked), label, width)))}`];
     });
     return [bar, ...rows, bar];
   }
@@ -100,6 +99,13 @@ export class FindingPrinter {
   #where({ file, line, column }: Place): string {
     return `${visible(this.#report.pathOf(file))}:${line}:${column}`;
   }
+}
+
+/** Carets with their label on the right, or else on the left, or else alone. */
+function underline(indent: number, length: number, label: string, width: number): string {
+  const carets = '^'.repeat(Math.max(1, length));
+  if (indent + carets.length + label.length < width) return `${' '.repeat(indent)}${carets} ${label}`;
+  return (label.length < indent ? `${label} ` : '').padStart(indent) + carets;
 }
 
 const held = ({ cost }: Finding): string =>

@@ -137,7 +137,7 @@ describe('a scan of part of the repository', () => {
 
 test('an update keeps what the scan hid or could not read', () => {
   const root = repository({ 'b.js': '' });
-  const sketches: Sketch[] = [{ ...A, severity: 'low' }, { ...B, file: 'b.js' }, B];
+  const sketches: Sketch[] = [{ ...A, file: 'since-renamed.js', severity: 'low' }, { ...B, file: 'b.js' }, B];
   const baseline = updateBaseline(scanOf(root, sketches));
   const scan = scanOf(root, []);
   scan.result.coverage.skipped.push({ file: 'b.js', reason: 'unreadable' });

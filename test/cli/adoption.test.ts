@@ -80,6 +80,14 @@ test('a new route to a known finding is marked on the route', () => {
   expect(scan('-f', 'github').stdout).toMatch(/^::warning file=api\/app.js,line=8,.*POST \/drafts now reaches.*\n$/);
 });
 
+test('a route under a known body limit is not blamed for it', () => {
+  const { path, scan } = baselined();
+  writeFileSync(path('app.js'), APP.replace('30kb', '50mb'));
+  expect(scan('--update-baseline').stderr).toContain('Wrote 3 findings');
+  appendFileSync(path('app.js'), "app.post('/ping', (req, res) => res.end());\n");
+  expect(scan().status).toBe(0);
+});
+
 test('a raised limit makes a known finding new', () => {
   const { path, scan } = baselined();
   writeFileSync(path('app.js'), APP.replace('30kb', '500kb'));
