@@ -11,6 +11,7 @@ import type { EffectName } from './effects.js';
 import { accessOf, either, factsAbout, HARMLESS } from './limits.js';
 import type { Facts } from './limits.js';
 import { traitsBeyond, traitsStoppedBy } from './probes.js';
+import { chainsPassed, conforms, passesRule } from './schemas/calls.js';
 import * as T from './traits.js';
 
 /** `returned` only says that the call did not throw. */
@@ -155,6 +156,9 @@ export const CHECKS = {
   /** Its result is as truthy as its first argument. */
   truthiness: ({ call, outcome, factsIf }): Facts =>
     call.args[0] && outcome !== 'returned' ? factsIf(call.args[0], outcome) : [],
+  conforms,
+  passesRule,
+  chainsPassed,
   throws: (): Facts => undefined,
 } satisfies Record<string, Check>;
 

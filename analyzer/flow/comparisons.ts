@@ -5,7 +5,7 @@ import type { Node } from '../link/graph.js';
 import { isOwnCollection, startingWith } from './checks.js';
 import type { Outcome } from './checks.js';
 import { MAX_DOUBT } from './flow.js';
-import { factsAbout, HARMLESS } from './limits.js';
+import { both, factsAbout, HARMLESS } from './limits.js';
 import type { Facts } from './limits.js';
 import { ESCAPE, ITEMS, MAGNITUDE, NUMERIC } from './traits.js';
 
@@ -39,6 +39,10 @@ function oneWay(operator: string, subject: Node, other: Node, reasoner: Reasoner
   if (made?.op === 'const') return [];
   if (/^(?:indexOf|lastIndexOf|search)$/.test(subject.call?.name ?? ''))
     return position(operator, subject, other, reasoner);
+  // `errors.length === 0` says as much as `!errors.length`.
+  const isEmpty = given?.op === 'const' && ['== 0', '<= 0', '< 1'].includes(`${operator} ${given.value}`);
+  if (isEmpty && measured(subject))
+    return both(atMost(subject, other, reasoner.folder), reasoner.factsIf(subject, 'falsy'));
   if (operator === '<' || operator === '<=') return atMost(subject, other, reasoner.folder);
   if (operator !== '==' && operator !== '!=') return [];
 

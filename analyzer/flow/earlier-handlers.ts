@@ -51,7 +51,7 @@ export class EarlierHandlers {
   }
 }
 
-function framesOf({ frames }: Handler): Frame[] {
+export function framesOf({ frames }: Handler): Frame[] {
   const found = new Set(frames);
   for (let depth = 0, layer = frames; depth < MAX_CALL_DEPTH; depth++) {
     layer = layer
@@ -62,7 +62,7 @@ function framesOf({ frames }: Handler): Frame[] {
   return [...found];
 }
 
-const isRequest = ({ tokens }: Node): boolean => tokens.some(isPerRequest);
+export const isRequest = ({ tokens }: Node): boolean => tokens.some(isPerRequest);
 
 const takesRequest = (frame: Frame): boolean =>
   isRequest(frame.param(0)) || (frame.parent ? takesRequest(frame.parent) : false);

@@ -8,6 +8,7 @@ import { acceptedBy, alwaysMatched } from '../regex/language.js';
 import type { Flow } from './flow.js';
 import { Path } from './path.js';
 import { traitsBeyond, traitsStoppedBy } from './probes.js';
+import { parsedBySchema } from './schemas/calls.js';
 import * as T from './traits.js';
 import type { Traits } from './traits.js';
 
@@ -159,6 +160,7 @@ export const EFFECTS = {
   /** All of a stream, as text or bytes. */
   gathered: keeping(T.ALL_TRAITS, { gathered: true }),
   parsed,
+  parsedBySchema,
   /** All of a stream, parsed. */
   gatheredAndParsed: (question): Answer | undefined => {
     const answer = parsed(question);

@@ -104,7 +104,9 @@ export class Guards implements Reasoner {
     if (/^(?:indexOf|search)$/.test(call.name)) return [];
     return call.rows.reduce<Facts>(
       (facts, row) =>
-        row.check && row.checkField === field ? both(facts, this.run(CHECKS[row.check], call, outcome, field)) : facts,
+        row.check && (row.checkField === field || row.conforms)
+          ? both(facts, this.run(CHECKS[row.check], call, outcome, field))
+          : facts,
       [],
     );
   }

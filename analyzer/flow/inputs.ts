@@ -15,6 +15,8 @@ import type { Flow } from './flow.js';
 import type { Guards } from './guards.js';
 import { limitOn, within } from './limits.js';
 import { DEEP } from './path.js';
+import { Validators } from './schemas/middleware.js';
+import { limitAt } from './schemas/shape.js';
 import type { Arrival } from './search.js';
 import type { State } from './steps.js';
 import { streamLimit } from './stream-limit.js';
@@ -72,6 +74,7 @@ interface Size {
 
 export class Inputs {
   private readonly earlier: EarlierHandlers;
+  readonly validators: Validators;
 
   constructor(
     private readonly guards: Guards,
@@ -79,6 +82,7 @@ export class Inputs {
     private readonly sizes: InputSizes,
   ) {
     this.earlier = new EarlierHandlers(guards);
+    this.validators = new Validators(guards, this.earlier);
   }
 
   of({ state, origin }: Arrival, sink: Site): Input[] {
@@ -108,6 +112,9 @@ export class Inputs {
       return undefined;
 
     let { wanted, flow } = state;
+    const allowed = limitAt(this.validators.boundsAt(lifeline, handler, state), keys);
+    const valid = allowed && within(allowed, wanted);
+    if (valid) [wanted, flow] = [valid.wanted, precede(flow, valid.flow)];
     for (const before of lifeline.handlers.slice(0, lifeline.handlers.indexOf(handler)).reverse()) {
       const limit = limitOn(this.earlier.checksOf(before), undefined, keys);
       const checked = limit && within(limit, wanted);

@@ -96,7 +96,11 @@ export function either(alternatives: Facts[]): Facts {
 }
 
 /** All that the facts say about one access. */
-export function limitOn(facts: readonly Fact[], root: Node | undefined, fields: readonly string[]): Limit | undefined {
+export function limitOn(
+  facts: readonly (Omit<Fact, 'root'> & { root?: Node })[],
+  root: Node | undefined,
+  fields: readonly string[],
+): Limit | undefined {
   let found: Limit | undefined;
   for (const fact of facts)
     if ((!root || fact.root === root) && fact.fields.length === fields.length)
@@ -115,7 +119,7 @@ export function within({ stops, ...flow }: Limit, wanted: Traits): { wanted: Tra
   };
 }
 
-const looser = (a: Limit, b: Limit): Limit => ({
+export const looser = (a: Limit, b: Limit): Limit => ({
   stops: a.stops & b.stops,
   maxLength: Math.max(a.maxLength, b.maxLength),
   maxCount: Math.max(a.maxCount, b.maxCount),

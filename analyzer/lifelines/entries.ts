@@ -14,6 +14,8 @@ export interface Entry {
   registration: Registration;
   methods: string[];
   paths: string[];
+  /** All its items, in the order that they run. */
+  tokens: Token[];
   handlers: Handler[];
   limits: SetLimit[];
   /** Library values: routers, if anything is registered with them. */
@@ -60,6 +62,7 @@ function read(registration: Registration, folder: Folder, row?: Node): Entry {
   const isParser = ({ call }: LibraryToken): boolean => call?.rows.some(({ limit }) => limit) ?? false;
   return {
     registration,
+    tokens: items.length === 0 ? handlers.map(({ token }) => token) : [...tokens],
     methods: methodsOf(registration, folder),
     paths: pathsOf(registration, folder),
     handlers:

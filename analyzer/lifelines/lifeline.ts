@@ -1,6 +1,7 @@
 import type { Call, Handler, Registration, Site } from '../link/graph.js';
 import type { BodyLimit } from '../models/row.js';
 import type { Lifeline as ReportedLifeline } from '../result.js';
+import type { Entry } from './entries.js';
 
 /** A limit on the size of bodies or messages, as it is set at one call. */
 export interface SetLimit {
@@ -16,6 +17,8 @@ export interface SetLimit {
 /** All that runs for one kind of request. */
 export interface Lifeline extends Pick<ReportedLifeline, 'name' | 'kind' | 'route'> {
   registration: Registration;
+  /** The registrations that a request passes through; its own comes last. */
+  chain: Entry[];
   /** Its middleware and then its own handlers, in the order that they run. */
   handlers: Handler[];
   /** The body parsers and server settings that apply to it. */

@@ -49,6 +49,7 @@ export function buildLifelines(linker: Linker, folder: Folder): Lifeline[] {
     lifelines.push({
       ...describe(registration, method, path),
       registration,
+      chain,
       handlers: chain.flatMap(({ handlers }) => handlers),
       limits: inEffect([...chain.flatMap(({ limits }) => limits), ...servers], folder),
     });
@@ -67,6 +68,7 @@ export function buildLifelines(linker: Linker, folder: Folder): Lifeline[] {
         const path = hasUrl ? joinPaths(prefix, own) : own;
         if (entry.registration.kind === 'middleware') {
           if (entry.handlers.length > 0 || entry.limits.length > 0) stack.push({ entry, path, isUsed: false });
+          else if (entry.others.some(({ call }) => call)) stack.push({ entry, path, isUsed: true });
           for (const inner of routersOf(entry)) walk(inner, path, stack, [...above, router]);
         } else if (isServed(entry, path))
           for (const method of entry.methods) add(entry, method, path, stack, hasUrl ? path : prefix);

@@ -7,6 +7,10 @@ const MAX_INSTRUCTIONS = 250;
 const PAIRING_METHOD =
   /^(?:get|post|put|patch|delete|all|use|route|register|on|test|exec|match|replace|split|assign|call|apply|bind|\[\])$/;
 
+/** Mixing callers here would hold each one's data against every other's schema. */
+const APPLIES_A_SCHEMA = /^(?:safeP|p)arse(?:Async)?$|^validate(?:Async|Sync)?$/;
+const TAKES_A_SCHEMA = /^(?:validate|compile|attempt|plainToInstance|plainToClass|Check)$/;
+
 const costs = new WeakMap<FunctionIr, number>();
 
 /**
@@ -52,6 +56,8 @@ function handles(module: ModuleIr, fn: FunctionIr, given: Set<ValueId>): boolean
       case 'call':
         if (isGiven(made.callee) || made.name === 'RegExp') return true;
         if (/^(?:test|exec|call|apply|bind)$/.test(made.name) && isGiven(made.receiver)) return true;
+        if (APPLIES_A_SCHEMA.test(made.name) && made.args.length > 0 && isGiven(made.receiver)) return true;
+        if (TAKES_A_SCHEMA.test(made.name) && made.args.length > 0 && made.args.every(isGiven)) return true;
         return PAIRING_METHOD.test(made.name) && made.args.some(isGiven) && made.receiver !== undefined;
       case 'function': {
         const inner = at(module.functions, made.id);

@@ -180,6 +180,8 @@ export interface Registration {
   /** Functions, library middleware and routers, or arrays of them, in the order that they run. */
   items: Node[];
   handlers: Handler[];
+  /** The schemas that those fields of its requests must fit. */
+  validated?: { fields: string[]; schema: Node }[];
   export?: { module: SourceModule; steps: ExportStep[] };
 }
 

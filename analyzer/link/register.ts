@@ -32,7 +32,7 @@ export function register(linker: Linker, occasion: Occasion, registers: Register
 function registerOne(linker: Linker, occasion: Occasion, registers: Registers, endpoints: Endpoints, site: Site): void {
   const { heap, registry } = linker;
   const { call, api, callee, result } = occasion;
-  const { kind, method = call.name, handlers, first, unlessMounted, replies, limit } = registers;
+  const { kind, method = call.name, handlers, first, unlessMounted, replies, limit, validates = {} } = registers;
   const items = handlers.flatMap((endpoint) => endpoints.read(endpoint, call.written));
   const index = call.callee.instruction?.op === 'load' ? call.callee.instruction.index : undefined;
   const computed = method === ELEMENT && index !== undefined ? call.frame.node(index) : undefined;
@@ -54,6 +54,9 @@ function registerOne(linker: Linker, occasion: Occasion, registers: Registers, e
       method: computed ?? (/^\d/.test(method) ? endpoints.read(method)[0] : method),
       path: path === undefined ? undefined : endpoints.read(path)[0],
       items,
+      validated: Object.entries(validates).flatMap(([fields, endpoint]) =>
+        endpoints.read(endpoint).map((schema) => ({ fields: fields.split('.').filter(Boolean), schema })),
+      ),
     },
     registers,
     registers.bindsRouter && router ? heap.make(heap.synthetic(call), router) : undefined,

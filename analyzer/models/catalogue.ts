@@ -3,6 +3,7 @@ import { InputError } from '../errors.js';
 import type { ApiPath, Row } from './row.js';
 
 export const CALL = '()';
+const ANY_MEMBER = '*';
 
 /** One place in the tree of known library values. */
 export class Api {
@@ -33,7 +34,8 @@ export class Api {
   }
 
   member(name: string): Api | undefined {
-    return this.children.get(name) ?? this.lineage[1]?.member(name);
+    const named = this.children.get(name) ?? this.lineage[1]?.member(name);
+    return named ?? (/^[\w$]+$/.test(name) && name !== 'default' ? this.children.get(ANY_MEMBER) : undefined);
   }
 }
 

@@ -5,6 +5,7 @@ import { LANGUAGE } from './language.js';
 import { NODE } from './node.js';
 import type { Row } from './row.js';
 import { UTILITIES } from './utilities.js';
+import { VALIDATION } from './validation.js';
 
 /** A framework is its rows, which lie idle until the scanned code imports it. */
 export interface Framework {
@@ -21,4 +22,10 @@ export type Discovery = (isLate: boolean) => boolean;
 
 export const FRAMEWORKS: Framework[] = [http, express];
 
-export const MODEL_ROWS: Row[] = [...LANGUAGE, ...NODE, ...UTILITIES, ...FRAMEWORKS.flatMap(({ rows }) => rows)];
+export const MODEL_ROWS: Row[] = [
+  ...LANGUAGE,
+  ...NODE,
+  ...UTILITIES,
+  ...VALIDATION,
+  ...FRAMEWORKS.flatMap(({ rows }) => rows),
+];

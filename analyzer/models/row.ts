@@ -6,6 +6,7 @@ import type { InputPart, InputSource } from '../result.js';
 /**
  * A place in a library, as `MODULE:MEMBER.MEMBER`: `fs:promises.readFile`, `global:JSON.parse`, `express:`.
  * `()` is the result of a call or `new`, and braces list alternatives: `fs:{readFile,open}`.
+ * The member `*` stands for all that no other row names.
  * Three kinds of module are no package: `express#Request` names a type, `*` is any receiver that the scanned code
  * does not define, and `helper` is any function of that name, for the helpers that compilers emit.
  */
@@ -51,6 +52,10 @@ export interface Row {
   check?: CheckName;
   /** The check's outcome is this field of the result, as in `schema.safeParse(x).success`. */
   checkField?: string;
+  /** The call holds a value against a schema. */
+  conforms?: Conformance;
+  /** The call makes a middleware that refuses requests which do not fit: as `Registers.validates`. */
+  validates?: Record<string, Endpoint>;
   /** Where data from a file, a database or another server appears. */
   stored?: Endpoint[];
   registers?: Registers;
@@ -96,6 +101,18 @@ export interface Registers {
   replies?: true;
   /** A limit for this route alone. */
   limit?: BodyLimit;
+  /** The schemas that requests must fit, by the dotted fields of the request; `''` for the value itself. */
+  validates?: Record<string, Endpoint>;
+}
+
+export interface Conformance {
+  data: Endpoint;
+  /** An endpoint's base, or `callee` for a compiled schema. */
+  schema: string;
+  /** The fields of the result that show success, such as `success`, `!error` or `result` itself. If none, it throws. */
+  passes?: string[];
+  /** The field of the result that holds the data, whether it passed or not. */
+  output?: string;
 }
 
 /** The call makes a body parser or a server that refuses input past a size. */

@@ -1,0 +1,134 @@
+/** What a schema says of a value, whichever library it is written for. */
+import { Pattern, UNKNOWN_TEXT } from '../../fold/constant.js';
+import type { Folder } from '../../fold/folder.js';
+import type { Node, Site } from '../../link/graph.js';
+import { alphabetOf, canSpell } from '../../regex/alphabet.js';
+import { acceptedBy } from '../../regex/language.js';
+import { MAX_DOUBT } from '../flow.js';
+import { HARMLESS, limitOn, looser, NO_LIMIT } from '../limits.js';
+import type { Limit } from '../limits.js';
+import { traitsBeyond } from '../probes.js';
+import { ITEMS, MAGNITUDE, NUMERIC } from '../traits.js';
+
+export interface Bound {
+  fields: string[];
+  limit: Limit;
+}
+
+/** A regex that the schema runs on a field, or a function of the program's that it calls with one. */
+export interface Test {
+  fields: string[];
+  site: Site;
+  runs: Pattern | Node;
+  /** The rules that the field has passed by then. */
+  passed?: Limit;
+}
+
+export interface Shape {
+  bounds: Bound[];
+  tests: Test[];
+  /** Says what `max` measures: a number's value, or else a length. */
+  isNumber?: boolean;
+}
+
+/** Reads any value that holds a schema. */
+export interface Reader {
+  folder: Folder;
+  /** The schemas being read, outermost first. */
+  open: Node[];
+  read(node: Node | undefined): Shape;
+}
+
+export const ANYTHING: Shape = { bounds: [], tests: [] };
+
+export const limited = (limit: Partial<Limit>): Shape => ({
+  bounds: [{ fields: [], limit: { ...NO_LIMIT, ...limit } }],
+  tests: [],
+});
+
+/** One of a few values, or a short text of a fixed form. */
+export const FIXED = limited(HARMLESS);
+export const NUMBER: Shape = { ...limited({ stops: ~NUMERIC }), isNumber: true };
+
+export const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
+export const DIGITS = '0123456789';
+
+export const spelledWith = (characters: string): Shape => textOver(alphabetOf(characters));
+
+const textOver = (alphabet: Limit['alphabet']): Shape =>
+  limited({ alphabet, stops: traitsBeyond((text) => canSpell(alphabet, text)) });
+
+export const ofLength = (most: number, boundAt?: Site): Shape =>
+  limited({ maxLength: most, maxCount: most, maxValue: 10 ** most, boundAt });
+
+/** A `max` rule. If its number cannot be read, there is still a bound. */
+export function atMost(measure: 'length' | 'value', most: Node | undefined, boundAt: Site, folder: Folder): Shape {
+  const number = folder.number(most);
+  if (!most) return ANYTHING;
+  if (number === undefined) return limited(measure === 'value' ? { stops: MAGNITUDE } : { doubt: MAX_DOUBT });
+  return measure === 'value' ? limited({ maxValue: Math.max(number, 1), boundAt }) : ofLength(number, boundAt);
+}
+
+/** A rule that the text match a regex, which may be written as a string. */
+export function matching(regex: Node | undefined, site: Site, folder: Folder, passed?: Shape): Shape {
+  const literals = folder.patterns(regex);
+  const sources = literals.length > 0 ? [] : folder.texts(regex).filter((text) => !text.includes(UNKNOWN_TEXT));
+  const patterns = [...literals, ...sources.map((source) => new Pattern(source, '', site))];
+  return anyOf(
+    patterns.map((runs) => {
+      const { alphabet, maxLength } = acceptedBy(runs.source, runs.flags);
+      const test = { fields: [], site, runs, passed: passed && limitAt(passed.bounds, []) };
+      return allOf([textOver(alphabet), ofLength(maxLength, site), { bounds: [], tests: [test] }]);
+    }),
+  );
+}
+
+export const calling = (runs: Node | undefined, site: Site, passed?: Shape): Shape =>
+  runs ? { bounds: [], tests: [{ fields: [], site, runs, passed: passed && limitAt(passed.bounds, []) }] } : ANYTHING;
+
+/** The shape of an object whose field has the given one. */
+export function under(fields: readonly string[], { bounds, tests }: Shape): Shape {
+  const moved = <T extends Bound | Test>(part: T): T => ({ ...part, fields: [...fields, ...part.fields] });
+  return { bounds: bounds.map(moved), tests: tests.map(moved) };
+}
+
+/** The shape of one field of an object. */
+export function inside(field: string, { bounds, tests }: Shape): Shape {
+  const moved = <T extends Bound | Test>(part: T): T[] =>
+    part.fields[0] === field ? [{ ...part, fields: part.fields.slice(1) }] : [];
+  const found = { bounds: bounds.flatMap(moved), tests: tests.flatMap(moved) };
+  return { ...found, isNumber: Boolean((limitAt(found.bounds, [])?.stops ?? 0) & ITEMS) };
+}
+
+export function keeping(isKept: (field: string) => boolean, { bounds, tests }: Shape): Shape {
+  const stays = ({ fields: [first] }: Bound | Test): boolean => first === undefined || isKept(first);
+  return { bounds: bounds.filter(stays), tests: tests.filter(stays) };
+}
+
+export const allOf = (shapes: Shape[]): Shape => ({
+  bounds: shapes.flatMap(({ bounds }) => bounds),
+  tests: shapes.flatMap(({ tests }) => tests),
+  isNumber: shapes.some(({ isNumber }) => isNumber),
+});
+
+/** An alternative that does not name a field at all is taken to have none, as the variants of a union do. */
+export function anyOf(shapes: Shape[]): Shape {
+  if (shapes.length < 2) return shapes[0] ?? ANYTHING;
+  const places = new Map(shapes.flatMap(({ bounds }) => bounds.map(({ fields }) => [fields.join('.'), fields])));
+  const bounds = [...places.values()].flatMap((fields): Bound[] => {
+    const lacks = ({ bounds }: Shape): boolean =>
+      fields.length > 0 && bounds.length > 0 && !bounds.some((bound) => bound.fields[0] === fields[0]);
+    const limits = shapes.filter((shape) => !lacks(shape)).map(({ bounds }) => limitAt(bounds, fields) ?? NO_LIMIT);
+    return [{ fields, limit: limits.reduce(looser) }];
+  });
+  return { bounds, tests: shapes.flatMap(({ tests }) => tests), isNumber: shapes.every(({ isNumber }) => isNumber) };
+}
+
+/** An object with these fields. Each gets a bound, if only an empty one, which says that it is there. */
+export const objectOf = (fields: Iterable<[string, Shape]>): Shape =>
+  allOf([...fields].map(([key, shape]) => under([key], shape.bounds.length > 0 ? shape : allOf([OPEN, shape]))));
+
+export const OPEN = limited({});
+
+export const limitAt = (bounds: readonly Bound[], fields: readonly string[]): Limit | undefined =>
+  limitOn(bounds, undefined, fields);
