@@ -10,7 +10,8 @@ import { combinations, Pattern, textOf, UNKNOWN } from './constant.js';
 import type { Constant } from './constant.js';
 import { foldBinary, foldConcat, foldField, foldUnary, METHODS } from './operations.js';
 
-const MAX_STEPS = 20_000;
+/** A limit or a path takes a few steps to fold; a pattern may be built from a whole file of parts. */
+const STEPS = { usual: 400, pattern: 30_000 };
 const MAX_DEPTH = 150;
 const MAX_CONSTANTS = 512;
 
@@ -24,14 +25,14 @@ interface Context {
 export class Folder {
   private readonly known = new Map<Node, Constant[]>();
   private readonly open: { node: Node; context?: Context }[] = [];
-  private steps = 0;
+  private readonly givenUp = new Map<Node, Constant[]>();
+  private stepsLeft = 0;
 
   /** `pinned` narrows some values to one object each, as one round of a loop over a table does. */
   constructor(private readonly pinned = new Map<Node, Token>()) {}
 
   constants(node: Node | undefined): Constant[] {
-    this.steps = 0;
-    return node ? this.fold(node) : [undefined];
+    return node ? this.foldWithin(STEPS.usual, node) : [undefined];
   }
 
   /** The strings that it can be, with `UNKNOWN_TEXT` for unknown parts. */
@@ -55,7 +56,7 @@ export class Folder {
   patternsOf(token: Token): Pattern[] {
     const compiled = token instanceof LibraryToken && token.call?.name === 'RegExp' ? token.call.result : undefined;
     const node = token instanceof RegexToken ? token.site.frame.node(token.site.id) : compiled;
-    return node ? this.constants(node).filter((value) => value instanceof Pattern) : [];
+    return node ? this.foldWithin(STEPS.pattern, node).filter((value) => value instanceof Pattern) : [];
   }
 
   /** The stores that can be behind `node[key]`. */
@@ -71,21 +72,29 @@ export class Folder {
     return found;
   }
 
+  private foldWithin(steps: number, node: Node): Constant[] {
+    this.stepsLeft = steps;
+    const constants = this.givenUp.get(node) ?? this.fold(node);
+    if (this.stepsLeft < 0) this.givenUp.set(node, constants);
+    return constants;
+  }
+
   private fold(node: Node, context?: Context): Constant[] {
     const made = node.instruction;
     if (made?.op === 'const') return [made.value];
+    if (--this.stepsLeft < 0) return [UNKNOWN];
     while (context && !node.frame.isInside(context.invocation.callee)) context = context.caller;
     const known = context ? undefined : this.known.get(node);
     if (known) return known;
     const isCircular = this.open.some((entry) => entry.node === node && entry.context === context);
-    if (isCircular || this.open.length > MAX_DEPTH || ++this.steps > MAX_STEPS) return [UNKNOWN];
+    if (isCircular || this.open.length > MAX_DEPTH) return [UNKNOWN];
 
     this.open.push({ node, context });
     const found = node.param === undefined ? this.foldMade(node, made, context) : this.foldParam(node, context);
     this.open.pop();
     const distinct = [...new Set(found)];
     const constants: Constant[] = distinct.length > 0 && distinct.length <= MAX_CONSTANTS ? distinct : [UNKNOWN];
-    if (!context && this.steps <= MAX_STEPS) this.known.set(node, constants);
+    if (!context && this.stepsLeft >= 0) this.known.set(node, constants);
     return constants;
   }
 
@@ -184,7 +193,8 @@ export class Folder {
     if (!method) return undefined;
     const receiver = call.receiver ? this.fold(call.receiver, context) : [];
     const operands = combinations([receiver, ...call.args.map((arg) => this.fold(arg, context))]);
-    return operands.map(([self, ...args]) => method(self, args, call));
+    this.stepsLeft -= operands.length;
+    return this.stepsLeft < 0 ? [UNKNOWN] : operands.map(([self, ...args]) => method(self, args, call));
   }
 
   /** The order is lost, but `parts.map((part) => part.source).join('|')` means the same in any order. */

@@ -3,6 +3,7 @@ import type { InstructionOf, ValueId } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
 import type { ApiPath } from '../models/row.js';
 import { applyRows } from './apply-rows.js';
+import { ROOM } from './graph.js';
 import type { Call, Frame, Invocation, Node, Request, Site, Slot } from './graph.js';
 import type { Linker } from './linker.js';
 import { BoundToken, CallbackToken, FunctionToken, LibraryToken, ObjectToken } from './tokens.js';
@@ -124,6 +125,8 @@ export class Calls {
     else call?.frame.callees.push(invocation);
     if (call && result === call.result) call.targets.push(invocation);
 
+    // `routes.forEach((route) => …)` has one caller, and mixes nothing.
+    if (request.row?.iterates && callee.parent === call?.frame) callee.param(0).room = ROOM.table;
     args.forEach((arg, index) => arg && heap.flow(arg, callee.param(index)));
     this.fillRests(callee, args.length);
     if (request.isNew) {

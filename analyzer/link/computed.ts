@@ -44,10 +44,11 @@ export function importComputed({ imports, project, unit }: Linker, call: Call): 
 export function callComputedMethod({ heap, calls }: Linker, call: Call): void {
   const made = call.callee.instruction;
   if (call.name !== ELEMENT || !call.receiver || made?.op !== 'load' || made.index === undefined) return;
+  const instances = call.receiver.tokens.filter((token) => token instanceof ObjectToken && token.kind === 'instance');
+  if (instances.length === 0) return;
   const patterns = new Folder().texts(call.frame.node(made.index)).map(matcherFor);
   const { args, receiver, result } = call;
-  for (const token of receiver.tokens) {
-    if (!(token instanceof ObjectToken) || token.kind !== 'instance') continue;
+  for (const token of instances) {
     const names = [...inheritedNames(token)].filter((name) => patterns.some((matches) => matches(name)));
     for (const name of names.length <= MAX_METHODS ? names : [])
       calls.connect(heap.lookUp(token, name), { call, args, receiver, result, timing: 'now' });

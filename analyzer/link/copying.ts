@@ -3,9 +3,9 @@ import type { FunctionIr, ModuleIr, ValueId } from '../ir.js';
 
 const MAX_INSTRUCTIONS = 250;
 
-/** Methods that tie their arguments to each other, so that mixing two callers' arguments invents a route or a run. */
-const PAIRING_METHOD =
-  /^(?:get|post|put|patch|delete|all|use|route|register|on|test|exec|match|replace|split|assign|call|apply|bind|\[\])$/;
+/** Methods that tie their arguments together, so that mixing two callers' arguments invents a route or a run. */
+const ADDS_A_ROUTE = /^(?:get|post|put|patch|delete|all|on|\[\])$/;
+const PAIRS_ITS_FIRST = /^(?:use|route|register|match|replace|split|assign)$/;
 
 /** Mixing callers here would hold each one's data against every other's schema. */
 const APPLIES_A_SCHEMA = /^(?:safeP|p)arse(?:Async)?$|^validate(?:Async|Sync)?$/;
@@ -58,7 +58,11 @@ function handles(module: ModuleIr, fn: FunctionIr, given: Set<ValueId>): boolean
         if (/^(?:test|exec|call|apply|bind)$/.test(made.name) && isGiven(made.receiver)) return true;
         if (APPLIES_A_SCHEMA.test(made.name) && made.args.length > 0 && isGiven(made.receiver)) return true;
         if (TAKES_A_SCHEMA.test(made.name) && made.args.length > 0 && made.args.every(isGiven)) return true;
-        return PAIRING_METHOD.test(made.name) && made.args.some(isGiven) && made.receiver !== undefined;
+        if (made.receiver === undefined || !made.args.some(isGiven)) return false;
+        return (
+          (PAIRS_ITS_FIRST.test(made.name) && isGiven(made.args[0])) ||
+          (ADDS_A_ROUTE.test(made.name) && made.args.length > 1)
+        );
       case 'function': {
         const inner = at(module.functions, made.id);
         const captured = idsWhere(inner, (innerId) => {

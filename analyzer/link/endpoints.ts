@@ -1,6 +1,7 @@
 import { InputError } from '../errors.js';
 import { ELEMENT, THIS } from '../ir.js';
 import type { Endpoint, Row } from '../models/row.js';
+import { ROOM } from './graph.js';
 import type { Call, Node, Request } from './graph.js';
 import { EVENT_PREFIX } from './heap.js';
 import type { Linker } from './linker.js';
@@ -120,6 +121,7 @@ export class Endpoints {
     const { call, row } = this;
     const fresh = (): Node => this.linker.heap.synthetic(call);
     const args = Array.from({ length: CALLBACK_WIDTH }, fresh);
+    if (row.iterates && args[0]) args[0].room = ROOM.table;
     const request: Request = { call, row, args, receiver: fresh(), result: fresh(), timing: row.timing ?? 'now' };
     this.linker.calls.connect(callee, request);
     return request;

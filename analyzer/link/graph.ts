@@ -27,15 +27,19 @@ export type Inflow =
   /** A handler's parameter: a value of the type, or an export's argument. */
   | { kind: 'input'; handler: Handler; index: number; type?: Api };
 
+/** How many objects a value can hold before it is too vague to follow. The rows of a table need more room. */
+export const ROOM = { usual: 16, table: 256 };
+
 /** Holds the tokens that can be in one place. */
 export class Slot {
   tokens: Token[] = [];
+  room = ROOM.usual;
   /** How many of the tokens the targets and watchers have had. */
   sent = 0;
   targets?: Slot[];
   watchers?: ((token: Token) => void)[];
-  /** Set when a token was turned away for lack of room. */
-  overflowed?: true;
+  /** Set when a function was turned away for lack of room. */
+  overflowed = false;
 }
 
 /** A value of a frame: an instruction's, a parameter's, or one that a model row made at a call. */

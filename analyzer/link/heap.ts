@@ -1,12 +1,14 @@
 import { ELEMENT, KEY } from '../ir.js';
-import { Node, Slot } from './graph.js';
+import { Node, ROOM, Slot } from './graph.js';
 import type { Inflow, Site } from './graph.js';
 import { FunctionToken, ObjectToken, RegexToken } from './tokens.js';
 import type { Spread, Store, Token } from './tokens.js';
 
-/** Past this a value is too vague to be worth following. Tables of patterns are long and cheap, so they get more. */
-const MAX_TOKENS = 96;
-const MAX_WITH_REGEXES = 1024;
+/** Functions and regexes are what linking is for, and cheap to follow, so they are let in when objects no longer are. */
+const ROOM_FOR_FUNCTIONS = 256;
+const ROOM_FOR_REGEXES = 1024;
+/** Past this many objects on either side, a spread or a computed field is a generic `merge`, not a use of one table. */
+const MAX_MIXED = 4;
 
 /** Listeners are kept in fields that no computed name can reach. */
 export const EVENT_PREFIX = 'on ';
@@ -25,6 +27,25 @@ export function keysOverlap(wanted: string, stored: string): boolean {
   return stored === ELEMENT && wanted !== KEY && !BUILT_IN_MEMBERS.has(wanted) && !wanted.startsWith(EVENT_PREFIX);
 }
 
+/**
+ * A computed name could be any name, but taking that literally lets one `merge` or `clone` mix every object with every
+ * other. So a computed load sees the named fields of tables only, and a named load sees only those computed stores
+ * that define something: `api[verb] = () => …`, `models[name] = require(…)`.
+ */
+const COMPUTED_MEMBER = '[member]';
+
+const isTable = (token: Token): boolean => token instanceof ObjectToken && token.owner === undefined;
+
+const isContainer = (token: Token): boolean => token instanceof ObjectToken && token.kind === 'container';
+
+const extraRoomFor = (token: Token): number =>
+  token instanceof ObjectToken ? 0 : token instanceof RegexToken ? ROOM_FOR_REGEXES : ROOM_FOR_FUNCTIONS;
+
+function definesMember({ value: { instruction: made } }: Store): boolean {
+  if (made?.op === 'call') return made.isNew === true || /^(?:require|import|bind|RegExp)$/.test(made.name);
+  return made?.op === 'function' || made?.op === 'import' || made?.op === 'regex';
+}
+
 /** The points-to solver: tokens move along edges until none is new. */
 export class Heap {
   /** Every store of a named field, for calls whose receiver is never found. */
@@ -37,8 +58,9 @@ export class Heap {
 
   add(slot: Slot, token: Token): void {
     const { tokens } = slot;
+    const isFull = tokens.length >= slot.room && tokens.length >= extraRoomFor(token);
     if (tokens.includes(token)) return;
-    if (tokens.length >= (token instanceof RegexToken ? MAX_WITH_REGEXES : MAX_TOKENS)) slot.overflowed = true;
+    if (isFull) slot.overflowed ||= !(token instanceof ObjectToken);
     else if (tokens.push(token) === slot.sent + 1) this.pending.push(slot);
   }
 
@@ -101,7 +123,14 @@ export class Heap {
   }
 
   load(object: Slot, key: string, result: Slot): void {
-    if (key !== KEY && key !== 'length') this.watch(object, (token) => this.flow(this.lookUp(token, key), result));
+    if (key === KEY || key === 'length') return;
+    if (key !== ELEMENT) return this.watch(object, (token) => this.flow(this.lookUp(token, key), result));
+    let tables = 0;
+    result.room = ROOM.table;
+    this.watch(object, (token) => {
+      const isMixed = token instanceof ObjectToken && token.kind === 'object' && ++tables > MAX_MIXED;
+      this.flow(isMixed ? this.field(token, key) : this.lookUp(token, key), result);
+    });
   }
 
   store(object: Slot, store: Store): void {
@@ -116,12 +145,20 @@ export class Heap {
   storeOn(token: Token, store: Store): void {
     token.stores.push(store);
     this.flow(store.value, this.field(token, store.key));
+    if (store.key === ELEMENT && definesMember(store)) this.flow(store.value, this.field(token, COMPUTED_MEMBER));
   }
 
   spread(object: Slot, spread: Spread): void {
+    const sources = new Slot();
+    let targets = 0;
+    sources.room = MAX_MIXED;
+    this.flow(spread.source, sources);
     this.watch(object, (token) => {
+      if (++targets > MAX_MIXED) return;
       (token.spreads ??= []).push(spread);
-      this.flow(spread.source, token.parentSlot);
+      // A file that exports everything from fifty others is no vaguer for it.
+      token.parentSlot.room += 2;
+      this.flow(sources, token.parentSlot);
     });
   }
 
@@ -130,11 +167,12 @@ export class Heap {
     if (found) return found;
     const result = (found = new Slot());
     token.lookups.set(key, result);
-    if (key === ELEMENT) this.watchFields(token, (name, field) => keysOverlap(key, name) && this.flow(field, result));
-    else {
-      this.flow(this.field(token, key), result);
-      if (keysOverlap(key, ELEMENT) && key !== 'prototype') this.flow(this.field(token, ELEMENT), result);
-    }
+    if (key === ELEMENT) result.room = ROOM.table;
+    this.flow(this.field(token, key), result);
+    if (key === ELEMENT && isTable(token))
+      this.watchFields(token, (name, field) => keysOverlap(key, name) && this.flow(field, result));
+    else if (key !== ELEMENT && key !== 'prototype' && keysOverlap(key, ELEMENT))
+      this.flow(this.field(token, /^\d/.test(key) || isContainer(token) ? ELEMENT : COMPUTED_MEMBER), result);
     const member = this.libraryMember(token, key);
     if (member) this.add(result, member);
     // Later, when it is known whether the token has a method of its own that hides the inherited one.
@@ -153,16 +191,14 @@ export class Heap {
   private inherit(token: Token, key: string, result: Slot): void {
     const isClassPart = token instanceof FunctionToken || (token instanceof ObjectToken && token.kind === 'prototype');
     if (isClassPart && key !== ELEMENT && token.fields.get(key)?.tokens.length) return;
-    this.watch(token.parentSlot, (parent) => {
-      const isPrototype = parent instanceof ObjectToken && parent.kind === 'prototype';
-      if (key !== ELEMENT || !isPrototype) this.flow(this.lookUp(parent, key), result);
-    });
+    this.watch(token.parentSlot, (parent) => this.flow(this.lookUp(parent, key), result));
   }
 
   private field(token: Token, key: string): Slot {
     let field = token.fields.get(key);
     if (field) return field;
     token.fields.set(key, (field = new Slot()));
+    if (key === ELEMENT && token instanceof ObjectToken && token.kind === 'array') field.room = ROOM.table;
     if (key === 'prototype' && token instanceof FunctionToken) {
       const prototype = new ObjectToken('prototype', token.site, token);
       this.add(field, prototype);

@@ -1,10 +1,10 @@
-import { at, THIS } from '../ir.js';
+import { at, ELEMENT, THIS } from '../ir.js';
 import type { Instruction, InstructionOf } from '../ir.js';
 import type { Catalogue } from '../models/catalogue.js';
 import type { Package, Project } from '../project/project.js';
 import { Calls } from './calls.js';
 import { copyCost } from './copying.js';
-import { Frame } from './graph.js';
+import { Frame, instructionAt } from './graph.js';
 import type { Decoration, Node, Site } from './graph.js';
 import { Heap } from './heap.js';
 import { Imports } from './imports.js';
@@ -13,6 +13,8 @@ import { Registry } from './registry.js';
 import { FunctionToken, ObjectToken, RegexToken } from './tokens.js';
 
 const MAX_COPY_DEPTH = 3;
+/** A call with more targets than this has mixed its callers already. */
+const MAX_COPIES_AT_A_CALL = 2;
 /** Instructions that one package may spend on copies; after that, callers share a frame. */
 const COPY_BUDGET = 400_000;
 
@@ -31,6 +33,7 @@ export class Linker {
   readonly annotated: { value: Node; type: Node }[] = [];
   /** Guesses to make when all else is done. */
   readonly lastResorts: (() => void)[] = [];
+  private readonly copiesAt = new Map<Site, number>();
   private copyBudget = COPY_BUDGET;
 
   constructor(
@@ -48,12 +51,13 @@ export class Linker {
   /** The frame in which a closure runs when it is called from `site`. */
   frameOf(closure: FunctionToken, site?: Site): Frame {
     const { module, copyDepth } = closure.site.frame;
-    const cost = site && site.frame.copyDepth < MAX_COPY_DEPTH ? copyCost(module.ir, closure.fn) : 0;
-    const key = cost > 0 && (cost <= this.copyBudget || closure.frames.has(site)) ? site : undefined;
+    const known = closure.frames.get(site);
+    if (known) return known;
+    const depth = site ? copyDepth + site.frame.copyDepth + 1 : Infinity;
+    const key = site && depth <= MAX_COPY_DEPTH && this.affordCopy(closure, site) ? site : undefined;
     let frame = closure.frames.get(key);
     if (frame) return frame;
-    if (key) this.copyBudget -= cost;
-    frame = new Frame(module, closure.functionId, closure, Math.max(copyDepth, key ? key.frame.copyDepth + 1 : 0));
+    frame = new Frame(module, closure.functionId, closure, key ? depth : copyDepth);
     closure.frames.set(key, frame);
     this.open(frame);
     return frame;
@@ -66,6 +70,24 @@ export class Linker {
       frame.fn.code.forEach((instruction, id) => this.wire(frame, id, instruction));
       for (const { value } of frame.fn.returns) this.heap.flow(frame.node(value), frame.returned);
     });
+  }
+
+  private affordCopy({ fn, site: { frame } }: FunctionToken, site: Site): boolean {
+    const cost = copyCost(frame.module.ir, fn);
+    const made = this.copiesAt.get(site) ?? 0;
+    if (cost === 0 || cost > this.copyBudget || made >= MAX_COPIES_AT_A_CALL) return false;
+    // Neither recursion nor a table of functions has one caller for a copy to keep apart.
+    const call = instructionAt(site);
+    if (
+      call.op === 'call' &&
+      call.name === ELEMENT &&
+      site.frame.node(call.callee).tokens.some((token) => token instanceof FunctionToken)
+    )
+      return false;
+    for (let outer: Frame | undefined = site.frame; outer; outer = outer.parent) if (outer.fn === fn) return false;
+    this.copyBudget -= cost;
+    this.copiesAt.set(site, made + 1);
+    return true;
   }
 
   private wire(frame: Frame, id: number, made: Instruction): void {

@@ -21,6 +21,9 @@ const NOT_SERVED = new RegExp(
   'i',
 );
 
+/** Where a package has entry points, those say which of its builds runs; the others are copies for browsers. */
+const BUILT = /^(?:dist|build|umd|bundles?|browser|vendor|lib-cov)\/|[./-](?:bundle|umd|browser)\.js$/;
+
 /** The unit of linking. */
 export interface Package {
   name: string;
@@ -102,7 +105,12 @@ export class Project {
     const modules = manifest && isServed ? this.exportedModules(folder, manifest, files) : [];
     const started = manifest && isServed ? runnable([...stringsIn(manifest.bin), ...startedPaths(manifest)]) : [];
     const configured = runnable(this.options.entryPoints ?? [], this.root).filter((path) => isWithin(folder, path));
-    const isOutput = (file: string): boolean => /\.[cm]?js$/.test(file) && this.resolver.runnable(file) !== file;
+    const hasEntries =
+      modules.length + started.length > 0 &&
+      this.targets.every((target) => !isWithin(folder, target) || target === folder);
+    const isOutput = (file: string): boolean =>
+      (hasEntries && BUILT.test(relativePath(folder, file))) ||
+      (/\.[cm]?js$/.test(file) && this.resolver.runnable(file) !== file);
     const served = isServed ? files.filter((file) => !this.isLeftOut(file, folder) && !isOutput(file)) : [];
     return {
       name: manifest?.name ?? (relativePath(this.root, folder) || '.'),
