@@ -22,19 +22,43 @@ const URL_CHARACTERS_KEPT = 200;
 const NO_CONTEXT: Context = {};
 const storage = new AsyncLocalStorage<Context>();
 
+let isFollowing = true;
+let mustFollow = false;
+/** The context while it is not followed: known only until the callback that entered it returns. */
+let entered = NO_CONTEXT;
+
 export function currentContext(): Context {
-  return storage.getStore() ?? NO_CONTEXT;
+  return (isFollowing && storage.getStore()) || entered;
 }
 
 export function runInContext<T>(context: Context, work: () => T): T {
-  return storage.run(context, work);
+  if (isFollowing) return storage.run(context, work);
+  const outer = entered;
+  entered = context;
+  try {
+    return work();
+  } finally {
+    entered = outer;
+  }
 }
 
-export function followRequests(): void {
+/** Whether a context outlives the callback that entered it. Before Node 24 that takes async hooks, which cost. */
+export function setFollowing(wanted: boolean): void {
+  isFollowing = wanted || mustFollow;
+  if (!isFollowing) storage.disable();
+}
+
+/** For whatever depends on the context to be correct, and not only to be informative. */
+export function alwaysFollow(): void {
+  isFollowing = mustFollow = true;
+}
+
+export function followRequests(onRequest?: () => void): void {
   interceptRequests((request, response, proceed) => {
+    onRequest?.();
     const context = { exchange: { request, response, url: request.url ?? '' } };
     if (mayHaveBody(request)) followEvents(request, context);
-    storage.run(context, proceed);
+    runInContext(context, proceed);
   });
 }
 
@@ -50,7 +74,7 @@ function followEvents(request: IncomingMessage, context: Context): void {
     value(this: IncomingMessage, ...args: unknown[]): boolean {
       // Looked up at each call, because frameworks swap the prototype.
       const emit = (): boolean => apply((Object.getPrototypeOf(this) as IncomingMessage).emit, this, args);
-      return currentContext().exchange === context.exchange ? emit() : storage.run(context, emit);
+      return currentContext().exchange === context.exchange ? emit() : runInContext(context, emit);
     },
   });
 }

@@ -1,5 +1,6 @@
+import { executionAsyncResource } from 'node:async_hooks';
 import { syncBuiltinESMExports } from 'node:module';
-import { followRequests } from './context.js';
+import { alwaysFollow, followRequests } from './context.js';
 import { markInstalled } from './installed.js';
 import { setDefaultLimit } from './limits.js';
 import { disguiseFunctionText } from './patch.js';
@@ -7,10 +8,13 @@ import { reportTo } from './reporter.js';
 import type { Settings } from './settings.js';
 import { showStacksAsWritten } from './stacks/as-written.js';
 import { runStretch } from './stretch.js';
+import { setInterval } from './time.js';
 import { watchBlockingCalls } from './watch/blocking-calls.js';
-import { watchLoop } from './watch/loop.js';
+import { countRequest, economiseWhenBusy } from './watch/economy.js';
+import { beat, watchLoop } from './watch/loop.js';
 import { watchPoolCalls } from './watch/pool-calls.js';
-import { watchPool } from './watch/pool.js';
+import { poolSweeper } from './watch/pool.js';
+import { periodOf } from './watch/protocol.js';
 
 export async function install(settings: Settings): Promise<void> {
   // Loaded before anything is patched: each module keeps the originals that it needs.
@@ -20,13 +24,27 @@ export async function install(settings: Settings): Promise<void> {
   });
   setDefaultLimit(settings.timeoutMs);
   reportTo(settings);
-  followRequests();
+  pinTickShape();
+  followRequests(countRequest);
+  if (enforcer) alwaysFollow();
+  else economiseWhenBusy();
   watchLoop(settings);
-  watchPool(settings);
+  const sweepPool = poolSweeper(settings);
+  setInterval(() => (beat(), sweepPool()), periodOf(settings)).unref();
   showStacksAsWritten();
   disguiseFunctionText();
   enforcer?.enforce();
   watchBlockingCalls();
   watchPoolCalls();
   syncBuiltinESMExports();
+}
+
+const pinned: object[] = [];
+
+/**
+ * If a full collection finds no tick object alive, V8 forgets their shape and `process.nextTick` stays slow for good:
+ * a fifth of a small request's time. Loading the runtime makes such a collection likely, so one is kept.
+ */
+function pinTickShape(): void {
+  process.nextTick(() => pinned.push(executionAsyncResource()));
 }

@@ -1,4 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
+import { alwaysFollow } from './context.js';
 import { CHANNEL, type RuntimeEvent } from './events.js';
 import { writeEvent } from './output.js';
 import type { Settings } from './settings.js';
@@ -12,6 +13,8 @@ export function reportTo(settings: Settings): void {
 }
 
 export function report(event: RuntimeEvent): void {
+  // Whatever stalled is likely to again, and the next event should name its request.
+  alwaysFollow();
   writeEvent(event, destination);
   publish(event);
 }

@@ -19,7 +19,7 @@ const LONGEST_TIMEOUT_MS = 86_400_000;
 
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
   return {
-    timeoutMs: parseTimeout(env.EHP_SCAN_TIMEOUT || '1000'),
+    timeoutMs: parseTimeout(env.EHP_SCAN_TIMEOUT ?? '1000'),
     enforce: ['1', 'true'].includes(choice(env, 'EHP_SCAN_ENFORCE', ['0', '1', 'false', 'true'])),
     format: choice(env, 'EHP_SCAN_FORMAT', ['pretty', 'json']),
     output: openOutput(env),

@@ -1,10 +1,11 @@
-import { currentContext, runInContext } from './context.js';
+import { alwaysFollow, currentContext, runInContext } from './context.js';
 import { callbackLimit, withCallbackLimit } from './limits.js';
 import { now } from './time.js';
 import { beat, board } from './watch/loop.js';
 
 /** What `withTimeout` does in a patched process. */
 export function runStretch<T>(timeoutMs: number, work: () => T): T {
+  alwaysFollow();
   const outerLimit = callbackLimit();
   const isLooser = timeoutMs > outerLimit;
   const [outerStart = 0, outerStretchLimit = 0] = board.stretch;

@@ -1,13 +1,13 @@
 // What the patch costs a healthy server. Usage: npm run bench:runtime -- [LAUNCHES]
-// The three modes are loaded at the same moment, so that whatever else the machine is doing slows them alike.
+// The modes take short turns, so that whatever else the machine is doing slows them alike.
 import autocannon from 'autocannon';
 import { launch, type Launched, type Mode } from './runtime-launch.js';
 
 const MODES: Mode[] = ['stock', 'watching', 'enforcing'];
-const REQUESTS = { express: 6000, fastify: 20_000 };
-const WARM_UP_ROUNDS = 2;
-const ROUNDS = 3;
-const launches = Number(process.argv[2] ?? 5);
+const REQUESTS = { express: 1500, fastify: 5000 };
+const WARM_UP_FACTOR = 5;
+const ROUNDS = 7;
+const launches = Number(process.argv[2] ?? 3);
 
 async function cpuPerRequest(server: Launched, amount: number): Promise<number> {
   const before = await server.cpuMicroseconds();
@@ -28,9 +28,11 @@ for (const name of ['express', 'fastify'] as const) {
   for (let count = 0; count < launches; count++) {
     // Launched afresh, because no two processes are optimised quite alike.
     const servers = await Promise.all(MODES.map((mode) => launch(name, mode)));
-    for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
-      const costs = await Promise.all(servers.map((server) => cpuPerRequest(server, REQUESTS[name])));
-      if (round >= 0) rounds.push(costs);
+    for (const server of servers) await cpuPerRequest(server, WARM_UP_FACTOR * REQUESTS[name]);
+    for (let round = 0; round < ROUNDS; round++) {
+      const costs: number[] = [];
+      for (const server of servers) costs.push(await cpuPerRequest(server, REQUESTS[name]));
+      rounds.push(costs);
     }
     for (const server of servers) server.stop();
   }

@@ -8,9 +8,9 @@ import { publish, report } from '../reporter.js';
 import type { Settings } from '../settings.js';
 import { applyWithSpareFrames } from '../stacks/as-written.js';
 import { framesOf, isStartUp, trace } from '../stacks/capture.js';
-import { nextTick, now, setInterval } from '../time.js';
+import { nextTick, now } from '../time.js';
 import { Board, type Note } from './board.js';
-import { periodOf, PROBE, type PostedStall, type WatchdogData } from './protocol.js';
+import { PROBE, type PostedStall, type WatchdogData } from './protocol.js';
 
 export const board = new Board();
 
@@ -29,7 +29,6 @@ export function watchLoop(settings: Settings): void {
   })
     .on('error', (error) => process.emitWarning(`ehp-scan's watchdog has stopped: ${error.message}`))
     .unref();
-  setInterval(beat, periodOf(settings)).unref();
   setImmediate(beat).unref();
   process.on('exit', beat);
 }

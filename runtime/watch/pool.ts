@@ -6,7 +6,7 @@ import { describeFrame } from '../output.js';
 import { report } from '../reporter.js';
 import type { Settings } from '../settings.js';
 import { framesOf, trace, type Trace } from '../stacks/capture.js';
-import { nextTick, now, setInterval } from '../time.js';
+import { nextTick, now } from '../time.js';
 import { raised } from '../uncaught.js';
 import { TimeoutError } from '../timeout-error.js';
 import { periodOf } from './protocol.js';
@@ -90,13 +90,14 @@ export class Task {
   }
 }
 
-export function watchPool(settings: Settings): void {
+/** Returns the sweep, to be run at each period. */
+export function poolSweeper(settings: Settings): () => void {
   const period = periodOf(settings);
   const workers = Number.parseInt(process.env.UV_THREADPOOL_SIZE ?? '') || 4;
   let lastSweep = now();
   let seen = new Set<Task>();
 
-  setInterval(() => {
+  return () => {
     const time = now();
     // While the loop is held a finished task cannot say so, and must not be charged for the wait.
     const elapsed = Math.min(time - lastSweep, Math.max(4 * period, settings.timeoutMs / 4));
@@ -110,7 +111,7 @@ export function watchPool(settings: Settings): void {
       else task.reportStall();
     }
     seen = running;
-  }, period).unref();
+  };
 }
 
 function runningTasks(workers: number): Set<Task> {

@@ -17,6 +17,6 @@ export interface PostedStall {
 }
 
 /** How often the main thread beats and the watchdog looks. */
-export function periodOf({ timeoutMs, enforce }: Settings): number {
-  return Math.max(2, Math.min(timeoutMs / 40, enforce ? 10 : 25));
+export function periodOf({ timeoutMs }: Settings): number {
+  return Math.max(2, Math.min(timeoutMs / 40, 25));
 }

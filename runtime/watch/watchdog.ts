@@ -13,7 +13,8 @@ const { settings, memory, port } = workerData as WatchdogData;
 const board = new Board(memory);
 const period = periodOf(settings);
 
-const ANSWER_PATIENCE_MS = 100;
+const LATE_MS = Math.min(Math.max(2 * period, settings.timeoutMs / 10), 100);
+const ANSWER_PATIENCE_MS = 200;
 const SUSPENDED_AFTER_MS = 2000;
 /** Under --enforce a stall is what a TimeoutError did not end, so the error goes first. */
 const HEAD_START_MS = settings.enforce ? 250 : 0;
@@ -24,7 +25,7 @@ let stalls = 0;
 for (;;) {
   pause();
   const since = board.lastBeat[0] ?? 0;
-  if (since > 0 && now() - since > 2 * period) follow(since);
+  if (since > 0 && now() - since > LATE_MS) follow(since);
 }
 
 /** Returns false if the whole process slept, as under SIGSTOP or a closed lid: that is nobody's stall. */
@@ -40,11 +41,11 @@ function follow(since: number): void {
   const isHeld = (): boolean => board.lastBeat[0] === since;
   // Earlier callbacks may have used some of the time since the beat; only the time since the probe is surely this one's.
   const probed = now();
-  let note = ask(isHeld);
+  let note = ask(isHeld, UNKNOWN);
   let settled = false;
   while (isHeld()) {
     if (!settled && passedLimit(probed, note)) {
-      note = ask(isHeld);
+      note = ask(isHeld, note);
       const limit = passedLimit(probed, note);
       if (limit && isHeld() && !note.startUp) announce(note, since, limit);
       settled = limit !== undefined;
@@ -60,14 +61,15 @@ function passedLimit(probed: number, { timeoutMs }: Note): number | undefined {
   return time - probed > timeoutMs ? timeoutMs : undefined;
 }
 
-function ask(isHeld: () => boolean): Note {
+/** With no answer the thread is in native code, and all that an earlier answer still tells is whose callback it is. */
+function ask(isHeld: () => boolean, earlier: Note): Note {
   board.answer.clear();
   probe();
   for (const asked = now(); isHeld() && now() - asked < ANSWER_PATIENCE_MS; pause()) {
     const note = board.call.read() ?? board.answer.read();
     if (note) return note;
   }
-  return board.answer.read() ?? UNKNOWN;
+  return board.answer.read() ?? { ...earlier, api: null, stack: [] };
 }
 
 /** The session is closed at once, because Node will not exit quietly while one is open. */

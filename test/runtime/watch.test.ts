@@ -128,3 +128,21 @@ test('a process may exit in the middle of a stall', async () => {
     types: ['stall', 'stall-end'],
   });
 });
+
+test('a busy server names the request of a stall in its handler, and from then on of any stall', async () => {
+  const server = await serve(
+    'watch',
+    `${BUSY} const server = require('http').createServer((req, res) => {
+      if (req.url === '/now') res.end(busy(900));
+      if (req.url === '/later') setTimeout(() => res.end(busy(900)));
+    });
+    const request = { method: 'GET', url: '/', headers: {} };
+    for (let i = 0; i < 5000; i++) server.emit('request', request, { writeHead() {} });
+    setTimeout(() => server.${LISTEN}, 1500);`,
+  );
+  for (const path of ['/now', '/later']) await server.request(path);
+  expect(server.events.filter(({ type }) => type === 'stall').map(({ request }) => request?.url)).toEqual([
+    '/now',
+    '/later',
+  ]);
+});
