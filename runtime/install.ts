@@ -1,11 +1,12 @@
 import { executionAsyncResource } from 'node:async_hooks';
 import { syncBuiltinESMExports } from 'node:module';
+import { isMainThread } from 'node:worker_threads';
 import { alwaysFollow, followRequests } from './context.js';
-import { markInstalled } from './installed.js';
+import { installedRuntime, markInstalled } from './installed.js';
 import { setDefaultLimit } from './limits.js';
 import { disguiseFunctionText } from './patch.js';
 import { reportTo } from './reporter.js';
-import type { Settings } from './settings.js';
+import { readSettings, SettingsError, type Settings } from './settings.js';
 import { showStacksAsWritten } from './stacks/as-written.js';
 import { runStretch } from './stretch.js';
 import { setInterval } from './time.js';
@@ -16,9 +17,23 @@ import { watchPoolCalls } from './watch/pool-calls.js';
 import { poolSweeper } from './watch/pool.js';
 import { periodOf } from './watch/protocol.js';
 
-export async function install(settings: Settings): Promise<void> {
-  // Loaded before anything is patched: each module keeps the originals that it needs.
-  const enforcer = settings.enforce ? await import('./enforce/enforce.js') : undefined;
+export type Enforcer = typeof import('./enforce/enforce.js');
+
+/** The settings to patch this thread with, unless it needs no patch. Wrong ones end the process. */
+export function settingsToInstall(): Settings | undefined {
+  // Workers inherit the flag, but they are where long work belongs.
+  if (!isMainThread || installedRuntime()) return undefined;
+  try {
+    return readSettings(process.env);
+  } catch (error) {
+    if (!(error instanceof SettingsError)) throw error;
+    console.error(`ehp-scan: ${error.message}`);
+    process.exit(2);
+  }
+}
+
+/** The enforcer is loaded by the caller, before anything is patched: its modules keep the originals that they need. */
+export function install(settings: Settings, enforcer: Enforcer | undefined): void {
   markInstalled({
     withTimeout: (ms, work) => (enforcer ? enforcer.withBudget(ms, () => runStretch(ms, work)) : runStretch(ms, work)),
   });

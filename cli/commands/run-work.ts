@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { SettingsError } from '../../runtime/settings.js';
 
 export interface RunOptions {
@@ -12,13 +13,15 @@ export interface RunOptions {
   output?: string;
 }
 
-const REGISTER = new URL('../../runtime/register.js', import.meta.url);
+const PATCH_FLAGS = Reflect.get(process.features, 'require_module')
+  ? ['--require', fileURLToPath(new URL('../../runtime/preload.js', import.meta.url))]
+  : ['--import', new URL('../../runtime/register.js', import.meta.url).href];
 const FORWARDED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR2'] as const;
 
 /** Runs the script in a child on the patched Node, and ends as the child does. */
 export async function run(script: string, args: string[], options: RunOptions): Promise<void> {
   requireScript(script);
-  const child = spawn(process.execPath, ['--import', REGISTER.href, '--', script, ...args], {
+  const child = spawn(process.execPath, [...PATCH_FLAGS, '--', script, ...args], {
     stdio: 'inherit',
     env: { ...process.env, ...environmentFor(options) },
   });

@@ -1,5 +1,6 @@
 // Opening a FIFO blocks until its other end is opened. So a thread that is stuck there is freed by opening that end.
 import fs, { type PathLike } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 
 const { accessSync, closeSync, openSync, constants } = fs;
@@ -41,7 +42,7 @@ export function releaseLater(paths: PathLike[], afterMs: number): () => boolean 
   releaser.unref();
   const state = new Int32Array(new SharedArrayBuffer(4));
   releaser.postMessage({
-    paths: paths.map((path) => fs.realpathSync.native(path)),
+    paths: paths.map((path) => (path instanceof URL ? fileURLToPath(path) : String(path))),
     afterMs,
     state,
   } satisfies ReleaseOrder);

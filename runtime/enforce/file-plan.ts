@@ -37,8 +37,8 @@ export function planFor(name: string, args: unknown[]): Plan {
   }
 
   if (!canPoll(file)) return plan;
-  const makeTransfer = TRANSFERS[name] as ((...args: unknown[]) => Transfer) | undefined;
-  if (makeTransfer) return { ...plan, polled: { file, transfer: makeTransfer(...args.slice(1)) } };
+  const transfer = TRANSFERS[name]?.(...(args.slice(1) as never[]));
+  if (transfer) return { ...plan, polled: { file, transfer } };
   if (name !== 'open') return plan;
   return { ...plan, opened: file, args: [args[0], flagsFor(file, (args[1] ?? 'r') as string | number), args[2]] };
 }

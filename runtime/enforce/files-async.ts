@@ -84,8 +84,11 @@ function admit(task: Task, { args, files, fifos, refusal }: Plan): boolean {
   }
   const special = files.filter(({ kind }) => kind !== 'ordinary');
   const cleanUps = special.map((file) => join(task, file));
+  if (special.length > 0) task.hasSteps = false;
   task.abandon = () => {
-    for (const file of special.length > 0 ? special : [files[0] ?? inspect(args[0])]) rememberSlow(file);
+    special.forEach(rememberSlow);
+    // Or a flood of other work could get any file refused.
+    if (special.length === 0 && !task.wasCrowded) rememberSlow(files[0] ?? inspect(args[0]));
     cleanUps.push(...fifos.map(({ target }) => release(target as PathLike)));
     for (const { identity } of special) {
       for (const other of tasksOn.get(identity) ?? [])

@@ -23,7 +23,7 @@ const CHUNK_BYTES = 64 * 1024;
 const DEFAULT_READ_BYTES = 16 * 1024;
 
 /** By the name of the API; each takes the arguments that follow the file. */
-export const TRANSFERS: Record<string, (...args: never[]) => Transfer> = {
+export const TRANSFERS: Record<string, (...args: never[]) => Transfer | undefined> = {
   readFile: (options: Options) => ({
     flags: optionsOf(options).flag ?? 'r',
     *steps(descriptor, kind) {
@@ -66,7 +66,9 @@ function optionsOf(options: Options): ObjectEncodingOptions & { flag?: string | 
   return typeof options === 'string' ? { encoding: options } : (options ?? {});
 }
 
-function writeAll(data: string | Uint8Array, options: Options, defaultFlag: string): Transfer {
+/** Anything but text or bytes is left to Node, which iterates or rejects it. */
+function writeAll(data: string | Uint8Array, options: Options, defaultFlag: string): Transfer | undefined {
+  if (typeof data !== 'string' && !ArrayBuffer.isView(data)) return undefined;
   const { encoding, flag = defaultFlag } = optionsOf(options);
   return {
     flags: flag,

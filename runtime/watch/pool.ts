@@ -19,9 +19,14 @@ export interface Origin {
   limitMs: number;
 }
 
+const STEPWISE = ['readFile', 'writeFile', 'appendFile', 'zlib.'];
+/** The share of its time that a stepwise call is charged while it is crowded. */
+const CROWDED_SHARE = 0.1;
+
 /** Oldest first, which is the order in which libuv hands them to its workers. */
 const unfinished = new Set<Task>();
 let reported = 0;
+let finishes = 0;
 
 export function originHere(api: string): Origin {
   return { api, trace: trace(), context: currentContext(), limitMs: currentLimit() };
@@ -37,6 +42,10 @@ export class Task {
   abandon?: () => void;
   /** Set by --enforce: runs when the work has ended, in time or not. */
   cleanUp?: () => void;
+  /** True if the call goes back to the queue between steps. Its waits there cannot be told from its work. */
+  hasSteps: boolean;
+  /** Whether such a call has had to share the pool or the loop, so that its time says little about it. */
+  wasCrowded = false;
   hasFailed = false;
   /** The caller's async context, for a failure that comes from the sweep. */
   readonly #scope = new AsyncResource('EhpScanTask');
@@ -46,11 +55,13 @@ export class Task {
     readonly origin: Origin,
     readonly reject: (error: Error) => void,
   ) {
+    this.hasSteps = STEPWISE.some((name) => origin.api.includes(name));
     unfinished.add(this);
   }
 
   /** Returns whether the caller still waits for the result. */
   finish(): boolean {
+    finishes++;
     unfinished.delete(this);
     if (this.#stall) report(endOf(this.#stall.event, now() - this.#stall.since));
     this.cleanUp?.();
@@ -95,6 +106,7 @@ export function poolSweeper(settings: Settings): () => void {
   const period = periodOf(settings);
   const workers = Number.parseInt(process.env.UV_THREADPOOL_SIZE ?? '') || 4;
   let lastSweep = now();
+  let lastProgress = lastSweep;
   let seen = new Set<Task>();
 
   return () => {
@@ -102,10 +114,15 @@ export function poolSweeper(settings: Settings): () => void {
     // While the loop is held a finished task cannot say so, and must not be charged for the wait.
     const elapsed = Math.min(time - lastSweep, Math.max(4 * period, settings.timeoutMs / 4));
     lastSweep = time;
+    if (finishes > 0) [lastProgress, finishes] = [time, 0];
     if (unfinished.size === 0 && seen.size === 0) return;
     const running = runningTasks(workers);
+    const hasMovingQueue = unfinished.size > running.size && time - lastProgress < settings.timeoutMs / 2;
+    const isCrowded = hasMovingQueue || elapsed > 2 * period;
     for (const task of running) {
-      if (seen.has(task)) task.heldMs += elapsed;
+      const isDiscounted = task.hasSteps && isCrowded;
+      task.wasCrowded ||= isDiscounted;
+      if (seen.has(task)) task.heldMs += isDiscounted ? elapsed * CROWDED_SHARE : elapsed;
       if (task.heldMs <= task.origin.limitMs) continue;
       if (settings.enforce) task.fail();
       else task.reportStall();

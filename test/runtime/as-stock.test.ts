@@ -1,6 +1,9 @@
 // Code that does not time out must print the same on stock Node, watching and enforcing.
+import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { start, type Mode } from './support.js';
+import { COMMAND } from '../support/command.js';
+import { project } from '../support/project.js';
+import { NODE, start, type Mode } from './support.js';
 
 const PRELUDE = `const fs = require('fs'), util = require('util'), cp = require('child_process'), crypto = require('crypto');
 const show = (value) => console.log(util.inspect(value, { depth: 5, breakLength: Infinity }));
@@ -72,6 +75,9 @@ const CASES: Record<string, string> = {
     peer('echo three > fifo'); for await (const chunk of fs.createReadStream('fifo', 'utf8')) show(chunk);
     const counted = peer('wc -c < fifo'), descriptor = fs.openSync('fifo', 'w');
     show([fs.writeSync(descriptor, Buffer.alloc(3e5), 100), fs.writeSync(descriptor, 'é')]); fs.closeSync(descriptor); show(await counted);
+    const joined = peer('cat fifo'); await fs.promises.writeFile('fifo', ['a', 'b']); show(await joined);
+    fs.writeFileSync('copy.cjs', 'setImmediate(() => fs.writeFileSync("/dev/stdout", fs.readFileSync("/dev/stdin"))); const fs = require("fs");');
+    show(await peer(['echo piped |', process.execPath, ...process.execArgv, 'copy.cjs | cat'].join(' ')));
     const zero = await fs.promises.open('/dev/zero'); show(await zero.read(Buffer.alloc(2, 1), 0, 2)); await zero.close();
     show([fs.readFileSync('/dev/null'), await fs.promises.writeFile('/dev/null', 'x')]);`,
   'crypto, zlib, dns and processes': `
@@ -107,12 +113,20 @@ test.each(Object.entries(CASES))('%s', async (_, code) => {
 
 test.each([
   ['an ES module', 'app.mjs', ''],
-  ['a file with a BOM and CRLF', 'app.cjs', '\ufeff'],
+  ['a file with a BOM and CRLF', 'app.cjs', '\ufeff\r\n'],
   ['an ES module with a BOM and CRLF', 'app.mjs', '\ufeff'],
   ['a file with a hashbang', 'app.cjs', '#!/usr/bin/env node\n'],
 ])('stack positions in %s', async (_, entry, start) => {
   const code = `${start}const f = () => { const g = () => new Error('😀'); return g(); };\r\nconst h = () => f();\r\n`;
   await expectSame({ [entry]: `${code}console.log(h().stack.split('\\n').slice(0, 4).join())` }, entry);
+});
+
+test('the order of ticks and promises, under the command', () => {
+  const cwd = project({
+    'app.cjs': `Promise.resolve().then(() => console.log('promise')); process.nextTick(console.log, 'tick');`,
+  });
+  const { stdout } = spawnSync(NODE, [COMMAND, 'run', '--enforce', 'app.cjs'], { cwd, encoding: 'utf8' });
+  expect(stdout).toBe('tick\npromise\n');
 });
 
 test('source maps', async () => {

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,7 +7,7 @@ import { createEvent } from '../../runtime/events.js';
 import { describe as describeEvent } from '../../runtime/output.js';
 import { COMMAND, ehpScan } from '../support/command.js';
 import { project } from '../support/project.js';
-import { BUSY, run } from './support.js';
+import { BUSY, NODE, run } from './support.js';
 
 test('the script gets its arguments and input, and sets the exit status', () => {
   const cwd = project({
@@ -17,6 +17,14 @@ test('the script gets its arguments and input, and sets the exit status', () => 
     const result = ehpScan(['run', ...separator, 'app.js', '--enforce', 'a b'], { cwd, input: 'typed' });
     expect(result).toMatchObject({ status: 5, stdout: '--enforce a b typed\n', stderr: '' });
   }
+});
+
+test.each(['app.cjs', 'app.mjs'])('--enforce times the callbacks of %s, and not its start-up', (entry) => {
+  const cwd = project({
+    [entry]: `${BUSY} busy(600); setImmediate(() => { try { for (;;); } catch (error) { console.log(error.name); } });`,
+  });
+  const result = spawnSync(NODE, [COMMAND, 'run', '--enforce', '--timeout', '100', entry], { cwd, encoding: 'utf8' });
+  expect(result).toMatchObject({ status: 0, stdout: 'TimeoutError\n', stderr: expect.stringMatching(/^ehp-scan: /) });
 });
 
 test('a stall is described on stderr', () => {

@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { BUSY, LISTEN, run, RUNTIME, serve, SLOW_REGEX } from './support.js';
+import { BUSY, LISTEN, NODE, run, RUNTIME, serve, SLOW_REGEX } from './support.js';
 
 const esm = { entry: 'app.mjs' };
 const IMPORTS = `import fs from 'node:fs'; import { TimeoutError, withTimeout } from '${RUNTIME}'; ${BUSY}
@@ -36,6 +37,14 @@ test.each([
   const files = { [entry]: code, 'spin.cjs': `module.exports = ${spin}`, 'spin.mjs': `export default ${spin}` };
   expect((await run('enforce', files, { entry })).lines).toEqual(['TimeoutError']);
 });
+
+test.runIf(execFileSync(NODE, ['-p', 'process.features.typescript']).includes('strip')).each(['app.cts', 'app.mts'])(
+  'TypeScript that Node strips is timed, in %s',
+  async (entry) => {
+    const code = `setImmediate((limit: number = 1): void => { try { while (limit as number); } catch (error: any) { console.log(error.name); } });`;
+    expect((await run('enforce', code, { entry })).lines).toEqual(['TimeoutError']);
+  },
+);
 
 describe('a request that times out gets a 503, and the server lives', () => {
   const HANDLERS = `const fs = require('fs');
@@ -120,6 +129,17 @@ describe('innocent code is spared', () => {
       const nativeSleep = ((wait) => (ms) => wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms))(runInNewContext('Atomics.wait'));`;
     const script = `${sleep} ${IMPORTS} console.log(await attempt(async () => { ${code} }));`;
     expect((await run('enforce', script, { ...esm, timeoutMs: 500 })).lines).toEqual(['ok']);
+  });
+
+  test('a file that is read while the pool is flooded with short tasks', async () => {
+    const script = `import crypto from 'node:crypto'; ${IMPORTS}
+      fs.writeFileSync('page', Buffer.alloc(2e6));
+      const end = Date.now() + 1500;
+      const hash = () => Date.now() < end && crypto.pbkdf2('a', 'b', 5000, 32, 'sha256', hash);
+      for (let i = 0; i < 400; i++) setTimeout(hash);
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      console.log(await attempt(() => fs.promises.readFile('page')));`;
+    expect((await run('enforce', script, { ...esm, timeoutMs: 1000 })).lines).toEqual(['ok']);
   });
 
   test('a module that is first required inside a callback', async () => {
