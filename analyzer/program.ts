@@ -3,7 +3,7 @@ import { Inputs } from './flow/inputs.js';
 import type { Input, InputSizes } from './flow/inputs.js';
 import { UNCHANGED } from './flow/flow.js';
 import { Path } from './flow/path.js';
-import { MAX_STATES, Search } from './flow/search.js';
+import { MAX_STEPS, Search } from './flow/search.js';
 import { callsAlong } from './flow/trace.js';
 import type { Traits } from './flow/traits.js';
 import type { Pattern } from './fold/constant.js';
@@ -16,6 +16,7 @@ import { buildLifelines, MAX_LIFELINES } from './lifelines/routes.js';
 import { instructionAt } from './link/graph.js';
 import type { Call, Node, Site } from './link/graph.js';
 import type { Linked } from './link/index.js';
+import { isCallable } from './link/registry.js';
 import type { Api } from './models/catalogue.js';
 import type { ApiPath, Endpoint } from './models/row.js';
 import type { Step } from './result.js';
@@ -48,9 +49,15 @@ export class Program {
     this.lifelines = buildLifelines(linker, this.folder);
     this.reach = new Reach(this.lifelines, linker.frames);
     this.takesStoredData = sizes.stored !== undefined;
-    this.search = new Search(guards);
+    this.search = new Search(
+      guards,
+      this.lifelines.some(({ kind }) => kind !== 'export'),
+    );
     this.sources = new Inputs(guards, this.reach, sizes);
     for (const call of linker.calls.all) this.index(call);
+    const [frame] = linker.frames;
+    if (frame && linker.heap.stepsLeft < 0)
+      this.leaveUndecided({ frame, id: 0 }, 'linking this package ran out of steps, so some calls were not followed');
     const last = this.lifelines[MAX_LIFELINES - 1];
     if (last)
       this.leaveUndecided(last.registration.site, `routers beyond the first ${MAX_LIFELINES} lifelines were not read`);
@@ -90,7 +97,7 @@ export class Program {
     const { arrivals, exhausted } = this.search.from({ node, path, wanted, guard, flow: UNCHANGED });
     const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival, sink));
     if (exhausted && inputs.length === 0)
-      this.leaveUndecided(sink, `the search for input was given up after ${MAX_STATES} steps`);
+      this.leaveUndecided(sink, `the search for input was given up after ${MAX_STEPS} steps`);
     return inputs;
   }
 
@@ -127,7 +134,7 @@ export class Program {
       if (calls) calls.push(call);
       else this.callsByApi.set(api, [call]);
     }
-    if (call.callee.overflowed && this.reach.isOnALifeline(call.frame))
+    if (call.callee.isVague && call.callee.tokens.every(isCallable) && this.reach.isOnALifeline(call.frame))
       this.leaveUndecided(call, 'this call has too many possible targets to follow them all');
   }
 }

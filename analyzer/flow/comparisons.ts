@@ -1,5 +1,5 @@
 /** What a comparison proves. */
-import { UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
+import { textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
 import type { Folder } from '../fold/folder.js';
 import type { Node } from '../link/graph.js';
 import { isOwnCollection, startingWith } from './checks.js';
@@ -67,7 +67,7 @@ function equalTo(subject: Node, other: Node, folder: Folder): Facts {
     return startingWith(call.receiver, folder.texts(other)[0] ?? UNKNOWN_TEXT);
   if (other.call?.name === 'basename') return factsAbout(subject, { stops: ESCAPE });
   if (call?.name === 'dirname') return startingWith(call.args[0], UNKNOWN_TEXT);
-  const isFixed = folder.constants(other).every((value) => value !== UNKNOWN && !String(value).includes(UNKNOWN_TEXT));
+  const isFixed = folder.constants(other).every((value) => !textOf(value).includes(UNKNOWN_TEXT));
   return isFixed ? factsAbout(subject, HARMLESS, ['text']) : [];
 }
 

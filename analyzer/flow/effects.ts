@@ -1,5 +1,5 @@
 /** What built-ins and library calls do to input. Model rows name these; each is read backward, from result to operand. */
-import { Pattern, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
+import { Pattern, textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
 import type { Folder } from '../fold/folder.js';
 import { replaced } from '../fold/operations.js';
 import type { Call, Node } from '../link/graph.js';
@@ -146,7 +146,7 @@ export const EFFECTS = {
     if (path.first === 'length') return undefined;
     const cutsAtSlashes = folder
       .constants(call.args[0])
-      .some((separator) => String(separator?.toString()).match(/^\/$|\[.*\/.*\]|\\\//));
+      .some((separator) => textOf(separator).match(/^\/$|\[.*\/.*\]|\\\//));
     const pieces = cutsAtSlashes ? (wanted & ~T.ESCAPE) | T.ifWanted(wanted, T.SEGMENT, T.ANY_DOTS) : reshaped(wanted);
     const maxCount = path.isWhole ? (folder.number(call.args[1]) ?? Infinity) : Infinity;
     const items = path.isWhole ? T.ifWanted(wanted, T.ITEMS, T.TEXT) : wanted & T.ITEMS;

@@ -1,6 +1,6 @@
 import { ALWAYS, THIS } from '../ir.js';
 import type { Frame, Inflow, Invocation, Node } from '../link/graph.js';
-import { ObjectToken } from '../link/tokens.js';
+import { isPerRequest, ObjectToken } from '../link/tokens.js';
 import { subsumes, precede, UNCHANGED } from './flow.js';
 import type { Guards } from './guards.js';
 import { accessOf, limitOn, within } from './limits.js';
@@ -9,8 +9,12 @@ import { advance, guardAt, Stepper } from './steps.js';
 import type { State, Visit } from './steps.js';
 import type { Traits } from './traits.js';
 
-/** States that one sink, or one function's summary, may visit. */
-export const MAX_STATES = 20_000;
+/** Steps that the search from one sink may take, those in summaries that it is the first to need included. */
+export const MAX_STEPS = 60_000;
+/** Once an export's argument is found to get there, more of them tell little. */
+const STEPS_AFTER_AN_EXPORT = 2000;
+/** A value asked for more fields than this is a node of some tree, whose fields lead back to it in endless ways. */
+const MAX_PATHS_AT_A_NODE = 12;
 const MAX_NESTED_SUMMARIES = 60;
 
 /** The walk has come to where input enters. */
@@ -36,12 +40,18 @@ export class Search {
   private readonly stepper: Stepper;
   private readonly summaries = new Map<Frame, Map<Path, Map<Traits, Walk>>>();
   private nesting = 0;
+  private stepsLeft = 0;
 
-  constructor(private readonly guards: Guards) {
+  constructor(
+    private readonly guards: Guards,
+    /** Whether the package has lifelines other than its exports. */
+    private readonly hasRequests: boolean,
+  ) {
     this.stepper = new Stepper(guards.folder);
   }
 
   from(start: State): Pick<Walk, 'arrivals' | 'exhausted'> {
+    this.stepsLeft = MAX_STEPS;
     return this.walk((visit) => visit(start));
   }
 
@@ -50,10 +60,13 @@ export class Search {
     const seen = new Map<Node, State[]>();
     const queue: State[] = [];
     const visit: Visit = (asked) => {
+      const earlier = seen.get(asked.node);
+      this.stepsLeft--;
       if (asked.wanted === 0 || isDeadEnd(asked.node)) return;
+      if (earlier && earlier.length >= MAX_PATHS_AT_A_NODE && asked.path.keys.length > 1 && !isRequestLike(asked))
+        return;
       const state = this.guarded(asked);
       if (state.wanted === 0) return;
-      const earlier = seen.get(state.node);
       if (earlier?.some((other) => covers(other, state))) return;
       if (earlier) earlier.push(state);
       else seen.set(state.node, [state]);
@@ -62,7 +75,7 @@ export class Search {
 
     begin(visit);
     for (let index = 0; index < queue.length; index++) {
-      if (index > MAX_STATES) return { ...result, exhausted: true };
+      if (this.stepsLeft < 0) return { ...result, exhausted: true };
       const state = queue[index] as State;
       if (scope && leaves(state.node, scope)) result.exits.push(state);
       else this.expand(state, visit, result);
@@ -77,10 +90,19 @@ export class Search {
     else if (made) this.stepper.instruction(state, made, visit);
     if (node.made) this.stepper.contents(state, node.made, visit);
     for (const inflow of node.inflows ?? []) {
-      if (inflow.kind === 'input' || inflow.kind === 'stored') result.arrivals.push({ state, origin: inflow });
+      if (inflow.kind === 'input' || inflow.kind === 'stored') this.arrive({ state, origin: inflow }, result);
       else if (inflow.kind !== 'return') this.stepper.inflow(state, inflow, visit);
       else if (this.throughCallee(state, inflow.invocation, visit)) result.exhausted = true;
     }
+  }
+
+  private arrive(arrival: Arrival, result: Walk): void {
+    const { origin, state } = arrival;
+    const { flow, path } = state;
+    result.arrivals.push(arrival);
+    const isUnchecked = flow.maxLength === Infinity && flow.doubt === 0 && !path.keys.includes('length');
+    if (origin.kind === 'input' && !origin.type && isUnchecked && !this.hasRequests)
+      this.stepsLeft = Math.min(this.stepsLeft, STEPS_AFTER_AN_EXPORT);
   }
 
   private toCallers(state: State, param: number, visit: Visit): void {
@@ -127,6 +149,7 @@ export class Search {
     byTraits.set(key, { exits: [], arrivals: [], exhausted: false });
     this.summaries.set(frame, byPath.set(path, byTraits));
 
+    const { stepsLeft } = this;
     this.nesting++;
     const summary = this.walk((visit) => {
       const start = (node: Node, guard: number): State => ({ node, path, wanted, guard, flow: UNCHANGED });
@@ -135,7 +158,9 @@ export class Search {
       if (instance) this.stepper.contents(start(frame.param(THIS), ALWAYS), instance, visit);
     }, frame);
     this.nesting--;
-    byTraits.set(key, summary);
+    // One that was cut short for want of steps deserves another try, unless it had most of them.
+    if (this.stepsLeft < 0 && stepsLeft < MAX_STEPS / 2) byTraits.delete(key);
+    else byTraits.set(key, summary);
     return summary;
   }
 
@@ -155,6 +180,8 @@ export class Search {
 }
 
 const GUESSED = { doubt: 1 };
+
+const isRequestLike = ({ node }: State): boolean => node.tokens.some(isPerRequest);
 
 const argumentOf = ({ args, receiver }: Invocation, param: number): Node | undefined =>
   param === THIS ? receiver : args[param];

@@ -5,7 +5,6 @@ import { ALWAYS, ELEMENT, KEY } from '../ir.js';
 import type { GuardId, Instruction, InstructionOf } from '../ir.js';
 import { instructionAt } from '../link/graph.js';
 import type { Call, Inflow, Node, Site } from '../link/graph.js';
-import { keysOverlap } from '../link/heap.js';
 import { isList } from '../link/registry.js';
 import { isPerRequest, LibraryToken, ObjectToken } from '../link/tokens.js';
 import type { Token } from '../link/tokens.js';
@@ -113,8 +112,8 @@ export class Stepper {
     if (first === undefined || !rest) return;
 
     const effect = token instanceof LibraryToken && token.call?.rows.find((row) => row.effect && !row.flows)?.effect;
-    for (const { key, value, index, site } of token.stores) {
-      const from = first === KEY ? index : first === DEEP || keysOverlap(first, key) ? value : undefined;
+    for (const { key, value, index, site } of first === KEY || first === DEEP ? token.stores : token.storesAt(first)) {
+      const from = first === KEY ? index : value;
       if (!from) continue;
       const change: Change = {
         path: first === DEEP ? path : rest,

@@ -3,7 +3,6 @@ import { pathToFileURL } from 'node:url';
 import { ELEMENT } from '../ir.js';
 import type { Instruction, InstructionOf, ValueId } from '../ir.js';
 import type { Call, Inflow, Invocation, Node } from '../link/graph.js';
-import { keysOverlap } from '../link/heap.js';
 import { LibraryToken, RegexToken } from '../link/tokens.js';
 import type { Store, Token } from '../link/tokens.js';
 import { combinations, Pattern, textOf, UNKNOWN } from './constant.js';
@@ -12,6 +11,7 @@ import { foldBinary, foldConcat, foldField, foldUnary, METHODS } from './operati
 
 /** A limit or a path takes a few steps to fold; a pattern may be built from a whole file of parts. */
 const STEPS = { usual: 400, pattern: 30_000 };
+const MAX_NAMES = 8;
 const MAX_DEPTH = 150;
 const MAX_CONSTANTS = 512;
 
@@ -64,10 +64,10 @@ export class Folder {
     const pinned = node && this.pinned.get(node);
     const holders = new Set(pinned ? [pinned] : node?.tokens);
     const found: Store[] = [];
-    for (const { stores, parents } of holders) {
-      const own = stores.filter((store) => keysOverlap(key, store.key));
-      found.push(...own);
-      if (key === ELEMENT || own.length === 0) for (const parent of parents?.tokens ?? []) holders.add(parent);
+    for (const holder of holders) {
+      const own = holder.storesAt(key);
+      for (const store of own) found.push(store);
+      if (key === ELEMENT || own.length === 0) for (const parent of holder.parents?.tokens ?? []) holders.add(parent);
     }
     return found;
   }
@@ -138,7 +138,7 @@ export class Folder {
   private foldParam(node: Node, context?: Context): Constant[] {
     const index = node.param ?? 0;
     const own = context?.invocation.callee === node.frame ? context : undefined;
-    return (own ? [own.invocation] : node.frame.callers).flatMap(({ args, receiver }) => {
+    return (own ? [own.invocation] : this.affordable(node.frame.callers)).flatMap(({ args, receiver }) => {
       const given = index < 0 ? receiver : args[index];
       return given ? this.fold(given, own?.caller) : [undefined];
     });
@@ -169,15 +169,28 @@ export class Folder {
       if (key === 'length' || parts.some((part) => part !== UNKNOWN)) return parts;
     }
     const names = index === undefined ? [key] : this.fold(frame.node(index), context);
-    const keys = names.every((name) => typeof name === 'string' || typeof name === 'number') ? names.map(String) : [];
+    const keys =
+      names.length <= MAX_NAMES && names.every((name) => typeof name === 'string' || typeof name === 'number')
+        ? names.map(String)
+        : [];
     const isFor = (name: string, store: Store): boolean =>
       !store.index || this.fold(store.index).some((stored) => stored === UNKNOWN || textOf(stored) === name);
-    const stores = keys.flatMap((name) => this.fields(base, name).filter((store) => isFor(name, store)));
+    const stores = keys.flatMap((name) =>
+      this.affordable(this.fields(base, name)).filter((store) => isFor(name, store)),
+    );
     return this.foldStores(keys.length > 0 && stores.length > 0 ? stores : this.fields(base, key), context);
   }
 
   private foldStores(stores: Store[], context?: Context): Constant[] {
-    return stores.length > 0 ? stores.flatMap(({ value }) => this.fold(value, context)) : [UNKNOWN];
+    const found = this.affordable(stores).flatMap(({ value }) => this.fold(value, context));
+    return found.length > 0 ? found : [UNKNOWN];
+  }
+
+  /** All of them, or none if the budget is too small for that. */
+  private affordable<T>(items: T[]): T[] {
+    if (items.length <= this.stepsLeft) return items;
+    this.stepsLeft = -1;
+    return [];
   }
 
   private foldArray({ made }: Node, context?: Context): Constant[] {

@@ -3,7 +3,7 @@ import { ELEMENT, THIS } from '../ir.js';
 import type { Endpoint, Row } from '../models/row.js';
 import { ROOM } from './graph.js';
 import type { Call, Node, Request } from './graph.js';
-import { EVENT_PREFIX } from './heap.js';
+import { EVENT_PREFIX } from './keys.js';
 import type { Linker } from './linker.js';
 import { CallbackToken, ObjectToken } from './tokens.js';
 import type { Token } from './tokens.js';

@@ -1,7 +1,7 @@
 import { ELEMENT } from '../ir.js';
 import type { ExportStep } from '../result.js';
 import type { Node, Registration, Site, Slot } from './graph.js';
-import { EVENT_PREFIX } from './heap.js';
+import { EVENT_PREFIX } from './keys.js';
 import type { LinkedModule } from './imports.js';
 import type { Linker } from './linker.js';
 import { isCallable } from './registry.js';
@@ -14,13 +14,15 @@ const MAX_STEPS = 6;
 /** Given to a function that reads `arguments` or has a rest parameter. */
 const SPARE_ARGUMENTS = 3;
 
-const PRIVATE_NAME = new RegExp(`^(?:[_#]|${EVENT_PREFIX}|(?:constructor|prototype)$)`);
+const PRIVATE_NAME = new RegExp(`^(?:[_#]|\\[member|${EVENT_PREFIX}|(?:constructor|prototype)$)`);
 
 /** Uses a package's exports as its callers would: calls each function with input, then what that returns. */
 export class Exports {
   /** Regexes that the package hands out, for its callers to run. */
   readonly regexes = new Map<Registration, Token>();
   private readonly seen = new Set<Token>();
+  /** Objects whose fields have been gone through: a base class's methods need not be called for each subclass. */
+  private readonly visited = new Set<Token>();
   private readonly called = new Set<string>();
 
   constructor(private readonly linker: Linker) {}
@@ -63,7 +65,7 @@ export class Exports {
   private useMembers(token: Token, module: LinkedModule, steps: ExportStep[]): void {
     const { heap } = this.linker;
     const receiver = heap.make(heap.synthetic({ frame: module.top, id: 0 }), token);
-    const visited = new Set<Token>();
+    const { visited } = this;
     const visit = (holder: Token): void => {
       if (visited.has(holder) || !(holder instanceof ObjectToken || holder instanceof FunctionToken)) return;
       visited.add(holder);
@@ -71,7 +73,7 @@ export class Exports {
         const isResultList = key === ELEMENT && holder instanceof ObjectToken && holder.kind === 'container';
         if (!PRIVATE_NAME.test(key) && !isResultList) this.use(field, module, [...steps, { get: key }], receiver);
       });
-      heap.watch(holder.parentSlot, visit);
+      heap.watch(heap.parentsOf(holder), visit);
     };
     visit(token);
   }

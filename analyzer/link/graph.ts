@@ -38,8 +38,8 @@ export class Slot {
   sent = 0;
   targets?: Slot[];
   watchers?: ((token: Token) => void)[];
-  /** Set when a function was turned away for lack of room. */
-  overflowed = false;
+  /** Set when it has run out of room. It keeps the tokens that came first, by the shortest ways, and takes no more. */
+  isVague = false;
 }
 
 /** A value of a frame: an instruction's, a parameter's, or one that a model row made at a call. */

@@ -1,31 +1,16 @@
 import { ELEMENT, KEY } from '../ir.js';
 import { Node, ROOM, Slot } from './graph.js';
 import type { Inflow, Site } from './graph.js';
-import { FunctionToken, ObjectToken, RegexToken } from './tokens.js';
+import { keysOverlap } from './keys.js';
+import { BoundToken, ForeignToken, FunctionToken, LibraryToken, ObjectToken, RegexToken } from './tokens.js';
 import type { Spread, Store, Token } from './tokens.js';
 
-/** Functions and regexes are what linking is for, and cheap to follow, so they are let in when objects no longer are. */
+/** Functions and regexes are what linking is for, and cheap to follow, so they are given more room. */
 const ROOM_FOR_FUNCTIONS = 256;
 const ROOM_FOR_REGEXES = 1024;
 /** Past this many objects on either side, a spread or a computed field is a generic `merge`, not a use of one table. */
 const MAX_MIXED = 4;
-
-/** Listeners are kept in fields that no computed name can reach. */
-export const EVENT_PREFIX = 'on ';
-
-/** `list.push` is never one of the list's elements, whatever was stored under a computed name. */
-export const BUILT_IN_MEMBERS = new Set(
-  [Object, Array, String, Map, Set, Promise, Function, RegExp]
-    .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
-    .filter((name) => !['name', 'source', 'flags', 'link', 'sub', 'global'].includes(name)),
-);
-
-/** Whether a load of `wanted` can give what was stored under `stored`. */
-export function keysOverlap(wanted: string, stored: string): boolean {
-  if (wanted === stored) return true;
-  if (wanted === ELEMENT) return !stored.startsWith(EVENT_PREFIX) && stored !== 'prototype';
-  return stored === ELEMENT && wanted !== KEY && !BUILT_IN_MEMBERS.has(wanted) && !wanted.startsWith(EVENT_PREFIX);
-}
+const MAX_FOREIGN = 2;
 
 /**
  * A computed name could be any name, but taking that literally lets one `merge` or `clone` mix every object with every
@@ -34,12 +19,24 @@ export function keysOverlap(wanted: string, stored: string): boolean {
  */
 const COMPUTED_MEMBER = '[member]';
 
-const isTable = (token: Token): boolean => token instanceof ObjectToken && token.owner === undefined;
-
-const isContainer = (token: Token): boolean => token instanceof ObjectToken && token.kind === 'container';
+function sees(token: Token, wanted: string, stored: string): boolean {
+  if (wanted === stored) return true;
+  const kind = token instanceof ObjectToken ? token.kind : undefined;
+  if (wanted === ELEMENT)
+    return (kind === 'object' || kind === 'array' || kind === 'container') && keysOverlap(wanted, stored);
+  return (
+    keysOverlap(wanted, ELEMENT) && stored === (kind === 'container' || /^\d/.test(wanted) ? ELEMENT : COMPUTED_MEMBER)
+  );
+}
 
 const extraRoomFor = (token: Token): number =>
-  token instanceof ObjectToken ? 0 : token instanceof RegexToken ? ROOM_FOR_REGEXES : ROOM_FOR_FUNCTIONS;
+  token instanceof RegexToken
+    ? ROOM_FOR_REGEXES
+    : token instanceof FunctionToken || token instanceof BoundToken || token instanceof LibraryToken
+      ? ROOM_FOR_FUNCTIONS
+      : 0;
+
+const isForeign = (token: Token): boolean => token instanceof ForeignToken;
 
 function definesMember({ value: { instruction: made } }: Store): boolean {
   if (made?.op === 'call') return made.isNew === true || /^(?:require|import|bind|RegExp)$/.test(made.name);
@@ -50,17 +47,21 @@ function definesMember({ value: { instruction: made } }: Store): boolean {
 export class Heap {
   /** Every store of a named field, for calls whose receiver is never found. */
   readonly storesByKey = new Map<string, Store[]>();
-  private pending: Slot[] = [];
-  private postponed: (() => void)[] = [];
+  /** Grows with the code that is linked. Once it is spent, a value gets its first token and no more. */
+  stepsLeft = 1_000_000;
+  private readonly pending: Slot[] = [];
+  private readonly uninherited: [Token, string][] = [];
+  private readonly postponed: (() => void)[] = [];
 
   /** `libraryMember` gives what a library's value has under a key, beyond what the scanned code put there. */
   constructor(private readonly libraryMember: (token: Token, key: string) => Token | undefined) {}
 
   add(slot: Slot, token: Token): void {
     const { tokens } = slot;
-    const isFull = tokens.length >= slot.room && tokens.length >= extraRoomFor(token);
-    if (tokens.includes(token)) return;
-    if (isFull) slot.overflowed ||= !(token instanceof ObjectToken);
+    if (slot.isVague || (--this.stepsLeft < 0 && tokens.length > 0) || tokens.includes(token)) return;
+    // One says that the value comes from unknown code, and more say no more.
+    if (token instanceof ForeignToken && !token.isModule && tokens.filter(isForeign).length >= MAX_FOREIGN) return;
+    if (tokens.length >= slot.room && tokens.length >= extraRoomFor(token)) slot.isVague = true;
     else if (tokens.push(token) === slot.sent + 1) this.pending.push(slot);
   }
 
@@ -87,15 +88,12 @@ export class Heap {
   }
 
   solve(): void {
-    while (this.pending.length > 0 || this.postponed.length > 0) {
-      while (this.pending.length > 0) {
-        const batch = this.pending;
-        this.pending = [];
-        for (const slot of batch) this.send(slot);
-      }
-      const batch = this.postponed;
-      this.postponed = [];
-      for (const work of batch) work();
+    for (;;) {
+      if (this.pending.length > 0) for (const slot of this.pending.splice(0)) this.send(slot);
+      else if (this.postponed.length > 0) for (const work of this.postponed.splice(0)) work();
+      else if (this.uninherited.length > 0)
+        for (const [token, key] of this.uninherited.splice(0)) this.passOn(token, key);
+      else return;
     }
   }
 
@@ -128,6 +126,7 @@ export class Heap {
     let tables = 0;
     result.room = ROOM.table;
     this.watch(object, (token) => {
+      if (object.tokens.length > MAX_MIXED) result.room = ROOM.usual;
       const isMixed = token instanceof ObjectToken && token.kind === 'object' && ++tables > MAX_MIXED;
       this.flow(isMixed ? this.field(token, key) : this.lookUp(token, key), result);
     });
@@ -139,11 +138,17 @@ export class Heap {
       if (named) named.push(store);
       else this.storesByKey.set(store.key, [store]);
     }
-    this.watch(object, (token) => this.storeOn(token, store));
+    let holders = 0;
+    this.watch(object, (token) => {
+      // A base class stores on each of its subclasses; any other store with many targets would only mix them.
+      const isInstance = token instanceof ObjectToken && token.kind === 'instance' && store.key !== ELEMENT;
+      if (token instanceof ForeignToken && !definesMember(store)) return;
+      if (isInstance || ++holders <= MAX_MIXED) this.storeOn(token, store);
+    });
   }
 
   storeOn(token: Token, store: Store): void {
-    token.stores.push(store);
+    token.addStore(store);
     this.flow(store.value, this.field(token, store.key));
     if (store.key === ELEMENT && definesMember(store)) this.flow(store.value, this.field(token, COMPUTED_MEMBER));
   }
@@ -156,42 +161,57 @@ export class Heap {
     this.watch(object, (token) => {
       if (++targets > MAX_MIXED) return;
       (token.spreads ??= []).push(spread);
-      // A file that exports everything from fifty others is no vaguer for it.
-      token.parentSlot.room += 2;
-      this.flow(sources, token.parentSlot);
+      this.inherit(token, sources);
     });
   }
 
   lookUp(token: Token, key: string): Slot {
-    let found = (token.lookups ??= new Map()).get(key);
-    if (found) return found;
-    const result = (found = new Slot());
-    token.lookups.set(key, result);
+    let result = token.lookups?.get(key);
+    if (result) return result;
+    if (key === 'prototype' && token instanceof FunctionToken) return this.field(token, key);
+    (token.lookups ??= new Map()).set(key, (result = new Slot()));
     if (key === ELEMENT) result.room = ROOM.table;
-    this.flow(this.field(token, key), result);
-    if (key === ELEMENT && isTable(token))
-      this.watchFields(token, (name, field) => keysOverlap(key, name) && this.flow(field, result));
-    else if (key !== ELEMENT && key !== 'prototype' && keysOverlap(key, ELEMENT))
-      this.flow(this.field(token, /^\d/.test(key) || isContainer(token) ? ELEMENT : COMPUTED_MEMBER), result);
+    for (const name of key === ELEMENT ? token.fields.keys() : [key, ELEMENT, COMPUTED_MEMBER]) {
+      const field = token.fields.get(name);
+      if (field && sees(token, key, name)) this.flow(field, result);
+    }
     const member = this.libraryMember(token, key);
     if (member) this.add(result, member);
     // Later, when it is known whether the token has a method of its own that hides the inherited one.
-    this.postpone(() => this.inherit(token, key, result));
-    return found;
+    if (token.parents) this.uninherited.push([token, key]);
+    return result;
+  }
+
+  /** Makes the token inherit from whatever the slot holds. */
+  inherit(token: Token, parents: Slot): void {
+    // A file that exports everything from fifty others is no vaguer for it.
+    this.parentsOf(token).room += 2;
+    this.flow(parents, this.parentsOf(token));
+  }
+
+  parentsOf(token: Token): Slot {
+    if (token.parents) return token.parents;
+    this.watch((token.parents = new Slot()), (parent) => {
+      for (const key of token.inherited ?? []) this.flow(this.lookUp(parent, key), this.lookUp(token, key));
+    });
+    for (const key of token.lookups?.keys() ?? []) this.uninherited.push([token, key]);
+    return token.parents;
   }
 
   instanceOf(owner: FunctionToken): ObjectToken {
     if (!owner.instance) {
       owner.instance = new ObjectToken('instance', owner.site, owner);
-      this.flow(this.field(owner, 'prototype'), owner.instance.parentSlot);
+      this.inherit(owner.instance, this.field(owner, 'prototype'));
     }
     return owner.instance;
   }
 
-  private inherit(token: Token, key: string, result: Slot): void {
+  private passOn(token: Token, key: string): void {
     const isClassPart = token instanceof FunctionToken || (token instanceof ObjectToken && token.kind === 'prototype');
-    if (isClassPart && key !== ELEMENT && token.fields.get(key)?.tokens.length) return;
-    this.watch(token.parentSlot, (parent) => this.flow(this.lookUp(parent, key), result));
+    if (!token.parents || (isClassPart && token.fields.has(key))) return;
+    (token.inherited ??= []).push(key);
+    for (const parent of token.parents.tokens.slice(0, token.parents.sent))
+      this.flow(this.lookUp(parent, key), this.lookUp(token, key));
   }
 
   private field(token: Token, key: string): Slot {
@@ -203,6 +223,11 @@ export class Heap {
       const prototype = new ObjectToken('prototype', token.site, token);
       this.add(field, prototype);
       this.add(this.field(prototype, 'constructor'), token);
+    }
+    const lookups = key === ELEMENT || key === COMPUTED_MEMBER ? (token.lookups?.keys() ?? []) : [key, ELEMENT];
+    for (const name of lookups) {
+      const result = token.lookups?.get(name);
+      if (result && sees(token, name, key)) this.flow(field, result);
     }
     for (const watcher of token.fieldWatchers?.slice() ?? []) watcher(key, field);
     return field;

@@ -17,6 +17,8 @@ const MAX_COPY_DEPTH = 3;
 const MAX_COPIES_AT_A_CALL = 2;
 /** Instructions that one package may spend on copies; after that, callers share a frame. */
 const COPY_BUDGET = 400_000;
+/** Servers take two or three. */
+const STEPS_PER_INSTRUCTION = 40;
 
 /** Links one package and what it imports: turns instructions into edges, for each function as it is first called. */
 export class Linker {
@@ -66,6 +68,7 @@ export class Linker {
   /** Wires a new frame's instructions; not at once, since calls and imports nest deeper than the stack. */
   open(frame: Frame): void {
     this.frames.push(frame);
+    if (this.heap.stepsLeft > 0) this.heap.stepsLeft += STEPS_PER_INSTRUCTION * frame.fn.code.length;
     this.heap.postpone(() => {
       frame.fn.code.forEach((instruction, id) => this.wire(frame, id, instruction));
       for (const { value } of frame.fn.returns) this.heap.flow(frame.node(value), frame.returned);
@@ -126,7 +129,7 @@ export class Linker {
         return heap.spread(frame.node(made.object), spread);
       }
       case 'inherit':
-        return heap.watch(frame.node(made.object), (token) => heap.flow(frame.node(made.parent), token.parentSlot));
+        return heap.watch(frame.node(made.object), (token) => heap.inherit(token, frame.node(made.parent)));
       case 'param':
         return made.index === THIS ? this.seedReceiver(frame) : undefined;
       case 'rest':

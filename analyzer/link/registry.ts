@@ -1,7 +1,7 @@
 import { ELEMENT } from '../ir.js';
 import type { ApiPath, Registers } from '../models/row.js';
 import type { Handler, Node, Registration, Slot } from './graph.js';
-import { keysOverlap } from './heap.js';
+import { keysOverlap } from './keys.js';
 import type { Heap } from './heap.js';
 import type { Linker } from './linker.js';
 import { BoundToken, FunctionToken, ObjectToken } from './tokens.js';
@@ -23,7 +23,7 @@ export function watchItems(heap: Heap, slots: Slot[], watcher: (token: Token) =>
       seen.add(token);
       if (!isList(token)) return watcher(token);
       heap.watchFields(token, (key, field) => keysOverlap(ELEMENT, key) && visit(field));
-      visit(token.parentSlot);
+      visit(heap.parentsOf(token));
     });
   slots.forEach(visit);
 }

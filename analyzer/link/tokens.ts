@@ -2,8 +2,8 @@
 import { at } from '../ir.js';
 import type { FunctionIr } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
-import { Slot } from './graph.js';
-import type { Call, Frame, Node, Site } from './graph.js';
+import type { Call, Frame, Node, Site, Slot } from './graph.js';
+import { keysOverlap } from './keys.js';
 
 export interface Store {
   key: string;
@@ -30,8 +30,21 @@ export class Token {
   parents?: Slot;
   fieldWatchers?: ((key: string, field: Slot) => void)[];
 
-  get parentSlot(): Slot {
-    return (this.parents ??= new Slot());
+  /** The keys whose lookups go on to the parents. */
+  inherited?: string[];
+  private byKey?: Map<string, Store[]>;
+
+  addStore(store: Store): void {
+    this.stores.push(store);
+    this.byKey = undefined;
+  }
+
+  /** The stores that a load of `key` can see. */
+  storesAt(key: string): readonly Store[] {
+    let stores = this.byKey?.get(key);
+    if (!stores)
+      (this.byKey ??= new Map()).set(key, (stores = this.stores.filter((store) => keysOverlap(key, store.key))));
+    return stores;
   }
 }
 

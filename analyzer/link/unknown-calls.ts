@@ -1,5 +1,5 @@
 /** What is assumed of a call that neither the scanned code nor a row explains. */
-import { BUILT_IN_MEMBERS } from './heap.js';
+import { BUILT_IN_MEMBERS } from './keys.js';
 import type { Row } from '../models/row.js';
 import type { Call, Node } from './graph.js';
 import type { Linker } from './linker.js';

@@ -36,7 +36,7 @@ export class SchemaReader implements Reader {
   constructor(readonly folder: Folder) {}
 
   read(node: Node | undefined): Shape {
-    if (!node || node.overflowed || this.open.length > MAX_DEPTH) return ANYTHING;
+    if (!node || node.isVague || this.open.length > MAX_DEPTH) return ANYTHING;
     this.open.push(node);
     // A module that assigns to `module.exports` is also the empty object that it started with.
     const schemas = node.tokens.filter((token) => !isEmpty(token));
