@@ -1,3 +1,4 @@
+import { expand } from 'brace-expansion';
 import bytes from 'bytes';
 import type { Folder } from '../fold/folder.js';
 import { basesAt, parseEndpoint } from '../link/endpoints.js';
@@ -37,7 +38,8 @@ export function limitsAt(call: Call, folder: Folder): SetLimit[] {
 export function ownLimits({ limit, site }: Registration, folder: Folder): SetLimit[] {
   if (!limit) return [];
   const { row, options: value } = limit;
-  return settle(row, value && row.option ? follow([{ value, site }], row.option, folder) : [], site, folder);
+  const written = expand(row.option ?? '').flatMap((option) => (value ? follow([{ value, site }], option, folder) : []));
+  return settle(row, written, site, folder);
 }
 
 /** The largest size that is written, or else the default, if there is one. */

@@ -81,12 +81,12 @@ function methodsOf({ method = 'ALL' }: Registration, folder: Folder): string[] {
   return [...new Set(known.length > 0 ? known : ['ALL'])].map((name) => (name === 'DEL' ? 'DELETE' : name));
 }
 
-function pathsOf({ path = '', items }: Registration, folder: Folder): string[] {
+function pathsOf({ path = '', items, isPathOptional }: Registration, folder: Folder): string[] {
   if (typeof path === 'string') return [path];
   const written = folder.constants(path).flat() as Constant[];
   const known = written.filter((one) => typeof one === 'string' || one instanceof Pattern).map(textOf);
   if (known.length > 0) return [...new Set(known)].slice(0, MAX_PATHS).map((one) => one.replaceAll(UNKNOWN_TEXT, '*'));
   // In `app.use(x, y)`, an `x` of which nothing is known may be a path or a middleware. A prefix left out misleads less.
   const mayBeHandler = items.includes(path) && !path.tokens.some((token) => token instanceof RegexToken);
-  return [mayBeHandler || !written.includes(UNKNOWN) ? '' : '/*'];
+  return [mayBeHandler || isPathOptional || !written.includes(UNKNOWN) ? '' : '/*'];
 }

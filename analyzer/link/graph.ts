@@ -181,6 +181,8 @@ export interface Registration {
   /** As text, or the values to fold for it once linking is done. */
   method?: string | Node;
   path?: string | Node;
+  /** The path is read from options that may not have one. */
+  isPathOptional?: true;
   /** Functions, library middleware and routers, or arrays of them, in the order that they run. */
   items: Node[];
   handlers: Handler[];

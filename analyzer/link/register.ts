@@ -2,7 +2,7 @@
 import { ELEMENT } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
 import type { Registers, Row } from '../models/row.js';
-import { basesAt, Endpoints, literalOf, parseEndpoint } from './endpoints.js';
+import { basesAt, Endpoints, literalOf } from './endpoints.js';
 import type { Call, Site } from './graph.js';
 import type { Linker } from './linker.js';
 import { watchItems } from './registry.js';
@@ -39,7 +39,7 @@ function registerOne(linker: Linker, occasion: Occasion, registers: Registers, e
   const owner = callee?.parent?.call || callee?.parent?.api.module.includes('#') ? callee.parent : undefined;
   const router = registers.onResult ? result : owner;
   const path = registers.mayBeNamed && literalOf(call.args[1]) !== undefined ? '1' : registers.path;
-  const [options] = limit?.option ? basesAt(call, parseEndpoint(limit.option)[0] ?? '') : [];
+  const [options] = basesAt(call, limit?.option?.split('.')[0] ?? 'none');
   registry.add(
     {
       site,

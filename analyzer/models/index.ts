@@ -1,5 +1,14 @@
 import type { Linker } from '../link/linker.js';
 import { express } from './frameworks/express.js';
+import { fastify } from './frameworks/fastify.js';
+import { fetchApi } from './frameworks/fetch.js';
+import { graphql } from './frameworks/graphql.js';
+import { hapi } from './frameworks/hapi.js';
+import { hono } from './frameworks/hono.js';
+import { koa } from './frameworks/koa.js';
+import { nestjs } from './frameworks/nest/index.js';
+import { next } from './frameworks/next.js';
+import { trpc } from './frameworks/trpc.js';
 import { http } from './frameworks/http.js';
 import { LANGUAGE } from './language.js';
 import { NODE } from './node.js';
@@ -20,7 +29,7 @@ export interface Framework {
 /** `isLate`: all the package's code has been linked, and what is still unexplained is about to be guessed at. */
 export type Discovery = (isLate: boolean) => boolean;
 
-export const FRAMEWORKS: Framework[] = [http, express];
+export const FRAMEWORKS: Framework[] = [http, fetchApi, express, fastify, koa, hapi, hono, nestjs, next, graphql, trpc];
 
 export const MODEL_ROWS: Row[] = [
   ...LANGUAGE,

@@ -99,7 +99,7 @@ export interface Registers {
   bindsRouter?: true;
   /** What the last handler returns is serialised as the reply. */
   replies?: true;
-  /** A limit for this route alone. */
+  /** A limit for this route alone. Braces in its option list the places where it may be written. */
   limit?: BodyLimit;
   /** The schemas that requests must fit, by the dotted fields of the request; `''` for the value itself. */
   validates?: Record<string, Endpoint>;

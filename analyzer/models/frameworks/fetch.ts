@@ -1,0 +1,34 @@
+/** The `Request` and `Response` of the fetch standard, which Next.js, Hono and Yoga hand to their handlers. */
+import type { Framework } from '../index.js';
+import type { ApiPath, Input, Row } from '../row.js';
+import { HEADERS, RAW_BODY, RAW_URL } from './http.js';
+
+const wholeBody = (format: Input['format']): Input => ({
+  part: 'body',
+  bytes: Infinity,
+  limitedBy: 'nothing: the framework reads a body of any size',
+  format,
+});
+
+/** A field whose name starts with `$` is not in the library: it stands for what a method reads from the client. */
+export const bodyReaders = (request: ApiPath): Row[] => [
+  { api: `${request}$json`, input: wholeBody('json') },
+  { api: `${request}$text`, input: wholeBody('text') },
+  { api: `${request}$form`, input: wholeBody('form') },
+  { api: `${request}json`, flows: ['this.$json -> result'] },
+  { api: `${request}{text,arrayBuffer,bytes,blob}`, flows: ['this.$text -> result'] },
+  { api: `${request}{formData,parseBody}`, flows: ['this.$form -> result'] },
+];
+
+export const fetchApi: Framework = {
+  rows: [
+    { api: 'fetch#Request:', perRequest: true },
+    { api: 'fetch#Request:url', input: RAW_URL },
+    { api: 'fetch#Request:headers', input: HEADERS },
+    { api: 'fetch#Request:body.[]', input: RAW_BODY },
+    { api: 'fetch#Request:body.getReader', flows: ['this[] -> result[].value'] },
+    { api: 'fetch#Request:clone', flows: ['this -> result'] },
+    ...bodyReaders('fetch#Request:'),
+    { api: 'global:Response{,.json,.redirect}', flows: [], answers: true },
+  ],
+};
