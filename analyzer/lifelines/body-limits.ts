@@ -38,7 +38,9 @@ export function limitsAt(call: Call, folder: Folder): SetLimit[] {
 export function ownLimits({ limit, site }: Registration, folder: Folder): SetLimit[] {
   if (!limit) return [];
   const { row, options: value } = limit;
-  const written = expand(row.option ?? '').flatMap((option) => (value ? follow([{ value, site }], option, folder) : []));
+  const written = expand(row.option ?? '').flatMap((option) =>
+    value ? follow([{ value, site }], option, folder) : [],
+  );
   return settle(row, written, site, folder);
 }
 

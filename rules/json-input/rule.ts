@@ -1,10 +1,13 @@
 import { directInput } from '../../analyzer/detector.js';
 import type { Stall } from '../../analyzer/detector.js';
+import { byPlace } from '../../analyzer/findings.js';
 import type { Input } from '../../analyzer/flow/inputs.js';
 import { Path } from '../../analyzer/flow/path.js';
 import { TEXT } from '../../analyzer/flow/traits.js';
 import type { Lifeline } from '../../analyzer/lifelines/lifeline.js';
 import type { Site } from '../../analyzer/link/graph.js';
+import { RAW_BODY } from '../../analyzer/models/frameworks/http.js';
+import { placeOf, stepAt } from '../../analyzer/places.js';
 import type { Program } from '../../analyzer/program.js';
 import { expressApp, MEGABYTE, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
@@ -14,8 +17,12 @@ const PARSERS: InputSink[] = [{ api: '{global:JSON.parse,secure-json-parse:{,par
 /** `replies`: it serialises a reply. Where that echoes a body, the body's parser is the place to report. */
 const SERIALISERS: (InputSink & { replies?: true })[] = [
   { api: 'global:JSON.stringify' },
-  { api: 'express#Response:{json,jsonp,send}', replies: true },
+  { api: '{express#Response:{json,jsonp,send},fastify#Reply:send,hapi#Toolkit:response}', replies: true },
+  { api: '{hono#Context:json,global:Response.json,next/server:NextResponse.json}', replies: true },
 ];
+
+/** A framework's own parser, which reads a body of any size unless something before it sets a limit. */
+const OWN_PARSERS = '{fetch,hono}#Request:json';
 
 /** The slowest documents are arrays of tiny objects, and past a megabyte the garbage collector adds its share. */
 export const parseMs = (bytes: number): number => 80 * Math.max(bytes / MEGABYTE, (bytes / MEGABYTE) ** 1.27);
@@ -23,13 +30,15 @@ export const stringifyMs = (bytes: number): number => (25 * bytes) / MEGABYTE;
 const stringifyTextMs = (bytes: number): number => (3 * bytes) / MEGABYTE;
 
 const LARGEST_HARMLESS_DEFAULT = 2 ** 20;
+const LOWER_THE_LIMIT = 'Lower the limit to 1 MB or less, and take larger documents as a stream.';
 
 export const jsonInput: Rule = {
   id: 'json-input',
   title: 'Large JSON',
   reports:
     '`JSON.parse` and `JSON.stringify` on large input, and a JSON body parser with a generous limit, where that ' +
-    'limit is written. A default limit of 1 MiB or less is never reported.',
+    'limit is written. A default limit of 1 MiB or less is never reported. A framework\'s own parser with no limit, ' +
+ 'such as `request.json()`, is one medium finding for the whole application.',
   harm:
     'Parsing and serialising are linear, but each is one step that nothing interrupts. An array of tiny objects ' +
     'parses at about 80 ms a megabyte, and more slowly as it grows: 10 MB take 1.5 s.',
@@ -60,12 +69,47 @@ app.post('/orders', (req, res) => res.sendStatus(201));`,
         for (const cause of program.inputs(call, call.args[0], TEXT, Path.DEEP)) {
           const { part, format } = cause.source;
           const msAt = format === 'text' || format === 'raw' ? stringifyTextMs : stringifyMs;
-          if (!replies || part === 'stored')
+          if (replies ? part === 'stored' : !isFromOwnParser(cause))
             yield stall(call, cause, msAt, `\`${call.name}\` serialises the whole value in one step`, adviceFor(cause));
         }
     yield* bodyParsers(program);
+    yield* ownParsers(program);
+    if (program.takesStoredData) yield* implicitReplies(program);
   },
 };
+
+/** Parsing such a body costs more than serialising it again, and is reported once. */
+const isFromOwnParser = ({ source: { part, format, maxBytes }, limitedBy }: Input): boolean =>
+  part === 'body' && format === 'json' && maxBytes === null && limitedBy !== RAW_BODY.limitedBy;
+
+/** One limit in front of the application mends all its routes, so they share one finding, at the first of them. */
+function* ownParsers(program: Program): Generator<Stall> {
+  let first: Site | undefined;
+  for (const call of program.calls(OWN_PARSERS).sort((a, b) => byPlace(placeOf(a), placeOf(b))))
+    for (const cause of program.inputs(call, call.result, TEXT).filter(({ source }) => source.path.length === 0)) {
+      const limit = cause.lifeline.limits.find(({ bytes }) => bytes === cause.bytes);
+      const problem = '`json()` parses the whole body in one step';
+      if (limit) yield stall(limit.site, cause, parseMs, problem, LOWER_THE_LIMIT);
+      else {
+        const advice = 'Limit bodies to about 1 MB for the whole application, in middleware or in the proxy before it.';
+        const related = (first ??= call) === call ? [] : [stepAt(call, 'parses a body with no limit, too')];
+        yield { ...stall(first, cause, parseMs, problem, advice), atMost: 'medium', related };
+      }
+    }
+}
+
+/** Replies that no call sends: what a handler returns, or assigns to Koa's `ctx.body`. */
+function* implicitReplies(program: Program): Generator<Stall> {
+  const { catalogue, libraries, registry } = program.linked.linker;
+  const assigned = libraries.sharedToken(catalogue.at('koa#Context:')).stores.filter(({ key }) => key === 'body');
+  const returned = registry.registrations
+    .flatMap(({ replies, handlers }) => (replies ? handlers.flatMap(({ frames }) => frames) : []))
+    .flatMap((frame) => frame.fn.returns.map(({ value }) => ({ site: frame.node(value), value: frame.node(value) })));
+  for (const { site, value } of [...assigned, ...returned])
+    for (const cause of program.inputs(site, value, TEXT, Path.DEEP))
+      if (cause.source.part === 'stored')
+        yield stall(site, cause, stringifyMs, 'the reply is serialised in one step', adviceFor(cause));
+}
 
 function* bodyParsers({ lifelines }: Program): Generator<Stall> {
   // A GET can carry a body too, but a finding that is named after a POST is easier to believe.
@@ -75,8 +119,7 @@ function* bodyParsers({ lifelines }: Program): Generator<Stall> {
       if (row.format !== 'json' || (isDefault && bytes <= LARGEST_HARMLESS_DEFAULT)) continue;
       const source = { part: 'body' as const, path: [], format: row.format };
       const cause = directInput(lifeline, bytes, `the limit of ${row.name}`, source);
-      const advice = 'Lower the limit to 1 MB or less, and take larger documents as a stream.';
-      yield stall(site, cause, parseMs, `${row.name} parses the whole body in one step`, advice);
+      yield stall(site, cause, parseMs, `${row.name} parses the whole body in one step`, LOWER_THE_LIMIT);
     }
 }
 

@@ -31,7 +31,13 @@ const route = (options: string): Registers => ({
   ...HANDLER,
 });
 
-const hook = (params: string[]): Registers => ({ kind: 'middleware', handlers: ['last'], first: true, bindsRouter: true, params });
+const hook = (params: string[]): Registers => ({
+  kind: 'middleware',
+  handlers: ['last'],
+  first: true,
+  bindsRouter: true,
+  params,
+});
 
 export const fastify: Framework = {
   rows: [
@@ -86,7 +92,11 @@ export const fastify: Framework = {
     { api: 'fastify#Request:raw', is: 'http#Request:' },
     { api: 'fastify#Reply:request', is: 'fastify#Request:' },
     { api: 'fastify#Reply:{code,status,header,headers,type,setCookie}', flows: CHAINS },
-    { api: 'fastify#Reply:{send,redirect,sendFile,badRequest,forbidden,unauthorized,notFound}', flows: CHAINS, answers: true },
+    {
+      api: 'fastify#Reply:{send,redirect,sendFile,badRequest,forbidden,unauthorized,notFound}',
+      flows: CHAINS,
+      answers: true,
+    },
   ],
   discover: (linker) => new Plugins(linker).step,
 };
@@ -125,7 +135,8 @@ class Plugins {
   private install(plugin: Node, parent: LibraryToken, call: Call, options?: Node, prefix?: string | Node): void {
     const { heap, calls } = this.linker;
     const run = (token: Token, app: LibraryToken): void => {
-      if (isCallable(token)) calls.invoke(token, { call, args: [holding(this.linker, call, app), options], timing: 'later' });
+      if (isCallable(token))
+        calls.invoke(token, { call, args: [holding(this.linker, call, app), options], timing: 'later' });
     };
     const scope = (): LibraryToken => this.decorated(nest(this.linker, parent, call, prefix), call);
     const visit = (token: Token): void => {
@@ -157,7 +168,11 @@ class Plugins {
       const [name, home] = [basename(file), dirname(file)];
       const module = (!indexed.has(home) || INDEX_FILE.test(name) || HOOKS_FILE.test(name)) && imports.load(file);
       if (!module) continue;
-      const path = namesFolders ? relativePath(root ?? '', home).replace(/^\.$/, '').replace(/(?<=^|\/)_/g, ':') : '';
+      const path = namesFolders
+        ? relativePath(root ?? '', home)
+            .replace(/^\.$/, '')
+            .replace(/(?<=^|\/)_/g, ':')
+        : '';
       const plugin = heap.synthetic(call);
       imports.wireFile(plugin, file, true);
       if (HOOKS_FILE.test(name)) this.installHooks(plugin, scope, call, path);
@@ -170,22 +185,34 @@ class Plugins {
     // Hooks of the folder's own instance are repeated on the loader's, under the folder's path.
     const own = this.decorated(newRouter(this.linker, 'fastify#Instance:'), call);
     calls.connect(plugin, { call, args: [holding(this.linker, call, own)], timing: 'later' });
-    heap.watch(plugin, (token) => token instanceof LibraryToken && this.install(holding(this.linker, call, token), own, call));
+    heap.watch(
+      plugin,
+      (token) => token instanceof LibraryToken && this.install(holding(this.linker, call, token), own, call),
+    );
     this.agenda.atRest(() => {
       for (const hook of registry.registrations)
-        if (hook.router === own && hook.kind === 'middleware' && hook.first) Object.assign(hook, { router: scope, path });
+        if (hook.router === own && hook.kind === 'middleware' && hook.first)
+          Object.assign(hook, { router: scope, path });
     });
   }
 
   private installLoaded(
     plugin: Node,
     { exported }: LinkedModule,
-    { app, scope, call, options, path }: { app: LibraryToken; scope: LibraryToken; call: Call; options?: Node; path: string },
+    {
+      app,
+      scope,
+      call,
+      options,
+      path,
+    }: { app: LibraryToken; scope: LibraryToken; call: Call; options?: Node; path: string },
   ): void {
     const folder = new Folder();
     const written = (key: string): Node | undefined => folder.fields(exported, key)[0]?.value;
     const override = written('prefixOverride');
-    const isShared = exported.tokens.concat(written('default')?.tokens ?? []).some((one) => one instanceof LibraryToken);
+    const isShared = exported.tokens
+      .concat(written('default')?.tokens ?? [])
+      .some((one) => one instanceof LibraryToken);
     const parent = isShared || override ? app : scope;
     const autoConfig = folder.fields(written('autoConfig'), 'prefix')[0]?.value;
     this.install(plugin, parent, call, options, override ?? written('autoPrefix') ?? autoConfig ?? path);
@@ -196,8 +223,13 @@ class Plugins {
     const { roots, folder } = this.linker.unit;
     const tail = text.split(UNKNOWN_TEXT).at(-1)?.replace(/^\//, '');
     const near = [dirname(call.frame.module.path), folder];
-    const candidates = [text, ...(tail ? [tail, basename(tail)] : []).flatMap((end) => near.map((base) => resolve(base, end)))];
-    return candidates.find((path) => path && !path.includes(UNKNOWN_TEXT) && roots.some((file) => isWithin(path, file)));
+    const candidates = [
+      text,
+      ...(tail ? [tail, basename(tail)] : []).flatMap((end) => near.map((base) => resolve(base, end))),
+    ];
+    return candidates.find(
+      (path) => path && !path.includes(UNKNOWN_TEXT) && roots.some((file) => isWithin(path, file)),
+    );
   }
 
   /** fastify-cli and home-made loaders register plugins unseen. Those that register others go first. */

@@ -16,9 +16,11 @@ import { Agenda, cursorOver, holding, RequestState, usesAny, watchMembers } from
 
 const APOLLO = '{@apollo/server,apollo-server{,-express,-koa,-fastify,-hapi,-micro,-lambda}}:ApolloServer';
 const YOGA = '{graphql-yoga,@graphql-yoga/node}:{createYoga,createServer,GraphQLServer}';
-const HANDLERS = '{express-graphql:{,graphqlHTTP},koa-graphql:{,graphqlHTTP},graphql-http/lib/use/{express,http,koa,fastify,fetch}:createHandler}';
+const HANDLERS =
+  '{express-graphql:{,graphqlHTTP},koa-graphql:{,graphqlHTTP},graphql-http/lib/use/{express,http,koa,fastify,fetch}:createHandler}';
 const STANDALONE = '@apollo/server/standalone:startStandaloneServer';
-const MOUNTS = '{@apollo/server/express4,@as-integrations/express{4,5},@as-integrations/koa}:{expressMiddleware,koaMiddleware}';
+const MOUNTS =
+  '{@apollo/server/express4,@as-integrations/express{4,5},@as-integrations/koa}:{expressMiddleware,koaMiddleware}';
 
 const LIBRARIES = /graphql|apollo|^mercurius|^nexus$|^@pothos\//;
 const ROOT_TYPES = ['Query', 'Mutation', 'Subscription'];
@@ -88,23 +90,37 @@ class Resolvers {
     for (const from of call.args.slice(-1)) {
       heap.feed(options, { kind: 'copy', from, site: call });
       // `graphqlHTTP((req) => ({ … }))`
-      heap.watch(from, (token) => isCallable(token) && this.prepare(token, call, 'express#Request:', (made) => heap.flow(made, options)));
+      heap.watch(
+        from,
+        (token) =>
+          isCallable(token) && this.prepare(token, call, 'express#Request:', (made) => heap.flow(made, options)),
+      );
     }
     const context = heap.select(options, 'context', call);
     this.contextAt(call).extend(context);
     heap.watch(context, (token) => {
-      if (isCallable(token)) this.prepare(token, call, 'graphql#Incoming:', (made) => this.contextAt(call).extend(made));
+      if (isCallable(token))
+        this.prepare(token, call, 'graphql#Incoming:', (made) => this.contextAt(call).extend(made));
     });
     const sources = heap.synthetic(call);
     calls.connect(heap.select(options, 'dataSources', call), { call, args: [], result: sources, timing: 'later' });
     heap.store(this.contextAt(call).node, { key: 'dataSources', value: sources, site: call });
-    watchMembers(heap, heap.select(options, 'rootValue', call), (name, field, site) => this.add(name, field, site, true));
+    watchMembers(heap, heap.select(options, 'rootValue', call), (name, field, site) =>
+      this.add(name, field, site, true),
+    );
   }
 
   /** Runs a function before every resolver. */
   private prepare(token: Token, site: Site, type: ApiPath, use: (result: Node) => void): void {
     const { registry } = this.linker;
-    const registration = registry.open({ site, framework: 'graphql', kind: 'middleware', first: true, router: this.router, items: [] });
+    const registration = registry.open({
+      site,
+      framework: 'graphql',
+      kind: 'middleware',
+      first: true,
+      router: this.router,
+      items: [],
+    });
     use(registry.enter(registration, token, (handler) => [registry.input(handler, 0, type)]));
   }
 
@@ -130,7 +146,16 @@ class Resolvers {
     const { heap, registry } = this.linker;
     const serve = (token: Token): void => {
       if (!isCallable(token)) return;
-      const registration = registry.open({ site, framework: 'graphql', kind: 'message', method: 'GRAPHQL', path, router: this.router, items: [], replies: true });
+      const registration = registry.open({
+        site,
+        framework: 'graphql',
+        kind: 'message',
+        method: 'GRAPHQL',
+        path,
+        router: this.router,
+        items: [],
+        replies: true,
+      });
       registry.enter(registration, token, (handler) => {
         const args = [registry.input(handler, 1, 'graphql#Arguments:'), this.contextAt(site).node];
         return isRootValue ? args : [undefined, ...args];

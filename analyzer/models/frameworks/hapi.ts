@@ -15,7 +15,15 @@ const PAYLOAD_BYTES = 2 ** 20;
 const HANDLER = { params: ['hapi#Request:', 'hapi#Toolkit:'] };
 const BEFORE_ALL: Registers = { kind: 'middleware', handlers: ['1'], first: true, ...HANDLER };
 
-const EXTENSION_POINTS = ['onRequest', 'onPreAuth', 'onCredentials', 'onPostAuth', 'onPreHandler', 'onPostHandler', 'onPreResponse'];
+const EXTENSION_POINTS = [
+  'onRequest',
+  'onPreAuth',
+  'onCredentials',
+  'onPostAuth',
+  'onPreHandler',
+  'onPostHandler',
+  'onPreResponse',
+];
 
 /** What each scheme hands to a strategy's `validate`. */
 const VALIDATE_PARAMS: Record<string, ApiPath[]> = {
@@ -96,7 +104,8 @@ function discover(linker: Linker): Discovery {
   calls.watch('hapi#Server:auth.{scheme,strategy}', (call, { api, parent }) => {
     const [, scheme, options] = call.args;
     const authenticator = heap.synthetic(call);
-    if (scheme && api.name === 'scheme') calls.connect(scheme, { call, args: [], result: authenticator, timing: 'now' });
+    if (scheme && api.name === 'scheme')
+      calls.connect(scheme, { call, args: [], result: authenticator, timing: 'now' });
     const items = [heap.select(authenticator, 'authenticate', call)];
     const where = { site: call, framework: 'hapi', kind: 'middleware', router: parent?.parent, first: true } as const;
     if (!options) return void registry.add({ ...where, items }, HANDLER);

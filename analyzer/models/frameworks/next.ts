@@ -27,7 +27,8 @@ const ACTION_LIMIT: BodyLimit = {
   bytes: BODY_BYTES,
 };
 
-const APP_FILE = /^(?:src\/)?app((?:\/[^_/][^/]*)*)\/(route|page|layout|default|(?:opengraph|twitter)-image)\.[cm]?[jt]sx?$/;
+const APP_FILE =
+  /^(?:src\/)?app((?:\/[^_/][^/]*)*)\/(route|page|layout|default|(?:opengraph|twitter)-image)\.[cm]?[jt]sx?$/;
 const PAGES_FILE = /^(?:src\/)?pages(\/.*?)(?:\/?(?<=\/)index)?(?<!\.(?:test|spec))\.[cm]?[jt]sx?$/;
 const MIDDLEWARE_FILE = /^(?:src\/)?(middleware|proxy)\.[cm]?[jt]s$/;
 const CONFIG_FILE = /^next\.config\.[cm]?[jt]s$/;
@@ -60,11 +61,14 @@ export const next: Framework = {
 
 function isNextProject({ unit, project }: Linker): boolean {
   const files = unit.files.map((file) => relativePath(unit.folder, file));
-  const importsNext = (file: string): boolean => /['"]next(?:\/[\w/]+)?['"]/.test(project.modules.load(file)?.text ?? '');
+  const importsNext = (file: string): boolean =>
+    /['"]next(?:\/[\w/]+)?['"]/.test(project.modules.load(file)?.text ?? '');
   return (
     dependsOn(unit.manifest, 'next') ||
     files.some((file) => CONFIG_FILE.test(file)) ||
-    unit.files.some((file, index) => [APP_FILE, PAGES_FILE].some((kind) => kind.test(files[index] ?? '')) && importsNext(file))
+    unit.files.some(
+      (file, index) => [APP_FILE, PAGES_FILE].some((kind) => kind.test(files[index] ?? '')) && importsNext(file),
+    )
   );
 }
 
@@ -119,7 +123,9 @@ class Application {
     else if (CONFIG_FILE.test(file)) this.readConfig(module);
     else {
       const path = new Folder().fields(config, 'matcher')[0]?.value;
-      this.serve(module, ['middleware', 'proxy', 'default'], { kind: 'middleware', first: true, path }, ['next#Request:']);
+      this.serve(module, ['middleware', 'proxy', 'default'], { kind: 'middleware', first: true, path }, [
+        'next#Request:',
+      ]);
     }
   }
 
@@ -129,9 +135,16 @@ class Application {
     const props = setting('dynamicParams') === false || setting('dynamic') === 'force-static' ? '' : 'next#Props:';
     const components = ['generateMetadata', 'generateViewport', 'default'];
     if (role === 'route')
-      for (const method of METHODS) this.serve(module, [method], { kind: 'route', method, path }, ['next#Request:', props]);
+      for (const method of METHODS)
+        this.serve(module, [method], { kind: 'route', method, path }, ['next#Request:', props]);
     else if (role === 'layout') this.serve(module, components, { kind: 'middleware', path, first: true }, [props]);
-    else this.serve(module, components, { kind: 'route', method: 'GET', path: role.endsWith('image') ? `${path}/${role}` : path }, [props]);
+    else
+      this.serve(
+        module,
+        components,
+        { kind: 'route', method: 'GET', path: role.endsWith('image') ? `${path}/${role}` : path },
+        [props],
+      );
   }
 
   private readConfig(module: LinkedModule): void {
@@ -148,7 +161,8 @@ class Application {
     const found = names.flatMap((name) => exportOf(module, name) ?? []);
     const site = found.at(-1)?.site;
     const items = found.flatMap(({ value }) => unwrapped(value));
-    if (site) this.linker.registry.add({ ...described, site, framework: 'next', router: this.router, items }, { params });
+    if (site)
+      this.linker.registry.add({ ...described, site, framework: 'next', router: this.router, items }, { params });
   }
 
   private findActions(): void {
@@ -164,7 +178,10 @@ class Application {
   private addAction(path: string, items: Node[], site: Site): void {
     const limit = { row: ACTION_LIMIT, options: this.config };
     const params = Array<ApiPath>(4).fill('next#Argument:');
-    this.linker.registry.add({ site, framework: 'next', kind: 'message', method: 'ACTION', path, router: this.router, limit, items }, { params });
+    this.linker.registry.add(
+      { site, framework: 'next', kind: 'message', method: 'ACTION', path, router: this.router, limit, items },
+      { params },
+    );
   }
 
   /** What `headers()` and `cookies()` read, wherever they are called. */
@@ -172,7 +189,14 @@ class Application {
     if (this.ambient) return this.ambient.node;
     const { registry } = this.linker;
     const ambient = (this.ambient = new RequestState(this.linker, site));
-    const registration = registry.open({ site, framework: 'next', kind: 'middleware', first: true, router: this.router, items: [] });
+    const registration = registry.open({
+      site,
+      framework: 'next',
+      kind: 'middleware',
+      first: true,
+      router: this.router,
+      items: [],
+    });
     registry.enter(registration, new StateToken(), (handler) => {
       const request = registry.input(handler, 0, 'next#Props:');
       if (request) ambient.extend(request);

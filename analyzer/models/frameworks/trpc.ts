@@ -68,7 +68,16 @@ class Procedures {
     const chain = [...(builder?.ancestry() ?? [])].flatMap((link) => link.call ?? []).reverse();
     const argumentsOf = (name: string): Node[] => chain.flatMap((link) => (link.name === name ? link.args : []));
     const items = [...argumentsOf('use'), ...call.args];
-    const registration = registry.open({ site: call, call, framework: 'trpc', kind: 'message', method: 'TRPC', router: this.router, items, replies: true });
+    const registration = registry.open({
+      site: call,
+      call,
+      framework: 'trpc',
+      kind: 'message',
+      method: 'TRPC',
+      router: this.router,
+      items,
+      replies: true,
+    });
     const procedure = new LibraryToken(catalogue.at('trpc#Procedure:'), undefined, call);
     heap.add(call.result, procedure);
     this.registrations.set(procedure, registration);
@@ -110,7 +119,15 @@ class Procedures {
     if (!options) return;
     heap.add(call.result, this.router);
     const limit = { row: { name: "tRPC's maxBodySize", option: '0.maxBodySize', format: 'json' as const }, options };
-    const registration = registry.open({ site: call, framework: 'trpc', kind: 'middleware', first: true, router: this.router, items: [], limit });
+    const registration = registry.open({
+      site: call,
+      framework: 'trpc',
+      kind: 'middleware',
+      first: true,
+      router: this.router,
+      items: [],
+      limit,
+    });
     heap.watch(heap.select(options, 'createContext', call), (token) => {
       const made = registry.enter(registration, token, (handler) => [registry.input(handler, 0, 'trpc#Incoming:')]);
       this.contextAt(call).extend(made);

@@ -54,10 +54,13 @@ export class Applications {
     const { calls } = linker;
     this.injector = new Injector(linker);
     calls.watch('@nestjs/core:NestFactory.{create,createMicroservice}', (call) => this.created.push(call));
-    calls.watch('nest#App:{setGlobalPrefix,enableVersioning,useGlobal{Guards,Interceptors,Pipes,Filters}}', (call, { parent }) =>
-      this.settings.push({ call, app: parent }),
+    calls.watch(
+      'nest#App:{setGlobalPrefix,enableVersioning,useGlobal{Guards,Interceptors,Pipes,Filters}}',
+      (call, { parent }) => this.settings.push({ call, app: parent }),
     );
-    calls.watch('nest#Applied:forRoutes', (call, { parent }) => this.applied.push({ call, middleware: parent?.call?.args ?? [] }));
+    calls.watch('nest#Applied:forRoutes', (call, { parent }) =>
+      this.applied.push({ call, middleware: parent?.call?.args ?? [] }),
+    );
   }
 
   readonly step: Discovery = (isLate) => {
@@ -85,20 +88,28 @@ export class Applications {
 
   private assemble(): Application[] {
     const found = this.created.flatMap(({ result, args }) =>
-      result.tokens.flatMap((router) => (router instanceof LibraryToken ? { router, members: this.membersOf(args[0]) } : [])),
+      result.tokens.flatMap((router) =>
+        router instanceof LibraryToken ? { router, members: this.membersOf(args[0]) } : [],
+      ),
     );
-    const applications = found.length > 0 ? found : [{ router: newRouter(this.linker, 'nest#App:'), members: new Map() }];
+    const applications =
+      found.length > 0 ? found : [{ router: newRouter(this.linker, 'nest#App:'), members: new Map() }];
     for (const { router } of applications) {
-      for (const kind of KINDS) for (const given of this.globalsOf(router, kind)) enhance(this.linker, kind, given, router);
+      for (const kind of KINDS)
+        for (const given of this.globalsOf(router, kind)) enhance(this.linker, kind, given, router);
       for (const { call, middleware } of this.applied)
-        for (const target of call.args.flatMap((arg) => this.pathsOf(arg))) this.use(middleware, router, `${this.prefixOf(router)}/${target}`);
+        for (const target of call.args.flatMap((arg) => this.pathsOf(arg)))
+          this.use(middleware, router, `${this.prefixOf(router)}/${target}`);
     }
     return applications;
   }
 
   private globalsOf(app: LibraryToken, kind: string): Node[] {
     const token = `APP_${kind.slice(0, -1).toUpperCase()}`;
-    return [...this.globals.flatMap(({ name, value }) => (name === token ? value : [])), ...this.setting(app, `useGlobal${kind}`)];
+    return [
+      ...this.globals.flatMap(({ name, value }) => (name === token ? value : [])),
+      ...this.setting(app, `useGlobal${kind}`),
+    ];
   }
 
   private setting(router: LibraryToken, name: string): Node[] {
@@ -114,7 +125,11 @@ export class Applications {
     for (const site of middleware) {
       const instances = instancesOf(this.linker, site);
       const items = [instances, heap.select(instances, 'use', site)];
-      registry.add({ site, framework: 'nest', kind: 'middleware', first: true, router, path, items }, EXPRESS_HANDLER, instances);
+      registry.add(
+        { site, framework: 'nest', kind: 'middleware', first: true, router, path, items },
+        EXPRESS_HANDLER,
+        instances,
+      );
     }
   }
 
@@ -140,7 +155,9 @@ export class Applications {
     }
     return new Map(
       [...modules].flatMap((module) =>
-        [...listed(module, 'controllers'), ...listed(module, 'providers')].map((member) => [member, paths.get(module) ?? ''] as const),
+        [...listed(module, 'controllers'), ...listed(module, 'providers')].map(
+          (member) => [member, paths.get(module) ?? ''] as const,
+        ),
       ),
     );
   }
@@ -155,11 +172,13 @@ export class Applications {
       if (name === undefined) continue;
       const [label = name] = mark.name === 'Cron' ? [] : this.strings(mark.args[0]);
       const [word, payload] = MESSAGES[mark.name === 'Processor' ? 'Process' : mark.name] ?? [];
-      if (word) this.add({ owner, name, payload }, mark, { kind: payload ? 'message' : 'timer', method: word, path: label });
+      if (word)
+        this.add({ owner, name, payload }, mark, { kind: payload ? 'message' : 'timer', method: word, path: label });
       for (const app of hosts)
         if (VERBS.test(mark.name) && has('Controller')) {
           const method = mark.name === 'Sse' ? 'GET' : mark.name;
-          for (const path of this.routesOf(owner, mark, app)) this.add({ owner, name }, mark, { kind: 'route', method, path }, app);
+          for (const path of this.routesOf(owner, mark, app))
+            this.add({ owner, name }, mark, { kind: 'route', method, path }, app);
         } else if (RESOLVERS.test(mark.name) && has('Resolver')) {
           const type = mark.name.includes('Resolve') ? owner.fn.name.replace(/Resolvers?$/, '') : mark.name;
           const described = { kind: 'message', method: 'GRAPHQL', path: `${type}.${label}` } as const;
@@ -169,7 +188,12 @@ export class Applications {
   }
 
   /** Each method has a router to itself, for the guards and interceptors that are its own. */
-  private add(method: Method, mark: Mark, described: Pick<Registration, 'kind' | 'method' | 'path'>, app?: Application): void {
+  private add(
+    method: Method,
+    mark: Mark,
+    described: Pick<Registration, 'kind' | 'method' | 'path'>,
+    app?: Application,
+  ): void {
     const { linker, marks } = this;
     const { owner, name } = method;
     const site = mark.decoration;
@@ -178,8 +202,16 @@ export class Applications {
     for (const { call, middleware } of this.applied)
       if (call.args.some((arg) => this.flattened(arg).includes(owner))) this.use(middleware, router);
     for (const kind of KINDS)
-      for (const given of argumentsOf([...marks.on(owner), ...marks.on(owner, name)], `Use${kind}`)) enhance(linker, kind, given, router);
-    const registration = linker.registry.open({ ...described, site, framework: 'nest', router, items: [], replies: true });
+      for (const given of argumentsOf([...marks.on(owner), ...marks.on(owner, name)], `Use${kind}`))
+        enhance(linker, kind, given, router);
+    const registration = linker.registry.open({
+      ...described,
+      site,
+      framework: 'nest',
+      router,
+      items: [],
+      replies: true,
+    });
     callMethod(linker, marks, registration, method);
   }
 
@@ -187,11 +219,25 @@ export class Applications {
     const [controller] = argumentsOf(this.marks.on(owner), 'Controller');
     const [versioning] = this.setting(router, 'enableVersioning');
     const type = this.field(versioning, 'type')?.instruction;
-    const inUrl = this.settings.some(({ call, app }) => app === router && call.name === 'enableVersioning') && (type?.op !== 'load' || type.key === 'URI');
+    const inUrl =
+      this.settings.some(({ call, app }) => app === router && call.name === 'enableVersioning') &&
+      (type?.op !== 'load' || type.key === 'URI');
     const [ownVersion] = argumentsOf(this.marks.on(owner, memberOf(mark)), 'Version');
-    const versions = inUrl ? this.strings(ownVersion ?? this.field(controller, 'version') ?? this.field(versioning, 'defaultVersion')) : [];
-    const parts = [[this.prefixOf(router)], versions.map((version) => `v${version}`), [members.get(owner) ?? ''], this.pathsOf(controller), this.pathsOf(mark.args[0])];
-    return parts.reduce((paths, choices) => (choices.length > 0 ? paths.flatMap((path) => choices.map((part) => `${path}/${part}`)) : paths), ['']);
+    const versions = inUrl
+      ? this.strings(ownVersion ?? this.field(controller, 'version') ?? this.field(versioning, 'defaultVersion'))
+      : [];
+    const parts = [
+      [this.prefixOf(router)],
+      versions.map((version) => `v${version}`),
+      [members.get(owner) ?? ''],
+      this.pathsOf(controller),
+      this.pathsOf(mark.args[0]),
+    ];
+    return parts.reduce(
+      (paths, choices) =>
+        choices.length > 0 ? paths.flatMap((path) => choices.map((part) => `${path}/${part}`)) : paths,
+      [''],
+    );
   }
 
   /** `'cats'`, `['cats', 'kittens']` or `{ path: 'cats' }` */
@@ -214,6 +260,9 @@ export class Applications {
 
   private flattened(node: Node, depth = 0): Token[] {
     const inner = depth < 3 && node.tokens.some(isList) ? this.folder.fields(node, ELEMENT) : [];
-    return [...node.tokens.filter((token) => !isList(token)), ...inner.flatMap(({ value }) => this.flattened(value, depth + 1))];
+    return [
+      ...node.tokens.filter((token) => !isList(token)),
+      ...inner.flatMap(({ value }) => this.flattened(value, depth + 1)),
+    ];
   }
 }

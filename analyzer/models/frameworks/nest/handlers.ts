@@ -51,7 +51,11 @@ export function enhance(linker: Linker, kind: keyof typeof ENHANCERS, given: Nod
   const instances = instancesOf(linker, given);
   const items = [linker.heap.select(instances, method, given)];
   const isGate = kind === 'Guards' || undefined;
-  linker.registry.add({ site: given, framework: 'nest', kind: 'middleware', first: true, router, items, isGate }, { params }, instances);
+  linker.registry.add(
+    { site: given, framework: 'nest', kind: 'middleware', first: true, router, items, isGate },
+    { params },
+    instances,
+  );
 }
 
 export function callMethod(linker: Linker, marks: Marks, registration: Registration, method: Method): void {
@@ -64,18 +68,21 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
 
   function argumentsFor(handler: Handler): (Node | undefined)[] {
     const args: (Node | undefined)[] = [];
-    if (payload?.at !== undefined && parameters.length === 0) args[payload.at] = registry.input(handler, payload.at, payload.type);
+    if (payload?.at !== undefined && parameters.length === 0)
+      args[payload.at] = registry.input(handler, payload.at, payload.type);
     for (const mark of parameters) {
       const value = sourceOf(mark, handler);
       const isData = !(mark.name in WHOLE_OBJECTS);
-      args[paramOf(mark) ?? 0] = value && isData ? [...pipes, ...mark.args].reduce((data, pipe) => piped(data, pipe, mark), value) : value;
+      args[paramOf(mark) ?? 0] =
+        value && isData ? [...pipes, ...mark.args].reduce((data, pipe) => piped(data, pipe, mark), value) : value;
     }
     return args;
   }
 
   function sourceOf(mark: Mark, handler: Handler): Node | undefined {
     const { name: decorator, args, token, decoration } = mark;
-    const input = (type: ApiPath | undefined): Node | undefined => registry.input(handler, paramOf(mark) ?? 0, type ?? '');
+    const input = (type: ApiPath | undefined): Node | undefined =>
+      registry.input(handler, paramOf(mark) ?? 0, type ?? '');
     if (decorator === CUSTOM) return computed(token.parent?.call?.args[0], [args[0], input('nest#Context:')]);
     const part = REQUEST_FIELDS[decorator];
     const whole = input(part ? 'express#Request:' : PAYLOADS.has(decorator) ? payload?.type : WHOLE_OBJECTS[decorator]);
@@ -97,7 +104,8 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
   function piped(value: Node, pipe: Node, { token: { call } }: Mark): Node {
     const [token] = pipe.tokens;
     if (token instanceof LibraryToken && call) {
-      const [, type] = /^Parse(Int|Float|Bool|UUID|Enum|Date)Pipe$/.exec((token.call ? token.parent : token)?.api.name ?? '') ?? [];
+      const [, type] =
+        /^Parse(Int|Float|Bool|UUID|Enum|Date)Pipe$/.exec((token.call ? token.parent : token)?.api.name ?? '') ?? [];
       if (!type) return value;
       const parsed = heap.synthetic(call);
       const row = { api: 'nest#Pipe:', effect: 'number' } as const;

@@ -7,7 +7,8 @@ import { Applications } from './applications.js';
 const COMMON =
   'Controller,Module,Get,Post,Put,Patch,Delete,Head,Options,All,Search,Sse,Version,Inject,UseGuards,UseInterceptors,UsePipes,' +
   'UseFilters,Body,Query,Param,Headers,HostParam,Req,Request,Res,Response,RawBody,UploadedFile,UploadedFiles';
-const RESOLVERS = 'Resolver,Query,Mutation,Subscription,ResolveField,ResolveProperty,FieldResolver,Args,Arg,Context,Ctx';
+const RESOLVERS =
+  'Resolver,Query,Mutation,Subscription,ResolveField,ResolveProperty,FieldResolver,Args,Arg,Context,Ctx';
 
 const DECORATORS = [
   `@nestjs/common:{${COMMON}}`,
@@ -29,7 +30,10 @@ export const nestjs: Framework = {
     { api: '@nestjs/common:mixin', flows: ['0 -> result'] },
     { api: '@nestjs/common:createParamDecorator', returns: 'nest#ParamFactory:' },
     { api: 'nest#ParamFactory:', returns: 'nest#Decorator:' },
-    { api: '@nestjs/common:{Validation,DefaultValue,Parse{Int,Float,Bool,UUID,Enum,Date,Array,File}}Pipe', returns: 'nest#Pipe:' },
+    {
+      api: '@nestjs/common:{Validation,DefaultValue,Parse{Int,Float,Bool,UUID,Enum,Date,Array,File}}Pipe',
+      returns: 'nest#Pipe:',
+    },
     { api: '@nestjs/core:RouterModule.register', returns: 'nest#Routes:' },
 
     {
@@ -49,7 +53,11 @@ export const nestjs: Framework = {
       registers: {
         ...BEFORE_ALL,
         handlers: [],
-        limit: { name: `useBodyParser('${event}')`, option: '1.limit', format: event === 'urlencoded' ? ('form' as const) : event },
+        limit: {
+          name: `useBodyParser('${event}')`,
+          option: '1.limit',
+          format: event === 'urlencoded' ? ('form' as const) : event,
+        },
       },
     })),
     { api: 'nest#App:{setGlobalPrefix,enableVersioning,useGlobal{Guards,Interceptors,Pipes,Filters}}', flows: CHAINS },
@@ -64,8 +72,14 @@ export const nestjs: Framework = {
     { api: 'nest#Context:getRequest', flows: ['this.req -> result'] },
     { api: 'nest#Context:getResponse', flows: ['express#Response: -> result'] },
     { api: '@nestjs/graphql:GqlExecutionContext.create', flows: ['0 -> result'] },
-    { api: 'nest#SocketMessage:', input: { part: 'message', bytes: 1e6, limitedBy: "the default of socket.io's maxHttpBufferSize" } },
-    { api: '{nest#Message:,nest#Job:data}', input: { part: 'message', bytes: 2 ** 20, limitedBy: 'the assumed size of a message' } },
+    {
+      api: 'nest#SocketMessage:',
+      input: { part: 'message', bytes: 1e6, limitedBy: "the default of socket.io's maxHttpBufferSize" },
+    },
+    {
+      api: '{nest#Message:,nest#Job:data}',
+      input: { part: 'message', bytes: 2 ** 20, limitedBy: 'the assumed size of a message' },
+    },
   ],
   discover: (linker) => new Applications(linker).step,
 };

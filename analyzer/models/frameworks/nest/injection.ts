@@ -28,8 +28,11 @@ export class Injector {
     for (const from of written('useValue')) heap.feed(value, { kind: 'copy', from, site });
     for (const other of written('useExisting')) heap.flow(this.valueOf(other), value);
     for (const owner of written('useClass')) heap.flow(instancesOf(this.linker, owner), value);
-    const injected = written('inject').flatMap((list) => list.made?.stores.map((item) => this.valueOf(item.value)) ?? []);
-    for (const factory of written('useFactory')) calls.connect(factory, { args: injected, result: value, timing: 'later' });
+    const injected = written('inject').flatMap(
+      (list) => list.made?.stores.map((item) => this.valueOf(item.value)) ?? [],
+    );
+    for (const factory of written('useFactory'))
+      calls.connect(factory, { args: injected, result: value, timing: 'later' });
 
     heap.feed(this.valueOf(token), { kind: 'copy', from: value, site });
     // Whatever is annotated with an abstract class gets the members of the class that stands in for it.
@@ -57,7 +60,10 @@ export class Injector {
     let value = this.provided.get(key);
     if (!value) {
       const instance = key instanceof FunctionToken && this.linker.heap.instanceOf(key);
-      this.provided.set(key, (value = instance ? holding(this.linker, token, instance) : this.linker.heap.synthetic(token)));
+      this.provided.set(
+        key,
+        (value = instance ? holding(this.linker, token, instance) : this.linker.heap.synthetic(token)),
+      );
     }
     return value;
   }
