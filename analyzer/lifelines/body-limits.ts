@@ -38,10 +38,11 @@ export function limitsAt(call: Call, folder: Folder): SetLimit[] {
 export function ownLimits({ limit, site }: Registration, folder: Folder): SetLimit[] {
   if (!limit) return [];
   const { row, options: value } = limit;
-  const written = expand(row.option ?? '').flatMap((option) =>
-    value ? follow([{ value, site }], option, folder) : [],
-  );
-  return settle(row, written, site, folder);
+  const at = (option = ''): Written[] =>
+    value ? expand(option).flatMap((one) => follow([{ value, site }], one, folder)) : [];
+  const settings = at(row.unparsedIf?.option).flatMap((written) => folder.constants(written.value));
+  const isUnparsed = row.unparsedIf?.values.some((one) => settings.includes(one));
+  return settle(isUnparsed ? { ...row, format: undefined } : row, at(row.option), site, folder);
 }
 
 /** The largest size that is written, or else the default, if there is one. */

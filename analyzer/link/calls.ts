@@ -44,6 +44,7 @@ export class Calls {
     if (!receiver || (name !== 'call' && name !== 'apply' && name !== 'bind')) return this.resolve(call);
     // The receiver may be an object with a method of that name, too.
     this.connect(call.callee, { ...call, call, timing: 'now' });
+    this.linker.heap.watch(call.callee, (own) => own instanceof LibraryToken && this.callLibrary(call, own.api, own));
     if (name === 'bind') return this.linker.heap.add(result, new BoundToken(receiver, args[0], args.slice(1)));
     const method = receiver.instruction;
     this.resolve({

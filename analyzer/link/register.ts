@@ -1,9 +1,10 @@
 /** Carries out a row's `registers` at one call. */
+import { expand } from 'brace-expansion';
 import { ELEMENT } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
-import type { Registers, Row } from '../models/row.js';
+import type { Endpoint, Registers, Row } from '../models/row.js';
 import { basesAt, Endpoints, literalOf } from './endpoints.js';
-import type { Call, Site } from './graph.js';
+import type { Call, Node, Site } from './graph.js';
 import type { Linker } from './linker.js';
 import { watchItems } from './registry.js';
 import { ObjectToken } from './tokens.js';
@@ -33,7 +34,16 @@ function registerOne(linker: Linker, occasion: Occasion, registers: Registers, e
   const { heap, registry } = linker;
   const { call, api, callee, result } = occasion;
   const { kind, method = call.name, handlers, first, unlessMounted, replies, limit, validates = {} } = registers;
-  const items = handlers.flatMap((endpoint) => endpoints.read(endpoint, call.written));
+  const readAll = (endpoint: Endpoint, args?: Node[]): Node[] =>
+    expand(endpoint).flatMap((one) => endpoints.read(one, args));
+  const anyOf = (endpoint: Endpoint): Node | undefined => {
+    const choices = readAll(endpoint);
+    if (choices.length < 2) return choices[0];
+    const either = heap.synthetic(call);
+    for (const from of choices) heap.feed(either, { kind: 'copy', from, site: call });
+    return either;
+  };
+  const items = handlers.flatMap((endpoint) => readAll(endpoint, call.written));
   const index = call.callee.instruction?.op === 'load' ? call.callee.instruction.index : undefined;
   const computed = method === ELEMENT && index !== undefined ? call.frame.node(index) : undefined;
   const owner = callee?.parent?.call || callee?.parent?.api.module.includes('#') ? callee.parent : undefined;
@@ -52,10 +62,10 @@ function registerOne(linker: Linker, occasion: Occasion, registers: Registers, e
       framework: api.library,
       router,
       method: computed ?? (/^\d/.test(method) ? endpoints.read(method)[0] : method),
-      path: path === undefined ? undefined : endpoints.read(path)[0],
+      path: path === undefined ? undefined : anyOf(path),
       items,
       validated: Object.entries(validates).flatMap(([fields, endpoint]) =>
-        endpoints.read(endpoint).map((schema) => ({ fields: fields.split('.').filter(Boolean), schema })),
+        readAll(endpoint).map((schema) => ({ fields: fields.split('.').filter(Boolean), schema })),
       ),
     },
     registers,

@@ -69,7 +69,7 @@ export interface Row {
   answers?: true;
 }
 
-/** The call gives handlers to the router or server that is its receiver. */
+/** The call gives handlers to the router or server that is its receiver. Braces in an endpoint list alternatives. */
 export interface Registers {
   /**
    * `middleware` runs before later routes under its path; a router among its handlers is mounted there.
@@ -99,7 +99,7 @@ export interface Registers {
   bindsRouter?: true;
   /** What the last handler returns is serialised as the reply. */
   replies?: true;
-  /** A limit for this route alone. Braces in its option list the places where it may be written. */
+  /** A limit for this route alone. */
   limit?: BodyLimit;
   /** The schemas that requests must fit, by the dotted fields of the request; `''` for the value itself. */
   validates?: Record<string, Endpoint>;
@@ -122,6 +122,8 @@ export interface BodyLimit {
   option?: Endpoint;
   /** When the option is not given. Without it, the limit holds only where it is written. */
   bytes?: number;
+  /** The body is handed on unparsed where this option has one of these values. */
+  unparsedIf?: { option: Endpoint; values: (string | boolean)[] };
   format?: InputSource['format'];
 }
 

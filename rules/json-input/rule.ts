@@ -37,8 +37,8 @@ export const jsonInput: Rule = {
   title: 'Large JSON',
   reports:
     '`JSON.parse` and `JSON.stringify` on large input, and a JSON body parser with a generous limit, where that ' +
-    'limit is written. A default limit of 1 MiB or less is never reported. A framework\'s own parser with no limit, ' +
- 'such as `request.json()`, is one medium finding for the whole application.',
+    "limit is written. A default limit of 1 MiB or less is never reported. A framework's own parser with no limit, " +
+    'such as `request.json()`, is one medium finding for the whole application.',
   harm:
     'Parsing and serialising are linear, but each is one step that nothing interrupts. An array of tiny objects ' +
     'parses at about 80 ms a megabyte, and more slowly as it grows: 10 MB take 1.5 s.',

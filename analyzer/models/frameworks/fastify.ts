@@ -1,6 +1,5 @@
 /** Fastify: routes, hooks and decorators, in a tree of plugins that may be loaded by folder. */
 import { basename, dirname, resolve } from 'node:path';
-import { expand } from 'brace-expansion';
 import { UNKNOWN_TEXT } from '../../fold/constant.js';
 import { Folder } from '../../fold/folder.js';
 import { literalOf } from '../../link/endpoints.js';
@@ -25,7 +24,13 @@ const CHAINS = ['this -> result'];
 
 const route = (options: string): Registers => ({
   kind: 'route',
-  handlers: expand(`${options}.{${BEFORE.join()},handler}`),
+  handlers: [`${options}.{${BEFORE.join()},handler}`],
+  validates: {
+    body: `${options}.schema.body`,
+    query: `${options}.schema.{querystring,query}`,
+    params: `${options}.schema.params`,
+    headers: `${options}.schema.headers`,
+  },
   limit: { name: "the route's bodyLimit", option: `${options}.bodyLimit`, format: 'json' },
   replies: true,
   ...HANDLER,
@@ -56,7 +61,7 @@ export const fastify: Framework = {
     {
       api: 'fastify#Instance:route',
       flows: CHAINS,
-      registers: { ...route('0'), each: '0', method: '0.method', path: '0.url' },
+      registers: { ...route('0'), each: '0', method: '0.method', path: '0.{url,path}' },
     },
     ...BEFORE.map((event) => ({ api: 'fastify#Instance:addHook', event, registers: hook(HANDLER.params) })),
     ...AFTER.map((event) => ({ api: 'fastify#Instance:addHook', event, registers: hook(HANDLER.params.slice(0, 2)) })),

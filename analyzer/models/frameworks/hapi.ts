@@ -1,5 +1,4 @@
 /** hapi: routes as objects, plugins, extension points and authentication. */
-import { expand } from 'brace-expansion';
 import { literalOf } from '../../link/endpoints.js';
 import type { Call, Node } from '../../link/graph.js';
 import type { Linker } from '../../link/linker.js';
@@ -47,8 +46,17 @@ export const hapi: Framework = {
         each: '0',
         method: '0.method',
         path: '0.path',
-        handlers: expand('0.{{options,config}.{pre,pre[].method,pre[][].method,handler},handler}'),
-        limit: { name: "the route's payload", option: '0.{options,config}.payload.maxBytes', format: 'json' },
+        handlers: ['0.{options,config}.{pre,pre[].method,pre[][].method,handler}', '0.handler'],
+        limit: {
+          name: "the route's payload",
+          option: '0.{options,config}.payload.maxBytes',
+          format: 'json',
+          unparsedIf: {
+            option: '0.{options,config}.payload.{parse,output,allow}',
+            values: [false, 'stream', 'file', 'multipart/form-data'],
+          },
+        },
+        validates: { '': '0.{options,config}.validate' },
         replies: true,
         ...HANDLER,
       },

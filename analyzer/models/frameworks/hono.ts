@@ -12,6 +12,10 @@ const CHAINS = ['this -> result'];
 /** The parts of a request that a validator can name. */
 const TARGETS = ['json', 'form', 'query', 'param', 'header', 'cookie'];
 
+const VALIDATORS =
+  '{@hono/{zod-validator:zValidator,standard-validator:sValidator,valibot-validator:vValidator,typebox-validator:tbValidator},' +
+  'hono-openapi{,/zod}:validator}';
+
 export const hono: Framework = {
   rows: [
     {
@@ -23,7 +27,19 @@ export const hono: Framework = {
     {
       api: 'hono#App:openapi',
       flows: CHAINS,
-      registers: { ...ROUTE, method: '0.method', path: '0.path', handlers: ['0.middleware', '1'] },
+      registers: {
+        ...ROUTE,
+        method: '0.method',
+        path: '0.path',
+        handlers: ['0.middleware', '1'],
+        validates: {
+          'req.$json': '0.request.body.content[].schema',
+          'req.$form': '0.request.body.content[].schema',
+          'req.$query': '0.request.query',
+          'req.$param': '0.request.params',
+          'req.$header': '0.request.headers',
+        },
+      },
     },
     { api: 'hono#App:{use,route}', flows: CHAINS, registers: { ...ROUTE, kind: 'middleware' } },
     { api: 'hono#App:{onError,notFound,doc,doc31}', flows: CHAINS },
@@ -47,6 +63,13 @@ export const hono: Framework = {
       returns: 'hono#Middleware:',
       limit: { name: 'bodyLimit()', option: '0.maxSize' },
     },
+
+    ...TARGETS.map((event) => ({
+      api: VALIDATORS,
+      event,
+      returns: 'hono#Middleware:',
+      validates: { [`req.$${event}`]: '1' },
+    })),
 
     { api: 'hono#{Context,Request}:', perRequest: true },
     { api: 'hono#Next:', perRequest: true, flows: [], continues: true },

@@ -77,6 +77,7 @@ class Procedures {
       router: this.router,
       items,
       replies: true,
+      validated: argumentsOf('input').map((schema) => ({ fields: [], schema })),
     });
     const procedure = new LibraryToken(catalogue.at('trpc#Procedure:'), undefined, call);
     heap.add(call.result, procedure);

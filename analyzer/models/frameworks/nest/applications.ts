@@ -189,7 +189,7 @@ export class Applications {
 
   /** Each method has a router to itself, for the guards and interceptors that are its own. */
   private add(
-    method: Method,
+    method: Omit<Method, 'globalPipes'>,
     mark: Mark,
     described: Pick<Registration, 'kind' | 'method' | 'path'>,
     app?: Application,
@@ -212,7 +212,7 @@ export class Applications {
       items: [],
       replies: true,
     });
-    callMethod(linker, marks, registration, method);
+    callMethod(linker, marks, registration, { ...method, globalPipes: app ? this.globalsOf(app.router, 'Pipes') : [] });
   }
 
   private routesOf(owner: FunctionToken, mark: Mark, { router, members }: Application): string[] {

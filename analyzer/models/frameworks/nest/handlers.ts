@@ -1,6 +1,6 @@
 /** One decorated method: what runs before it, and what each of its parameters is given. */
 import { literalOf } from '../../../link/endpoints.js';
-import type { Handler, Node, Registration } from '../../../link/graph.js';
+import type { Frame, Handler, Node, Registration } from '../../../link/graph.js';
 import type { Linker } from '../../../link/linker.js';
 import { FunctionToken, LibraryToken, ObjectToken } from '../../../link/tokens.js';
 import type { Token } from '../../../link/tokens.js';
@@ -41,6 +41,8 @@ const PAYLOADS = new Set(['Args', 'Arg', 'MessageBody', 'Payload']);
 export interface Method {
   owner: FunctionToken;
   name: string;
+  /** The pipes that hold for the whole application. */
+  globalPipes: Node[];
   /** The type of a message's data, and the parameter that gets it where none is decorated. */
   payload?: { type: ApiPath; at?: number };
 }
@@ -60,7 +62,7 @@ export function enhance(linker: Linker, kind: keyof typeof ENHANCERS, given: Nod
 
 export function callMethod(linker: Linker, marks: Marks, registration: Registration, method: Method): void {
   const { heap, registry } = linker;
-  const { owner, name, payload } = method;
+  const { owner, name, payload, globalPipes } = method;
   const instance = heap.instanceOf(owner);
   const parameters = marks.within(owner).filter((mark) => memberOf(mark) === name && paramOf(mark) !== undefined);
   const pipes = argumentsOf([...marks.on(owner), ...marks.on(owner, name)], 'UsePipes');
@@ -86,8 +88,7 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
     if (decorator === CUSTOM) return computed(token.parent?.call?.args[0], [args[0], input('nest#Context:')]);
     const part = REQUEST_FIELDS[decorator];
     const whole = input(part ? 'express#Request:' : PAYLOADS.has(decorator) ? payload?.type : WHOLE_OBJECTS[decorator]);
-    const keys = [part, literalOf(args[0])].filter((key) => key !== undefined);
-    return whole && keys.reduce((value, key) => heap.select(value, key, decoration), whole);
+    return whole && fieldsOf(mark).reduce((value, key) => heap.select(value, key, decoration), whole);
   }
 
   /** The result of one of the application's own functions, which Nest calls on the way to the method. */
@@ -104,8 +105,7 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
   function piped(value: Node, pipe: Node, { token: { call } }: Mark): Node {
     const [token] = pipe.tokens;
     if (token instanceof LibraryToken && call) {
-      const [, type] =
-        /^Parse(Int|Float|Bool|UUID|Enum|Date)Pipe$/.exec((token.call ? token.parent : token)?.api.name ?? '') ?? [];
+      const [, type] = /^Parse(Int|Float|Bool|UUID|Enum|Date)Pipe$/.exec(pipeName(token)) ?? [];
       if (!type) return value;
       const parsed = heap.synthetic(call);
       const row = { api: 'nest#Pipe:', effect: 'number' } as const;
@@ -119,9 +119,37 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
   }
 
   heap.watch(heap.lookUp(instance, name), (token) => {
-    if (token instanceof FunctionToken) registry.enter(registration, token, argumentsFor, { receiver });
+    if (!(token instanceof FunctionToken)) return;
+    registry.enter(registration, token, argumentsFor, { receiver });
+    registration.validated = parameters
+      .filter((mark) => mark.name in REQUEST_FIELDS || PAYLOADS.has(mark.name))
+      .flatMap((mark) => {
+        const declared = [...token.frames.values()].flatMap((frame) => typeOf(frame, paramOf(mark)));
+        const all = [...globalPipes, ...pipes, ...mark.args];
+        return all.flatMap((pipe) => schemasOf(pipe, declared)).map((schema) => ({ fields: fieldsOf(mark), schema }));
+      });
   });
 }
+
+const fieldsOf = ({ name, args }: Mark): string[] =>
+  [REQUEST_FIELDS[name], literalOf(args[0])].filter((key) => key !== undefined);
+
+function typeOf(frame: Frame, index: number | undefined): Node[] {
+  return frame.fn.code.flatMap((made) =>
+    made.op === 'typed' && frame.node(made.value).param === index ? frame.node(made.type) : [],
+  );
+}
+
+/** A validation pipe holds a parameter against its declared type, or against the schema that it was made with. */
+function schemasOf(written: Node, declared: Node[]): Node[] {
+  const [pipe] = written.tokens;
+  const owner = pipe instanceof ObjectToken ? pipe.owner : pipe;
+  const name = owner instanceof FunctionToken ? owner.fn.name : owner instanceof LibraryToken ? pipeName(owner) : '';
+  if (!/Validat/.test(name)) return [];
+  return [...declared, ...(written.call?.args ?? []).filter(({ made }) => !made)];
+}
+
+const pipeName = (pipe: LibraryToken): string => (pipe.call ? pipe.parent : pipe)?.api.name ?? '';
 
 function hasMethod(instance: Token, name: string): boolean {
   const owner = instance instanceof ObjectToken ? instance.owner : undefined;

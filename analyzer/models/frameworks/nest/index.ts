@@ -34,6 +34,7 @@ export const nestjs: Framework = {
       api: '@nestjs/common:{Validation,DefaultValue,Parse{Int,Float,Bool,UUID,Enum,Date,Array,File}}Pipe',
       returns: 'nest#Pipe:',
     },
+    { api: '{nestjs-zod,@anatine/zod-nestjs}:ZodValidationPipe', returns: 'nest#Pipe:' },
     { api: '@nestjs/core:RouterModule.register', returns: 'nest#Routes:' },
 
     {
