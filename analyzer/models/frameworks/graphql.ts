@@ -85,7 +85,7 @@ class Resolvers {
   };
 
   private readOptions(call: Call): void {
-    const { heap, calls, registry } = this.linker;
+    const { heap, calls } = this.linker;
     const options = heap.synthetic(call);
     for (const from of call.args.slice(-1)) {
       heap.feed(options, { kind: 'copy', from, site: call });
