@@ -95,7 +95,7 @@ export function watchMembers(heap: Heap, slot: Slot, watcher: (key: string, valu
     heap.watch(holders, (holder) => {
       if (seen.has(holder) || !(holder instanceof ObjectToken)) return;
       seen.add(holder);
-      visit(holder.parentSlot);
+      visit(heap.parentsOf(holder));
       heap.watchFields(holder, (key, field) =>
         heap.watch(field, () => {
           for (const store of holder.stores.filter((one) => one.key === key && !seen.has(one))) {

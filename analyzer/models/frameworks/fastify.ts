@@ -252,7 +252,7 @@ class Plugins {
   }
 
   private decorated<T extends Token>(app: T, site: Site): T {
-    this.linker.heap.add(app.parentSlot, this.decorationsAt(site));
+    this.linker.heap.add(this.linker.heap.parentsOf(app), this.decorationsAt(site));
     return app;
   }
 

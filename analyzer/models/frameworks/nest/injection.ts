@@ -37,7 +37,7 @@ export class Injector {
     heap.feed(this.valueOf(token), { kind: 'copy', from: value, site });
     // Whatever is annotated with an abstract class gets the members of the class that stands in for it.
     for (const owner of classesIn(token.tokens))
-      heap.watch(value, (given) => given !== owner.instance && heap.add(heap.instanceOf(owner).parentSlot, given));
+      heap.watch(value, (given) => given !== owner.instance && heap.add(heap.parentsOf(heap.instanceOf(owner)), given));
     return { name: token.instruction?.op === 'load' ? token.instruction.key : undefined, value };
   }
 
