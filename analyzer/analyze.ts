@@ -1,3 +1,4 @@
+import { linkWithDependencies } from './dependencies.js';
 import type { Detector, Stall } from './detector.js';
 import { InputError } from './errors.js';
 import { groupStalls } from './findings.js';
@@ -10,7 +11,9 @@ import { Program } from './program.js';
 import type { Project } from './project/project.js';
 import type { RegexJudge } from './regex/judge.js';
 import { buildResult } from './report.js';
+import type { Asked } from './report.js';
 import type { Level, ScanResult } from './result.js';
+import type { Thresholds } from './severity.js';
 
 export interface Progress {
   phase: string;
@@ -18,15 +21,15 @@ export interface Progress {
   total: number;
 }
 
-export interface Analysis {
+export interface Analysis extends Asked {
   detectors: readonly Detector[];
   regexes: RegexJudge;
-  minSeverity: Level;
   sizes: InputSizes;
   /** The user's own model rows. */
   rows?: Row[];
   /** The severity to give a rule's findings that are not low. */
   levels?: Record<string, Level>;
+  thresholds?: Thresholds;
   onProgress?: (progress: Progress) => void;
 }
 
@@ -42,14 +45,19 @@ export async function analyze(project: Project, analysis: Analysis): Promise<Sca
 
   const sinks = detectors.flatMap(({ sinks, rows = [] }) => [...rows, ...sinks.map(({ api }) => ({ api }))]);
   const catalogue = new Catalogue([...MODEL_ROWS, ...sinks, ...(analysis.rows ?? [])]);
+  const wantsLow = minSeverity === 'low' || analysis.unusedIgnores === true;
+  const switchedOn = detectors.filter(({ id }) => !analysis.off?.includes(id));
   const programs: Program[] = [];
   const found: { detector: Detector; stall: Stall }[] = [];
   for (const [done, unit] of project.packages.entries()) {
     onProgress({ phase: 'analysing', done, total: project.packages.length });
-    const program = new Program(link(project, unit, catalogue, FRAMEWORKS), sizes);
-    const context = { program, regexes, argumentBytes: sizes.argument, wantsLow: minSeverity === 'low' };
+    const program = new Program(
+      (analysis.deps ? linkWithDependencies : link)(project, unit, catalogue, FRAMEWORKS),
+      sizes,
+    );
+    const context = { program, regexes, argumentBytes: sizes.argument, wantsLow };
     const isLibrary = program.lifelines.length > 0 && program.lifelines.every(({ kind }) => kind === 'export');
-    const asked = detectors.filter(({ concernsLibraries }) => context.wantsLow || !isLibrary || concernsLibraries);
+    const asked = switchedOn.filter(({ concernsLibraries }) => context.wantsLow || !isLibrary || concernsLibraries);
     // All at once, so that the other rules run while regexes are being judged.
     const answers = await Promise.all(
       asked.map(async (detector) => [...(await detector.detect(context))].map((stall) => ({ detector, stall }))),
@@ -57,7 +65,7 @@ export async function analyze(project: Project, analysis: Analysis): Promise<Sca
     for (const answer of answers.flat()) found.push(answer);
     programs.push(program);
   }
-  return buildResult(project, programs, groupStalls(found, analysis.levels ?? {}), minSeverity);
+  return buildResult(project, programs, groupStalls(found, analysis.levels ?? {}, analysis.thresholds), analysis);
 }
 
 function noSourceIn({ targets, packages }: Project): string {

@@ -8,6 +8,7 @@ import { expressionOf, placeOf, stepAt } from './places.js';
 import { byText } from './project/disk.js';
 import type { Cost, Finding, InputSource, Level, Place } from './result.js';
 import { confidenceOf, rankOf, severityOf } from './severity.js';
+import type { Thresholds } from './severity.js';
 import { duration, size } from './units.js';
 
 /** A day: an estimate past this is as good as no limit. */
@@ -39,12 +40,16 @@ const worstFirst = (a: Rated, b: Rated): number =>
   Math.sign(Math.min(b.stall.ms, ENDLESS_MS) - Math.min(a.stall.ms, ENDLESS_MS));
 
 /** A call gets one rule: the most severe, and among equals the first in the list of rules, which is the most specific. */
-export function groupStalls(found: { detector: Detector; stall: Stall }[], levels: Record<string, Level>): Group[] {
+export function groupStalls(
+  found: { detector: Detector; stall: Stall }[],
+  levels: Record<string, Level>,
+  thresholds?: Thresholds,
+): Group[] {
   const byCall = new Map<string, Rated[]>();
   for (const { detector, stall } of found) {
     const { file, line, column } = placeOf(stall.site);
     const key = `${file}:${line}:${column}`;
-    const byCost = severityOf(stall, detector);
+    const byCost = severityOf(stall, detector, thresholds);
     const severity = byCost === 'low' ? byCost : (levels[detector.id] ?? byCost);
     const rated = byCall.get(key) ?? [];
     rated.push({ detector, stall, severity, confidence: confidenceOf(stall) });

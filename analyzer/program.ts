@@ -42,7 +42,7 @@ export class Program {
 
   constructor(
     readonly linked: Linked,
-    sizes: InputSizes,
+    readonly sizes: InputSizes,
   ) {
     const { linker } = linked;
     const guards = new Guards(this.folder);

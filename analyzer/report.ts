@@ -1,6 +1,7 @@
 /** Puts the findings, lifelines and coverage of every package together, in a fixed order and with relative paths. */
 import { byPlace, digest, findingOf } from './findings.js';
 import type { Group } from './findings.js';
+import { isSilenced, unusedIgnores } from './ignore-comments.js';
 import type { Lifeline } from './lifelines/lifeline.js';
 import { drawLifeline } from './lifelines/vertices.js';
 import type { Mark } from './lifelines/vertices.js';
@@ -9,10 +10,20 @@ import type { Program } from './program.js';
 import { byText, relativePath } from './project/disk.js';
 import type { Project } from './project/project.js';
 import { atLeast } from './result.js';
-import type { Coverage, Finding, Level, Lifeline as ReportedLifeline, ScanResult } from './result.js';
+import type { Coverage, Finding, InstalledCopy, Level, Lifeline as ReportedLifeline, ScanResult } from './result.js';
 import { rankOf } from './severity.js';
 
-export function buildResult(project: Project, programs: Program[], groups: Group[], minSeverity: Level): ScanResult {
+/** What the result is to hold. */
+export interface Asked {
+  minSeverity: Level;
+  deps?: boolean;
+  unusedIgnores?: boolean;
+  /** Rules that are switched off. */
+  off?: string[];
+}
+
+export function buildResult(project: Project, programs: Program[], groups: Group[], asked: Asked): ScanResult {
+  const { minSeverity } = asked;
   const ids = identify(programs);
   const idOf = (lifeline: Lifeline): string => ids.get(lifeline) ?? '';
   const relative = <T extends { file: string }>(item: T): T => ({
@@ -71,6 +82,7 @@ export function buildResult(project: Project, programs: Program[], groups: Group
       trace: finding.trace.map(relative),
       related: finding.related.map(relative),
       inputs: finding.inputs.map((input) => ({ ...input, at: relative(input.at) })),
+      ...dependencyOf(project, finding),
     }))
     .sort((a, b) => rankOf(b.severity) - rankOf(a.severity));
   const counts = { silenced: severe.length - shown.length, belowSeverity: concerning.length - severe.length };
@@ -78,7 +90,14 @@ export function buildResult(project: Project, programs: Program[], groups: Group
     schemaVersion: 1,
     findings,
     lifelines: [...described.values()],
-    coverage: { ...coverageOf(project, programs), ...counts },
+    coverage: { ...coverageOf(project, programs), ...counts, ...(asked.deps && { dependencies: copiesRead(project) }) },
+    ...(asked.unusedIgnores && {
+      unusedIgnores: unusedIgnores(
+        project,
+        concerning.map(({ finding }) => finding),
+        asked.off,
+      ).map(relative),
+    }),
   };
 }
 
@@ -109,7 +128,7 @@ function identify(programs: Program[]): Map<Lifeline, string> {
 }
 
 const passesThroughTarget = (project: Project, group: Group, finding: Finding): boolean =>
-  [finding, ...finding.related].some(({ file }) => project.covers(file)) ||
+  [finding, ...finding.related].some(({ file }) => project.covers(file) && !project.installed.folderOf(file)) ||
   group.some(({ stall: { cause } }) => {
     const places = cause ? [placeOf(cause.lifeline.registration.site), ...cause.trace()] : [];
     return places.some(({ file }) => project.covers(file));
@@ -120,9 +139,17 @@ const isConcerned = (project: Project, { registration, handlers }: Lifeline): bo
     project.covers(module.path),
   );
 
-function isSilenced(project: Project, { file, line, rule }: Finding): boolean {
-  const comments = project.modules.load(file)?.layout.ignores ?? [];
-  return comments.some(({ target, rules }) => target === line && rules.includes(rule));
+function dependencyOf({ installed }: Project, finding: Finding): Pick<Finding, 'dependency'> {
+  const dependency = installed.dependencyAt([...finding.trace, finding].map(({ file }) => file));
+  return dependency ? { dependency } : {};
+}
+
+function copiesRead({ installed, modules, root }: Project): InstalledCopy[] {
+  const folders = new Set(modules.sources().map(({ path }) => installed.folderOf(path)));
+  return [...folders]
+    .filter(Boolean)
+    .map((folder) => ({ ...installed.describe(folder), folder: relativePath(root, folder) }))
+    .sort((a, b) => byText(a.name, b.name) || byText(a.folder, b.folder));
 }
 
 function coverageOf(project: Project, programs: Program[]): Omit<Coverage, 'silenced' | 'belowSeverity'> {

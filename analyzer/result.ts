@@ -84,6 +84,14 @@ export interface Dependency {
   chain: string[];
 }
 
+/** One copy of a package in node_modules. */
+export interface InstalledCopy {
+  name: string;
+  version: string;
+  /** With links resolved. */
+  folder: string;
+}
+
 export interface Finding extends Place {
   rule: string;
   severity: Level;
@@ -172,6 +180,15 @@ export interface Coverage {
   silenced: number;
   /** Findings under the minimum severity. */
   belowSeverity: number;
+  /** With `--deps`: the packages whose code was read. */
+  dependencies?: InstalledCopy[];
+}
+
+/** An ignore comment that silences no finding of one of its rules. */
+export interface UnusedIgnore {
+  file: string;
+  line: number;
+  rule: string;
 }
 
 export interface ScanResult {
@@ -179,6 +196,8 @@ export interface ScanResult {
   findings: Finding[];
   lifelines: Lifeline[];
   coverage: Coverage;
+  /** Set when they were asked for. */
+  unusedIgnores?: UnusedIgnore[];
   /** Set when a baseline was applied: how many of its findings are left out above, and how many no longer occur. */
   baseline?: { known: number; gone: number };
 }

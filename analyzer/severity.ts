@@ -5,14 +5,28 @@ import type { Level } from './result.js';
 export const HIGH_MS = 1000;
 export const MEDIUM_MS = 100;
 
+/** The stalls, in milliseconds, at which each severity starts. */
+export interface Thresholds {
+  high: number;
+  medium: number;
+}
+
+export const THRESHOLDS: Thresholds = { high: HIGH_MS, medium: MEDIUM_MS };
+
 export const rankOf = (level: Level): number => LEVELS.indexOf(level);
 
 const levelAt = (rank: number): Level => LEVELS[Math.max(0, rank)] ?? 'high';
 
 /** Severity is cost. Of a library only some rules speak up: reading the file that a caller names is its job. */
-export function severityOf({ ms, atLeast = 'low', atMost = 'high', cause }: Stall, detector: Detector): Level {
+export function severityOf(
+  { ms, atLeast = 'low', atMost = 'high', cause, heldUntil }: Stall,
+  detector: Detector,
+  thresholds = THRESHOLDS,
+): Level {
   if (cause?.lifeline.kind === 'export' && !detector.concernsLibraries) return 'low';
-  const byCost = ms >= HIGH_MS ? 'high' : ms >= MEDIUM_MS ? 'medium' : 'low';
+  // A nominal stall stands for a severity, whatever the user's thresholds are.
+  const { high, medium } = heldUntil ? THRESHOLDS : thresholds;
+  const byCost = ms >= high ? 'high' : ms >= medium ? 'medium' : 'low';
   return levelAt(Math.min(rankOf(atMost), Math.max(rankOf(atLeast), rankOf(byCost))));
 }
 

@@ -6,6 +6,7 @@ import type { Baseline, BaselineEntry } from './baseline-file.js';
 import { pair } from './baseline-match.js';
 import { contains, folderWith, pathsFrom, real, repositoryOf } from './report-paths.js';
 import type { Scan, ScanOptions } from './scan.js';
+import { targetOf } from './targets.js';
 
 /** What the scan was asked to look at. A known finding outside it is neither gone nor moved. */
 export type BaselineScope = Pick<ScanOptions, 'targets' | 'cwd' | 'minSeverity' | 'deps'>;
@@ -117,7 +118,7 @@ const stepHash = ({ note }: Step): string => createHash('sha256').update(note).d
 /** Whether this scan would have reported a known finding, were it still there. */
 function lookedFor(scan: Scan, scope: BaselineScope, base: string): (entry: BaselineEntry) => boolean {
   const { targets = [], cwd = process.cwd(), minSeverity = 'medium', deps = false } = scope;
-  const onDisk = targets.map((target) => real(resolve(cwd, target))).filter((path) => existsSync(path));
+  const onDisk = targets.map((target) => real(targetOf(target, cwd).path)).filter((path) => existsSync(path));
   const scanned = onDisk.length > 0 ? onDisk : [real(scan.root)];
   const { skipped, undecided } = scan.result.coverage;
   const pathOf = pathsFrom(base, scan.root);

@@ -5,6 +5,8 @@ export { readBaseline, writeBaseline, type Baseline } from './baseline-file.js';
 export { formatReport, type ReportOptions } from './report.js';
 export type { Format } from '../reports/format-names.js';
 export { scan, type Scan, type ScanOptions } from './scan.js';
+export { loadConfig, type Config, type ConfigOptions } from './config.js';
+export { openTargets, type OpenTargets, type Target } from './targets.js';
 export { guides } from '../rules/index.js';
 export type { RuleGuide } from '../rules/guide.js';
 export { advisoryStats, importAdvisories, listAdvisories, syncAdvisories } from './advisories.js';

@@ -43,12 +43,14 @@ export function reportOf(scan: Scan, format: Format, options: ReportOptions): Re
   const { minConfidence = 'medium', cwd = process.cwd() } = options;
   const { version } = createRequire(import.meta.url)('ehp-scan/package.json') as { version: string };
   const projectRoot = (): string => repositoryOf(scan.root) ?? (contains(real(cwd), real(scan.root)) ? cwd : scan.root);
+  // The way to a scratch folder is of no use to anyone.
+  const isUnpacked = scan.targets?.every(({ origin }) => origin !== 'local');
   return {
     result: scan.result,
     guides,
     version,
     minConfidence,
     sourceOf: (file) => scan.sourceOf(file),
-    pathOf: pathsFrom(format === 'pretty' ? cwd : projectRoot(), scan.root),
+    pathOf: pathsFrom(isUnpacked ? scan.root : format === 'pretty' ? cwd : projectRoot(), scan.root),
   };
 }

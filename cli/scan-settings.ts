@@ -1,6 +1,7 @@
 import { extname, resolve } from 'node:path';
-import bytes from 'bytes';
 import { InputError, type Level } from '../api/index.js';
+import { minSeverityOf } from '../api/scan.js';
+import { parseSize } from '../api/size.js';
 import type { Format } from '../reports/format-names.js';
 
 /** Without a file, to stdout. */
@@ -26,6 +27,8 @@ export interface ScanFlags extends Partial<Omit<Choices, 'storedSize'>> {
   output?: string;
   storedSize?: string;
   updateBaseline?: boolean;
+  config?: string | false;
+  unusedIgnores?: boolean;
   cache: boolean;
 }
 
@@ -35,8 +38,7 @@ export interface Settings extends Choices {
   cache: boolean;
 }
 
-const DEFAULTS: Choices = {
-  minSeverity: 'medium',
+const DEFAULTS: Omit<Choices, 'minSeverity'> = {
   minConfidence: 'medium',
   failOn: 'high',
   requireCoverage: false,
@@ -46,9 +48,8 @@ const DEFAULTS: Choices = {
 /** Flags outrank the config, and the config the defaults. Every mistake is found here, before any scanning. */
 export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Settings {
   const { format, output, storedSize, updateBaseline = false, ...typed } = flags;
-  const chosen = { ...config, ...typed, ...(storedSize !== undefined && { storedSize: parseSize(storedSize) }) };
-  // Whoever fails the run on low findings means to see them.
-  const minSeverity = chosen.failOn === 'low' ? 'low' : DEFAULTS.minSeverity;
+  const chosen = { ...config, ...typed, ...(storedSize !== undefined && { storedSize: storedBytes(storedSize) }) };
+  const minSeverity = minSeverityOf(chosen);
   const settings = { ...DEFAULTS, minSeverity, ...chosen, outputs: outputsOf(format, output), updateBaseline };
 
   if (updateBaseline && settings.baseline === undefined)
@@ -79,10 +80,8 @@ function outputsOf(formats: Output[] | undefined, output: string | undefined): O
   throw new InputError(`${first} and ${second} would share one output: name a file, as in --format ${second}=FILE`);
 }
 
-function parseSize(text: string): number {
-  // Left to itself, `bytes` would read "5 megabytes" as 5.
-  const [, amount, prefix = ''] = /^(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?$/i.exec(text) ?? [];
-  const size = amount && bytes.parse(`${amount}${prefix}b`);
+function storedBytes(text: string): number {
+  const size = parseSize(text);
   if (!size) throw new InputError(`--stored-size takes a size above zero, such as 4096, 100kb or 5mb, not '${text}'`);
   return size;
 }

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { readBaseline, writeBaseline } from '../api/baseline-file.js';
 import { applyBaseline, updateBaseline } from '../api/baseline.js';
+import { loadConfig } from '../api/config.js';
 import { formatReport, reportOf } from '../api/report.js';
 import { scan, type Scan, type ScanOptions } from '../api/scan.js';
+import { openTargets } from '../api/targets.js';
 import { visible } from '../reports/escape.js';
 import { coverageFault, failsRun } from '../reports/outcome.js';
 import { summary } from '../reports/pretty/index.js';
@@ -14,10 +16,21 @@ import { settle, type ScanFlags, type Settings } from './scan-settings.js';
 import { terminalOf } from './terminal.js';
 
 /** Scans, writes every format that was asked for, and returns the exit code. */
-export async function runScan(targets: string[], flags: ScanFlags): Promise<number> {
-  const settings = settle(flags);
+export async function runScan(named: string[], flags: ScanFlags): Promise<number> {
+  const targets = named.length > 0 ? named : ['.'];
+  const config = await loadConfig({ targets, config: flags.config });
+  const settings = settle(flags, config);
   const { minSeverity, cache, deps, storedSize } = settings;
-  const options = { targets: targets.length > 0 ? targets : ['.'], minSeverity, cache, deps, storedSize };
+  const options = { config, minSeverity, cache, deps, storedSize, unusedIgnores: flags.unusedIgnores };
+  const opened = await openTargets(targets);
+  try {
+    return await scanAndPublish({ ...options, targets: opened.targets }, settings);
+  } finally {
+    await opened.dispose();
+  }
+}
+
+async function scanAndPublish(options: ScanOptions, settings: Settings): Promise<number> {
   const scanned = await (settings.baseline === undefined
     ? scanWithProgress(options)
     : scanAgainst(settings.baseline, options, settings));

@@ -118,7 +118,7 @@ export function verdict({ result, minConfidence }: Report): string {
 const LIFELINE_NOUNS = { route: 'route', message: 'message handler', timer: 'timer', export: 'export' };
 
 /** What was understood, and what was kept out of the report: a sentence each. */
-export function understood({ coverage, lifelines, baseline }: ScanResult): string[] {
+export function understood({ coverage, lifelines, baseline, unusedIgnores }: ScanResult): string[] {
   const kinds = Object.entries(LIFELINE_NOUNS).flatMap(([kind, noun]) => {
     const amount = lifelines.filter((lifeline) => lifeline.kind === kind).length;
     return amount > 0 ? count(amount, noun) : [];
@@ -131,8 +131,10 @@ export function understood({ coverage, lifelines, baseline }: ScanResult): strin
   ].filter(Boolean);
   return [
     `Read ${count(coverage.files, 'file')} (${count(coverage.lines, 'line')}) and found ${found}.`,
+    coverage.dependencies && `Followed requests into ${count(coverage.dependencies.length, 'installed package')}.`,
     coverage.leftOut && `Left out ${count(coverage.leftOut, 'file')} of tests, examples, docs or browser code.`,
     hidden.length && `Findings not shown: ${hidden.join(', ')}.`,
+    unusedIgnores && `Found ${count(unusedIgnores.length, 'unused ignore comment')}.`,
     baseline?.gone && `Gone since the baseline: ${count(baseline.gone, 'finding')} (see --update-baseline).`,
   ].filter((sentence) => typeof sentence === 'string');
 }

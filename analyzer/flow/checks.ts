@@ -138,6 +138,8 @@ export const CHECKS = {
     outcome === 'falsy' && !call.args[0]?.tokens.some(isList) ? factsAbout(call.args[0], { maxCount: 0 }) : [],
   /** An address, a UUID or the like: short, and of a fixed form. */
   isIdentifier: ifTruthy(({ call }) => factsAbout(call.args[0], HARMLESS)),
+  /** Throws unless its first argument is harmless. */
+  assertsHarmless: ({ call }): Facts => factsAbout(call.args[0], HARMLESS),
   every: (evidence): Facts => (evidence.outcome === 'truthy' ? forEachElement(evidence, 'truthy') : []),
   some: (evidence): Facts => {
     const { call, outcome, factsIfCallback } = evidence;

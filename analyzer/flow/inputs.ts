@@ -43,6 +43,12 @@ export interface InputSizes {
   argument: number;
   /** Of data from a file, a database or another server; not input at all when absent. */
   stored?: number;
+  /** Of the URL and headers, in place of Node's default. */
+  head?: number;
+  /** Ceilings that hold whatever the code allows, as a proxy's do. */
+  body?: number;
+  upload?: number;
+  message?: number;
 }
 
 /** The most that one read of a socket gives. */
@@ -72,6 +78,14 @@ interface Size {
   format?: InputSource['format'];
 }
 
+/** The size that the code admits, corrected by what the user knows of the deployment. */
+export function asDeployed(sizes: InputSizes, part: InputSource['part'], size: Size): Size {
+  const key = part === 'body' || part === 'upload' || part === 'message' ? part : 'head';
+  const bytes = sizes[key];
+  if (bytes === undefined || (key !== 'head' && bytes >= size.bytes)) return size;
+  return { bytes, limitedBy: `inputSizes.${key} in the configuration`, format: size.format };
+}
+
 export class Inputs {
   private readonly earlier: EarlierHandlers;
   readonly validators: Validators;
@@ -89,6 +103,9 @@ export class Inputs {
     const { keys } = state.path;
     const reaching = (): Map<Lifeline, unknown> => this.reach.trailsTo(sink.frame);
     if (origin.kind === 'stored') {
+      const given = origin.call.rows.find((row) => row.gives)?.gives;
+      if (given && state.wanted & OFFERED && !keys.includes('length'))
+        return [...reaching().keys()].map((lifeline) => input(lifeline, state, state.flow, given.part, keys, given));
       const bytes = this.sizes.stored;
       if (bytes === undefined || !(state.wanted & (T.TEXT | T.ITEMS))) return [];
       const size = { bytes, limitedBy: '--stored-size' };
@@ -123,7 +140,15 @@ export class Inputs {
     }
     if (!(wanted & (row.shape === 'target' ? OFFERED_BY_TARGET : OFFERED))) return undefined;
     flow = precede(flow, { alphabet: row.alphabet ?? ANY_CHARACTER });
-    if (row.shape !== 'chunks') return input(lifeline, state, flow, row.part, inside, sizeOn(lifeline, row, inside));
+    if (row.shape !== 'chunks')
+      return input(
+        lifeline,
+        state,
+        flow,
+        row.part,
+        inside,
+        asDeployed(this.sizes, row.part, sizeOn(lifeline, row, inside)),
+      );
 
     const limit = flow.gathered ? streamLimit(state, this.guards.folder) : undefined;
     const isUnread = Number.isNaN(limit?.bytes);
@@ -133,7 +158,9 @@ export class Inputs {
         boundAt: limit.site,
         doubt: Number(isUnread),
       });
-    const size = flow.gathered ? row : { bytes: CHUNK_BYTES, limitedBy: 'the size of one chunk' };
+    const size = flow.gathered
+      ? asDeployed(this.sizes, row.part, row)
+      : { bytes: CHUNK_BYTES, limitedBy: 'the size of one chunk' };
     return input(lifeline, state, flow, row.part, [], { ...size, format: flow.fields ? 'json' : 'raw' });
   }
 }

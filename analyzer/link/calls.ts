@@ -100,7 +100,7 @@ export class Calls {
     call.result.call = call;
     call.frame.calls.push(call);
     this.all.push(call);
-    const helper = catalogue.helper(call.name.replace(/\$?\d+$/, ''));
+    const helper = catalogue.helper(call.name) ?? catalogue.helper(call.name.replace(/\$?\d+$/, ''));
     if (helper) return this.callLibrary(call, helper);
     this.fresh.push(call);
     const { args, receiver, result, isNew } = call;
@@ -112,8 +112,17 @@ export class Calls {
           token.target,
           (target) => target instanceof LibraryToken && this.callLibrary(call, target.api, target),
         );
-      this.invoke(token, request);
+      if (!this.isModelledInstead(call, token)) this.invoke(token, request);
     });
+  }
+
+  /** Rows know better than a dependency's code. A library's token always gets to a call before its functions do. */
+  private isModelledInstead({ apis }: Call, token: Token): boolean {
+    return (
+      token instanceof FunctionToken &&
+      apis.some(({ module, rows }) => module !== '*' && rows.length > 0) &&
+      this.linker.project.installed.folderOf(token.site.frame.module.path) !== ''
+    );
   }
 
   private enter(closure: FunctionToken, request: Request): void {

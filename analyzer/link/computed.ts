@@ -34,7 +34,7 @@ export function importComputed({ imports, project, unit }: Linker, call: Call): 
       file.replace(/(?:[/\\]index)?\.\w+$/, ''),
       file.replace(/ts$/, 'js'),
     ];
-    for (const file of unit.files)
+    for (const file of project.installed.filesAround(importer) ?? unit.files)
       if (file !== importer && stems(file).some(matches) && !/\.(?:test|spec)\./.test(file))
         imports.wireFile(call.result, project.resolver.runnable(file) ?? file, false);
   }

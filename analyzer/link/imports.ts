@@ -17,13 +17,21 @@ export interface LinkedModule {
   isImported: boolean;
 }
 
+export interface ExternalImport {
+  node: Node;
+  specifier: string;
+  wantsDefault: boolean;
+}
+
 /** Ties imports to the files and libraries that they load. */
 export class Imports {
   readonly modules = new Map<string, LinkedModule>();
   /** The files that each import loads. */
   readonly loadedBy = new Map<Node, LinkedModule[]>();
   /** Imports of code that is not scanned. */
-  readonly external: { node: Node; specifier: string }[] = [];
+  readonly external: ExternalImport[] = [];
+  /** The installed files that are linked like the project's own. */
+  followed = new Set<string>();
 
   constructor(private readonly linker: Linker) {}
 
@@ -57,7 +65,25 @@ export class Imports {
     const path = project.resolver.ownFile(specifier, node.frame.module.path);
     if (path) return this.wireFile(node, path, wantsDefault);
     heap.add(node, libraries.module(specifier));
-    this.external.push({ node, specifier });
+    const external = { node, specifier, wantsDefault };
+    this.external.push(external);
+    if (this.followed.size > 0) this.follow(external);
+  }
+
+  installedFileOf({ node, specifier }: ExternalImport): string | undefined {
+    const { path, ir } = node.frame.module;
+    return this.linker.project.installed.fileFor(specifier, path, ir.isEsm);
+  }
+
+  /** Catches up with additions to `followed`. */
+  wireFollowed(): void {
+    for (const external of this.external) if (!this.loadedBy.has(external.node)) this.follow(external);
+  }
+
+  /** The import keeps its library token too, for the rows that explain some of its calls. */
+  private follow(external: ExternalImport): void {
+    const file = this.installedFileOf(external);
+    if (file && this.followed.has(file)) this.wireFile(external.node, file, external.wantsDefault);
   }
 
   wireFile(node: Node, path: string, wantsDefault: boolean): void {
@@ -65,6 +91,7 @@ export class Imports {
     const linked = this.load(path);
     if (!linked) return;
     linked.isImported = true;
+    this.linker.project.installed.noteImport(node.frame.module.path, path);
     this.loadedBy.set(node, [...(this.loadedBy.get(node) ?? []), linked]);
     if (wantsDefault) heap.feed(node, { kind: 'load', from: linked.exported, key: 'default', site: node });
     // Of CommonJS, the default is the whole; or its `default`, if that was compiled from an ES module.

@@ -2,7 +2,6 @@ import type { Catalogue } from '../models/catalogue.js';
 import { CALL } from '../models/catalogue.js';
 import type { Framework } from '../models/index.js';
 import type { Package, Project } from '../project/project.js';
-import { isInstalled } from '../project/resolver.js';
 import { explainsCall } from './apply-rows.js';
 import { callComputedMethod, importComputed, isComputedImport } from './computed.js';
 import { Exports } from './exports.js';
@@ -16,14 +15,23 @@ import { adoptExportedHandlers, adoptRouter } from './unplaced-handlers.js';
 export interface Linked {
   linker: Linker;
   exports: Exports;
+  /** Links what has been added since. */
+  resume(): void;
 }
 
 /**
  * Links a package. Whenever the solver comes to rest, the surest step that has work left is taken,
  * so that a guess is made only where nothing better will ever be known.
  */
-export function link(project: Project, unit: Package, catalogue: Catalogue, frameworks: Framework[]): Linked {
+export function link(
+  project: Project,
+  unit: Package,
+  catalogue: Catalogue,
+  frameworks: Framework[],
+  followed = new Set<string>(),
+): Linked {
   const linker = new Linker(project, unit, catalogue);
+  linker.imports.followed = followed;
   const exports = new Exports(linker);
   for (const path of unit.roots) linker.imports.load(path);
   const fallbacks = new Fallbacks(linker);
@@ -43,9 +51,12 @@ export function link(project: Project, unit: Package, catalogue: Catalogue, fram
     () => fallbacks.lastResorts(),
     once(() => adoptExportedHandlers(linker)),
   ];
-  do linker.heap.solve();
-  while (steps.some((step) => step()));
-  return { linker, exports };
+  const resume = (): void => {
+    do linker.heap.solve();
+    while (steps.some((step) => step()));
+  };
+  resume();
+  return { linker, exports, resume };
 }
 
 function once(work: () => void): () => boolean {
@@ -109,7 +120,8 @@ class Fallbacks {
     this.swept = closures.length;
     for (const closure of batch) {
       const { frame } = closure.site;
-      if (closure.frames.size === 0 && !isInstalled(frame.module.path)) this.linker.frameOf(closure);
+      if (closure.frames.size === 0 && !this.linker.project.installed.folderOf(frame.module.path))
+        this.linker.frameOf(closure);
     }
     return batch.length > 0;
   }

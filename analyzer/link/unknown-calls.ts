@@ -1,7 +1,7 @@
 /** What is assumed of a call that neither the scanned code nor a row explains. */
 import { BUILT_IN_MEMBERS } from './keys.js';
 import type { Row } from '../models/row.js';
-import type { Call, Node } from './graph.js';
+import type { Call, Node, Site } from './graph.js';
 import type { Linker } from './linker.js';
 import { isCallable } from './registry.js';
 import { ForeignToken, FunctionToken, LibraryToken, ObjectToken } from './tokens.js';
@@ -17,11 +17,12 @@ const TALKS_TO_A_STORE =
 const STORE_PACKAGE = /sql|mongo|redis|prisma|knex|orm\b|^pg|db\b|axios|fetch|got$|request|superagent|aws|cache/i;
 
 /** Calls the package's few functions of that name, when nothing is known of the receiver. */
-export function guessByName({ heap, calls }: Linker, call: Call): boolean {
+export function guessByName({ heap, calls, project }: Linker, call: Call): boolean {
   const { name, receiver, args, result } = call;
   if (!receiver || receiver.tokens.length > 0 || BUILT_IN_MEMBERS.has(name)) return false;
   const stored = heap.storesByKey.get(name)?.flatMap(({ value }) => value.tokens) ?? [];
-  const namesakes = new Set(stored.filter((token) => token instanceof FunctionToken));
+  const homeOf = ({ frame }: Site): string => project.installed.folderOf(frame.module.path);
+  const namesakes = new Set(stored.filter((one) => one instanceof FunctionToken && homeOf(one.site) === homeOf(call)));
   if (namesakes.size === 0 || namesakes.size > MAX_NAMESAKES) return false;
   for (const token of namesakes) calls.invoke(token, { call, args, receiver, result, timing: 'now', guessed: true });
   return true;

@@ -58,6 +58,8 @@ export interface Row {
   validates?: Record<string, Endpoint>;
   /** Where data from a file, a database or another server appears. */
   stored?: Endpoint[];
+  /** What appears at `stored` is in fact the client's. */
+  gives?: Input;
   registers?: Registers;
   limit?: BodyLimit;
   input?: Input;

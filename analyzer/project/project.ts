@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { InputError } from '../errors.js';
 import { byText, isFile, isFolder, isWithin, realPath, relativePath, upwardsFrom } from './disk.js';
+import { Installed } from './installed.js';
 import { startedPaths, stringsIn } from './manifest.js';
 import type { Manifest } from './manifest.js';
 import { ModuleStore } from './modules.js';
@@ -38,9 +39,11 @@ export interface Package {
 }
 
 export interface ProjectOptions {
-  /** Globs, from the root, of files to leave out. */
+  /** The folder that the paths below start from; the root, if not given. */
+  base?: string;
+  /** Globs of files to leave out. */
   ignore?: string[];
-  /** Paths, from the root, to link even where they look like tests or are ignored by git. */
+  /** Paths to link even where they look like tests or are ignored by git. */
   entryPoints?: string[];
 }
 
@@ -52,20 +55,26 @@ export class Project {
   readonly skipped = new Map<string, string>();
   readonly resolver: Resolver;
   readonly modules: ModuleStore;
+  readonly installed: Installed;
   readonly packages: Package[];
   readonly isIgnored: (path: string) => boolean;
+  private readonly entryPoints: string[];
 
-  constructor(
-    targets: string[],
-    private readonly options: ProjectOptions = {},
-  ) {
+  constructor(targets: string[], options: ProjectOptions = {}) {
     const skip = (path: string, reason: string): void => void this.skipped.set(path, reason);
     this.targets = targets.map(checkedTarget);
     this.root = commonFolder(this.targets);
     this.resolver = new Resolver(skip);
     this.modules = new ModuleStore(skip);
-    const matches = picomatch(options.ignore?.flatMap((glob) => [glob, `${glob}/**`]) ?? [], { dot: true });
-    this.isIgnored = (path) => matches(relativePath(this.root, path));
+    this.installed = new Installed(this.resolver, this.targets, skip);
+    const { base = this.root, ignore = [], entryPoints = [] } = options;
+    const isIgnored = ignoring(ignore);
+    this.isIgnored = (path) => isIgnored(relativePath(base, path));
+    this.entryPoints = entryPoints.map((path) => {
+      const file = this.resolver.runnable(resolve(base, path));
+      if (!file) throw new InputError(`entryPoints in the configuration names ${path}, which is no file in ${base}`);
+      return file;
+    });
 
     const filesByFolder = new Map<string, Set<string>>();
     for (const target of this.targets) this.list(target, filesByFolder, skip);
@@ -73,12 +82,14 @@ export class Project {
       .sort(([a], [b]) => byText(a, b))
       .map(([folder, files]) => this.describe(folder, [...files].sort(byText)));
     for (const { manifest, folder } of this.packages)
-      if (manifest?.name) this.resolver.workspaces.set(manifest.name, folder);
+      if (manifest?.name) this.resolver.workspaces.addScanned(manifest.name, folder);
   }
 
   /** Whether findings there are the user's concern: named by a target, and not ignored. */
   covers(path: string): boolean {
-    return this.targets.some((target) => isWithin(target, path)) && !this.isIgnored(path);
+    // A dependency belongs to whole packages, wherever it is hoisted to.
+    const places = this.installed.folderOf(path) ? this.packages.map(({ folder }) => folder) : [path];
+    return places.some((place) => this.targets.some((target) => isWithin(target, place))) && !this.isIgnored(path);
   }
 
   /** A target is analysed with the rest of its package, and with the packages under it. */
@@ -98,13 +109,13 @@ export class Project {
 
   private describe(folder: string, files: string[]): Package {
     const manifest = this.resolver.manifestIn(folder);
-    const runnable = (paths: string[], base = folder): string[] =>
-      paths.flatMap((path) => this.resolver.runnable(resolve(base, path)) ?? []);
+    const runnable = (paths: string[]): string[] =>
+      paths.flatMap((path) => this.resolver.runnable(resolve(folder, path)) ?? []);
     const isScanned = this.targets.some((target) => isWithin(folder, target));
     const isServed = isScanned || !this.isLeftOut(join(folder, 'index.js'), this.root);
     const modules = manifest && isServed ? this.exportedModules(folder, manifest, files) : [];
     const started = manifest && isServed ? runnable([...stringsIn(manifest.bin), ...startedPaths(manifest)]) : [];
-    const configured = runnable(this.options.entryPoints ?? [], this.root).filter((path) => isWithin(folder, path));
+    const configured = this.entryPoints.filter((path) => isWithin(folder, path));
     const hasEntries =
       modules.length + started.length > 0 &&
       this.targets.every((target) => !isWithin(folder, target) || target === folder);
@@ -142,7 +153,19 @@ export class Project {
   }
 }
 
-function checkedTarget(path: string): string {
+/** A glob also matches all that is under what it names, and one with `!` makes an exception. */
+function ignoring(globs: string[]): (path: string) => boolean {
+  const matcher = (list: string[]): picomatch.Matcher =>
+    picomatch(
+      list.map((glob) => glob.replace(/^!?(?:\.?\/)?|\/$/g, '') || '**').flatMap((glob) => [glob, `${glob}/**`]),
+      { dot: true },
+    );
+  const isNamed = matcher(globs.filter((glob) => !glob.startsWith('!')));
+  const isExcepted = matcher(globs.filter((glob) => glob.startsWith('!')));
+  return (path) => isNamed(path) && !isExcepted(path);
+}
+
+export function checkedTarget(path: string): string {
   if (!existsSync(path)) throw new InputError(`${path} does not exist`);
   if (isFolder(path)) return realPath(path);
   if (!isFile(path)) throw new InputError(`${path} is neither a folder nor a regular file`);
@@ -151,7 +174,7 @@ function checkedTarget(path: string): string {
   return realPath(path);
 }
 
-function commonFolder(paths: string[]): string {
+export function commonFolder(paths: string[]): string {
   const [first = '.'] = paths;
   const folders = [...upwardsFrom(isFolder(first) ? first : dirname(first))];
   return folders.find((folder) => paths.every((path) => isWithin(folder, path))) ?? folders.at(-1) ?? first;

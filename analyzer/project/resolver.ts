@@ -7,19 +7,21 @@ import type { Manifest } from './manifest.js';
 import { expandAlias, readCompilerPaths } from './tsconfig.js';
 import type { CompilerPaths } from './tsconfig.js';
 import { DECLARATION_FILE } from './walk.js';
+import { Workspaces } from './workspaces.js';
 
 const EXTENSIONS = ['.js', '.ts', '.tsx', '.jsx', '.mjs', '.mts', '.cjs', '.cts', '.json'];
 const BUILD_FOLDER = /^(?:dist|build|lib|out)(?:\/(?:esm|cjs|es|src))?\//;
 
 /** Finds the file that an import runs, as Node and TypeScript would; never a declaration file. */
 export class Resolver {
-  /** Packages of the scanned tree by name, which import each other before anything is installed. */
-  readonly workspaces = new Map<string, string>();
+  readonly workspaces: Workspaces;
   private readonly manifests = new Map<string, Manifest | undefined>();
   private readonly compilerPaths = new Map<string, CompilerPaths | undefined>();
   private readonly files = new Map<string, string | undefined>();
 
-  constructor(private readonly skip: (path: string, reason: string) => void) {}
+  constructor(private readonly skip: (path: string, reason: string) => void) {
+    this.workspaces = new Workspaces((folder) => this.manifestIn(folder), skip);
+  }
 
   /** The project's own file behind a specifier; undefined for a library, or what does not exist. */
   ownFile(specifier: string, importer: string): string | undefined {
@@ -31,7 +33,9 @@ export class Resolver {
     const file = this.firstRunnable(aliased);
     if (file && isInstalled(file) === isInstalled(importer)) return file;
     const home = this.installedFolder(specifier, importer);
-    const workspace = home && !isInstalled(home) ? home : this.workspaces.get(packageNameOf(specifier));
+    if (home && !isInstalled(home)) return this.exported(home, subpathOf(specifier));
+    const workspace =
+      home && isInstalled(importer) ? undefined : this.workspaces.find(packageNameOf(specifier), folder);
     return workspace && this.exported(workspace, subpathOf(specifier));
   }
 
@@ -45,9 +49,9 @@ export class Resolver {
   }
 
   /** The file that a package gives for a subpath such as `.` or `./util`. */
-  exported(folder: string, subpath: string): string | undefined {
+  exported(folder: string, subpath: string, toEsm = true): string | undefined {
     const manifest = this.manifestIn(folder);
-    const mapped = manifest?.exports ? this.mapped(exportedAs, manifest, subpath, folder) : [];
+    const mapped = manifest?.exports ? this.mapped(exportedAs, manifest, subpath, folder, toEsm) : [];
     return this.firstRunnable([...mapped, resolve(folder, subpath)]);
   }
 
@@ -124,8 +128,9 @@ export class Resolver {
     manifest: Manifest,
     key: string,
     home: string,
+    toEsm = true,
   ): string[] {
-    return [false, true].flatMap((require) => {
+    return [!toEsm, toEsm].flatMap((require) => {
       try {
         return stringsIn(lookUp({ ...manifest, name: '' }, key, { require })).map((path) => resolve(home, path));
       } catch {
@@ -154,12 +159,13 @@ const fileOrIndexAt = (path: string): string | undefined => fileAt(path) ?? file
 function fileAt(path: string): string | undefined {
   // TypeScript sources import each other by the name that they will have once compiled.
   const typeScript = /\.[cm]?jsx?$/.test(path) ? [path.replace(/js(x?)$/, 'ts$1'), path.replace(/js$/, 'tsx')] : [];
-  const candidates = [...typeScript, path, ...EXTENSIONS.map((ending) => path + ending)];
+  const asNamed = [path, ...EXTENSIONS.map((ending) => path + ending)];
+  const candidates = isInstalled(path) ? [...asNamed, ...typeScript] : [...typeScript, ...asNamed];
   const file = candidates.find((candidate) => !DECLARATION_FILE.test(candidate) && isFile(candidate));
   return file && realPath(file);
 }
 
-export const isInstalled = (path: string): boolean => path.includes(`${sep}node_modules${sep}`);
+const isInstalled = (path: string): boolean => path.includes(`${sep}node_modules${sep}`);
 
 export const packageNameOf = (specifier: string): string =>
   specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');

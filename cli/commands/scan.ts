@@ -9,6 +9,7 @@ Examples:
   ehp-scan                                 scan the working folder
   ehp-scan services/api --fail-on medium   fail on a stall of 100 ms or more
   ehp-scan -f pretty -f sarif=scan.sarif   print, and write a file too
+  ehp-scan npm:ms@2                        scan a published package
   ehp-scan --baseline known.json           report only what is new
 
 Exit codes: 0 nothing at --fail-on, 1 findings, 2 could not do the job.`;
@@ -19,7 +20,7 @@ export function addScanCommand(program: Command): void {
     new Option(flags, help).choices([...LEVELS, ...more]);
 
   program
-    .argument('[target...]', 'folders or files to scan (default: .)')
+    .argument('[target...]', 'folders, files, .tgz files or npm:name@range (default: .)')
     .option('-f, --format <name[=file]>', `${FORMATS.join(', ')}; repeat it for several (default: pretty)`, addOutput)
     .option('-o, --output <file>', 'write to a file, not to stdout', onlyOutput)
     .addOption(level('--min-severity <level>', 'hide findings under it (default: medium)'))
@@ -30,6 +31,9 @@ export function addScanCommand(program: Command): void {
     .option('--update-baseline', "accept today's findings into the baseline")
     .option('--deps', 'follow input into node_modules')
     .option('--stored-size <bytes>', 'treat data read back from storage as input of this size, such as 5mb')
+    .option('--config <file>', 'read this configuration, not the nearest ehp-scan.config.json')
+    .option('--no-config', 'read no configuration')
+    .option('--unused-ignores', 'list the ignore comments that silence nothing')
     .option('--no-cache', 'neither read nor write the cache')
     .addHelpText('after', EXAMPLES)
     .action(async (targets: string[], flags: ScanFlags) => {

@@ -58,5 +58,9 @@ export function summary(report: Report, terminal: Terminal): string {
     ...(worst ? [paint.dim(`For more about a rule, run \`ehp-scan explain ${visible(worst.rule)}\`.`)] : []),
     ...understood(report.result),
   ];
-  return `${[...sentences.flatMap((sentence) => wrap(sentence, terminal.width)), ...gapLines].join('\n')}\n`;
+  const unused = (report.result.unusedIgnores ?? []).map(
+    ({ file, line, rule }) =>
+      `${paint.yellow('unused ignore:')} ${visible(`${report.pathOf(file)}:${line}: no ${rule} finding to silence`)}`,
+  );
+  return `${[...sentences.flatMap((sentence) => wrap(sentence, terminal.width)), ...gapLines, ...unused].join('\n')}\n`;
 }

@@ -1,6 +1,7 @@
 import { directInput } from '../../analyzer/detector.js';
 import type { Stall } from '../../analyzer/detector.js';
 import { byPlace } from '../../analyzer/findings.js';
+import { asDeployed } from '../../analyzer/flow/inputs.js';
 import type { Input } from '../../analyzer/flow/inputs.js';
 import { Path } from '../../analyzer/flow/path.js';
 import { TEXT } from '../../analyzer/flow/traits.js';
@@ -111,14 +112,15 @@ function* implicitReplies(program: Program): Generator<Stall> {
         yield stall(site, cause, stringifyMs, 'the reply is serialised in one step', adviceFor(cause));
 }
 
-function* bodyParsers({ lifelines }: Program): Generator<Stall> {
+function* bodyParsers({ lifelines, sizes }: Program): Generator<Stall> {
   // A GET can carry a body too, but a finding that is named after a POST is easier to believe.
   const isGet = ({ route }: Lifeline): number => Number(route?.method === 'GET');
   for (const lifeline of lifelines.toSorted((a, b) => isGet(a) - isGet(b)))
     for (const { row, bytes, site, isDefault } of lifeline.limits) {
       if (row.format !== 'json' || (isDefault && bytes <= LARGEST_HARMLESS_DEFAULT)) continue;
       const source = { part: 'body' as const, path: [], format: row.format };
-      const cause = directInput(lifeline, bytes, `the limit of ${row.name}`, source);
+      const size = asDeployed(sizes, 'body', { bytes, limitedBy: `the limit of ${row.name}` });
+      const cause = directInput(lifeline, size.bytes, size.limitedBy, source);
       yield stall(site, cause, parseMs, `${row.name} parses the whole body in one step`, LOWER_THE_LIMIT);
     }
 }
