@@ -85,6 +85,7 @@ function admit(task: Task, { args, files, fifos, refusal }: Plan): boolean {
   const special = files.filter(({ kind }) => kind !== 'ordinary');
   const cleanUps = special.map((file) => join(task, file));
   if (special.length > 0) task.hasSteps = false;
+  else if (task.hasSteps) task.file = 'ordinary';
   task.abandon = () => {
     special.forEach(rememberSlow);
     // Or a flood of other work could get any file refused.

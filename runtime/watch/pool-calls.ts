@@ -57,7 +57,7 @@ function watchCallbacks(owner: object, prefix: string, names: string[]): void {
       const last = args.findLastIndex((arg) => arg !== undefined);
       const callback = args[last];
       if (queuing || typeof callback !== 'function') return apply(original, receiver, args);
-      const task = new Task(streamOrigin ?? originHere(api), callback as Method);
+      const task = new Task(streamOrigin ?? originHere(api), callback as Method, args[0]);
       args[last] = function (this: unknown, ...results: unknown[]) {
         if (task.finish()) apply(callback, this, results);
       };
@@ -73,7 +73,7 @@ function watchPromises(owner: object, prefix: string, names: string[]): void {
       if (queuing || args.some(isDataSource)) return apply(original, receiver, args);
       let settle!: [(value: unknown) => void, (error: unknown) => void];
       const outcome = new Promise((...functions) => (settle = functions));
-      const task = new Task(streamOrigin ?? originHere(api), settle[1]);
+      const task = new Task(streamOrigin ?? originHere(api), settle[1], args[0]);
       const work = queue(task, original, receiver, args) as Promise<unknown> | undefined;
       // Once the task has failed, its own late outcome must not overtake the TimeoutError.
       const finished = (value: unknown): unknown => (task.finish() ? value : outcome.catch(() => {}));

@@ -9,6 +9,7 @@ import { framesOf, trace, type Trace } from '../stacks/capture.js';
 import { nextTick, now } from '../time.js';
 import { raised } from '../uncaught.js';
 import { TimeoutError } from '../timeout-error.js';
+import { askIfOrdinary } from './file-kinds.js';
 import { periodOf } from './protocol.js';
 
 /** Who asked for a task. */
@@ -44,8 +45,10 @@ export class Task {
   cleanUp?: () => void;
   /** True if the call goes back to the queue between steps. Its waits there cannot be told from its work. */
   hasSteps: boolean;
-  /** Whether such a call has had to share the pool or the loop, so that its time says little about it. */
+  /** Whether the task has had to share the pool or the loop, so that its time says little about its file. */
   wasCrowded = false;
+  /** For a stepwise call on a path: whether that is an ordinary file, and so the last to suspect of holding a worker. */
+  file: 'unknown' | 'being-inspected' | 'ordinary' | 'special' = 'unknown';
   hasFailed = false;
   /** The caller's async context, for a failure that comes from the sweep. */
   readonly #scope = new AsyncResource('EhpScanTask');
@@ -54,6 +57,7 @@ export class Task {
   constructor(
     readonly origin: Origin,
     readonly reject: (error: Error) => void,
+    readonly firstArgument: unknown,
   ) {
     this.hasSteps = STEPWISE.some((name) => origin.api.includes(name));
     unfinished.add(this);
@@ -66,6 +70,14 @@ export class Task {
     if (this.#stall) report(endOf(this.#stall.event, now() - this.#stall.since));
     this.cleanUp?.();
     return !this.hasFailed;
+  }
+
+  inspectFile(): void {
+    const { firstArgument: path } = this;
+    if (this.file !== 'unknown' || !this.hasSteps || !this.origin.api.startsWith('fs.') || typeof path !== 'string')
+      return;
+    this.file = 'being-inspected';
+    askIfOrdinary(path, (isOrdinary) => (this.file = isOrdinary ? 'ordinary' : 'special'));
   }
 
   reportStall(): void {
@@ -117,11 +129,14 @@ export function poolSweeper(settings: Settings): () => void {
     if (finishes > 0) [lastProgress, finishes] = [time, 0];
     if (unfinished.size === 0 && seen.size === 0) return;
     const running = runningTasks(workers);
-    const hasMovingQueue = unfinished.size > running.size && time - lastProgress < settings.timeoutMs / 2;
-    const isCrowded = hasMovingQueue || elapsed > 2 * period;
+    const hasQueue = unfinished.size > running.size;
+    const isJammed = hasQueue && time - lastProgress > settings.timeoutMs / 4;
+    const isCrowded = hasQueue || elapsed > 2 * period;
+    // Older calls that are between two steps are now waiting behind the ones that are stuck.
+    if (isJammed) for (const task of unfinished) task.inspectFile();
     for (const task of running) {
-      const isDiscounted = task.hasSteps && isCrowded;
-      task.wasCrowded ||= isDiscounted;
+      const isDiscounted = task.hasSteps && isCrowded && (!isJammed || task.file === 'being-inspected');
+      task.wasCrowded ||= isCrowded;
       if (seen.has(task)) task.heldMs += isDiscounted ? elapsed * CROWDED_SHARE : elapsed;
       if (task.heldMs <= task.origin.limitMs) continue;
       if (settings.enforce) task.fail();
@@ -135,8 +150,11 @@ function runningTasks(workers: number): Set<Task> {
   const running = new Set<Task>();
   let free = workers;
   // A task that has failed and not come back may hold its worker for good. Those behind it must still time out.
-  for (const task of unfinished) {
-    if (!task.hasFailed && (task.place === 'pool' ? free-- > 0 : task.place === 'elsewhere')) running.add(task);
+  for (const isLastResort of [false, true]) {
+    for (const task of unfinished) {
+      if (task.hasFailed || isLastResort !== (task.file === 'ordinary')) continue;
+      if (task.place === 'pool' ? free-- > 0 : task.place === 'elsewhere') running.add(task);
+    }
   }
   return running;
 }

@@ -28,7 +28,7 @@ test.each(['app.cjs', 'app.mjs'])('--enforce times the callbacks of %s, and not 
 });
 
 test('a stall is described on stderr', () => {
-  const cwd = project({ 'app.js': `${BUSY} setImmediate(busy, 1500);` });
+  const cwd = project({ 'app.js': `${BUSY} setImmediate(busy, 4000);` });
   const { status, stderr } = ehpScan(['run', '--timeout', '100', '--', 'app.js'], { cwd });
   expect(status).toBe(0);
   expect(stderr).toMatch(/^ehp-scan: the event loop has been held for \d+ ms at .*app\.js:1:\d+\n {4}at /);

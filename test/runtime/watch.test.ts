@@ -67,9 +67,9 @@ test('names the request that is stuck, not the others in flight', async () => {
     'watch',
     `${BUSY} let waiting = 0;
     require('http').createServer(async (req, res) => {
-      if (req.method === 'POST') return req.resume().on('end', () => res.end(busy(900)));
+      if (req.method === 'POST') return req.resume().on('end', () => res.end(busy(2500)));
       for (waiting++; waiting < 3; ) await new Promise((done) => setTimeout(done, 5));
-      if (req.url.startsWith('/slow')) busy(900);
+      if (req.url.startsWith('/slow')) busy(2500);
       res.end();
     }).${LISTEN}`,
   );
@@ -115,13 +115,13 @@ test('events reach the diagnostics channel', async () => {
   const { lines } = await run(
     'watch',
     `${BUSY} require('diagnostics_channel').subscribe('ehp-scan:runtime', (event) => console.log(event.type, event.line));
-    setImmediate(busy, 900);`,
+    setImmediate(busy, 4000);`,
   );
   expect(lines).toEqual(['stall 1', 'stall-end 1']);
 });
 
 test('a process may exit in the middle of a stall', async () => {
-  const { code, errors, events } = await run('watch', `${BUSY} setImmediate(() => { busy(900); process.exit(7); });`);
+  const { code, errors, events } = await run('watch', `${BUSY} setImmediate(() => { busy(4000); process.exit(7); });`);
   expect({ code, errors, types: events.map(({ type }) => type) }).toEqual({
     code: 7,
     errors: [],
@@ -133,8 +133,8 @@ test('a busy server names the request of a stall in its handler, and from then o
   const server = await serve(
     'watch',
     `${BUSY} const server = require('http').createServer((req, res) => {
-      if (req.url === '/now') res.end(busy(900));
-      if (req.url === '/later') setTimeout(() => res.end(busy(900)));
+      if (req.url === '/now') res.end(busy(2500));
+      if (req.url === '/later') setTimeout(() => res.end(busy(2500)));
     });
     const request = { method: 'GET', url: '/', headers: {} };
     for (let i = 0; i < 5000; i++) server.emit('request', request, { writeHead() {} });
@@ -146,3 +146,20 @@ test('a busy server names the request of a stall in its handler, and from then o
     '/later',
   ]);
 });
+
+test.each(['watch', 'enforce'] as const)(
+  '%s: older reads that are caught between two steps are not blamed',
+  async (mode) => {
+    const app = start(
+      mode,
+      `${MODULES} fs.writeFileSync('page', 'text');
+    setImmediate(() => {
+      for (let i = 0; i < 20; i++) fs.readFile('page', () => {});
+      for (let i = 0; i < 4; i++) fs.readFile('fifo', () => {});
+    });`,
+      { timeoutMs: 1000 },
+    );
+    await app.event(mode === 'watch' ? 'stall' : 'timeout');
+    await expect.poll(() => app.events.map(({ line }) => line), { timeout: 30_000 }).toEqual([4, 4, 4, 4]);
+  },
+);
