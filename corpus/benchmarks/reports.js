@@ -35,14 +35,19 @@ async function cpuMs(work) {
   return { value, ms: (user + system) / 1000 };
 }
 
-/** Milliseconds until the page has loaded, and until it is painted again after a filter and after a key. */
+/** The CPU time of the page's main thread: to load, to move to the next lifeline, and to filter. */
 async function timePage(browser, file) {
   const page = await browser.newPage();
+  const session = await page.context().newCDPSession(page);
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  let spentMs = 0;
   const timed = async (action) => {
-    const start = performance.now();
+    const before = spentMs;
     await action();
     await page.evaluate('new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))');
-    return performance.now() - start;
+    const { metrics } = await session.send('Performance.getMetrics');
+    spentMs = 1000 * metrics.find(({ name }) => name === 'TaskDuration').value;
+    return spentMs - before;
   };
   const times = {
     load: await timed(() => page.goto(pathToFileURL(file).href)),
@@ -82,5 +87,5 @@ await browser.close();
 for (const action of ['load', 'move', 'filter']) {
   const [few, many] = pages.map(({ rounds }) => Math.min(...rounds.map((times) => times[action])));
   const ratio = (many / few).toFixed(1);
-  console.log(`page ${action.padEnd(6)} ${Math.round(many)} ms, ${ratio} times that of a page of 50 findings`);
+  console.log(`page ${action.padEnd(6)} ${Math.round(many)} ms of CPU, ${ratio} times that of a page of 50 findings`);
 }
