@@ -16,14 +16,14 @@ const CATEGORY_OF: Record<Vector, Category> = {
 
 /** What a title of another kind takes off a vector. Whoever can run commands can also read files: that is an effect. */
 const RIVALS: Partial<Record<Category, number>> = {
-  'command-injection': 4,
+  'command-injection': 6,
   'prototype-pollution': 4,
-  xss: 4,
+  xss: 5,
   csrf: 2,
   'open-redirect': 2,
-  ssrf: 1,
-  injection: 2,
-  'code-execution': 1,
+  ssrf: 2,
+  injection: 4,
+  'code-execution': 2,
   cryptography: 1,
 };
 
@@ -42,9 +42,11 @@ export function classify({ ids = [], ...wording }: Wording & { ids?: string[] })
   if (malware) return { category: MALWARE.category, ehp: false, vector: null, confidence: 'high', evidence: [malware] };
 
   const topic = topicOf(reading);
-  const handicap = topic.evidence[0]?.field === 'title' ? (RIVALS[topic.category] ?? 0) : 0;
   const [stall, path] = [weighStall(reading, topic), weighPath(reading)];
   const best = stall.score >= path.score ? stall : path;
+  // A title that names both kinds means both.
+  const isNamed = isIn('title', best) && best.score >= 2 * cues.THRESHOLD;
+  const handicap = isIn('title', topic) && !isNamed ? (RIVALS[topic.category] ?? 0) : 0;
   const margin = best.score - handicap - cues.THRESHOLD;
 
   if (margin >= 0) {
@@ -128,8 +130,6 @@ function weighPath(reading: Reading): Weighed & { vector: Vector } {
   const against = opens ? 0 : weigh(reading, cues.NO_OPEN).score;
 
   // A path that is both read and written counts as read, unless the title speaks of writing alone.
-  const isIn = (field: Evidence['field'], { evidence }: Weighed): boolean =>
-    evidence.some((each) => each.field === field);
   const isWrite = opens
     ? read.score === 0 || (isIn('title', write) && !isIn('title', read))
     : weigh(reading, cues.WRITE_SETTING).score > weigh(reading, cues.READ_SETTING).score;
@@ -149,6 +149,10 @@ function weigh(reading: Reading, list: cues.Cue[]): Weighed {
       return { score: heaviest?.weight ?? 0, evidence: places.flatMap((place) => place.evidence ?? []) };
     }),
   );
+}
+
+function isIn(field: Evidence['field'], { evidence }: { evidence: Evidence[] }): boolean {
+  return evidence.some((each) => each.field === field);
 }
 
 function sum(...parts: Weighed[]): Weighed {

@@ -43,7 +43,7 @@ export const STALL: Cue[] = [
   },
   {
     pattern: anyOf(
-      'cpu (?:and |or |and/or )?(?:memory )?(?:exhaust|consum|usage|time|load|utili|resource|intensive|bound|spike|cycles|starv|dos|denial)|cpu/memory|memory(?:/| and | or | and/or )cpu',
+      'cpu (?:and |or |and/or )?(?:memory )?(?:exhaust|consum|amplif|usage|time|load|utili|resource|intensive|bound|spike|cycles|starv|dos|denial)|cpu/memory|memory(?:/| and | or | and/or )cpu',
       '(?:exhaust|consum|excessive|high|burn|spik|100%|pin|peg|saturat|hog|tie up|ties up)\\w* ~ cpu|computationally (?:expensive|intensive)|(?:excessive|expensive|heavy|redundant) (?:computation|processing)',
     ),
     weights: [8, 5],
@@ -108,7 +108,7 @@ const BEYOND = '(?:outside|out of (?!bounds|memory|range)|(?:beyond|above) the (
 export const CHOSEN_PATH: Cue[] = [
   {
     pattern: anyOf(
-      '(?:path|directory|dir|folder|file|root) tra(?:ns)?vers|limitation of a pathname|path injection|control of file name|travers\\w+ ~ (?:director|file ?system)|dot dot',
+      '(?:path|directory|dir|folder|file|root) tra(?:ns)?vers|limitation of a pathname|control of file name|travers\\w+ ~ (?:director|file ?system)|dot dot',
     ),
     cwes: [22, 23, 24, 25, 26, 27, 28, 29, 35, 36, 73],
     weights: [6, 3, 5],
@@ -118,7 +118,10 @@ export const CHOSEN_PATH: Cue[] = [
     cwes: [59, 61],
     weights: [3, 1, 4],
   },
-  { pattern: anyOf('etc/(?:passwd|shadow|hosts)|(?:fs|files?)[. ](?:deny|allow ?list)|traversal'), weights: [3, 1] },
+  {
+    pattern: anyOf('etc/(?:passwd|shadow|hosts)|(?:fs|files?)[. ](?:deny|allow ?list)|path injection|traversal'),
+    weights: [3, 1],
+  },
   {
     pattern: anyOf(
       `(?:paths?|files?|resolves?|escapes?) ${BEYOND}|escap\\w+ (?:from )?(?:the|its) (?:\\w+ ){0,2}(?:root|director|folder|workspace)`,
@@ -182,7 +185,7 @@ export const READ_SETTING: Cue[] = [
 export const NO_OPEN: Cue[] = [
   {
     pattern: anyOf(
-      '(?:delet|remov|unlink)\\w* (?:\\w+ ){0,2}(?:files?|director|folder)|(?:file|directory) (?:delet|remov)|(?:directory|file|folder) (?:listing|enumeration|existence)|list\\w* (?:\\w+ ){0,3}(?:director|folder)|existence of',
+      '(?:delet|remov|unlink)\\w* (?:\\w+ ){0,2}(?:files?|director|folder)|(?:file|directory) (?:delet|remov)|delete (?:function|endpoint|request|operation)|(?:directory|file|folder) (?:listing|enumeration|existence)|list\\w* (?:\\w+ ){0,3}(?:director|folder)|existence of',
     ),
     cwes: [548],
     weights: [-8, -4, -3],
@@ -190,7 +193,7 @@ export const NO_OPEN: Cue[] = [
   { pattern: anyOf('client side path traversal|url (?:path )?traversal'), weights: [-8, -4] },
   {
     pattern: anyOf(
-      'ssrf|server side request|(?:api|backend|upstream|proxied|other|internal) (?:endpoints|routes|paths)|route (?:auth|protection)|middleware bypass',
+      'ssrf|server side request|(?:api|backend|upstream|proxied|other|internal) (?:endpoints|routes|paths)|route (?:auth|protection)|middleware bypass|cwd\\b|working directory',
     ),
     weights: [-5, -2],
   },
