@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { InputError } from '../analyzer/errors.js';
-import type { Advisory } from '../classifier/advisory.js';
 import type { Project } from '../classifier/lockfiles/project.js';
 import type { Analysis, LoadedCopy } from '../classifier/triage/reach.js';
 import type { Ignore, TriageResult } from '../classifier/triage/result.js';
+import type { TriageSources } from '../classifier/triage/triage.js';
 import { noAdvisories, withFilledStore, type DatabaseOptions } from './advisories.js';
 import { folderWith, pathsFrom } from './report-paths.js';
 import type { ScanOptions } from './scan.js';
@@ -23,10 +23,11 @@ export async function triage(options: TriageOptions = {}): Promise<TriageResult>
     import('../classifier/triage/triage.js'),
   ]);
   const project = readProject(options.target ?? '.');
-  const advisoriesFor = (packages: string[]): Promise<Advisory[]> =>
+  const advisoriesFor: TriageSources['advisoriesFor'] = (packages) =>
     withFilledStore(options, (store) => {
-      if (!store.wasFilled()) throw noAdvisories(options);
-      return store.find({ packages, withdrawn: false });
+      const filledAt = store.filledAt();
+      if (filledAt === undefined) throw noAdvisories(options);
+      return { advisories: store.find({ packages, withdrawn: false }), filledAt };
     });
   const ignores = options.ignore ?? [];
   return triageProject(project, { advisoriesFor, analyse: () => analyse(project, options), ignores, now: new Date() });

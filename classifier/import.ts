@@ -53,7 +53,8 @@ export class Importer {
     }
     if (this.counts.skipped > skippedBefore) return;
     if (files === 0) return skip('it holds no .json or .jsonl file');
-    if (this.#batch.length === 0 && !this.#store.wasFilled()) this.#store.set('filled', 'with nothing');
+    // An audit that found nothing fills a database too.
+    if (this.#batch.length === 0 && this.#store.filledAt() === undefined) this.#store.markFilled();
   }
 
   async addFile(file: InputFile, isWanted: (record: SourceRecord) => boolean = () => true): Promise<void> {

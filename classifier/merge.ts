@@ -133,7 +133,11 @@ function affectedBy(records: SourceRecord[]): Affected[] {
 }
 
 function titleFrom(details: string): string {
-  const start = details.slice(0, 2 * LONGEST_DERIVED_TITLE).replace(/\s+/g, ' ');
+  const start = details
+    .slice(0, 4 * LONGEST_DERIVED_TITLE)
+    .replace(/^#+ .*/gm, '')
+    .replace(/\s+/g, ' ')
+    .trim();
   return start.length > LONGEST_DERIVED_TITLE ? `${start.slice(0, LONGEST_DERIVED_TITLE - 1)}…` : start;
 }
 

@@ -119,7 +119,7 @@ export const CHOSEN_PATH: Cue[] = [
     weights: [3, 1, 4],
   },
   {
-    pattern: anyOf('etc/(?:passwd|shadow|hosts)|(?:fs|files?)[. ](?:deny|allow ?list)|path injection|traversal'),
+    pattern: anyOf('etc/(?:passwd|shadow|hosts)|(?:fs|files?)(?:\\.| )(?:deny|allow ?list)|path injection|traversal'),
     weights: [3, 1],
   },
   {

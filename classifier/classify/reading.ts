@@ -57,7 +57,7 @@ export class Reading {
 
 /** One pattern from many, each of which starts at a word. A space also stands for a hyphen, and `~` for a few words. */
 export function anyOf(...phrases: string[]): RegExp {
-  const source = phrases.join('|').replaceAll(' ~ ', '\\b(?:[^.\\n]|\\.\\S){0,60}?\\b').replaceAll(' ', '[ -]');
+  const source = phrases.join('|').replaceAll(' ~ ', '\\b(?:[^.\\n]|\\.\\S){0,60}?\\b').replaceAll(' ', '[ \\xa0-]');
   return new RegExp(`\\b(?:${source})`, 'gi');
 }
 

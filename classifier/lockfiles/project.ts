@@ -90,7 +90,7 @@ function lockfilesFor(folder: string): string[] {
 function readGraph(text: string, manifests: Manifests): Graph {
   if (text.trim() === '') throw new Error('it is empty');
   if (/^<{7}/m.test(text)) throw new Error('it holds a merge conflict');
-  if (!/^\s*[[{]/.test(text)) return (/^lockfileVersion:/m.test(text) ? readPnpm : readYarn)(text, manifests);
+  if (!/^\s*([[{]|\/[/*])/.test(text)) return (/^lockfileVersion:/m.test(text) ? readPnpm : readYarn)(text, manifests);
 
   const value = z.looseObject({}).parse(parseJson(text));
   if ('lockfileVersion' in value) return 'workspaces' in value ? readBun(value) : readNpm(value, manifests);
@@ -133,7 +133,12 @@ function manifestIn(folder: string): z.output<typeof packageJson> | undefined {
 function understand<Result>(file: string, read: (text: string) => Result): Result {
   try {
     if (!statSync(file).isFile()) throw new Error('it is not a regular file');
-    return read(readText(file).replace(/\r\n?/g, '\n'));
+    return read(
+      readText(file)
+        .split(/\r\n?|\n/)
+        .map((line) => line.trimEnd())
+        .join('\n'),
+    );
   } catch (error) {
     if (error instanceof InputError) throw error;
     const [issue] = error instanceof z.ZodError ? error.issues : [];

@@ -51,7 +51,12 @@ class Cutter {
     return this.#done;
   }
 
-  #take(rawLine: string): void {
+  /** A lone carriage return ends a line too. */
+  #take(text: string): void {
+    for (const line of text.trimEnd().split('\r')) this.#takeLine(line);
+  }
+
+  #takeLine(rawLine: string): void {
     // Trimming also drops the byte order marks that joining files leaves behind.
     const line = rawLine.trim();
     if (line !== '' && !this.#continuesWith(line, /^[ \t]/.test(rawLine))) this.#release();

@@ -55,7 +55,11 @@ export class Store {
 
   /** Saves all of the records or none. A record gives way to a later one from its source, unless that is older. */
   save(records: SourceRecord[]): Outcome[] {
-    return inTransaction(this.#connection, () => records.map((record) => this.#saveOne(record)));
+    return inTransaction(this.#connection, () => {
+      const outcomes = records.map((record) => this.#saveOne(record));
+      if (outcomes.some((outcome) => outcome !== 'unchanged')) this.markFilled();
+      return outcomes;
+    });
   }
 
   find(filter: StoreFilter = {}): Advisory[] {
@@ -78,9 +82,13 @@ export class Store {
     return rows.map((row) => ({ ...row, withdrawn: !!row.withdrawn, otherEcosystem: !!row.otherEcosystem }));
   }
 
-  /** An audit that found nothing fills it too: only then does holding no advisory mean anything. */
-  wasFilled(): boolean {
-    return this.setting('filled') !== undefined || this.#value('SELECT 1 AS value FROM advisories LIMIT 1') === 1;
+  /** When it last took in something new; undefined if it was never filled. */
+  filledAt(): string | undefined {
+    return this.setting('filled');
+  }
+
+  markFilled(): void {
+    this.set('filled', new Date().toISOString());
   }
 
   knows(id: string): boolean {

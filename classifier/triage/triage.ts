@@ -12,8 +12,8 @@ import { DEVELOPMENT_ONLY, notAnalysed, reachOf, stallRank, type Analysis } from
 import { REACHES, type Ignore, type Install, type TriagedAdvisory, type TriageResult } from './result.js';
 
 export interface TriageSources {
-  /** The advisories in force that name any of these packages. */
-  advisoriesFor(packages: string[]): Promise<Advisory[]>;
+  /** The advisories in force that name any of these packages, and when the database last took in any. */
+  advisoriesFor(packages: string[]): Promise<{ advisories: Advisory[]; filledAt: string }>;
   /** Called at most once, and only if an EHP advisory matches. */
   analyse(): Promise<Analysis>;
   ignores: Ignore[];
@@ -30,6 +30,7 @@ interface Hit {
 }
 
 const MOST_CHAINS = 20;
+const STALE_DAYS = 30;
 
 export async function triageProject(project: Project, sources: TriageSources): Promise<TriageResult> {
   const dependents = new Dependents(project.workspaces);
@@ -37,7 +38,7 @@ export async function triageProject(project: Project, sources: TriageSources): P
     ...groupBy(dependents.copies, ({ name, version, folder }) => `${name}@${version} ${folder}`).values(),
   ];
   const byName = groupBy(installed, ([copy]) => copy.name);
-  const candidates = await sources.advisoriesFor([...byName.keys()]);
+  const { advisories: candidates, filledAt } = await sources.advisoriesFor([...byName.keys()]);
   const matches = candidates
     .map((advisory) => ({ advisory, hits: hitsOf(advisory, byName) }))
     .filter(({ hits }) => hits.length > 0);
@@ -82,6 +83,8 @@ export async function triageProject(project: Project, sources: TriageSources): P
   open.sort(byUrgency);
 
   const isMalicious = ({ category }: TriagedAdvisory): boolean => category === 'malicious-package';
+  const unmatchable = candidates.filter(({ affected }) => affected.some((entry) => entry.range === null));
+  const ignorable = [...matches.map(({ advisory }) => advisory), ...unmatchable];
   const lockfile = relative(project.folder, project.lockfile).replaceAll(sep, '/');
   return {
     schemaVersion: 1,
@@ -92,17 +95,11 @@ export async function triageProject(project: Project, sources: TriageSources): P
     ignored: ignored.sort(byUrgency),
     unversioned: unversionedAmong(candidates, byName, inForce),
     notes: [
+      ...noteOnAge(filledAt, sources.now),
       ...project.unread.map(
         (file) => `${basename(file)} was not read, because ${basename(lockfile)} was. Name it to triage it.`,
       ),
-      ...sources.ignores.flatMap((ignore) =>
-        noteOn(
-          ignore,
-          candidates,
-          matches.map(({ advisory }) => advisory),
-          sources.now,
-        ),
-      ),
+      ...sources.ignores.flatMap((ignore) => noteOn(ignore, ignorable, sources.now)),
     ],
   };
 }
@@ -164,10 +161,16 @@ function unversionedAmong(
     .sort((a, b) => compareText(a.package, b.package) || compareText(a.id, b.id));
 }
 
-function noteOn(ignore: Ignore, candidates: Advisory[], matched: Advisory[], now: Date): string[] {
-  const unmatchable = candidates.filter(({ affected }) => affected.some((entry) => entry.range === null));
-  if (![...matched, ...unmatchable].some((advisory) => isAbout(ignore, advisory))) {
+function noteOn(ignore: Ignore, ignorable: Advisory[], now: Date): string[] {
+  if (!ignorable.some((advisory) => isAbout(ignore, advisory))) {
     return [`The ignore of ${ignore.id} matches nothing in this project.`];
   }
   return hasEnded(ignore, now) ? [`The ignore of ${ignore.id} ended on ${ignore.until}.`] : [];
+}
+
+function noteOnAge(filledAt: string, now: Date): string[] {
+  const days = Math.floor((now.getTime() - Date.parse(filledAt)) / 86_400_000);
+  return days < STALE_DAYS
+    ? []
+    : [`The database has had nothing new for ${days} days: run "ehp-scan advisories sync".`];
 }

@@ -15,6 +15,8 @@ test.each([
   ['Information exposure in a', 'A client can download arbitrary files.', 'file-read'],
   ['Path traversal in a', 'Clients can read arbitrary files and overwrite arbitrary files.', 'file-read'],
   ['Path traversal in a', 'An entry of a crafted archive is not checked when it is extracted.', 'file-write'],
+  ['The fs.deny list of a can be bypassed', '', 'file-read'],
+  ['Infinite\u00a0loop in a', '', 'cpu'],
   ['Zip Slip in a', '', 'file-write'],
   ['Denial of service in a', 'A null byte raises an uncaught exception.', null],
   ['Denial of service in a', 'Deep nesting causes a stack overflow.', null],

@@ -51,10 +51,13 @@ function analysis(
   };
 }
 
-async function triaged(records: object[], { scan = analysis(), ignores = [] as Ignore[] } = {}) {
+async function triaged(
+  records: object[],
+  { scan = analysis(), ignores = [] as Ignore[], filledAt = '2025-06-01' } = {},
+) {
   const { db } = await imported(records);
   return triageProject(readProject(project({ 'package-lock.json': LOCK })), {
-    advisoriesFor: () => listAdvisories({ db, withdrawn: false }),
+    advisoriesFor: async () => ({ advisories: await listAdvisories({ db, withdrawn: false }), filledAt }),
     analyse: async () => scan,
     ignores,
     now: NOW,
@@ -125,6 +128,12 @@ test('counts the other advisories, names malware, and drops what does not apply'
     unversioned: [{ id: 'VAGUE' }],
   });
   expect([needsAttention(report), needsAttention({ ...report, malicious: [] })]).toEqual([true, false]);
+});
+
+test('says when the database has grown stale', async () => {
+  expect((await triaged([about('absent')], { filledAt: '2025-05-01' })).notes).toEqual([
+    expect.stringContaining('45 days'),
+  ]);
 });
 
 describe('an ignore', () => {

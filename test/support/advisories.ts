@@ -43,6 +43,8 @@ export function zipOf(files: Record<string, string>, { compress = true } = {}) {
 export const SAVED_AS: Record<string, (text: string) => string | Buffer> = {
   'a byte order mark': (text) => `\ufeff${text}`,
   CRLF: (text) => text.replaceAll('\n', '\r\n'),
+  CR: (text) => text.replaceAll('\n', '\r'),
+  'trailing spaces': (text) => text.replaceAll('\n', '  \n'),
   'blank lines': (text) => `\n\n${text.replaceAll('\n', '\n\n')}\n \n`,
   "PowerShell's UTF-16": (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}\r\n`, 'utf16le'),
   'big-endian UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
