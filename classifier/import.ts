@@ -28,7 +28,7 @@ export interface ImportListeners {
 }
 
 /** Each batch is one transaction: large enough to be fast, small enough to let another import take turns. */
-const BATCH = { records: 10_000, characters: 8_000_000 };
+const BATCH = { records: 5000, characters: 8_000_000 };
 
 /** Reads files into a store, in batches. */
 export class Importer {

@@ -3,6 +3,7 @@ import type { Affected } from './advisory.js';
 import { groupBy } from './group-by.js';
 
 const OPTIONS = { includePrerelease: true, loose: true };
+const PLAIN_VERSION = /^(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})$/;
 
 /** One stretch of versions. A missing end is open. */
 export interface Span {
@@ -14,6 +15,7 @@ export interface Span {
 
 /** Advisories also write `1.2` and `v3` for a version. */
 export function toVersion(text: string): string | null {
+  if (PLAIN_VERSION.test(text)) return text;
   return semver.valid(text, OPTIONS) ?? (/^v?\d+(\.\d+)?$/.test(text) ? semver.valid(semver.coerce(text)) : null);
 }
 
@@ -47,8 +49,11 @@ export function exclusiveEnds(range: string | null): string[] {
 }
 
 export function affecting(name: string, ranges: (string | null)[], fixes: (string | null | undefined)[]): Affected {
-  const stretches = new Set(ranges.flatMap((range) => range?.split('||') ?? []).map((stretch) => stretch.trim()));
-  const versions = new Set(fixes.flatMap((fix) => (fix && toVersion(fix)) || []));
+  const stretches = new Set<string>();
+  const versions = new Set<string>();
+  // Plain loops, because this runs for every record, and flatMap is slow.
+  for (const range of ranges) for (const stretch of range?.split('||') ?? []) stretches.add(stretch.trim());
+  for (const version of fixes.map((fix) => fix && toVersion(fix))) if (version) versions.add(version);
   return { package: name, range: [...stretches].join(' || ') || null, fixes: semver.sort([...versions]) };
 }
 

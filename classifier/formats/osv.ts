@@ -56,15 +56,15 @@ function affectedOnNpm({ package: subject, ranges, versions }: z.output<typeof e
 
 /** Sorts the events by version, then pairs each start with the next end. */
 function spansOf(events: Event[]): Span[] {
-  const points = events
-    .flatMap((each) =>
-      EVENTS.flatMap((kind) => {
-        const written = each[kind];
-        const at = written === '0' ? '0.0.0-0' : written && toVersion(written);
-        return at ? [{ kind, at, written }] : [];
-      }),
-    )
-    .sort((a, b) => semver.compare(a.at, b.at) || ORDER_AT_ONE_VERSION[a.kind] - ORDER_AT_ONE_VERSION[b.kind]);
+  const points: { kind: (typeof EVENTS)[number]; at: string; written?: string }[] = [];
+  for (const each of events) {
+    for (const kind of EVENTS) {
+      const written = each[kind];
+      const at = written === '0' ? '0.0.0-0' : written && toVersion(written);
+      if (at) points.push({ kind, at, written });
+    }
+  }
+  points.sort((a, b) => semver.compare(a.at, b.at) || ORDER_AT_ONE_VERSION[a.kind] - ORDER_AT_ONE_VERSION[b.kind]);
   // A version counts if it lies below any limit, so only the highest matters.
   const limit = events.some((each) => each.limit === '*') ? undefined : points.findLast(({ kind }) => kind === 'limit');
 

@@ -15,10 +15,12 @@ const LARGEST_DOCUMENT = 256 * 2 ** 20;
 /** Yields the texts that each chunk completes. */
 export async function* jsonTextsIn(chunks: Chunks): AsyncGenerator<JsonText[]> {
   const cutter = new Cutter();
+  // Decoding in one go is several times quicker, and most files are one chunk.
+  const stream = !Array.isArray(chunks) || chunks.length > 1;
   let decoder;
   for await (const chunk of chunks) {
     decoder ??= decoderFor(chunk);
-    yield cutter.write(decoder.decode(chunk, { stream: true }));
+    yield cutter.write(decoder.decode(chunk, { stream }));
   }
   yield cutter.end();
 }

@@ -200,7 +200,7 @@ describe('a database opens with all that was committed', () => {
     const { db, importing } = setUp({ big: many('a', 40_000) });
     const child = spawn(process.execPath, importing('big'), { stdio: 'ignore' });
     const exited = once(child, 'exit');
-    await vi.waitUntil(() => existsSync(db) && statSync(db).size > 12e6 && existsSync(`${db}-journal`), {
+    await vi.waitUntil(() => existsSync(db) && statSync(db).size > 6e6 && existsSync(`${db}-journal`), {
       timeout: 100_000,
       interval: 2,
     });
