@@ -74,7 +74,29 @@ export interface InputSource {
 
 export interface Confirmation {
   status: 'confirmed' | 'not-reproduced' | 'inconclusive' | 'unsupported';
+  /** Why it is not confirmed. The other fields are set only when it is. */
   reason?: string;
+  /** The stall at the finding's line: CPU time or, for a call that waits, time by the clock. */
+  ms?: number;
+  /** The target was ended while it was still held, so `ms` is a lower bound. */
+  cutOff?: boolean;
+  /** The longest stall, anywhere, on a harmless input of the same size. */
+  controlMs?: number;
+  /** The stall at three rising sizes, of which the last is the input's. Absent where size plays no part. */
+  growth?: { size: number; ms: number }[];
+  /** A size is the input's length, or a number that the input spells. */
+  sizeUnit?: 'bytes' | 'number';
+  input?: ConfirmedInput;
+}
+
+export interface ConfirmedInput {
+  /** A JavaScript expression: `'a'.repeat(30) + '!'`. */
+  value: string;
+  bytes: number;
+  /** The request or the call, with `INPUT` for the value: `GET /search?q=INPUT`, `exports.parse({ text: INPUT })`. */
+  sentAs: string;
+  /** For a call, the file whose `exports` those are. */
+  module?: string;
 }
 
 export interface Dependency {

@@ -98,6 +98,14 @@ export const configSchema = z
     requireCoverage: z.boolean().describe('As --require-coverage.'),
     deps: z.boolean().describe('As --deps.'),
     baseline: path.describe('As --baseline, from the folder of this file.'),
+    confirm: z
+      .strictObject({
+        start: path.describe("The shell command that starts the server, in place of its package's start script."),
+        env: z.record(z.string(), z.string()).describe('Variables for the target, which inherits none but PATH.'),
+        headers: z.record(z.string(), z.string()).describe('Sent with every request, such as a login.'),
+      })
+      .partial()
+      .describe('How --confirm runs the server. Nothing is run without that flag.'),
     sources: z.array(source).describe("Functions that hand over a client's input."),
     sinks: z.array(sink).describe('Functions that input can make slow.'),
     sanitisers: z.array(sanitiser).describe('Functions that make input harmless.'),

@@ -1,8 +1,9 @@
 import { extname, resolve } from 'node:path';
-import { InputError, type Level } from '../api/index.js';
+import { InputError, type ConfirmOptions, type Level } from '../api/index.js';
 import { minSeverityOf } from '../api/scan.js';
 import { parseSize } from '../api/size.js';
 import type { Format } from '../reports/format-names.js';
+import { confirmingOf, type ConfirmFlags } from './confirm.js';
 
 /** Without a file, to stdout. */
 export interface Output {
@@ -19,10 +20,11 @@ export interface Choices {
   deps: boolean;
   storedSize?: number;
   baseline?: string;
+  confirm?: ConfirmOptions;
 }
 
 /** Only what the user typed. */
-export interface ScanFlags extends Partial<Omit<Choices, 'storedSize'>> {
+export interface ScanFlags extends Partial<Omit<Choices, 'storedSize' | 'confirm'>>, ConfirmFlags {
   format?: Output[];
   output?: string;
   storedSize?: string;
@@ -34,6 +36,8 @@ export interface ScanFlags extends Partial<Omit<Choices, 'storedSize'>> {
 
 export interface Settings extends Choices {
   outputs: Output[];
+  /** Set by `--confirm`, and never by a config file alone. */
+  confirming?: ConfirmOptions;
   updateBaseline: boolean;
   cache: boolean;
 }
@@ -47,17 +51,18 @@ const DEFAULTS: Omit<Choices, 'minSeverity'> = {
 
 /** Flags outrank the config, and the config the defaults. Every mistake is found here, before any scanning. */
 export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Settings {
-  const { format, output, storedSize, updateBaseline = false, ...typed } = flags;
+  const { format, output, storedSize, updateBaseline = false, confirm, sandbox, ...typed } = flags;
   const chosen = { ...config, ...typed, ...(storedSize !== undefined && { storedSize: storedBytes(storedSize) }) };
   const minSeverity = minSeverityOf(chosen);
   const settings = { ...DEFAULTS, minSeverity, ...chosen, outputs: outputsOf(format, output), updateBaseline };
+  const confirming = confirmingOf({ confirm, sandbox }, config.confirm);
 
   if (updateBaseline && settings.baseline === undefined)
     throw new InputError('--update-baseline needs --baseline FILE');
   const files = [settings.baseline, ...settings.outputs.map(({ file }) => file)].filter((file) => file !== undefined);
   const twice = files.find((file, index) => files.slice(0, index).some((other) => resolve(other) === resolve(file)));
   if (twice !== undefined) throw new InputError(`${twice} is named twice, and one use would overwrite the other`);
-  return settings;
+  return { ...settings, confirming };
 }
 
 const FORMAT_OF_EXTENSION: Record<string, Format> = {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readBaseline, writeBaseline } from '../api/baseline-file.js';
 import { applyBaseline, updateBaseline } from '../api/baseline.js';
 import { loadConfig } from '../api/config.js';
+import { confirm } from '../api/confirm.js';
 import { formatReport, reportOf } from '../api/report.js';
 import { scan, type Scan, type ScanOptions } from '../api/scan.js';
 import { openTargets } from '../api/targets.js';
@@ -9,6 +10,7 @@ import { visible } from '../reports/escape.js';
 import { coverageFault, failsRun } from '../reports/outcome.js';
 import { summary } from '../reports/pretty/index.js';
 import { count } from '../reports/wording.js';
+import { whileConfirming } from './confirm.js';
 import { EXIT } from './exit-codes.js';
 import { deliver } from './output.js';
 import { progressLine } from './progress.js';
@@ -31,9 +33,10 @@ export async function runScan(named: string[], flags: ScanFlags): Promise<number
 }
 
 async function scanAndPublish(options: ScanOptions, settings: Settings): Promise<number> {
-  const scanned = await (settings.baseline === undefined
+  let scanned = await (settings.baseline === undefined
     ? scanWithProgress(options)
     : scanAgainst(settings.baseline, options, settings));
+  if (settings.confirming) scanned = await whileConfirming(settings.confirming, confirm.bind(null, scanned));
   await publish(scanned, settings);
 
   const fault = settings.requireCoverage && coverageFault(scanned.result);

@@ -68,6 +68,29 @@ export interface Fact {
   code?: boolean;
 }
 
+function confirmationFacts({
+  status,
+  reason,
+  ms,
+  cutOff,
+  growth,
+  sizeUnit,
+  input,
+}: Confirmation): (Fact | undefined)[] {
+  const held = (time: number, isLast = true): string => `${cutOff && isLast ? 'over ' : ''}${duration(time)}`;
+  const detail = ms === undefined ? reason : `this line held for ${held(ms)}, and a harmless control did not stall`;
+  const points = growth?.map((point, index) => {
+    const amount = sizeUnit === 'number' ? number(point.size) : size(point.size);
+    return `${held(point.ms, index === growth.length - 1)} on ${amount}`;
+  });
+  return [
+    { label: 'when run', text: CONFIRMATIONS[status] + (detail ? `: ${detail}` : '') },
+    points && { label: 'measured', text: points.join(', ') },
+    input && { label: 'sent as', text: shortened(input.sentAs, 300), code: true },
+    input && { label: 'with', text: shortened(`INPUT = ${input.value}`, 300), code: true },
+  ];
+}
+
 /** What there is to say of a finding beyond its message and its places, ending with the fix. */
 export function factsOf(finding: Finding, { minConfidence }: Report): Fact[] {
   const { regex, dependency, confirmation, lifelines } = finding;
@@ -77,10 +100,7 @@ export function factsOf(finding: Finding, { minConfidence }: Report): Fact[] {
     regex && { label: 'slow input', text: shortened(regex.slowInput.description, 200), code: true },
     lifelines.length > 1 && { label: 'also from', text: otherLifelines(lifelines) },
     dependency && { label: 'dependency', text: `${dependency.chain.join(' > ')}@${dependency.version}` },
-    confirmation && {
-      label: 'when run',
-      text: CONFIRMATIONS[confirmation.status] + (confirmation.reason ? `: ${confirmation.reason}` : ''),
-    },
+    ...(confirmation ? confirmationFacts(confirmation) : []),
     isDoubtful(finding, minConfidence) && {
       label: 'confidence',
       text: `${finding.confidence}, so this finding does not fail the run`,

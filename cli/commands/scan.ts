@@ -34,6 +34,8 @@ export function addScanCommand(program: Command): void {
     .option('--config <file>', 'read this configuration, not the nearest ehp-scan.config.json')
     .option('--no-config', 'read no configuration')
     .option('--unused-ignores', 'list the ignore comments that silence nothing')
+    .option('--confirm', 'RUN the scanned code in a scratch copy, and send it each slow input')
+    .option('--no-sandbox', 'with --confirm, do without bubblewrap, even for a fetched package')
     .option('--no-cache', 'neither read nor write the cache')
     .addHelpText('after', EXAMPLES)
     .action(async (targets: string[], flags: ScanFlags) => {

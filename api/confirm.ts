@@ -1,0 +1,63 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { relative } from 'node:path';
+import type { Progress } from '../analyzer/analyze.js';
+import { InputError } from '../analyzer/errors.js';
+import type { Confirmation, Finding } from '../analyzer/result.js';
+import type { Scan } from './scan.js';
+
+export interface ConfirmOptions {
+  /** The shell command that starts the server, in its package's folder. By default its start script. */
+  start?: string;
+  /** Variables for the target, which inherits none but `PATH`. */
+  env?: Record<string, string>;
+  /** Sent with every request, for a server that needs a login. */
+  headers?: Record<string, string>;
+  /** True requires bubblewrap, and false does without. By default it is used where it works, and required for fetched code. */
+  sandbox?: boolean;
+  /** Ends the target, removes its copy and rejects. */
+  signal?: AbortSignal;
+  /** Called before any code is run, with the reason if there will be no sandbox. */
+  onStart?: (unsandboxed: string | undefined) => void;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** Runs the scanned code, in a scratch copy, and gives each finding a `confirmation`. */
+export async function confirm(scanned: Scan, options: ConfirmOptions = {}): Promise<Scan> {
+  const { result, root, targets = [], sourceOf } = scanned;
+  const { findings, lifelines } = result;
+  if (findings.length === 0) return scanned;
+  const [{ confirmFindings }, { sandboxFault }] = await Promise.all([
+    import('../harness/index.js'),
+    import('../harness/sandbox.js'),
+  ]);
+  const { sandbox, onStart, onProgress, ...settings } = options;
+  const fetched = targets.filter(({ origin }) => origin !== 'local').map(({ path }) => path);
+  if (!fetched.every(existsSync))
+    throw new InputError(
+      'the fetched package is gone: give scan() the result of openTargets(), and dispose of it last',
+    );
+  const fault = sandbox === false ? 'it is switched off' : sandboxFault();
+  if (fault && (sandbox ?? fetched.length > 0))
+    throw new InputError(
+      `confirming needs a sandbox here, but ${fault}. To run the code without one, pass --no-sandbox`,
+    );
+  onStart?.(fault);
+
+  const confirmations = new Map<Finding, Confirmation>();
+  const report = (): void => onProgress?.({ phase: 'confirming', done: confirmations.size, total: findings.length });
+  report();
+  await confirmFindings(
+    { findings, lifelines, root, sourceOf },
+    {
+      ...settings,
+      sandboxed: !fault,
+      needsInstall: (folder) => fetched.some((one) => !relative(realpathSync(one), folder).startsWith('..')),
+      onConfirmation(finding, confirmation) {
+        confirmations.set(finding, confirmation);
+        report();
+      },
+    },
+  );
+  const confirmed = findings.map((finding) => ({ ...finding, confirmation: confirmations.get(finding) }));
+  return { ...scanned, result: { ...result, findings: confirmed } };
+}

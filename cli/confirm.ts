@@ -1,0 +1,48 @@
+import { InputError, type ConfirmOptions } from '../api/index.js';
+import { visible } from '../reports/escape.js';
+import { progressLine } from './progress.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface ConfirmFlags {
+  confirm?: boolean;
+  /** False for `--no-sandbox`. */
+  sandbox?: boolean;
+}
+
+/** The options to confirm with, if that was asked for. */
+export function confirmingOf(
+  { confirm, sandbox }: ConfirmFlags,
+  configured?: ConfirmOptions,
+): ConfirmOptions | undefined {
+  if (confirm) return { ...configured, ...(sandbox === false && { sandbox }) };
+  if (sandbox === false) throw new InputError('--no-sandbox needs --confirm');
+  return undefined;
+}
+
+/** Does work that runs the scanned code: says so first, and lets it clean up before a signal ends this process. */
+export async function whileConfirming<T>(
+  options: ConfirmOptions,
+  work: (options: ConfirmOptions) => Promise<T>,
+): Promise<T> {
+  const progress = progressLine();
+  const stopping = new AbortController();
+  const stop = (signal: NodeJS.Signals): void => stopping.abort(signal);
+  const onStart = (unsandboxed: string | undefined): void => {
+    progress.clear();
+    console.error(visible(noticeOf(unsandboxed)));
+    for (const signal of SIGNALS) process.on(signal, stop);
+  };
+  try {
+    return await work({ ...options, signal: stopping.signal, onStart, onProgress: progress.update });
+  } finally {
+    progress.clear();
+    for (const signal of SIGNALS) process.off(signal, stop);
+    if (stopping.signal.aborted) process.kill(process.pid, stopping.signal.reason as NodeJS.Signals);
+  }
+}
+
+const noticeOf = (unsandboxed: string | undefined): string =>
+  unsandboxed === undefined
+    ? 'Confirming: running the scanned code in a scratch copy, inside a sandbox with no network.'
+    : `Confirming: running the scanned code in a scratch copy, with your rights and no sandbox: ${unsandboxed}.`;

@@ -1,0 +1,43 @@
+/** What the prober and the code that it puts into the target say to each other. */
+import type { ExportStep, Place } from '../../analyzer/result.js';
+import type { Frame, RuntimeEvent } from '../../runtime/events.js';
+
+/** The variable that carries the `Orders`. */
+export const ORDERS = 'EHP_SCAN_ORDERS';
+
+export interface Orders {
+  /** The file that every process of the target appends its events to, as JSON lines. */
+  log: string;
+  /** The finding's place, and the absolute paths that its file may be loaded under. */
+  place: Place;
+  paths: string[];
+  /** Whether the network is already cut off. */
+  sandboxed: boolean;
+  proberPid: number;
+}
+
+export type AgentEvent =
+  | { type: 'listening'; port: number }
+  /** The host has loaded the module. */
+  | { type: 'ready' }
+  /** The finding's line was reached. */
+  | { type: 'ran' }
+  | { type: 'connecting'; to: string }
+  | { type: 'threw'; message: string }
+  | { type: 'out-of-memory' }
+  /** CPU time of the main thread and of the others, since the last such event. The next `sample` says where it went. */
+  | { type: 'cpu'; pid: number; at: number; loopMs: number; poolMs: number }
+  | { type: 'sample'; pid: number; stack: Frame[] };
+
+export type TargetEvent = AgentEvent | RuntimeEvent;
+
+/** The key, in the symbol registry, of the global function that gives the main thread's stack. */
+export const WHERE = 'ehp-scan.where';
+
+export const MEMORY_LIMIT_MB = 2048;
+
+/** One move from a library's module to the call that takes the input. */
+export type Move = Extract<ExportStep, { get: string }> | { invoke: 'call' | 'new'; args: unknown[] };
+
+/** Stands for a function among the arguments, which cannot be sent to another process. */
+export const CALLBACK = '\0callback';

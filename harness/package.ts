@@ -1,0 +1,50 @@
+/** The package that a finding is reached through, and the ways in which its server might be started. */
+import { existsSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { readManifest, stringsIn, type Manifest } from '../analyzer/project/manifest.js';
+import type { Launch } from './plan.js';
+import { ancestorsOf } from './scratch.js';
+
+export interface Package {
+  folder: string;
+  /** The folder to copy: its workspace's, if it is part of one. */
+  top: string;
+  manifest: Manifest;
+}
+
+const USUAL_SCRIPTS = ['server.js', 'app.js', 'index.js'];
+
+/** Without a package.json anywhere above the file, the package is the scanned folder. */
+export function packageOf(file: string, root: string): Package {
+  const folders = ancestorsOf(join(root, file, '..'));
+  const folder = folders.find((one) => manifestIn(one)) ?? root;
+  const isWorkspace = (one: string): boolean =>
+    !!manifestIn(one)?.workspaces || existsSync(join(one, 'pnpm-workspace.yaml'));
+  return { folder, top: ancestorsOf(folder).find(isWorkspace) ?? folder, manifest: manifestIn(folder) ?? {} };
+}
+
+function manifestIn(folder: string): Manifest | undefined {
+  try {
+    return readManifest(folder);
+  } catch {
+    // There is none, or the scan has already reported it as unreadable.
+    return undefined;
+  }
+}
+
+/** `routeFiles` are where the finding's routes are declared. Like the launches' own, they are relative to `root`. */
+export function serversOf({ folder, manifest }: Package, root: string, routeFiles: string[]): Launch[] {
+  const existing = (paths: string[]): string[] =>
+    paths
+      .flatMap((path) => [path, `${path}.js`].map((name) => join(folder, name)).find(existsSync) ?? [])
+      .map((path) => relative(root, path).replaceAll(sep, '/'));
+  const [command] = stringsIn((manifest.scripts as { start?: unknown } | undefined)?.start);
+  const main = existing([...stringsIn(manifest.main), 'index.js']).slice(0, 1);
+  const scripts = [...existing(stringsIn(manifest.bin)), ...main, ...existing(USUAL_SCRIPTS), ...routeFiles];
+  const factories = !manifest.private;
+  return [
+    ...(command ? [{ kind: 'command' as const, command, configured: false }] : []),
+    ...[...new Set(scripts)].map((file) => ({ kind: 'script' as const, file })),
+    ...[...new Set([...main, ...routeFiles])].map((file) => ({ kind: 'handlers' as const, file, factories })),
+  ];
+}

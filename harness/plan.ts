@@ -1,0 +1,49 @@
+/** What the prober is told: plain data, because it crosses into the sandbox as JSON. */
+import type { Confirmation, Finding, Lifeline, Place } from '../analyzer/result.js';
+
+export interface Plan {
+  scratch: string;
+  /** The scan's root, in the copy and where it really is. Stacks name both: dependencies are linked, not copied. */
+  root: string;
+  originalRoot: string;
+  /** The package's folder in the copy. */
+  folder: string;
+  sandboxed: boolean;
+  /** The user's variables for the target. */
+  env: Record<string, string>;
+  /** The user's headers for every request, such as a login. */
+  headers: Record<string, string>;
+  cases: Case[];
+}
+
+export interface Case {
+  finding: Finding;
+  /** Those that reach the finding, and the exports that can be called on what they return. */
+  lifelines: Lifeline[];
+  culprit: Culprit;
+  words: Words;
+  /** Ways to start the server, the likeliest first. */
+  servers: Launch[];
+}
+
+/** Where a stall must be seen to be the finding's. Two kinds of finding stand at a line that no input ever runs. */
+export type Culprit = { kind: 'code'; region: Place } | { kind: 'exported-regex' } | { kind: 'body-parser' };
+
+/** What the code along a finding's path spells out, nearest to the input first. */
+export interface Words {
+  strings: string[];
+  properties: string[];
+}
+
+export type Launch =
+  | { kind: 'command'; command: string; configured: boolean }
+  | { kind: 'script'; file: string }
+  /** Serves the handlers that a module exports, and with `factories` also those that its functions make. */
+  | { kind: 'handlers'; file: string; factories: boolean }
+  | { kind: 'library'; file: string };
+
+/** One line of the prober's output. */
+export interface Answer {
+  index: number;
+  confirmation: Confirmation;
+}

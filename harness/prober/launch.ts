@@ -1,0 +1,54 @@
+import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
+import { delimiter, dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { MEMORY_LIMIT_MB, ORDERS, type Orders } from '../agent/protocol.js';
+import type { Launch, Plan } from '../plan.js';
+import { WATCHDOG_MS } from './timeline.js';
+
+export const HOST = fileURLToPath(new URL('../agent/host.js', import.meta.url));
+const PRELOAD = new URL('../agent/preload.js', import.meta.url);
+
+/** Only for show: the agent gives each server a free port, whichever it asks for. */
+const PORT = '38080';
+const IS_WINDOWS = process.platform === 'win32';
+
+/** Starts the target as the leader of a process group, with nothing of the user's environment but `PATH`. */
+export function startProcess(launch: Launch, orders: Orders, plan: Plan): ChildProcess {
+  const home = join(plan.scratch, 'home');
+  const env = {
+    PATH: [...binFolders(plan.folder, plan.scratch), dirname(process.execPath), process.env.PATH].join(delimiter),
+    ...{ HOME: home, USERPROFILE: home, TMPDIR: home, TEMP: home, TMP: home, PORT, HOST: '127.0.0.1' },
+    ...plan.env,
+    NODE_OPTIONS: `--max-old-space-size=${MEMORY_LIMIT_MB} --import ${PRELOAD.href} ${plan.env.NODE_OPTIONS ?? ''}`,
+    EHP_SCAN_TIMEOUT: String(WATCHDOG_MS),
+    EHP_SCAN_FORMAT: 'json',
+    EHP_SCAN_OUTPUT: orders.log,
+    [ORDERS]: JSON.stringify(orders),
+  };
+  const options = { cwd: plan.folder, env, detached: !IS_WINDOWS };
+  const stdio = ['ignore', 'ignore', 'pipe'] as const;
+  if (launch.kind === 'command') return spawn(launch.command, { ...options, stdio: [...stdio], shell: true });
+
+  const file = join(plan.root, launch.file);
+  if (launch.kind === 'script') return spawn(process.execPath, [file], { ...options, stdio: [...stdio] });
+  const args = [HOST, JSON.stringify({ ...launch, file })];
+  return spawn(process.execPath, args, { ...options, stdio: [...stdio, 'ipc'], serialization: 'advanced' });
+}
+
+function binFolders(folder: string, top: string): string[] {
+  const own = join(folder, 'node_modules', '.bin');
+  return relative(top, folder) === '' ? [own] : [own, ...binFolders(dirname(folder), top)];
+}
+
+/** By signal: a process with a stuck pool thread cannot exit. */
+export function endProcess({ pid }: ChildProcess): void {
+  if (pid === undefined) return;
+  if (IS_WINDOWS) return void spawnSync('taskkill', ['/pid', String(pid), '/t', '/f']);
+  try {
+    process.kill(-pid, 'SIGKILL');
+  } catch {
+    // The whole group has ended already.
+  }
+}
+
+export const nameOf = (launch: Launch): string => (launch.kind === 'command' ? `\`${launch.command}\`` : launch.file);

@@ -1,0 +1,25 @@
+import type { Case, Plan } from '../../plan.js';
+import type { Payload } from '../payload.js';
+import { archives, bombs, collections, documents, incompressible, loops, numbers } from './amounts.js';
+import { commandPayloads, pathPayloads } from './paths.js';
+import { injectedPatterns, regexPayloads } from './regex.js';
+
+type Recipe = (item: Case, plan: Plan) => Payload[];
+
+const paths: Recipe = ({ words }, plan) => pathPayloads(plan, words);
+
+/** For each rule that input drives, the inputs to try, the likeliest first. */
+export const RECIPES: Record<string, Recipe> = {
+  redos: ({ finding, words }) => (finding.regex ? regexPayloads(finding.regex, words) : []),
+  'regex-injection': injectedPatterns,
+  'json-input': documents,
+  'file-read': paths,
+  'file-write': paths,
+  'sync-io': (_, plan) => commandPayloads(plan),
+  'crypto-cost': ({ finding }) => (finding.cost.growth === 'linear' ? incompressible() : numbers()),
+  'zlib-cost': () => [...archives(), ...incompressible()],
+  'unbounded-work': numbers,
+  'nested-loop': collections,
+  'code-eval': loops,
+  'parser-cost': bombs,
+};

@@ -1,0 +1,112 @@
+/** Tries one finding: small inputs find the guesses that reach its line, and those are raised until they stall it. */
+import type { Confirmation } from '../../analyzer/result.js';
+import type { Case, Launch, Plan } from '../plan.js';
+import { callsInto } from './calls.js';
+import { interleave, type Carrier } from './carrier.js';
+import { climb, observe, type Guess } from './climb.js';
+import { Evidence } from './evidence.js';
+import type { Payload } from './payload.js';
+import { RECIPES } from './payloads/index.js';
+import { requestsTo } from './requests.js';
+import { StartFailure, Target } from './target.js';
+
+const TIME_LIMIT_MS = 90_000;
+const MOST_MODULES = 3;
+const MOST_CARRIERS = 400;
+/** For each payload: how many of the carriers that reach the line are climbed. */
+const CLIMBS = { first: 24, later: 4 };
+/** How many carriers that have not reached the line are tried again with each further payload. */
+const RETRIED = 12;
+
+export class Trial {
+  readonly #evidence = new Evidence();
+  readonly #deadline = Date.now() + TIME_LIMIT_MS;
+  /** Arguments that are text: given some, the line ran once, not once a character. A list there would be a misuse. */
+  readonly #texts = new Set<string>();
+  #target?: Target;
+
+  constructor(
+    private readonly item: Case,
+    private readonly plan: Plan,
+  ) {}
+
+  async run(): Promise<Confirmation> {
+    const { item, plan } = this;
+    const payloads = RECIPES[item.finding.rule]?.(item, plan) ?? [];
+    for (const launch of this.#launches()) {
+      // Another way to start the same server would lead to the same line.
+      if (this.#isLate || (this.#evidence.hasRun && launch.kind !== 'library')) continue;
+      const target = (this.#target = new Target(launch, item, plan));
+      try {
+        await target.start();
+        const confirmation = await this.#search(target, payloads);
+        if (confirmation) return confirmation;
+      } catch (error) {
+        if (!(error instanceof StartFailure)) throw error;
+        this.#evidence.failedToStart(launch, error);
+      } finally {
+        this.#evidence.contacted(target.contacts);
+        target.stop();
+      }
+    }
+    return this.#evidence.verdict(plan, this.#isLate);
+  }
+
+  stop(): void {
+    this.#target?.stop();
+  }
+
+  get #isLate(): boolean {
+    return Date.now() > this.#deadline;
+  }
+
+  #launches(): Launch[] {
+    const { finding, lifelines, servers } = this.item;
+    const modules = finding.inputs.flatMap(({ lifelineId, part }) => {
+      return (part === 'argument' && lifelines.find(({ id }) => id === lifelineId)?.export?.module) || [];
+    });
+    const libraries = [...new Set(modules)].slice(0, MOST_MODULES).map((file): Launch => ({ kind: 'library', file }));
+    return [...servers, ...libraries];
+  }
+
+  async #search(target: Target, payloads: Payload[]): Promise<Confirmation | undefined> {
+    const reaching = new Set<string>();
+    for (const [round, payload] of payloads.entries()) {
+      const all = this.#carriers(target, payload);
+      const known = all.filter(({ written }) => reaching.has(written));
+      const carriers = round === 0 ? all : [...known, ...all.filter((one) => !known.includes(one)).slice(0, RETRIED)];
+      let climbs = round === 0 ? CLIMBS.first : CLIMBS.later;
+      for (const carrier of carriers) {
+        if (this.#isLate) return undefined;
+        const guess = { target, carrier, payload };
+        if (!(await this.#reaches(guess))) continue;
+        reaching.add(carrier.written);
+        const outcome = await climb(guess);
+        if (outcome.kind === 'confirmed') return outcome.confirmation;
+        this.#evidence.climbed(outcome, payload);
+        // A wait has one size, so trying it costs no more than finding the line did.
+        if (!payload.waits && --climbs === 0) break;
+      }
+    }
+    return undefined;
+  }
+
+  #carriers({ launch, ports }: Target, payload: Payload): Carrier[] {
+    const { item, plan } = this;
+    if (launch.kind === 'library') return callsInto(launch.file, item).slice(0, MOST_CARRIERS);
+    return interleave(ports.map((_, index) => requestsTo(index, item, plan, payload))).slice(0, MOST_CARRIERS);
+  }
+
+  async #reaches(guess: Guess): Promise<boolean> {
+    const { payload, carrier: { slot } } = guess; // prettier-ignore
+    if (slot?.isList && this.#texts.has(slot.name)) return false;
+    const [smallest = 1] = payload.scales;
+    const [value = ''] = payload.waits ? payload.controls(smallest) : [payload.slow(smallest)];
+    const { runs, answer } = await observe(guess, value);
+    if (slot && !slot.isList && runs === 1) this.#texts.add(slot.name);
+    const { kind } = this.item.culprit;
+    const reaches = kind === 'code' ? runs > 0 : kind === 'body-parser' || answer === 'returned';
+    if (!reaches) this.#evidence.missed(answer);
+    return reaches;
+  }
+}

@@ -1,0 +1,39 @@
+/** Bubblewrap: no network, no other processes, and of the user's files only the scratch copy and its dependencies. */
+import { spawnSync } from 'node:child_process';
+import { realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Scratch } from './scratch.js';
+
+const SYSTEM = '/usr /bin /sbin /lib /lib32 /lib64 /nix/store'.split(' ');
+const SETTINGS = 'alternatives group hosts ld.so.cache localtime nsswitch.conf passwd ssl/certs ssl/openssl.cnf'.split(
+  ' ',
+);
+const OWN_CODE = ['..', '../../package.json'].map((path) => fileURLToPath(new URL(path, import.meta.url)));
+
+const readOnly = (paths: string[]): string[] => paths.flatMap((path) => ['--ro-bind-try', path, path]);
+
+function isolation(): string[] {
+  const node = realpathSync(process.execPath);
+  // Not the whole prefix, which may be the user's home.
+  const nodeFiles = [dirname(node), `${dirname(dirname(node))}/lib`];
+  return [
+    ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
+    ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
+    ...readOnly([...SYSTEM, ...SETTINGS.map((name) => `/etc/${name}`), ...nodeFiles]),
+  ];
+}
+
+/** Why there can be no sandbox on this machine, if there cannot. */
+export function sandboxFault(): string | undefined {
+  const args = [...isolation(), process.execPath, '--version'];
+  const { error, status, stderr } = spawnSync('bwrap', args, { encoding: 'utf8' });
+  if (error) return 'bubblewrap is not installed';
+  return status === 0 ? undefined : `bubblewrap does not work here (${stderr.trim()})`;
+}
+
+export function sandboxed(command: string[], { folder, copy, original, linked }: Scratch): string[] {
+  // The copy also stands where the original was, so that the links of a workspace lead into it.
+  const project = ['--bind', copy, original, ...linked.flatMap((path) => ['--ro-bind', realpathSync(path), path])];
+  return ['bwrap', ...isolation(), ...project, ...readOnly(OWN_CODE), '--bind', folder, folder, ...command];
+}

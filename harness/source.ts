@@ -1,0 +1,91 @@
+/** What the harness reads in the scanned text: how far a finding's code extends, and the words along its path. */
+import { ts } from '../analyzer/lower/typescript.js';
+import type { Finding, Place } from '../analyzer/result.js';
+import type { Culprit, Words } from './plan.js';
+
+const MOST_WORDS = 60;
+const LONGEST_WORD = 60;
+/** The work of these is done after the reported call has returned, by whatever uses its result. */
+const DEFERRING_RULES = ['regex-injection', 'code-eval', 'parser-cost'];
+
+export class Sources {
+  readonly #parsed = new Map<string, ts.SourceFile>();
+
+  constructor(private readonly textOf: (file: string) => string | undefined) {}
+
+  culpritOf(finding: Finding): Culprit {
+    const { rule, file } = finding;
+    const nodes = this.#nodesAt(finding);
+    // No input passes through the scanned code on its way to these.
+    if (finding.trace.length === 0) return { kind: rule === 'redos' ? 'exported-regex' : 'body-parser' };
+
+    const source = this.#parse(file);
+    const isWork = (node: ts.Node): boolean =>
+      ts.isCallOrNewExpression(node) || ts.isIterationStatement(node, false) || ts.isStatement(node);
+    const whole = nodes.findLast(DEFERRING_RULES.includes(rule) ? ts.isFunctionLike : isWork) ?? source;
+    const end = source.getLineAndCharacterOfPosition(whole.end);
+    // A call stands at its called name, which tells `a.replace(x).replace(y)` apart; one by `[key]` at its start.
+    const isNamed = ts.isCallExpression(whole) && ts.isPropertyAccessExpression(whole.expression);
+    const start = source.getLineAndCharacterOfPosition((isNamed ? whole.expression.name : whole).getStart());
+    const region = {
+      line: start.line + 1,
+      column: start.character + 1,
+      endLine: end.line + 1,
+      endColumn: end.character + 1,
+    };
+    return { kind: 'code', region: { file, ...region } };
+  }
+
+  /** From the functions that the input passes through: in each, the words nearest to it come first. */
+  wordsOf(finding: Finding): Words {
+    const found = [...finding.trace, finding].flatMap((place) => {
+      const nodes = this.#nodesAt(place);
+      const position = nodes.at(-1)?.getStart() ?? 0;
+      const scope = nodes.filter(ts.isFunctionLike).slice(-2)[0] ?? nodes.findLast(ts.isStatement);
+      return scope ? wordsIn(scope).map((word) => ({ word, distance: Math.abs(word.pos - position) })) : [];
+    });
+    const words = found.sort((a, b) => a.distance - b.distance).map(({ word }) => word);
+    const textsOf = (kept: Word[]): string[] =>
+      [...new Set(kept.map(({ text }) => text))].filter(({ length }) => length <= LONGEST_WORD).slice(0, MOST_WORDS);
+    return {
+      strings: textsOf(words.filter(ts.isStringLiteralLike)),
+      properties: textsOf(words.filter(ts.isIdentifier)),
+    };
+  }
+
+  #parse(file: string): ts.SourceFile {
+    const source =
+      this.#parsed.get(file) ?? ts.createSourceFile(file, this.textOf(file) ?? '', ts.ScriptTarget.Latest, true);
+    this.#parsed.set(file, source);
+    return source;
+  }
+
+  /** The nodes that hold a place, outermost first. */
+  #nodesAt({ file, line, column }: Place): ts.Node[] {
+    const source = this.#parse(file);
+    const position = (source.getLineStarts()[line - 1] ?? 0) + column - 1;
+    const nodes = [];
+    const childOf = (parent: ts.Node): ts.Node | undefined =>
+      parent.forEachChild((child) => (position < child.end && child.getStart() <= position ? child : undefined));
+    for (let node = childOf(source); node; node = childOf(node)) nodes.push(node);
+    return nodes;
+  }
+}
+
+type Word = ts.StringLiteralLike | ts.Identifier;
+
+/** String literals, and the names of the fields that are read but not called. */
+function wordsIn(scope: ts.Node): Word[] {
+  const words: Word[] = [];
+  for (const queue = [scope]; queue.length > 0;) {
+    const node = queue.pop() as ts.Node;
+    const isCalled = ts.isCallExpression(node.parent) && node.parent.expression === node;
+    const field = ts.isBindingElement(node)
+      ? (node.propertyName ?? node.name)
+      : ts.isPropertyAccessExpression(node) && !isCalled && node.name;
+    if (ts.isStringLiteralLike(node) && node.text !== 'use strict') words.push(node);
+    if (field && ts.isIdentifier(field) && !['length', 'prototype', 'exports'].includes(field.text)) words.push(field);
+    node.forEachChild((child) => void queue.push(child));
+  }
+  return words;
+}
