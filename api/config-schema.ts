@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { LEVELS } from '../analyzer/result.js';
 import { THRESHOLDS } from '../analyzer/severity.js';
+import { triageConfig } from '../classifier/triage/ignores.js';
 import { GROWTHS, OPEN_RULES } from '../rules/custom-sinks.js';
 import { RULES } from '../rules/index.js';
 import { parseSize, SIZE } from './size.js';
@@ -109,6 +110,7 @@ export const configSchema = z
     sources: z.array(source).describe("Functions that hand over a client's input."),
     sinks: z.array(sink).describe('Functions that input can make slow.'),
     sanitisers: z.array(sanitiser).describe('Functions that make input harmless.'),
+    triage: triageConfig.describe('Advisories that triage leaves out, each with its reason.'),
   })
   .partial()
   .meta({ title: 'ehp-scan configuration' });

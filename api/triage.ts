@@ -2,14 +2,15 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { InputError } from '../analyzer/errors.js';
 import type { Project } from '../classifier/lockfiles/project.js';
-import type { Analysis, LoadedCopy } from '../classifier/triage/reach.js';
+import type { Analysis } from '../classifier/triage/reach.js';
 import type { Ignore, TriageResult } from '../classifier/triage/result.js';
 import type { TriageSources } from '../classifier/triage/triage.js';
 import { noAdvisories, withFilledStore, type DatabaseOptions } from './advisories.js';
+import type { Config } from './config.js';
 import { folderWith, pathsFrom } from './report-paths.js';
 import type { ScanOptions } from './scan.js';
 
-export interface TriageOptions extends DatabaseOptions, Pick<ScanOptions, 'cache' | 'onProgress'> {
+export interface TriageOptions extends DatabaseOptions, Pick<ScanOptions, 'cache' | 'config' | 'onProgress'> {
   /** A project's folder, one of its workspaces, or a lockfile. By default the working folder. */
   target?: string | undefined;
   /** In place of those in the project's config. */
@@ -18,7 +19,8 @@ export interface TriageOptions extends DatabaseOptions, Pick<ScanOptions, 'cache
 
 /** Says which advisories affect a project's locked packages, and which of those can hold a handler from a request. */
 export async function triage(options: TriageOptions = {}): Promise<TriageResult> {
-  const [{ readProject }, { triageProject }] = await Promise.all([
+  const [{ loadConfig }, { readProject }, { triageProject }] = await Promise.all([
+    import('./config.js'),
     import('../classifier/lockfiles/project.js'),
     import('../classifier/triage/triage.js'),
   ]);
@@ -29,11 +31,21 @@ export async function triage(options: TriageOptions = {}): Promise<TriageResult>
       if (filledAt === undefined) throw noAdvisories(options);
       return { advisories: store.find({ packages, withdrawn: false }), filledAt };
     });
-  const ignores = options.ignore ?? [];
-  return triageProject(project, { advisoriesFor, analyse: () => analyse(project, options), ignores, now: new Date() });
+  const config = await loadConfig({ targets: [project.folder], config: options.config });
+  const ignores = options.ignore ?? config.triage?.ignore ?? [];
+  return triageProject(project, {
+    advisoriesFor,
+    analyse: () => analyse(project, config, options),
+    ignores,
+    now: new Date(),
+  });
 }
 
-async function analyse({ folder, lockfile }: Project, { cache, onProgress }: TriageOptions): Promise<Analysis> {
+async function analyse(
+  { folder, lockfile }: Project,
+  config: Config,
+  { cache, onProgress }: TriageOptions,
+): Promise<Analysis> {
   const top = dirname(lockfile);
   if (existsSync(join(top, '.pnp.cjs'))) {
     return {
@@ -44,10 +56,12 @@ async function analyse({ folder, lockfile }: Project, { cache, onProgress }: Tri
 
   const { scan } = await import('./scan.js');
   try {
-    const { result, root } = await scan({ targets: [folder], deps: true, minSeverity: 'low', cache, onProgress });
+    // What a rule or a glob switches off would pass for "no path found".
+    const settings = { config: { ...config, rules: {}, ignore: [] }, deps: true, minSeverity: 'low' } as const;
+    const { result, root } = await scan({ ...settings, targets: [folder], cache, onProgress });
     const pathOf = pathsFrom(root, top);
     const locate = (path: string): string | undefined => (existsSync(join(top, path)) ? pathOf(path) : undefined);
-    return { result, loaded: (result.coverage as { dependencies?: LoadedCopy[] }).dependencies ?? [], locate };
+    return { result, locate };
   } catch (error) {
     if (error instanceof InputError) return { failure: `The scan could not run: ${error.message}.` };
     throw error;

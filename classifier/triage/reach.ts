@@ -4,17 +4,10 @@ import type { Vector } from '../advisory.js';
 import type { Copy } from '../lockfiles/graph.js';
 import type { Install } from './result.js';
 
-export interface LoadedCopy {
-  name: string;
-  version: string;
-  folder: string;
-}
-
 /** A scan that followed input into dependencies, or why there is none. */
 export type Analysis =
   | {
       result: ScanResult;
-      loaded: LoadedCopy[];
       /** The scan's name for a folder that the lockfile names, if it is there. */
       locate(folder: string): string | undefined;
     }
@@ -54,7 +47,8 @@ export const notAnalysed = (reason: string): Verdict => ({ reach: 'not-analysed'
 
 export function reachOf({ copy, vector, isDev, above }: Subject, analysis: Analysis): Verdict {
   if ('failure' in analysis) return isDev ? DEVELOPMENT_ONLY : notAnalysed(analysis.failure);
-  const { result, loaded, locate } = analysis;
+  const { result, locate } = analysis;
+  const { dependencies: loaded = [] } = result.coverage;
   const foldersOf = ({ name, version, folder }: Copy): string[] => {
     const twins = loaded.filter((each) => each.name === name && each.version === version).map((each) => each.folder);
     const exact = folder && locate(folder);
@@ -80,7 +74,7 @@ export function reachOf({ copy, vector, isDev, above }: Subject, analysis: Analy
   if (unfollowed) return notAnalysed(`It is used by ${unfollowed.name}, whose code the scan did not follow.`);
   if (folders.length === 0) {
     return notAnalysed(
-      'The scan did not follow into it: it is a modelled framework, or is not installed, or no import of it was seen.',
+      'The scan did not follow into it: no lifeline was seen to call it, or it is modelled, or not installed.',
     );
   }
   const gap = [...result.coverage.skipped, ...result.coverage.undecided].find(isInside);

@@ -16,9 +16,9 @@ import { publish } from './publish.js';
 import type { TriageFlags } from './triage.js';
 
 export async function runTriage(target = '.', flags: TriageFlags): Promise<number> {
-  const { db, cache } = flags;
+  const { db, cache, config } = flags;
   const progress = progressLine();
-  const result = await triage({ target, db, cache, onProgress: progress.update }).finally(progress.clear);
+  const result = await triage({ target, db, cache, config, onProgress: progress.update }).finally(progress.clear);
   const folder = existsSync(target) && statSync(target).isFile() ? dirname(target) : target;
 
   await publish(flags, {

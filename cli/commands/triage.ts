@@ -3,7 +3,7 @@ import { withDatabase, withOutput, type OutputFlags } from './advisories.js';
 
 const FORMATS = ['pretty', 'json', 'markdown', 'html', 'csv', 'openvex'] as const;
 
-export type TriageFlags = OutputFlags<(typeof FORMATS)[number]> & { cache: boolean };
+export type TriageFlags = OutputFlags<(typeof FORMATS)[number]> & { cache: boolean; config?: string };
 
 const EXIT_CODES = `
 Exit codes: 0 nothing urgent, 1 an advisory that is reached or not analysed, or a malicious package,
@@ -15,6 +15,7 @@ export function addTriageCommand(program: Command): void {
     .description("say which of a project's advisories can hold a handler, and whether a request gets there")
     .argument('[folder]', 'a project, one of its workspaces, or a lockfile (default: .)');
   withOutput(withDatabase(command), FORMATS)
+    .option('--config <file>', 'read this configuration, not the nearest one')
     .option('--no-cache', 'neither read nor write the cache')
     .addHelpText('after', EXIT_CODES)
     .action(async (target: string | undefined, flags: TriageFlags) => {

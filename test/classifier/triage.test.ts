@@ -45,8 +45,7 @@ function analysis(
   }));
   const scanned = result({ findings });
   return {
-    result: { ...scanned, coverage: { ...scanned.coverage, ...changes } },
-    loaded: dependencies,
+    result: { ...scanned, coverage: { ...scanned.coverage, dependencies, ...changes } },
     locate: (folder) => folder,
   };
 }
