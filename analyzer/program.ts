@@ -33,11 +33,11 @@ export class Program {
   readonly folder = new Folder();
   readonly lifelines: Lifeline[];
   readonly reach: Reach;
+  readonly sources: Inputs;
   readonly takesStoredData: boolean;
   /** Budgets that ran out. */
   readonly undecided: { site: Site; reason: string }[] = [];
   private readonly search: Search;
-  private readonly sources: Inputs;
   private readonly callsByApi = new Map<Api, Call[]>();
 
   constructor(

@@ -5,8 +5,8 @@ import type { Node } from '../link/graph.js';
 import { isOwnCollection, startingWith } from './checks.js';
 import type { Outcome } from './checks.js';
 import { MAX_DOUBT } from './flow.js';
-import { both, factsAbout, HARMLESS } from './limits.js';
-import type { Facts } from './limits.js';
+import { accessOf, both, factsAbout, HARMLESS, NO_LIMIT } from './limits.js';
+import type { Fact, Facts } from './limits.js';
 import { ESCAPE, ITEMS, MAGNITUDE, NUMERIC } from './traits.js';
 
 export interface Reasoner {
@@ -18,6 +18,7 @@ export interface Reasoner {
 
 const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' };
 const MIRRORED: Record<string, string> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '==': '==', '!=': '!=' };
+const FILE_CONTENTS = ['buffer', 'data', 'path', 'filepath', 'tempFilePath'];
 const LIMIT_NAME = /max|limit/i;
 
 export const isOrdering = (operator: string): boolean => /^[<>]=?$/.test(operator);
@@ -92,7 +93,10 @@ function atMost(subject: Node, other: Node, folder: Folder): Facts {
   const sized = measured(subject);
   if (!sized) {
     if (ceiling !== undefined && !Number.isNaN(ceiling))
-      return factsAbout(subject, { maxValue: Math.max(ceiling, 1), boundAt: subject });
+      return [
+        ...factsAbout(subject, { maxValue: Math.max(ceiling, 1), boundAt: subject }),
+        ...sizeOfFile(subject, ceiling),
+      ];
     // Below a setting, or below the size of something: either way not a number of the client's choosing.
     return ceiling !== undefined || measured(other) ? factsAbout(subject, { stops: MAGNITUDE }) : [];
   }
@@ -104,6 +108,13 @@ function atMost(subject: Node, other: Node, folder: Folder): Facts {
     ...factsAbout(sized, { maxLength: most, maxCount: most, boundAt: subject }),
     ...factsAbout(collection, { maxCount: most, boundAt: subject }),
   ];
+}
+
+/** `file.size <= MAX` bounds the fields that hold an upload's contents, or lead to them. */
+function sizeOfFile(size: Node, maxLength: number): Fact[] {
+  const { root, fields } = accessOf(size);
+  const limit = { ...NO_LIMIT, maxLength, boundAt: size };
+  return fields.at(-1) === 'size' ? FILE_CONTENTS.map((key) => ({ root, fields: fields.with(-1, key), limit })) : [];
 }
 
 function position(operator: string, search: Node, other: Node, reasoner: Reasoner): Facts {

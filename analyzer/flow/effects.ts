@@ -5,6 +5,7 @@ import { replaced } from '../fold/operations.js';
 import type { Call, Node } from '../link/graph.js';
 import { allBut, alphabetOf, ANY_CHARACTER, canSpell } from '../regex/alphabet.js';
 import { acceptedBy, alwaysMatched } from '../regex/language.js';
+import { CONTAINER_EFFECTS } from './containers.js';
 import type { Flow } from './flow.js';
 import { Path } from './path.js';
 import { traitsBeyond, traitsStoppedBy } from './probes.js';
@@ -48,7 +49,7 @@ const reshaped = (wanted: Traits): Traits =>
 
 /** Whatever a parser gives, the text that it was given can spell. */
 const parsed: Effect = ({ wanted, path }) => ({
-  wanted: T.ifWanted(wanted, ~T.COUNT, T.TEXT),
+  wanted: T.ifWanted(wanted, ~(T.COUNT | T.SAVED_UPLOAD), T.TEXT),
   flow: { decoded: true, fields: path.keys },
 });
 
@@ -116,6 +117,7 @@ function matched({ wanted, path, call, operand, folder }: Question): Answer | un
 }
 
 export const EFFECTS = {
+  ...CONTAINER_EFFECTS,
   /** The same text, give or take its case and white space. */
   text: keeping(T.ALL_TRAITS),
   /** `String(x)` and `x.toString()`, which with an encoding spells bytes in few characters. */
@@ -215,7 +217,11 @@ export const EFFECTS = {
     const ceilings = call.args.flatMap((arg) => folder.fields(arg, 'maxOutputLength'));
     const maxLength = Math.min(...ceilings.map(({ value }) => folder.number(value) ?? Infinity));
     const flow = { maxLength, boundAt: call, expanded: true, decoded: true, gathered: true };
-    return { wanted: T.ifWanted(wanted, ~T.NUMERIC, T.TEXT), path: path.isWhole ? Path.EMPTY : path, flow };
+    return {
+      wanted: T.ifWanted(wanted, ~(T.NUMERIC | T.SAVED_UPLOAD), T.TEXT),
+      path: path.isWhole ? Path.EMPTY : path,
+      flow,
+    };
   },
   /** Code that is not scanned. It is less likely to shorten text than to defuse it. */
   unknown: ({ wanted, path }): Answer | undefined =>

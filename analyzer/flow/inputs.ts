@@ -1,16 +1,17 @@
 /** Turns the places where the search arrived into inputs: whose, which part, and how large. */
 import { ELEMENT } from '../ir.js';
+import { optionsAt } from '../lifelines/body-limits.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import type { Reach } from '../lifelines/reach.js';
 import type { Handler, Site } from '../link/graph.js';
 import type { Api } from '../models/catalogue.js';
 import type { Input as InputRow } from '../models/row.js';
-import { placeOf } from '../places.js';
+import { placeOf, stepAt } from '../places.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
 import type { InputSource, Step } from '../result.js';
 import { EarlierHandlers } from './earlier-handlers.js';
-import { MAX_DOUBT, precede } from './flow.js';
+import { MAX_DOUBT, precede, UNCHANGED } from './flow.js';
 import type { Flow } from './flow.js';
 import type { Guards } from './guards.js';
 import { limitOn, within } from './limits.js';
@@ -52,12 +53,21 @@ export interface InputSizes {
 }
 
 /** The most that one read of a socket gives. */
-const CHUNK_BYTES = 64 * 1024;
+const ONE_CHUNK = { bytes: 64 * 1024, limitedBy: 'the size of one chunk' };
 /** What a limit whose number cannot be read is taken to be. */
 const UNREAD_LIMIT = 2 ** 20;
 
-const OFFERED = T.ALL_TRAITS & ~T.COUNT;
-const OFFERED_BY_TARGET = OFFERED & ~(T.DOTS | T.CLIMBING);
+/** What a store says about its data, as against the data. */
+const SMALL_FIELD = /^(?:length|size|count|rowCount|affectedRows|insertId|_?id|status|statusCode|ok)$/;
+const SMALL_ANSWER = /^(?:count|estimated|exists|has|delete|remove|destroy|updateOne|updateMany|incr|decr|sign|hash)/;
+
+const OFFERED = T.ALL_TRAITS & ~(T.COUNT | T.SAVED_UPLOAD);
+const OFFERED_BY: Record<NonNullable<InputRow['shape']>, T.Traits> = {
+  target: OFFERED & ~(T.DOTS | T.CLIMBING),
+  chunks: OFFERED,
+  fileName: OFFERED & ~(T.ESCAPE | T.SEGMENT),
+  savedUpload: T.SAVED_UPLOAD,
+};
 
 const PART_NAMES: Record<InputSource['part'], string> = {
   url: 'the URL',
@@ -108,6 +118,7 @@ export class Inputs {
         return [...reaching().keys()].map((lifeline) => input(lifeline, state, state.flow, given.part, keys, given));
       const bytes = this.sizes.stored;
       if (bytes === undefined || !(state.wanted & (T.TEXT | T.ITEMS))) return [];
+      if (keys.some((key) => SMALL_FIELD.test(key)) || SMALL_ANSWER.test(origin.call.name)) return [];
       const size = { bytes, limitedBy: '--stored-size' };
       return [...reaching().keys()].map((lifeline) => input(lifeline, state, state.flow, 'stored', keys, size));
     }
@@ -117,6 +128,24 @@ export class Inputs {
     if (!(state.wanted & OFFERED) || keys.includes('length')) return [];
     const size = { bytes: this.sizes.argument, limitedBy: "the assumed size of a library's argument" };
     return lifelines.map((lifeline) => input(lifeline, state, state.flow, 'argument', [String(index), ...keys], size));
+  }
+
+  /** A part of the request as it arrives, for the library code that sees it before any handler does. */
+  unchecked(lifeline: Lifeline, fields: readonly string[]): Input[] {
+    const args = lifeline.handlers
+      .flatMap(({ frames }) => frames)
+      .flatMap(({ callers }) => callers.flatMap(({ args }) => args));
+    const types = args
+      .flatMap((arg) => arg?.inflows ?? [])
+      .flatMap((inflow) => (inflow.kind === 'input' && inflow.type) || []);
+    const found = types.map((type) => inputRowAt(type, fields)).findLast(Boolean);
+    if (!found) return [];
+    const { row, inside } = found;
+    const entered = (): Step[] => [
+      stepAt(lifeline.registration.site, `${PART_NAMES[row.part]} is validated for this route`),
+    ];
+    const flow = { ...UNCHANGED, alphabet: row.alphabet ?? ANY_CHARACTER };
+    return [{ ...input(lifeline, undefined, flow, row.part, inside, sizeOn(lifeline, row, inside)), trace: entered }];
   }
 
   private ofRequest(lifeline: Lifeline, handler: Handler, type: Api, state: State): Input | undefined {
@@ -138,17 +167,16 @@ export class Inputs {
       if (checked) [wanted, flow] = [checked.wanted, precede(flow, checked.flow)];
       if (this.earlier.replaces(before, keys)) return undefined;
     }
-    if (!(wanted & (row.shape === 'target' ? OFFERED_BY_TARGET : OFFERED))) return undefined;
+    const keepsPaths =
+      row.shape === 'fileName' &&
+      lifeline.limits.some(({ call }) => call && optionsAt(call, '0.preservePath', this.guards.folder).length > 0);
+    if (!(wanted & (row.shape && !keepsPaths ? OFFERED_BY[row.shape] : OFFERED))) return undefined;
     flow = precede(flow, { alphabet: row.alphabet ?? ANY_CHARACTER });
-    if (row.shape !== 'chunks')
-      return input(
-        lifeline,
-        state,
-        flow,
-        row.part,
-        inside,
-        asDeployed(this.sizes, row.part, sizeOn(lifeline, row, inside)),
-      );
+    if (row.shape === 'savedUpload' && !flow.gathered) return input(lifeline, state, flow, row.part, [], ONE_CHUNK);
+    if (row.shape !== 'chunks') {
+      const size = asDeployed(this.sizes, row.part, sizeOn(lifeline, row, inside));
+      return input(lifeline, state, flow, row.part, inside, size);
+    }
 
     const limit = flow.gathered ? streamLimit(state, this.guards.folder) : undefined;
     const isUnread = Number.isNaN(limit?.bytes);
@@ -158,9 +186,7 @@ export class Inputs {
         boundAt: limit.site,
         doubt: Number(isUnread),
       });
-    const size = flow.gathered
-      ? asDeployed(this.sizes, row.part, row)
-      : { bytes: CHUNK_BYTES, limitedBy: 'the size of one chunk' };
+    const size = flow.gathered ? asDeployed(this.sizes, row.part, row) : ONE_CHUNK;
     return input(lifeline, state, flow, row.part, [], { ...size, format: flow.fields ? 'json' : 'raw' });
   }
 }
@@ -179,10 +205,11 @@ function inputRowAt(type: Api, keys: readonly string[]): { row: InputRow; inside
 /** A body's size is that of the most generous parser that can give the part in question. */
 function sizeOn({ limits }: Lifeline, row: InputRow, inside: string[]): Size {
   if (row.part !== 'body' && row.part !== 'message' && row.part !== 'upload') return row;
+  if (row.shape === 'fileName') return row;
   const hasFields = inside.some((key) => key !== DEEP && key !== ELEMENT);
-  const fitting = limits.filter(({ row: { format } }) => {
-    if (row.part === 'upload') return format === 'multipart';
-    return !hasFields || (format !== 'text' && format !== 'raw');
+  const fitting = limits.filter(({ row: { format, of } }) => {
+    if (row.part === 'upload') return format === 'multipart' && of !== 'fields';
+    return of !== 'files' && (!hasFields || (format !== 'text' && format !== 'raw'));
   });
   const [largest] = fitting.toSorted((a, b) => b.bytes - a.bytes);
   if (!largest) return row;
@@ -192,7 +219,7 @@ function sizeOn({ limits }: Lifeline, row: InputRow, inside: string[]): Size {
 
 function input(
   lifeline: Lifeline,
-  state: State,
+  state: State | undefined,
   flow: Flow,
   part: InputSource['part'],
   path: readonly string[],
@@ -222,6 +249,6 @@ function input(
       maxBytes: Number.isFinite(admitted) ? admitted : null,
       ...(format && { format }),
     },
-    trace: () => traceOf(state, PART_NAMES[part]),
+    trace: () => (state ? traceOf(state, PART_NAMES[part]) : []),
   };
 }

@@ -32,12 +32,15 @@ export const ENCODED_DOTS = 1 << 10;
 /** `..`, as one of a list of segments. */
 export const SEGMENT = 1 << 11;
 
+/** The path of a file whose contents the client wrote. */
+export const SAVED_UPLOAD = 1 << 12;
+
 export const ANY_DOTS = DOTS | ROOTED_DOTS | CLIMBING;
 /** A path that leaves its folder as it stands. */
 export const ESCAPE = ABSOLUTE | ANY_DOTS;
 export const PATH_FORMS = ESCAPE | ENCODED_DOTS | SEGMENT;
 export const NUMERIC = MAGNITUDE | COUNT;
-export const ALL_TRAITS = (1 << 12) - 1;
+export const ALL_TRAITS = (1 << 13) - 1;
 
 /** `traits` if any of `needed` is wanted. */
 export const ifWanted = (wanted: Traits, needed: Traits, traits: Traits): Traits => (wanted & needed ? traits : 0);

@@ -50,7 +50,7 @@ function settle(row: BodyLimit, options: Written[], defaultSite: Site, folder: F
   const written = options.flatMap(({ value, site }) =>
     folder.constants(value).flatMap((size) => {
       const parsed = typeof size === 'number' ? size : typeof size === 'string' ? bytes.parse(size) : null;
-      return parsed ? { row, bytes: parsed, site, isDefault: false } : [];
+      return parsed ? { row, bytes: parsed < 0 ? Infinity : parsed, site, isDefault: false } : [];
     }),
   );
   if (written.length > 0) return written.sort((a, b) => b.bytes - a.bytes).slice(0, 1);
@@ -60,9 +60,9 @@ function settle(row: BodyLimit, options: Written[], defaultSite: Site, folder: F
 /** The first parser of a format takes the body, and later ones never see it, unless they ask for other types. */
 export function inEffect(limits: SetLimit[], folder: Folder): SetLimit[] {
   const taken = new Set<string | undefined>();
-  return [...new Set(limits)].filter(({ row: { format }, call }) => {
-    if (taken.has(format)) return false;
-    if (!call || optionsAt(call, '0.type', folder).length === 0) taken.add(format);
+  return [...new Set(limits)].filter(({ row: { format, of }, call }) => {
+    if (taken.has(of ?? format)) return false;
+    if (!call || optionsAt(call, '0.type', folder).length === 0) taken.add(of ?? format);
     return true;
   });
 }

@@ -66,13 +66,26 @@ function read(registration: Registration, folder: Folder, row?: Node): Entry {
     methods: methodsOf(registration, folder),
     paths: pathsOf(registration, folder),
     handlers:
-      items.length === 0 ? handlers : [...tokens].flatMap((token) => handlers.filter((one) => one.token === token)),
+      items.length === 0
+        ? handlers
+        : [...tokens].flatMap((token) => handlers.filter((one) => (one.via ?? one.token) === token)),
     limits: [
-      ...library.filter(isParser).flatMap((token) => limitsOf(token, folder)),
+      ...[...library, ...handlers.flatMap(middlewareCalledBy)]
+        .filter(isParser)
+        .flatMap((token) => limitsOf(token, folder)),
       ...ownLimits(registration, folder),
     ],
     others: library,
   };
+}
+
+/** `upload(req, res, (error) => …)`, in the handler or in a closure of its own. */
+function middlewareCalledBy({ frames }: Handler): LibraryToken[] {
+  const own = new Set(frames);
+  for (const frame of own) for (const { callee } of frame.callees) if (callee.parent === frame) own.add(callee);
+  return [...own].flatMap(({ calls }) =>
+    calls.flatMap(({ callee }) => callee.tokens.filter((token) => token instanceof LibraryToken)),
+  );
 }
 
 function methodsOf({ method = 'ALL' }: Registration, folder: Folder): string[] {

@@ -90,12 +90,15 @@ const isPrefix = ({ registration }: Entry): boolean => registration.kind === 'pr
 
 /** `app.get('/a', libraryHandler)` is a route; `app.get('setting')` and `createServer(app)` are not. */
 const isServed = ({ registration: { kind, items, path: written }, handlers }: Entry, path: string): boolean =>
-  kind === 'export' || handlers.length > 0 || (items.length > 0 && (written !== undefined || path !== ''));
+  kind === 'export' ||
+  handlers.length > 0 ||
+  (kind === 'route' && items.length > 0 && (written !== undefined || path !== ''));
 
 function describe(registration: Registration, method: string, path: string): Pick<Lifeline, 'name' | 'kind' | 'route'> {
   const { kind, export: exported, framework } = registration;
   if (kind === 'export') return { kind, name: exportName(exported?.steps ?? []) };
-  if (kind === 'message' || kind === 'timer') return { kind, name: `${method} ${path || framework}` };
+  if (kind === 'message' || kind === 'timer')
+    return { kind, name: `${method} ${path.replace(/^\/\*$/, '') || framework}` };
   const full = path || (registration.path === undefined && method === 'ALL' ? '/*' : '/');
   return { kind: 'route', name: `${method} ${full}`, route: { method, path: full } };
 }

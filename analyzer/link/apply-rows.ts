@@ -15,7 +15,8 @@ export const explainsCall = (row: Row): boolean =>
 
 /** Adds to the graph what the rows of a library function say about one call of it. */
 export function applyRows(linker: Linker, call: Call, api: Api, callee?: LibraryToken): void {
-  const rows = api.rows.filter(({ event }) => event === undefined || event === literalOf(call.args[0]));
+  const first = literalOf(call.args[0]) ?? '';
+  const rows = api.rows.filter(({ event = first }) => (event instanceof RegExp ? event.test(first) : event === first));
   const resultType = api.member(CALL);
   const isFirst = !rows.some((row) => call.rows.includes(row));
   const result = resultType && isFirst ? linker.libraries.tokenFor(resultType, callee, call) : undefined;

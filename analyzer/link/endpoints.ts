@@ -8,8 +8,8 @@ import type { Linker } from './linker.js';
 import { CallbackToken, ObjectToken } from './tokens.js';
 import type { Token } from './tokens.js';
 
-const BASE = /^(?:this|result|last|\*|\d+\+?)/;
-const STEP = /\.\.\.|\.[\w$-]+|\[\d*\]|\{\}|<\d+>|\((?:\d*|this)\)/g;
+const BASE = /^(?:this|callee|result|last|\*|\d+\+?)/;
+const STEP = /\.\.\.|\.(?:[\w$-]|\\\.)+|\[\d*\.?\]|\{\}|<\d+>|\((?:\d*|this)\)/g;
 /** Callbacks get this many parameters at most. */
 const CALLBACK_WIDTH = 5;
 
@@ -23,7 +23,7 @@ export function parseEndpoint(endpoint: Endpoint): string[] {
     steps = [base, ...(endpoint.slice(base.length).match(STEP) ?? [])];
     if (!base || steps.join('') !== endpoint)
       throw new InputError(`"${endpoint}" names no value of a call: write it like "0", "this", "result" or "1(0)"`);
-    parsed.set(endpoint, steps);
+    parsed.set(endpoint, (steps = steps.map((step) => step.replaceAll('\\', ''))));
   }
   return steps;
 }
@@ -31,7 +31,8 @@ export function parseEndpoint(endpoint: Endpoint): string[] {
 /** The values that an endpoint's base names at a call. */
 export function basesAt(call: Call, base: string, args = call.args): Node[] {
   if (base === '*' || base.endsWith('+')) return args.slice(Number.parseInt(base) || 0);
-  const node = { this: call.receiver, result: call.result, last: args.at(-1) }[base] ?? args[Number(base)];
+  const node =
+    { this: call.receiver, callee: call.callee, result: call.result, last: args.at(-1) }[base] ?? args[Number(base)];
   return node ? [node] : [];
 }
 
@@ -99,6 +100,10 @@ export class Endpoints {
     const { heap } = this.linker;
     const { node, isProvided } = position;
     if (/^\[\d/.test(step) && !this.call.args[Number(step.slice(1, -1))]) return position;
+    if (step.endsWith('.]')) {
+      const keys = literalOf(this.call.args[Number.parseInt(step.slice(1))])?.match(/[^.[\]]+/g) ?? [ELEMENT];
+      return { node: keys.reduce((holder, key) => heap.select(holder, key, this.call), node), isProvided };
+    }
     if (!step.startsWith('(')) {
       if (!isProvided) return { node: heap.select(node, this.keyOf(step), this.call), isProvided };
       const value = heap.synthetic(this.call);

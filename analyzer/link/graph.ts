@@ -195,6 +195,8 @@ export interface Registration {
 export interface Handler {
   registration: Registration;
   token: Token;
+  /** The library's middleware that calls it, if that and not the function is among the items. */
+  via?: Token;
   frames: Frame[];
 }
 

@@ -1,11 +1,10 @@
 import { ELEMENT } from '../ir.js';
 import type { ApiPath, Registers } from '../models/row.js';
-import type { Handler, Node, Registration, Slot } from './graph.js';
+import type { Frame, Handler, Node, Registration, Slot } from './graph.js';
 import { keysOverlap } from './keys.js';
 import type { Heap } from './heap.js';
 import type { Linker } from './linker.js';
-import { BoundToken, FunctionToken, ObjectToken } from './tokens.js';
-import type { Token } from './tokens.js';
+import { BoundToken, FunctionToken, ObjectToken, Token } from './tokens.js';
 
 export type Signature = Pick<Registers, 'params' | 'takesErrors'>;
 
@@ -72,6 +71,14 @@ export class Registry {
     const registration = { ...described, handlers: [] };
     this.registrations.push(registration);
     return registration;
+  }
+
+  /** Makes a handler of code that fetches its own messages. */
+  adopt(registration: Registration, frame: Frame): Handler {
+    const handler: Handler = { registration, token: frame.closure ?? new Token(), frames: [frame] };
+    registration.handlers.push(handler);
+    frame.callers.push({ callee: frame, args: [], timing: 'later', handler });
+    return handler;
   }
 
   /** Calls one function as a handler, and returns the node for its result. */

@@ -15,7 +15,16 @@ const FILES: Row[] = [
   { api: 'graceful-fs:', is: 'fs:' },
   { api: `fs:{,promises.}${POOLED_FS}`, flows: ['last()'], timing: 'pool' },
   { api: 'fs:{readFile,readFileSync,promises.readFile}', stored: ['result', 'last(1)'], timing: 'pool' },
-  { api: 'fs:{createReadStream,createWriteStream}', flows: [], timing: 'pool' },
+  {
+    api: 'fs:{readFile,readFileSync,promises.readFile}',
+    flows: ['0 ~> result', '0 ~> last(1)'],
+    effect: 'fileRead',
+    timing: 'pool',
+  },
+  { api: 'fs:{writeFile,writeFileSync,promises.writeFile}', flows: ['1 ~> 0'], effect: 'fileWritten' },
+  { api: 'fs:{,promises.}{rename,copyFile}{,Sync}', flows: ['0 ~> 1'], effect: 'fileMoved' },
+  { api: 'fs:createReadStream', flows: ['0 ~> result[]'], effect: 'fileStreamed', timing: 'pool' },
+  { api: 'fs:createWriteStream', flows: [], timing: 'pool' },
   {
     api: 'fs:{realpath,realpathSync,promises.realpath}',
     flows: ['0 ~> result', '0 ~> last(1)'],

@@ -13,13 +13,14 @@ import type { InputPart, InputSource } from '../result.js';
 export type ApiPath = string;
 
 /**
- * A value at a call: `this`, `result`, an argument (`0`, `last`, `*` for each, `1+` for each from there), then steps.
+ * A value at a call: `this`, `callee`, `result`, an argument (`0`, `last`, `*` for each, `1+` for each from there), then steps.
  *
  * | Step    | Means                                          |
  * | ------- | ---------------------------------------------- |
- * | `.name` | that field                                     |
+ * | `.name` | that field; `\.` is a dot in its name          |
  * | `[]`    | any element or value; `{}` any key             |
  * | `[0]`   | the field that argument 0 names; the whole, if there is no such argument |
+ * | `[0.]`  | the fields that argument 0 spells, as in `user.name` |
  * | `<0>`   | the listeners of the event that argument 0 names |
  * | `(1)`   | parameter 1 of that function; `(this)` its receiver; `()` its result |
  * | `...`   | as a target: takes on the source's fields      |
@@ -29,8 +30,8 @@ export type Endpoint = string;
 /** What is known about some library values. Everything that the analyzer knows of libraries is a list of these. */
 export interface Row {
   api: ApiPath;
-  /** The row holds only for calls whose first argument is this string. */
-  event?: string;
+  /** The row holds only for calls whose first argument is this string, or matches; `''` stands for any other value. */
+  event?: string | RegExp;
   /** The value has all the rows and members of this other one too. */
   is?: ApiPath;
   /** The type of a call's result. */
@@ -109,8 +110,7 @@ export interface Registers {
 
 export interface Conformance {
   data: Endpoint;
-  /** An endpoint's base, or `callee` for a compiled schema. */
-  schema: string;
+  schema: Endpoint;
   /** The fields of the result that show success, such as `success`, `!error` or `result` itself. If none, it throws. */
   passes?: string[];
   /** The field of the result that holds the data, whether it passed or not. */
@@ -127,6 +127,8 @@ export interface BodyLimit {
   /** The body is handed on unparsed where this option has one of these values. */
   unparsedIf?: { option: Endpoint; values: (string | boolean)[] };
   format?: InputSource['format'];
+  /** For a form: what it limits, if not the whole. */
+  of?: 'files' | 'fields';
 }
 
 /** The client writes this value, and all that is under it. */
@@ -136,8 +138,11 @@ export interface Input {
   bytes: number;
   /** How to name that size. */
   limitedBy: string;
-  /** `target`: a raw request target, which starts with `/` and is still percent-encoded. */
-  shape?: 'target' | 'chunks';
+  /**
+   * `target`: a raw request target, which starts with `/` and is still percent-encoded. `fileName`: it has no slashes.
+   * `savedUpload`: a path that the server chose, to a file that the client wrote.
+   */
+  shape?: 'target' | 'chunks' | 'fileName' | 'savedUpload';
   alphabet?: Alphabet;
   /** How a body is parsed, where no `limit` says. */
   format?: InputSource['format'];

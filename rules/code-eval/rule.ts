@@ -1,29 +1,18 @@
+import { Path } from '../../analyzer/flow/path.js';
 import { CODE } from '../../analyzer/flow/traits.js';
-import type { Endpoint } from '../../analyzer/models/row.js';
-import { apiName, expressApp, numberAt, reached } from '../rule.js';
-import type { InputSink, Rule } from '../rule.js';
+import type { Call } from '../../analyzer/link/graph.js';
+import { LibraryToken } from '../../analyzer/link/tokens.js';
+import type { Program } from '../../analyzer/program.js';
+import { apiName, expressApp, numberAt } from '../rule.js';
+import type { Rule } from '../rule.js';
+import { SINKS } from './sinks.js';
+import type { EvalSink } from './sinks.js';
 
-interface EvalSink extends InputSink {
-  /** Where a time limit can be given. */
-  timeout?: Endpoint;
-  isTemplate?: true;
-}
-
-const SINKS: EvalSink[] = [
-  { api: 'global:eval' },
-  { api: 'global:Function', input: '*' },
-  { api: 'vm:{runInContext,runInNewContext}', timeout: '2.timeout' },
-  { api: 'vm:runInThisContext', timeout: '1.timeout' },
-  { api: 'vm:{Script,createScript,compileFunction,SourceTextModule}' },
-  { api: '{safe-eval:,safer-eval:,notevil:,eval:,vm2:{VM,NodeVM}().run}' },
-  { api: '{node-serialize:unserialize,serialize-to-js:deserialize,funcster:deepDeserialize}' },
-  { api: 'mathjs:{evaluate,eval,compile}' },
-  { api: '{ejs,pug,jade}:{compile,render}', isTemplate: true },
-  {
-    api: '{handlebars:compile,lodash:template,nunjucks:{renderString,compile},dot:{template,compile}}',
-    isTemplate: true,
-  },
-];
+const WORDING = {
+  code: ['runs code', 'Parse the input as data, or run it in a child process that you can kill.'],
+  template: ['compiles a template', 'Keep the template fixed, and pass the input to it as data.'],
+  query: ['runs a query', 'Keep the query fixed, and pass the input to it as a value.'],
+} as const;
 
 /** `for(;;);` */
 const SHORTEST_LOOP = 8;
@@ -33,7 +22,7 @@ export const codeEval: Rule = {
   title: 'Input run as code',
   reports:
     'Input that is run as code or compiled as a template in this process: by `eval`, `Function` or `vm`, by a template ' +
-    'engine, or by a library that evaluates expressions or revives functions.',
+    'engine, or by a library that evaluates expressions or queries, or revives functions.',
   harm:
     'The client writes the program, and `for(;;);` is one. A sandbox keeps code from secrets at best, and does not ' +
     "give the thread back. With `vm`'s `timeout` option, the estimate is that timeout.",
@@ -60,19 +49,29 @@ app.get('/sum', (req, res) => {
   sinks: SINKS,
 
   *detect({ program }) {
-    for (const { sink, call, cause } of reached(program, SINKS, CODE)) {
-      if (cause.bytes < SHORTEST_LOOP) continue;
-      yield {
-        site: call,
-        cause,
-        handler: 'event-loop',
-        ms: (sink.timeout && numberAt(program, call, sink.timeout)) || Infinity,
-        growth: 'set by the client',
-        problem: `\`${apiName(call)}\` ${sink.isTemplate ? 'compiles a template' : 'runs code'} that the client writes`,
-        advice: sink.isTemplate
-          ? 'Keep the template fixed, and pass the input to it as data.'
-          : 'Parse the input as data, or run it in a child process that you can kill.',
-      };
-    }
+    for (const sink of SINKS)
+      for (const call of program.calls(sink.api)) {
+        const [does, advice] = WORDING[sink.kind ?? 'code'];
+        const path = Path.of(sink.field ? [sink.field] : []);
+        const causes = program
+          .options(call, sink.input ?? '0')
+          .flatMap(({ value }) => program.inputs(call, value, CODE, path));
+        for (const cause of causes.filter(({ bytes }) => bytes >= SHORTEST_LOOP))
+          yield {
+            site: call,
+            cause,
+            handler: sink.isPooled ? 'worker-pool' : 'event-loop',
+            ms: timeLimit(program, call, sink) || Infinity,
+            growth: 'set by the client',
+            problem: `\`${apiName(call)}\` ${does} that the client writes`,
+            advice,
+          };
+      }
   },
 };
+
+function timeLimit(program: Program, call: Call, { timeout, makersTimeout }: EvalSink): number | undefined {
+  const maker = call.receiver?.tokens.find((token) => token instanceof LibraryToken)?.call;
+  if (makersTimeout) return maker && numberAt(program, maker, makersTimeout);
+  return timeout ? numberAt(program, call, timeout) : undefined;
+}

@@ -40,11 +40,15 @@ app.post('/signup', express.json(), async (req, res) => {
   rows: [
     { api: '{bcrypt,@node-rs/bcrypt,argon2,@node-rs/argon2}:{hash,compare,verify}', flows: ['last()'], timing: 'pool' },
     {
-      api: '{bcrypt,bcryptjs,bcrypt-nodejs,@node-rs/bcrypt}:{hash,hashSync,compare,compareSync}',
+      api: '{bcrypt,bcryptjs,bcrypt-nodejs,bcrypt-ts,@node-rs/bcrypt}:{hash,hashSync,compare,compareSync}',
       flows: ['last()'],
       timing: 'later',
     },
-    { api: '{bcrypt,bcryptjs,bcrypt-nodejs}:genSalt{,Sync}', flows: ['0 ~> result', '0 ~> last(1)'], effect: 'number' },
+    {
+      api: '{bcrypt,bcryptjs,bcrypt-nodejs,bcrypt-ts}:genSalt{,Sync}',
+      flows: ['0 ~> result', '0 ~> last(1)'],
+      effect: 'number',
+    },
   ],
 
   *detect({ program }) {

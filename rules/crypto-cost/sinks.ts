@@ -23,7 +23,7 @@ export const rsaMs = (bits: number): number => 100 * (bits / 2048) ** 3.5;
 export const randomMs = (bytes: number): number => bytes / 2e6;
 export const hashMs = (bytes: number): number => bytes / 6e5;
 
-const BCRYPT = '{bcrypt,bcryptjs,bcrypt-nodejs,@node-rs/bcrypt}';
+const BCRYPT = '{bcrypt,bcryptjs,bcrypt-nodejs,bcrypt-ts,@node-rs/bcrypt}';
 const ARGON2 = '{argon2,@node-rs/argon2}';
 
 export const COSTLY: CostlySink[] = [
@@ -54,6 +54,8 @@ export const COSTLY: CostlySink[] = [
     derivesKey: true,
     blocks: 'always',
   },
+  { api: 'pbkdf2:pbkdf2Sync', work: '2', usual: 100_000, ms: pbkdf2Ms, derivesKey: true },
+  { api: 'node-forge:pki.rsa.generateKeyPair', work: '0', usual: 2048, ms: rsaMs, blocks: 'without a callback' },
   { api: 'crypto:generateKeyPair{,Sync}', work: '1.modulusLength', usual: 256, ms: rsaMs },
   { api: 'crypto:generatePrime{,Sync}', work: '0', usual: 1024, ms: (bits) => rsaMs(2 * bits) / 2 },
   { api: 'crypto:createDiffieHellman', work: '0', usual: 256, ms: (bits) => 100 * rsaMs(2 * bits), blocks: 'always' },

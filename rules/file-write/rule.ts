@@ -7,6 +7,7 @@ const SINKS: InputSink[] = [
   { api: 'fs:{promises.writeFile,promises.appendFile,createWriteStream,WriteStream}' },
   { api: 'fs:{copyFile,copyFileSync,promises.copyFile}', input: '1' },
   { api: OPEN },
+  { api: 'upload#File:mv' },
 ];
 
 const IMPORTS = "import { writeFile } from 'node:fs/promises';\nimport path from 'node:path';";

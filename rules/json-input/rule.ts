@@ -14,6 +14,7 @@ import { expressApp, MEGABYTE, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
 const PARSERS: InputSink[] = [{ api: '{global:JSON.parse,secure-json-parse:{,parse},@hapi/bourne:parse,json5:parse}' }];
+const REPLY_PARSERS: InputSink[] = [{ api: 'global:fetch().json', input: 'result' }];
 
 /** `replies`: it serialises a reply. Where that echoes a body, the body's parser is the place to report. */
 const SERIALISERS: (InputSink & { replies?: true })[] = [
@@ -60,10 +61,10 @@ app.use(express.json({ limit: '1mb' }));
 app.post('/orders', (req, res) => res.sendStatus(201));`,
     ),
   },
-  sinks: [...PARSERS, ...SERIALISERS],
+  sinks: [...PARSERS, ...REPLY_PARSERS, ...SERIALISERS],
 
   *detect({ program }) {
-    for (const { call, cause } of reached(program, PARSERS, TEXT))
+    for (const { call, cause } of reached(program, [...PARSERS, ...REPLY_PARSERS], TEXT))
       yield stall(call, cause, parseMs, '`JSON.parse` takes the whole document in one step', adviceFor(cause));
     for (const { api, replies } of SERIALISERS)
       for (const call of replies && !program.takesStoredData ? [] : program.calls(api))

@@ -1,3 +1,4 @@
+import type { Stall } from '../../analyzer/detector.js';
 import type { Input } from '../../analyzer/flow/inputs.js';
 import { iterationOfCall, iterationOfLoop, iterationsAround } from '../../analyzer/flow/iterations.js';
 import type { Iteration } from '../../analyzer/flow/iterations.js';
@@ -5,8 +6,8 @@ import { ITEMS } from '../../analyzer/flow/traits.js';
 import { stepAt } from '../../analyzer/places.js';
 import type { Program } from '../../analyzer/program.js';
 import { counterOf, summands } from '../counters.js';
-import { expressApp } from '../rule.js';
-import type { Rule } from '../rule.js';
+import { apiName, expressApp, reached } from '../rule.js';
+import type { InputSink, Rule } from '../rule.js';
 
 /** A five-digit number and its comma. */
 export const BYTES_PER_ITEM = 6;
@@ -14,6 +15,15 @@ export const BYTES_PER_ITEM = 6;
 export const NS = { builtIn: 1, scripted: 2.5 };
 /** How many calls may lie between the two iterations. */
 const MAX_CALL_DEPTH = 3;
+
+/** These compare each item with each of a second list's, or of their own. Lodash's other set functions hash. */
+const PAIRWISE: (InputSink & { against: string })[] = [
+  { api: '{lodash:{uniqWith,unionWith,xorWith},underscore:{uniq,unique,union}}', against: '0' },
+  {
+    api: '{lodash:{differenceWith,intersectionWith,pullAll,pullAllWith},underscore:{difference,intersection}}',
+    against: '1',
+  },
+];
 
 export const pairsMs = (outer: number, inner: number, ns: number): number => (outer * inner * ns) / 2 / 1e6;
 
@@ -45,9 +55,10 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
 });`,
     ),
   },
-  sinks: [],
+  sinks: PAIRWISE,
 
   *detect({ program }) {
+    yield* pairwiseCalls(program);
     const known = new Map<Iteration['extent'], Input[]>();
     const inputsOf = ({ site, extent, measure }: Iteration): Input[] => {
       if (!known.has(extent)) known.set(extent, program.inputs(site, extent, measure));
@@ -79,6 +90,18 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
   },
 };
 
+function* pairwiseCalls(program: Program): Generator<Stall> {
+  for (const { sink, call, cause } of reached(program, PAIRWISE, ITEMS)) {
+    const others = program.options(call, sink.against).flatMap(({ value }) => program.inputs(call, value, ITEMS));
+    const other = others.find(({ lifeline }) => lifeline === cause.lifeline);
+    if (!other) continue;
+    const msAt = (bytes: number): number => pairsMs(itemsIn(other, bytes), itemsIn(cause, bytes), NS.scripted);
+    const problem = `\`${apiName(call)}\` compares every pair of items`;
+    const advice = 'Give each item a key and use a `Set`, or refuse more than 2,000 of them before this line.';
+    yield { site: call, cause, handler: 'event-loop', ms: msAt(Infinity), msAt, growth: 'quadratic', problem, advice };
+  }
+}
+
 const itemsIn = ({ bytes, maxCount }: Input, most: number): number =>
   Math.min(maxCount, Math.min(bytes, most) / BYTES_PER_ITEM);
 
@@ -92,7 +115,8 @@ function* iterationsIn(program: Program): Generator<{ inner: Iteration; ns: numb
     const inner = call && iterationOfCall(call);
     const isSearch = /^(?:indexOf|lastIndexOf|includes|concat)$/.test(call?.name ?? '');
     // `text.indexOf(mark, from)` goes on where it left off.
-    if (!inner || (isSearch && call.name !== 'concat' && call.args.length > 1)) continue;
+    if (!inner || (isSearch && call.name !== 'concat' && inner.extent === call.receiver && call.args.length > 1))
+      continue;
     yield { inner, ns: isSearch ? NS.builtIn : NS.scripted, name: `\`${call.name}\`` };
   }
   for (const [site, { source, object }] of program.instructions('spread', 'on lifelines'))

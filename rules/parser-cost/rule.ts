@@ -10,6 +10,8 @@ interface ParserSink extends InputSink {
   expands: 'entities' | 'aliases';
   /** The blow-up needs this option to have this value. */
   when?: [option: Endpoint, value: boolean | number];
+  /** This option caps it. */
+  unless?: Endpoint;
   advice: string;
 }
 
@@ -21,8 +23,21 @@ const SINKS: ParserSink[] = [
     advice: 'Leave out `noent`, so that entities stay as they are written.',
   },
   {
-    api: 'js-yaml:{load,loadAll,safeLoad,safeLoadAll}',
+    api: 'libxmljs:{parseXml,parseXmlAsync}',
+    expands: 'entities',
+    when: ['1.replaceEntities', true],
+    advice: 'Leave out `replaceEntities`, so that entities stay as they are written.',
+  },
+  {
+    // The Expat that these bundle is older than its limit on amplification.
+    api: '{xml2json:toJson,node-expat:Parser().{parse,write,end}}',
+    expands: 'entities',
+    advice: 'Refuse a document that has a DOCTYPE, or parse with `sax` or `xml2js`, which expand no entities.',
+  },
+  {
+    api: '{js-yaml:{load,loadAll,safeLoad,safeLoadAll},yamljs:parse,front-matter:}',
     expands: 'aliases',
+    unless: 'last.maxAliases',
     advice: 'Take JSON, or parse with the `yaml` package, which caps aliases.',
   },
   {
@@ -80,5 +95,7 @@ app.post('/feed', express.text({ type: 'text/xml' }), (req, res) => {
   },
 };
 
-const isSwitchedOn = (program: Program, call: Call, { when }: ParserSink): boolean =>
-  !when || program.options(call, when[0]).some(({ value }) => program.folder.constants(value).includes(when[1]));
+const isSwitchedOn = (program: Program, call: Call, { when, unless }: ParserSink): boolean =>
+  !when
+    ? !unless || program.options(call, unless).length === 0
+    : program.options(call, when[0]).some(({ value }) => program.folder.constants(value).includes(when[1]));

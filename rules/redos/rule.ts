@@ -14,6 +14,7 @@ import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { expressApp } from '../rule.js';
 import type { Rule } from '../rule.js';
 import { runsIn, SINKS } from './runs.js';
+import { schemaRunsIn } from './schemas.js';
 
 const GROWTH = ['', 'linear', 'quadratic', 'cubic'];
 /** The size at which a regex that no input reaches is priced. */
@@ -65,6 +66,10 @@ app.get('/tags', (req, res) => {
         reached.add(keyOf(pattern));
         asked.push(judge(context, call, pattern, repeated, inputs));
       }
+    }
+    for (const { site, pattern, inputs } of schemaRunsIn(program)) {
+      reached.add(keyOf(pattern));
+      asked.push(judge(context, site, pattern, false, inputs));
     }
     for (const { pattern, lifeline } of program.exportedPatterns()) {
       if (reached.has(keyOf(pattern))) continue;

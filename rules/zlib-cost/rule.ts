@@ -1,9 +1,16 @@
+import { declaredSizeLimit } from '../../analyzer/flow/containers.js';
 import { TEXT } from '../../analyzer/flow/traits.js';
+import { JS_EXPAND } from '../../analyzer/models/archives.js';
 import { COMPRESS, EXPAND } from '../../analyzer/models/node.js';
 import { apiName, expressApp, handlerOf, MEGABYTE, numberAt, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
 const EXPANDERS: InputSink[] = [{ api: `zlib:${EXPAND}{,Sync}` }];
+/** These have no `maxOutputLength`, and expand on the event loop. */
+const UNPACKERS: InputSink[] = [
+  { api: JS_EXPAND },
+  { api: '{adm-zip#Archive:{readAsText,readFile,extractAllTo,extractEntryTo},adm-zip#Entry:getData}', input: 'this' },
+];
 const COMPRESSORS: InputSink[] = [{ api: `zlib:${COMPRESS}Sync` }];
 
 /** The most that one byte can expand to. */
@@ -45,7 +52,7 @@ app.post('/logs', express.raw({ limit: '1mb' }), (req, res, next) => {
 });`,
     ),
   },
-  sinks: [...EXPANDERS, ...COMPRESSORS],
+  sinks: [...EXPANDERS, ...UNPACKERS, ...COMPRESSORS],
 
   *detect({ program }) {
     for (const { call, cause } of reached(program, EXPANDERS, TEXT)) {
@@ -58,6 +65,23 @@ app.post('/logs', express.raw({ limit: '1mb' }), (req, res, next) => {
       const problem = `\`${name}\` expands its input up to ${ratio.toLocaleString('en')} times`;
       const advice = hasCeiling ? 'Use the asynchronous form.' : 'Pass a `maxOutputLength` of a few megabytes.';
       yield { site: call, cause, handler, ms: msAt(cause.bytes), msAt, growth: 'linear', problem, advice };
+    }
+    for (const { call, cause } of reached(program, UNPACKERS, TEXT)) {
+      const ceiling = declaredSizeLimit(call, program.folder) ?? Infinity;
+      if (Number.isNaN(ceiling)) continue;
+      const msAt = (bytes: number): number => expandMs(Math.min(bytes * DEFLATE_RATIO, ceiling));
+      const problem = `\`${apiName(call)}\` expands its input up to ${DEFLATE_RATIO.toLocaleString('en')} times`;
+      const advice = "Check an entry's size before you read it, or stream it and stop at a few megabytes.";
+      yield {
+        site: call,
+        cause,
+        handler: 'event-loop',
+        ms: msAt(cause.bytes),
+        msAt,
+        growth: 'linear',
+        problem,
+        advice,
+      };
     }
     for (const { call, cause } of reached(program, COMPRESSORS, TEXT)) {
       const name = apiName(call);

@@ -24,7 +24,7 @@ export function validationAt(call: Call, reader: Reader): Validation | undefined
   const how = call.rows.find(({ conforms }) => conforms)?.conforms;
   const [data] = how ? basesAt(call, how.data) : [];
   if (!how || !data) return undefined;
-  const [schema] = how.schema === 'callee' ? [call.callee] : basesAt(call, how.schema);
+  const [schema] = basesAt(call, how.schema);
   // `validate(plainToInstance(Dto, body))`
   const made = data === schema ? data.call : undefined;
   return {

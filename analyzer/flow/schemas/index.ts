@@ -9,6 +9,7 @@ import { builtShape } from './builders.js';
 import { classShape } from './classes.js';
 import { isJsonSchema, jsonSchemaShape } from './json-schema.js';
 import { fieldsOf, withParents } from './objects.js';
+import { isModel, modelShape } from './orms.js';
 import { allOf, anyOf, ANYTHING, inside, keeping, objectOf } from './shape.js';
 import type { Reader, Shape } from './shape.js';
 import { chainShape } from './validators.js';
@@ -60,6 +61,7 @@ export class SchemaReader implements Reader {
   }
 
   private shapeOf(token: Token): Shape {
+    if (isModel(token)) return modelShape(token, this);
     if (token instanceof FunctionToken) return token.fn.isClass ? classShape(token, this) : ANYTHING;
     if (token instanceof LibraryToken) return this.ofLibrary(token);
     if (!(token instanceof ObjectToken)) return ANYTHING;

@@ -45,7 +45,7 @@ export class Validators {
       .flatMap(({ registration }) => registration.validated ?? [])
       .map(({ fields, schema }) => ({ shape: under(fields, this.reader.read(schema)) }));
     const steps = chain.flatMap(({ tokens }) => tokens);
-    const end = handler ? steps.indexOf(handler.token) + 1 : steps.length;
+    const end = handler ? steps.indexOf(handler.via ?? handler.token) + 1 : steps.length;
     const found = steps.slice(0, end).flatMap((token) => {
       let validators = this.known.get(token);
       if (!validators) {

@@ -1,0 +1,108 @@
+/** multer, express-fileupload, busboy and formidable. */
+import { MAX_PART_HEAD } from '../../flow/containers.js';
+import type { Framework } from '../index.js';
+import { LISTEN } from '../node.js';
+import type { ApiPath, Endpoint, Input, Row } from '../row.js';
+import { Attachments } from './attachments.js';
+import { MEBIBYTE } from './messages.js';
+
+const CONTENTS: Input = {
+  part: 'upload',
+  bytes: Infinity,
+  limitedBy: 'nothing: no file size is set',
+  format: 'multipart',
+};
+const HEAD = { ...CONTENTS, bytes: MAX_PART_HEAD, limitedBy: "busboy's limit on the headers of a part" };
+
+/** One row for the limit on files, and one for that on fields. */
+const limits = (api: ApiPath, name: string, files: [Endpoint, number], fields: [Endpoint, number]): Row[] => [
+  { api, limit: { name, format: 'multipart', of: 'files', option: files[0], bytes: files[1] } },
+  { api, limit: { name, format: 'multipart', of: 'fields', option: fields[0], bytes: fields[1] } },
+];
+
+const asBusboy = (api: ApiPath, name: string): Row[] =>
+  limits(api, name, ['0.limits.fileSize', Infinity], ['0.limits.fieldSize', MEBIBYTE]);
+
+const MIDDLEWARE: Row[] = [
+  { api: '{@koa/multer:,koa-multer:}', is: 'multer:' },
+  { api: 'multer:', returns: 'multer#Upload:' },
+  ...asBusboy('multer:', 'multer'),
+  { api: 'multer#Upload:{single,array,fields,any,none}', returns: 'multer#Middleware:', limit: { name: 'multer' } },
+  { api: 'multer#Middleware:', flows: ['2()'], timing: 'later' },
+  { api: 'multer:diskStorage', flows: ['0 -> result'] },
+  { api: 'express-fileupload:', returns: 'express#Parser:' },
+  ...asBusboy('express-fileupload:', 'express-fileupload'),
+
+  // `files` is a list, or a file or a list under the name of each field.
+  { api: '{express#Request:file,upload#Files:{[],*},upload#File:{[],0,1}}', is: 'upload#File:' },
+  { api: 'express#Request:files', is: 'upload#Files:' },
+  { api: 'upload#File:', perRequest: true },
+  { api: 'upload#File:{buffer,data}', input: CONTENTS },
+  { api: 'upload#File:{originalname,name,originalFilename}', input: { ...HEAD, shape: 'fileName' } },
+  { api: 'upload#File:{mimetype,fieldname}', input: { ...HEAD, shape: 'fileName' } },
+  { api: 'upload#File:{path,filename,filepath,tempFilePath}', input: { ...CONTENTS, shape: 'savedUpload' } },
+  { api: 'upload#File:mv', flows: ['this.data ~> 0', '1()'], effect: 'fileWritten', timing: 'pool' },
+];
+
+const onBusboy = (event: string, effect: Row['effect'], ...targets: Endpoint[]): Row => ({
+  api: `busboy#Parser:${LISTEN}`,
+  event,
+  flows: targets.map((target) => `this[] ~> ${target}`),
+  effect,
+  timing: 'later',
+});
+
+const BUSBOY: Row[] = [
+  { api: '{@fastify/busboy:,@fastify/busboy:Busboy}', is: 'busboy:' },
+  { api: 'busboy:', returns: 'busboy#Parser:' },
+  ...asBusboy('busboy:', 'busboy'),
+  { api: `busboy#Parser:${LISTEN}`, event: /^(?:file|field)$/, flows: ['this -> result'] },
+  onBusboy('field', 'formField', '1(0)', '1(1)'),
+  onBusboy('file', 'formFileChunk', '1(1)[]'),
+  // Before version 1 the name was an argument of its own.
+  onBusboy('file', 'formFileName', '1(0)', '1(2)'),
+];
+
+const FORM = 'formidable:{,formidable,IncomingForm,Formidable}';
+
+const FORMIDABLE: Row[] = [
+  { api: FORM, returns: 'formidable#Form:' },
+  ...limits(FORM, 'formidable', ['0.maxFileSize', 200 * MEBIBYTE], ['0.maxFieldsSize', 20 * MEBIBYTE]),
+  { api: 'formidable#Form:parse', flows: ['0 -> this.request'] },
+  { api: 'formidable#Form:parse', flows: ['0[] ~> 1(1)', '0[] ~> result.0'], effect: 'formField', timing: 'later' },
+  { api: 'formidable#Form:parse', flows: ['0[] ~> 1(2)', '0[] ~> result.1'], effect: 'formFile', timing: 'later' },
+  { api: `formidable#Form:${LISTEN}`, event: /^(?:file|fileBegin|field)$/, flows: ['this -> result'] },
+  {
+    api: `formidable#Form:${LISTEN}`,
+    event: 'field',
+    flows: ['this.request[] ~> 1(1)'],
+    effect: 'formField',
+    timing: 'later',
+  },
+  {
+    api: `formidable#Form:${LISTEN}`,
+    event: /^file/,
+    flows: ['this.request[] ~> 1(1)'],
+    effect: 'formFile',
+    timing: 'later',
+  },
+];
+
+export const uploads: Framework = {
+  rows: [...MIDDLEWARE, ...BUSBOY, ...FORMIDABLE],
+
+  /** Multer calls `fileFilter`, and a disk storage's `destination` and `filename`, for each file. */
+  discover(linker) {
+    const { heap } = linker;
+    const attachments = new Attachments(linker, 'multer#Middleware', (middleware, attach) => {
+      const options = [...middleware.ancestry()].find(({ call }) => call?.rows.some(({ limit }) => limit?.of))?.call
+        ?.args[0];
+      for (const path of options ? [['fileFilter'], ['storage', 'destination'], ['storage', 'filename']] : [])
+        attach(
+          path.reduce((holder, key) => heap.select(holder, key, holder), options as NonNullable<typeof options>),
+          () => [[], ['file']],
+        );
+    });
+    return attachments.step;
+  },
+};
