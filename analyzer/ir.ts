@@ -50,7 +50,8 @@ export type Operation =
   | { op: 'object'; isArray: boolean }
   | { op: 'load'; object: ValueId; key: string; index?: ValueId }
   | { op: 'store'; object: ValueId; key: string; value: ValueId; index?: ValueId }
-  | { op: 'spread'; object: ValueId; source: ValueId; except: string[] }
+  /** `isOneField` marks `target[name] = source[name]`. */
+  | { op: 'spread'; object: ValueId; source: ValueId; except: string[]; isOneField?: true }
   | { op: 'inherit'; object: ValueId; parent: ValueId }
   | { op: 'call'; name: string; callee: ValueId; receiver?: ValueId; args: ValueId[]; spreadAt?: number; isNew?: true }
   /** `+` and templates. `appends` marks `text += more`. */

@@ -67,6 +67,14 @@ function equalTo(subject: Node, other: Node, folder: Folder): Facts {
   if (call && /^(?:slice|substr|substring)$/.test(call.name) && folder.number(call.args[0]) === 0)
     return startingWith(call.receiver, folder.texts(other)[0] ?? UNKNOWN_TEXT);
   if (other.call?.name === 'basename') return factsAbout(subject, { stops: ESCAPE });
+  // `file === root`, beside a check that it is inside.
+  if (
+    call &&
+    !other.call?.args.includes(subject) &&
+    call.apis.some(({ module }) => module === 'path') &&
+    /^(?:resolve|join|normalize)$/.test(call.name)
+  )
+    return startingWith(subject, UNKNOWN_TEXT);
   if (call?.name === 'dirname') return startingWith(call.args[0], UNKNOWN_TEXT);
   const isFixed = folder.constants(other).every((value) => !textOf(value).includes(UNKNOWN_TEXT));
   return isFixed ? factsAbout(subject, HARMLESS, ['text']) : [];

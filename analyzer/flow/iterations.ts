@@ -2,7 +2,7 @@ import { NO_LOOP } from '../ir.js';
 import type { InstructionOf } from '../ir.js';
 import { basesAt } from '../link/endpoints.js';
 import { instructionAt } from '../link/graph.js';
-import type { Call, Node, Site } from '../link/graph.js';
+import type { Call, Frame, Node, Site } from '../link/graph.js';
 import { isOrdering } from './comparisons.js';
 import { COUNT, ITEMS } from './traits.js';
 import type { Traits } from './traits.js';
@@ -40,14 +40,16 @@ export function upperBoundOf(site: Site): Node | undefined {
 }
 
 /** The iterations whose body holds the site, in its own function or up to `depth` calls out. */
-export function iterationsAround({ frame, id }: Site, depth: number): Iteration[] {
+export function iterationsAround({ frame, id }: Site, depth: number, inner: Frame[] = []): Iteration[] {
   const found: (Iteration | undefined)[] = [];
   for (let { loop } = instructionAt({ frame, id }); loop !== NO_LOOP; { loop } = instructionAt({ frame, id: loop }))
     found.push(iterationOfLoop({ frame, id: loop }));
   for (const { call, row, timing, guessed } of depth > 0 ? frame.callers : []) {
     if (!call || timing !== 'now' || guessed) continue;
+    // A function that calls itself in a loop is walking a tree.
+    if ([frame, ...inner].some((entered) => call.frame.isInside(entered))) continue;
     if (row?.iterates) found.push(iterationOfCall(call));
-    found.push(...iterationsAround(call, depth - 1));
+    found.push(...iterationsAround(call, depth - 1, [frame, ...inner]));
   }
   return found.filter((iteration) => iteration !== undefined);
 }

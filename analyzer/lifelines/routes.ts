@@ -76,7 +76,7 @@ export function buildLifelines(linker: Linker, folder: Folder): Lifeline[] {
     // Middleware that no later route needs answers requests by itself.
     for (let index = stack.length - 1; index >= inherited.length; index--) {
       const { entry, path, isUsed } = stack[index] as Mounted;
-      if (!isUsed) add(entry, 'ALL', joinPaths(path, '/*'), stack.slice(0, index));
+      if (!isUsed) add(entry, 'ALL', path.endsWith('*') ? path : joinPaths(path, '/*'), stack.slice(0, index));
     }
   }
 

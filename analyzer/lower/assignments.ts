@@ -42,7 +42,7 @@ export function storeField(b: Builder, object: ValueId, { key, index }: Field, v
   const made = b.instruction(value);
   // `target[name] = source[name]` is the heart of every extend and mixin, and keeps the fields apart.
   if (index !== undefined && made.op === 'load' && made.index === index)
-    b.emit({ op: 'spread', object, source: made.object, except: [] }, node);
+    b.emit({ op: 'spread', object, source: made.object, except: [], isOneField: true }, node);
   else b.emit({ op: 'store', object, key, value, index }, node);
 }
 

@@ -95,11 +95,11 @@ function hoistDeclaration(b: Builder, node: ts.Statement): string[] {
   return [variable.name];
 }
 
-/** A call that throws on bad input guards all that follows it. */
+/** A call that throws on bad input, or always, as `notFound()` does, guards all that follows it. */
 function assumeReturned(b: Builder, value: ValueId): void {
   const made = b.instruction(value);
   if (made.op === 'await') assumeReturned(b, made.value);
-  else if (made.op === 'call' && made.args.length > 0) b.assume('returned', value);
+  else if (made.op === 'call' && (made.args.length > 0 || made.receiver === undefined)) b.assume('returned', value);
 }
 
 function lowerExit(b: Builder, node: ts.ReturnStatement | ts.ThrowStatement): void {

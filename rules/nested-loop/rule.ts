@@ -2,6 +2,7 @@ import type { Stall } from '../../analyzer/detector.js';
 import type { Input } from '../../analyzer/flow/inputs.js';
 import { iterationOfCall, iterationOfLoop, iterationsAround } from '../../analyzer/flow/iterations.js';
 import type { Iteration } from '../../analyzer/flow/iterations.js';
+import { accessOf } from '../../analyzer/flow/limits.js';
 import { ITEMS } from '../../analyzer/flow/traits.js';
 import { stepAt } from '../../analyzer/places.js';
 import type { Program } from '../../analyzer/program.js';
@@ -66,7 +67,7 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
     };
     for (const { inner, ns, name } of iterationsIn(program))
       for (const outer of iterationsAround(inner.site, MAX_CALL_DEPTH)) {
-        if (outer.awaits || sharesCursor(inner, outer)) continue;
+        if (outer.awaits || sharesCursor(inner, outer) || isOfOneItem(inner, outer)) continue;
         const rounds = inputsOf(outer);
         for (const cause of rounds.length > 0 ? inputsOf(inner) : []) {
           // An inner collection that took more picks to get at is part of an outer item, and all those add up to one input.
@@ -119,11 +120,21 @@ function* iterationsIn(program: Program): Generator<{ inner: Iteration; ns: numb
       continue;
     yield { inner, ns: isSearch ? NS.builtIn : NS.scripted, name: `\`${call.name}\`` };
   }
-  for (const [site, { source, object }] of program.instructions('spread', 'on lifelines'))
-    if (site.frame.node(object).made) {
+  for (const [site, { source, object, isOneField }] of program.instructions('spread', 'on lifelines'))
+    if (!isOneField && site.frame.node(object).made) {
       const inner = { site, extent: site.frame.node(source), measure: ITEMS, awaits: false };
       yield { inner, ns: NS.scripted, name: 'this copy' };
     }
+}
+
+/** `lines.filter((line) => line.includes(x))` and `keys.map((key) => ({ ...table[key] }))` look at each part once. */
+function isOfOneItem({ extent }: Iteration, { site }: Iteration): boolean {
+  const { root } = accessOf(extent);
+  const made = root.instruction;
+  const isCallback = root.frame.callers.some(({ call }) => call === site);
+  if (made?.op === 'load') return isCallback || (root.frame === site.frame && made.loop === site.id);
+  const itemParam = site.frame.node(site.id).call?.name.startsWith('reduce') ? 1 : 0;
+  return isCallback && root.param === itemParam;
 }
 
 /** `while (i < n) { while (i < n) i++ }` goes through its input once. */
