@@ -15,6 +15,8 @@ export interface Iteration {
   measure: Traits;
   /** Whether other work gets a turn between its rounds. */
   awaits: boolean;
+  /** It is around a site only by way of a function that calls itself. */
+  recurses?: true;
 }
 
 export function iterationOfCall(call: Call): Iteration | undefined {
@@ -46,10 +48,10 @@ export function iterationsAround({ frame, id }: Site, depth: number, inner: Fram
     found.push(iterationOfLoop({ frame, id: loop }));
   for (const { call, row, timing, guessed } of depth > 0 ? frame.callers : []) {
     if (!call || timing !== 'now' || guessed) continue;
-    // A function that calls itself in a loop is walking a tree.
-    if ([frame, ...inner].some((entered) => call.frame.isInside(entered))) continue;
     if (row?.iterates) found.push(iterationOfCall(call));
-    found.push(...iterationsAround(call, depth - 1, [frame, ...inner]));
+    const recurses = [frame, ...inner].some((entered) => call.frame.isInside(entered));
+    for (const outer of iterationsAround(call, depth - 1, [frame, ...inner]))
+      found.push(recurses ? { ...outer, recurses } : outer);
   }
   return found.filter((iteration) => iteration !== undefined);
 }

@@ -2,6 +2,7 @@ import { ELEMENT, UNDEFINED } from '../ir.js';
 import type { ValueId } from '../ir.js';
 import { computedField, fieldOf, loadField, storeField } from './assignments.js';
 import type { Builder } from './builder.js';
+import { lowerCompiledDecorators } from './decorators.js';
 import { lowerExpression, lowerTemplate, unwrap } from './expressions.js';
 import { ts } from './typescript.js';
 import { lowerVmScript } from './vm-scripts.js';
@@ -19,7 +20,7 @@ const REQUIRE = /^_*(non_webpack_)?require\d*_*$/;
 
 export function lowerCall(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId {
   const argumentNodes = node.arguments ?? [];
-  const special = lowerImportCall(b, node) ?? lowerDefineProperty(b, node);
+  const special = lowerImportCall(b, node) ?? lowerDefineProperty(b, node) ?? lowerCompiledDecorators(b, node);
   if (special !== undefined) return special;
 
   const { focus, ...callee } = lowerCallee(b, node.expression);

@@ -24,7 +24,7 @@ const SERIALISERS: (InputSink & { replies?: true })[] = [
 ];
 
 /** A framework's own parser, which reads a body of any size unless something before it sets a limit. */
-const OWN_PARSERS = '{fetch,hono}#Request:json';
+const OWN_PARSERS = '{{fetch,hono}#Request:json,hono#Request:valid}';
 
 /** The slowest documents are arrays of tiny objects, and past a megabyte the garbage collector adds its share. */
 export const parseMs = (bytes: number): number => 80 * Math.max(bytes / MEGABYTE, (bytes / MEGABYTE) ** 1.27);
@@ -88,7 +88,9 @@ const isFromOwnParser = ({ source: { part, format, maxBytes }, limitedBy }: Inpu
 function* ownParsers(program: Program): Generator<Stall> {
   let first: Site | undefined;
   for (const call of program.calls(OWN_PARSERS).sort((a, b) => byPlace(placeOf(a), placeOf(b))))
-    for (const cause of program.inputs(call, call.result, TEXT).filter(({ source }) => source.path.length === 0)) {
+    for (const cause of program
+      .inputs(call, call.result, TEXT)
+      .filter(({ source }) => source.format === 'json' && source.path.length === 0)) {
       const limit = cause.lifeline.limits.find(({ bytes }) => bytes === cause.bytes);
       const problem = '`json()` parses the whole body in one step';
       if (limit) yield stall(limit.site, cause, parseMs, problem, LOWER_THE_LIMIT);

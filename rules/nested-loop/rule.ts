@@ -128,9 +128,11 @@ function* iterationsIn(program: Program): Generator<{ inner: Iteration; ns: numb
 }
 
 /** `lines.filter((line) => line.includes(x))` and `keys.map((key) => ({ ...table[key] }))` look at each part once. */
-function isOfOneItem({ extent }: Iteration, { site }: Iteration): boolean {
+function isOfOneItem({ extent }: Iteration, { site, recurses }: Iteration): boolean {
   const { root } = accessOf(extent);
   const made = root.instruction;
+  // So does a walk of a tree, but for a list that all its calls share.
+  if (recurses) return made?.op !== 'outer';
   const isCallback = root.frame.callers.some(({ call }) => call === site);
   if (made?.op === 'load') return isCallback || (root.frame === site.frame && made.loop === site.id);
   const itemParam = site.frame.node(site.id).call?.name.startsWith('reduce') ? 1 : 0;

@@ -5,7 +5,7 @@
 import { Folder } from '../../fold/folder.js';
 import { ELEMENT } from '../../ir.js';
 import { instructionAt } from '../../link/graph.js';
-import type { Call, Node, Site, Slot } from '../../link/graph.js';
+import type { Call, Node, Registration, Site, Slot } from '../../link/graph.js';
 import type { Linker } from '../../link/linker.js';
 import { isCallable } from '../../link/registry.js';
 import { ObjectToken } from '../../link/tokens.js';
@@ -144,9 +144,10 @@ class Resolvers {
 
   private add(path: string, field: Slot, site: Site, isRootValue = false): void {
     const { heap, registry } = this.linker;
+    let registration: Registration | undefined;
     const serve = (token: Token): void => {
       if (!isCallable(token)) return;
-      const registration = registry.open({
+      registration ??= registry.open({
         site,
         framework: 'graphql',
         kind: 'message',

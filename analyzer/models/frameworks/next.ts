@@ -1,6 +1,6 @@
 /** Next.js: the app and pages routers, middleware and server actions. Files marked `use client` are never linked. */
 import { Folder } from '../../fold/folder.js';
-import type { Node, Registration, Site } from '../../link/graph.js';
+import type { Call, Node, Registration, Site } from '../../link/graph.js';
 import type { LinkedModule } from '../../link/imports.js';
 import type { Linker } from '../../link/linker.js';
 import { FunctionToken, StateToken } from '../../link/tokens.js';
@@ -30,6 +30,7 @@ const ACTION_LIMIT: BodyLimit = {
 const APP_FILE =
   /^(?:src\/)?app((?:\/[^_/][^/]*)*)\/(route|page|layout|default|(?:opengraph|twitter)-image)\.[cm]?[jt]sx?$/;
 const PAGES_FILE = /^(?:src\/)?pages(\/.*?)(?:\/?(?<=\/)index)?(?<!\.(?:test|spec))\.[cm]?[jt]sx?$/;
+const API_FILE = /^(?:src\/)?(?:pages\/api\/|app\/(?:.*\/)?route\.[jt]s$)/;
 const MIDDLEWARE_FILE = /^(?:src\/)?(middleware|proxy)\.[cm]?[jt]s$/;
 const CONFIG_FILE = /^next\.config\.[cm]?[jt]s$/;
 
@@ -49,6 +50,7 @@ export const next: Framework = {
       api: 'next#Argument:',
       input: { part: 'body', bytes: BODY_BYTES, limitedBy: 'the default limit of a server action' },
     },
+    { api: 'next#SafeAction:{parsedInput,clientInput,input}', is: 'next#Argument:' },
     { api: 'next/headers:{headers,cookies}', flows: [] },
     { api: 'next/server:NextResponse{,.json,.redirect}', flows: [], answers: true },
     { api: 'next/server:{after,unstable_after}', flows: ['0()'], timing: 'later' },
@@ -65,7 +67,7 @@ function isNextProject({ unit, project }: Linker): boolean {
     /['"]next(?:\/[\w/]+)?['"]/.test(project.modules.load(file)?.text ?? '');
   return (
     dependsOn(unit.manifest, 'next') ||
-    files.some((file) => CONFIG_FILE.test(file)) ||
+    files.some((file) => CONFIG_FILE.test(file) || API_FILE.test(file)) ||
     unit.files.some(
       (file, index) => [APP_FILE, PAGES_FILE].some((kind) => kind.test(files[index] ?? '')) && importsNext(file),
     )
@@ -78,6 +80,15 @@ const urlOf = (folders: string): string =>
     .replace(/\/(?:\([^/]*\)(?=\/|$)|@[^/]*)|\(\.+\)/g, '')
     .replace(/\[+\.\.\.[^/]*/g, '*')
     .replace(/\[([^/[\]]*)\]/g, ':$1') || '/';
+
+/** The fixed starts of a middleware's matchers, less those that lie under another. */
+function prefixesOf(matcher: Node | undefined): string[] {
+  const patterns = new Folder().constants(matcher).flat();
+  const starts = patterns.map((pattern) =>
+    (typeof pattern === 'string' ? pattern : '').replace(/\/?(?:[(:*].*)?$/, ''),
+  );
+  return [...new Set(starts)].filter((start) => !starts.some((other) => start.startsWith(`${other}/`)));
+}
 
 type Described = Pick<Registration, 'kind' | 'method' | 'path' | 'limit' | 'first'>;
 
@@ -121,12 +132,11 @@ class Application {
     } else if (page)
       this.serve(module, ['getServerSideProps'], { kind: 'route', method: 'GET', path: urlOf(page) }, ['next#Props:']);
     else if (CONFIG_FILE.test(file)) this.readConfig(module);
-    else {
-      const path = new Folder().fields(config, 'matcher')[0]?.value;
-      this.serve(module, ['middleware', 'proxy', 'default'], { kind: 'middleware', first: true, path }, [
-        'next#Request:',
-      ]);
-    }
+    else
+      for (const path of prefixesOf(new Folder().fields(config, 'matcher')[0]?.value))
+        this.serve(module, ['middleware', 'proxy', 'default'], { kind: 'middleware', first: true, path }, [
+          'next#Request:',
+        ]);
   }
 
   private readAppFile(module: LinkedModule, role: string, path: string): void {
@@ -177,9 +187,28 @@ class Application {
 
   private addAction(path: string, items: Node[], site: Site): void {
     const limit = { row: ACTION_LIMIT, options: this.config };
-    const params = Array<ApiPath>(4).fill('next#Argument:');
+    // next-safe-action and its like: `client.schema(Profile).action(({ parsedInput }) => …)`
+    const chain = callsBehind(items[0]);
+    const isBuilt = /^(?:action|stateAction|handler)$/.test(chain[0]?.name ?? '');
+    const params = isBuilt ? ['next#SafeAction:'] : Array<ApiPath>(4).fill('next#Argument:');
+    const validated = chain
+      .flatMap(({ name, args }) => (/^(?:schema|inputSchema|input)$/.test(name) ? args.slice(0, 1) : []))
+      .flatMap((schema) => [
+        { fields: ['parsedInput'], schema },
+        { fields: ['input'], schema },
+      ]);
     this.linker.registry.add(
-      { site, framework: 'next', kind: 'message', method: 'ACTION', path, router: this.router, limit, items },
+      {
+        site,
+        framework: 'next',
+        kind: 'message',
+        method: 'ACTION',
+        path,
+        router: this.router,
+        limit,
+        items,
+        validated,
+      },
       { params },
     );
   }
@@ -210,6 +239,9 @@ function exportOf({ exported, source, module }: LinkedModule, name: string): { v
   const whole = name === 'default' && !source.ir.isEsm ? module.made?.stores.slice(1).at(-1) : undefined;
   return new Folder().fields(exported, name)[0] ?? whole;
 }
+
+const callsBehind = (value: Node | undefined): Call[] =>
+  value?.call ? [value.call, ...callsBehind(value.call.receiver)] : [];
 
 /** A library's wrapper, as in `withSession(handler, options)`, calls the function that it is given in the same way. */
 function unwrapped(value: Node): Node[] {

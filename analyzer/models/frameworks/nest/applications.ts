@@ -1,20 +1,18 @@
 /** Puts controllers, gateways and resolvers under the applications whose modules list them. */
-import { UNKNOWN_TEXT } from '../../../fold/constant.js';
-import { Folder } from '../../../fold/folder.js';
-import { ELEMENT } from '../../../ir.js';
 import type { Call, Node, Registration } from '../../../link/graph.js';
 import type { Linker } from '../../../link/linker.js';
-import { isList } from '../../../link/registry.js';
-import { FunctionToken, LibraryToken, ObjectToken } from '../../../link/tokens.js';
-import type { Token } from '../../../link/tokens.js';
+import { LibraryToken } from '../../../link/tokens.js';
+import type { FunctionToken, Token } from '../../../link/tokens.js';
 import type { Discovery } from '../../index.js';
 import { cursorOver, holding, mount, newRouter } from '../discovery.js';
 import { EXPRESS_HANDLER } from '../express.js';
-import { argumentsOf, Marks, memberOf, paramOf } from './classes.js';
+import { Buses } from './buses.js';
+import { argumentsOf, compiledTypes, Marks, memberOf, paramOf } from './classes.js';
 import type { Mark } from './classes.js';
 import { callMethod, enhance, ENHANCERS } from './handlers.js';
 import type { Method } from './handlers.js';
 import { Injector, instancesOf } from './injection.js';
+import { Metadata } from './metadata.js';
 
 const KINDS = Object.keys(ENHANCERS) as (keyof typeof ENHANCERS)[];
 const VERBS = /^(?:Get|Post|Put|Patch|Delete|Head|Options|All|Search|Sse)$/;
@@ -40,6 +38,7 @@ interface Application {
 export class Applications {
   private readonly marks = new Marks();
   private readonly injector: Injector;
+  private readonly buses: Buses;
   private readonly freshDecorations = cursorOver(() => this.linker.decorations);
   private readonly freshProviders = cursorOver(() => this.linker.heap.storesByKey.get('provide'));
   private readonly waiting: FunctionToken[] = [];
@@ -48,11 +47,13 @@ export class Applications {
   private readonly applied: { call: Call; middleware: Node[] }[] = [];
   private readonly globals: { name?: string; value: Node }[] = [];
   private applications?: Application[];
-  private folder = new Folder();
+  private metadata: Metadata;
 
   constructor(private readonly linker: Linker) {
     const { calls } = linker;
     this.injector = new Injector(linker);
+    this.buses = new Buses(linker);
+    this.metadata = new Metadata(linker, this.marks);
     calls.watch('@nestjs/core:NestFactory.{create,createMicroservice}', (call) => this.created.push(call));
     calls.watch(
       'nest#App:{setGlobalPrefix,enableVersioning,useGlobal{Guards,Interceptors,Pipes,Filters}}',
@@ -71,7 +72,7 @@ export class Applications {
     this.globals.push(...providers.map((store) => this.injector.provide(store)));
     if (classes.length + providers.length > 0) return true;
     if (!isLate || this.waiting.length === 0) return false;
-    this.folder = new Folder();
+    this.metadata = new Metadata(this.linker, this.marks);
     const applications = (this.applications ??= this.assemble());
     for (const owner of this.waiting.splice(0)) this.serve(owner, applications);
     return true;
@@ -80,7 +81,10 @@ export class Applications {
   private wire(owner: FunctionToken): void {
     const { heap, calls } = this.linker;
     const marks = this.marks.within(owner);
-    for (const mark of marks) if (mark.name === 'Inject') this.injector.inject(owner, mark);
+    for (const mark of marks)
+      if (mark.name === 'Inject') this.injector.inject(owner, mark);
+      else this.buses.subscribe(owner, mark);
+    this.injector.injectByType(owner, compiledTypes(this.marks.on(owner)));
     if (!marks.some(({ name }) => name === 'Module')) return;
     const args = [holding(this.linker, owner.site, newRouter(this.linker, 'nest#Consumer:'))];
     calls.connect(heap.lookUp(heap.instanceOf(owner), 'configure'), { args, timing: 'later' });
@@ -89,7 +93,7 @@ export class Applications {
   private assemble(): Application[] {
     const found = this.created.flatMap(({ result, args }) =>
       result.tokens.flatMap((router) =>
-        router instanceof LibraryToken ? { router, members: this.membersOf(args[0]) } : [],
+        router instanceof LibraryToken ? { router, members: this.metadata.membersOf(args[0]) } : [],
       ),
     );
     const applications =
@@ -98,7 +102,7 @@ export class Applications {
       for (const kind of KINDS)
         for (const given of this.globalsOf(router, kind)) enhance(this.linker, kind, given, router);
       for (const { call, middleware } of this.applied)
-        for (const target of call.args.flatMap((arg) => this.pathsOf(arg)))
+        for (const target of call.args.flatMap((arg) => this.metadata.pathsOf(arg)))
           this.use(middleware, router, `${this.prefixOf(router)}/${target}`);
     }
     return applications;
@@ -117,7 +121,7 @@ export class Applications {
   }
 
   private prefixOf(app: LibraryToken): string {
-    return this.strings(this.setting(app, 'setGlobalPrefix')[0])[0] ?? '';
+    return this.metadata.strings(this.setting(app, 'setGlobalPrefix')[0])[0] ?? '';
   }
 
   private use(middleware: Node[], router: LibraryToken, path?: string): void {
@@ -133,35 +137,6 @@ export class Applications {
     }
   }
 
-  /** Follows `imports` from the root module, through the objects that `forRoot` and its like return. */
-  private membersOf(root: Node | undefined): Map<Token, string> {
-    const modules = new Set(root?.tokens);
-    const paths = new Map<Token, string>();
-    const listed = (module: Token, key: string): Token[] => {
-      const metadata = module instanceof FunctionToken ? argumentsOf(this.marks.on(module), 'Module') : [];
-      const holders = module instanceof ObjectToken ? [holding(this.linker, module.site, module)] : metadata;
-      return holders.flatMap((holder) => this.items(holder, key));
-    };
-    const route = (entry: Token, outer: string): void => {
-      const holder = entry instanceof ObjectToken ? holding(this.linker, entry.site, entry) : undefined;
-      const path = `${outer}/${this.pathsOf(holder)[0] ?? ''}`;
-      for (const module of holder ? this.items(holder, 'module') : [entry]) paths.set(module, path);
-      for (const child of holder ? this.items(holder, 'children') : []) route(child, path);
-    };
-    for (const module of modules) {
-      for (const inner of [...listed(module, 'imports'), ...listed(module, 'module')]) modules.add(inner);
-      const routes = module instanceof LibraryToken ? module.call?.args[0] : undefined;
-      for (const entry of routes ? this.flattened(routes) : []) route(entry, '');
-    }
-    return new Map(
-      [...modules].flatMap((module) =>
-        [...listed(module, 'controllers'), ...listed(module, 'providers')].map(
-          (member) => [member, paths.get(module) ?? ''] as const,
-        ),
-      ),
-    );
-  }
-
   private serve(owner: FunctionToken, applications: Application[]): void {
     const own = this.marks.on(owner);
     const isListed = applications.some(({ members }) => members.has(owner));
@@ -170,7 +145,7 @@ export class Applications {
     for (const mark of this.marks.within(owner).filter((one) => paramOf(one) === undefined)) {
       const name = memberOf(mark) ?? (mark.name === 'Processor' ? 'process' : undefined);
       if (name === undefined) continue;
-      const [label = name] = mark.name === 'Cron' ? [] : this.strings(mark.args[0]);
+      const [label = name] = mark.name === 'Cron' ? [] : this.metadata.strings(mark.args[0]);
       const [word, payload] = MESSAGES[mark.name === 'Processor' ? 'Process' : mark.name] ?? [];
       if (word)
         this.add({ owner, name, payload }, mark, { kind: payload ? 'message' : 'timer', method: word, path: label });
@@ -200,7 +175,7 @@ export class Applications {
     const router = newRouter(linker, 'nest#Method:');
     if (app) mount(linker, router, { site, router: app.router });
     for (const { call, middleware } of this.applied)
-      if (call.args.some((arg) => this.flattened(arg).includes(owner))) this.use(middleware, router);
+      if (call.args.some((arg) => this.metadata.flattened(arg).includes(owner))) this.use(middleware, router);
     for (const kind of KINDS)
       for (const given of argumentsOf([...marks.on(owner), ...marks.on(owner, name)], `Use${kind}`))
         enhance(linker, kind, given, router);
@@ -218,51 +193,35 @@ export class Applications {
   private routesOf(owner: FunctionToken, mark: Mark, { router, members }: Application): string[] {
     const [controller] = argumentsOf(this.marks.on(owner), 'Controller');
     const [versioning] = this.setting(router, 'enableVersioning');
-    const type = this.field(versioning, 'type')?.instruction;
+    const type = this.metadata.field(versioning, 'type')?.instruction;
     const inUrl =
       this.settings.some(({ call, app }) => app === router && call.name === 'enableVersioning') &&
       (type?.op !== 'load' || type.key === 'URI');
     const [ownVersion] = argumentsOf(this.marks.on(owner, memberOf(mark)), 'Version');
     const versions = inUrl
-      ? this.strings(ownVersion ?? this.field(controller, 'version') ?? this.field(versioning, 'defaultVersion'))
+      ? this.metadata.strings(
+          ownVersion ?? this.metadata.field(controller, 'version') ?? this.metadata.field(versioning, 'defaultVersion'),
+        )
       : [];
     const parts = [
-      [this.prefixOf(router)],
       versions.map((version) => `v${version}`),
       [members.get(owner) ?? ''],
-      this.pathsOf(controller),
-      this.pathsOf(mark.args[0]),
+      this.metadata.pathsOf(controller),
+      this.metadata.pathsOf(mark.args[0]),
     ];
-    return parts.reduce(
-      (paths, choices) =>
-        choices.length > 0 ? paths.flatMap((path) => choices.map((part) => `${path}/${part}`)) : paths,
-      [''],
-    );
-  }
-
-  /** `'cats'`, `['cats', 'kittens']` or `{ path: 'cats' }` */
-  private pathsOf(node: Node | undefined): string[] {
-    return this.strings(this.field(node, 'path') ?? node);
-  }
-
-  private strings(node: Node | undefined): string[] {
-    const constants = this.folder.constants(node).flat();
-    return constants.filter((one) => typeof one === 'string').map((text) => text.replaceAll(UNKNOWN_TEXT, '*'));
-  }
-
-  private field(node: Node | undefined, key: string): Node | undefined {
-    return this.folder.fields(node, key).find((store) => store.key === key)?.value;
-  }
-
-  private items(holder: Node, key: string): Token[] {
-    return this.folder.fields(holder, key).flatMap(({ value }) => this.flattened(value));
-  }
-
-  private flattened(node: Node, depth = 0): Token[] {
-    const inner = depth < 3 && node.tokens.some(isList) ? this.folder.fields(node, ELEMENT) : [];
-    return [
-      ...node.tokens.filter((token) => !isList(token)),
-      ...inner.flatMap(({ value }) => this.flattened(value, depth + 1)),
-    ];
+    const excluded =
+      this.metadata
+        .field(this.setting(router, 'setGlobalPrefix')[1], 'exclude')
+        ?.made?.stores.flatMap(({ value }) => this.metadata.pathsOf(value)) ?? [];
+    return parts
+      .reduce(
+        (paths, choices) =>
+          choices.length > 0 ? paths.flatMap((path) => choices.map((part) => `${path}/${part}`)) : paths,
+        [''],
+      )
+      .map((path) => (excluded.some((one) => isSamePath(one, path)) ? path : `${this.prefixOf(router)}/${path}`));
   }
 }
+
+const isSamePath = (a: string, b: string): boolean => segmentsOf(a) === segmentsOf(b);
+const segmentsOf = (path: string): string => path.split('/').filter(Boolean).join('/');

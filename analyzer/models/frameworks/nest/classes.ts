@@ -1,4 +1,5 @@
 /** Classes as their decorators describe them. */
+import { literalOf } from '../../../link/endpoints.js';
 import type { Decoration, Node } from '../../../link/graph.js';
 import { FunctionToken, LibraryToken } from '../../../link/tokens.js';
 
@@ -13,6 +14,9 @@ export interface Mark {
 /** The name of any decorator that `createParamDecorator` made. */
 export const CUSTOM = '()';
 
+/** The name of the decorator by which compiled code keeps its type annotations. */
+const METADATA = 'metadata';
+
 export class Marks {
   private readonly byClass = new Map<FunctionToken, Mark[]>();
 
@@ -21,14 +25,14 @@ export class Marks {
     const fresh: FunctionToken[] = [];
     for (const decoration of decorations) {
       const { frame, instruction } = decoration;
-      const owner = frame.node(instruction.owner).made;
-      if (!(owner instanceof FunctionToken)) continue;
+      const [owner] = classesIn(frame.node(instruction.owner).tokens);
+      if (!owner) continue;
       for (const token of frame.node(instruction.decorator).tokens) {
         if (!(token instanceof LibraryToken) || token.api.base?.module !== 'nest#Decorator') continue;
         const marks = this.byClass.get(owner) ?? [];
         if (marks.length === 0) fresh.push(owner);
         this.byClass.set(owner, marks);
-        marks.push({ name: token.parent?.api.name ?? '', args: token.call?.args ?? [], token, decoration });
+        marks.push({ name: token.parent?.api.name ?? METADATA, args: token.call?.args ?? [], token, decoration });
       }
     }
     return fresh;
@@ -54,6 +58,12 @@ export const paramOf = ({ decoration }: Mark): number | undefined => decoration.
 
 export const argumentsOf = (marks: Mark[], name: string): Node[] =>
   marks.flatMap((mark) => (mark.name === name ? mark.args : []));
+
+/** The types of a compiled method's or constructor's parameters, by index. */
+export function compiledTypes(marks: Mark[]): (Node | undefined)[] {
+  const types = marks.find(({ name, args }) => name === METADATA && literalOf(args[0]) === 'design:paramtypes');
+  return types?.args[1]?.made?.stores.map(({ value }) => value) ?? [];
+}
 
 export const classesIn = (tokens: readonly unknown[]): FunctionToken[] =>
   tokens.filter((token): token is FunctionToken => token instanceof FunctionToken && token.fn.isClass);

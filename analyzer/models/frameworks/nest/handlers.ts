@@ -6,9 +6,10 @@ import { FunctionToken, LibraryToken, ObjectToken } from '../../../link/tokens.j
 import type { Token } from '../../../link/tokens.js';
 import type { ApiPath } from '../../row.js';
 import { holding } from '../discovery.js';
-import { argumentsOf, CUSTOM, memberOf, paramOf } from './classes.js';
+import { argumentsOf, compiledTypes, CUSTOM, memberOf, paramOf } from './classes.js';
 import type { Mark, Marks } from './classes.js';
 import { instancesOf } from './injection.js';
+import { strategiesBehind } from './strategies.js';
 
 /** The decorator that applies each kind of enhancer, and how Nest calls it. */
 export const ENHANCERS = {
@@ -49,15 +50,16 @@ export interface Method {
 
 /** Makes the enhancers in `given` middleware of a router. */
 export function enhance(linker: Linker, kind: keyof typeof ENHANCERS, given: Node, router: LibraryToken): void {
+  const { heap, registry } = linker;
+  const where = { site: given, framework: 'nest', kind: 'middleware', first: true, router } as const;
   const { method, params } = ENHANCERS[kind];
   const instances = instancesOf(linker, given);
-  const items = [linker.heap.select(instances, method, given)];
-  const isGate = kind === 'Guards' || undefined;
-  linker.registry.add(
-    { site: given, framework: 'nest', kind: 'middleware', first: true, router, items, isGate },
-    { params },
-    instances,
-  );
+  const items = [instances, heap.select(instances, method, given)];
+  registry.add({ ...where, items, isGate: kind === 'Guards' || undefined }, { params }, instances);
+  heap.watch(instances, (guard) => {
+    for (const { instance, params } of strategiesBehind(linker, guard))
+      registry.add({ ...where, items: [heap.select(instance, 'validate', given)] }, { params }, instance);
+  });
 }
 
 export function callMethod(linker: Linker, marks: Marks, registration: Registration, method: Method): void {
@@ -124,7 +126,10 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
     registration.validated = parameters
       .filter((mark) => mark.name in REQUEST_FIELDS || PAYLOADS.has(mark.name))
       .flatMap((mark) => {
-        const declared = [...token.frames.values()].flatMap((frame) => typeOf(frame, paramOf(mark)));
+        const compiled = compiledTypes(marks.on(owner, name))[paramOf(mark) ?? 0];
+        const declared = compiled
+          ? [compiled]
+          : [...token.frames.values()].flatMap((frame) => typeOf(frame, paramOf(mark)));
         const all = [...globalPipes, ...pipes, ...mark.args];
         return all.flatMap((pipe) => schemasOf(pipe, declared)).map((schema) => ({ fields: fieldsOf(mark), schema }));
       });

@@ -2,6 +2,7 @@
 import type { Framework } from '../../index.js';
 import type { Registers } from '../../row.js';
 import { EXPRESS_HANDLER } from '../express.js';
+import { HEADERS } from '../http.js';
 import { Applications } from './applications.js';
 
 const COMMON =
@@ -14,6 +15,9 @@ const DECORATORS = [
   `@nestjs/common:{${COMMON}}`,
   '@nestjs/websockets:{WebSocketGateway,SubscribeMessage,MessageBody,ConnectedSocket}',
   '@nestjs/microservices:{MessagePattern,EventPattern,GrpcMethod,Payload}',
+  '@nestjs/event-emitter:OnEvent',
+  '@nestjs/cqrs:{CommandHandler,QueryHandler,EventsHandler}',
+  'helper:{__metadata,_ts_metadata}',
   '@nestjs/schedule:{Cron,Interval}',
   '@nestjs/{bull,bullmq}:{Processor,Process}',
   `{@nestjs/graphql,type-graphql}:{${RESOLVERS}}`,
@@ -63,6 +67,11 @@ export const nestjs: Framework = {
     })),
     { api: 'nest#App:{setGlobalPrefix,enableVersioning,useGlobal{Guards,Interceptors,Pipes,Filters}}', flows: CHAINS },
     { api: 'nest#App:{listen,getHttpServer}', returns: 'http#Server:' },
+    { api: '{@nestjs/event-emitter:EventEmitter2,@nestjs/cqrs:{Command,Query,Event}Bus}', returns: 'nest#Bus:' },
+    { api: 'nest#Bus:{emit,emitAsync,execute,publish}', flows: [] },
+    { api: '@nestjs/passport:{AuthGuard,PassportStrategy}', returns: 'nest#Mixin:' },
+    { api: 'nest#FormField:', is: 'express#Request:body' },
+    { api: 'nest#Header:', input: HEADERS },
     { api: 'nest#Consumer:apply', returns: 'nest#Applied:' },
     { api: 'nest#Applied:exclude', flows: CHAINS },
     { api: 'nest#Applied:forRoutes', returns: 'nest#Consumer:' },

@@ -55,6 +55,12 @@ export class Injector {
     }
   }
 
+  /** Compiled code has no annotations for the linker to go by. */
+  injectByType(owner: FunctionToken, types: (Node | undefined)[]): void {
+    const args = types.map((type) => (type && classesIn(type.tokens).length > 0 ? this.valueOf(type) : undefined));
+    if (args.length > 0) this.linker.calls.invoke(owner, { args, isNew: true, timing: 'later' });
+  }
+
   private valueOf(token: Node): Node {
     const key = keyOf(token, new Folder());
     let value = this.provided.get(key);
