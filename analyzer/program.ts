@@ -115,14 +115,6 @@ export class Program {
     return [...this.linked.linker.regexes, ...compiled].flatMap((token) => this.folder.patternsOf(token));
   }
 
-  /** The regexes that it hands to its callers, for them to run. */
-  exportedPatterns(): { pattern: Pattern; lifeline: Lifeline }[] {
-    return this.lifelines.flatMap((lifeline) => {
-      const token = this.linked.exports.regexes.get(lifeline.registration);
-      return token ? this.folder.patternsOf(token).map((pattern) => ({ pattern, lifeline })) : [];
-    });
-  }
-
   leaveUndecided(site: Site, reason: string): void {
     this.undecided.push({ site, reason });
   }

@@ -1,6 +1,7 @@
 /** What a comparison proves. */
 import { textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
 import type { Folder } from '../fold/folder.js';
+import { NO_LOOP } from '../ir.js';
 import type { Node } from '../link/graph.js';
 import { isOwnCollection, startingWith } from './checks.js';
 import type { Outcome } from './checks.js';
@@ -76,7 +77,9 @@ function equalTo(subject: Node, other: Node, folder: Folder): Facts {
   )
     return startingWith(subject, UNKNOWN_TEXT);
   if (call?.name === 'dirname') return startingWith(call.args[0], UNKNOWN_TEXT);
-  const isFixed = folder.constants(other).every((value) => !textOf(value).includes(UNKNOWN_TEXT));
+  const isNamedConstant =
+    /^(?:const|outer|import)$/.test(accessOf(other).root.instruction?.op ?? '') || other.frame.functionId === 0;
+  const isFixed = isNamedConstant && folder.constants(other).every((value) => !textOf(value).includes(UNKNOWN_TEXT));
   return isFixed ? factsAbout(subject, HARMLESS, ['text']) : [];
 }
 
@@ -90,6 +93,7 @@ export function measured({ instruction: made, frame, call }: Node): Node | undef
 export function ceilingOf(node: Node, folder: Folder): number | undefined {
   const made = node.instruction;
   const name = made?.op === 'load' ? made.key : made?.op === 'outer' || made?.op === 'param' ? made.name : '';
+  if (measured(node) || (made?.op === 'phi' && made.loop !== NO_LOOP)) return undefined;
   const number = folder.number(node);
   // A counter is 0 at first and unknown after, where a setting is unknown or its default.
   if (number !== undefined && (number > 1 || !folder.constants(node).includes(UNKNOWN))) return number;

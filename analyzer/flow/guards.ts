@@ -16,6 +16,7 @@ const MAX_DEPTH = 40;
 export class Guards implements Reasoner {
   private readonly byGuard = new Map<Frame, Map<GuardId, Facts>>();
   private readonly byResult = new Map<Frame, Map<string, Facts>>();
+  private readonly byValue = new Map<Frame, Map<string, Facts>>();
   private readonly open = new Set<Node>();
 
   constructor(readonly folder: Folder) {}
@@ -39,11 +40,16 @@ export class Guards implements Reasoner {
 
   /** `field`: the outcome is that of this field of the value. */
   factsIf(node: Node, outcome: Outcome, field?: string): Facts {
+    const known = tableFor(this.byValue, node.frame);
+    const key = `${node.id} ${outcome} ${field}`;
+    if (known.has(key) && !node.isSynthetic) return known.get(key);
     if (this.open.has(node) || this.open.size > MAX_DEPTH) return [];
     this.open.add(node);
     const facts = node.call ? this.afterCall(node.call, outcome, field) : this.reason(node, outcome, field);
     this.open.delete(node);
-    return outcome === 'falsy' && !field && mayBeInput(node) ? both(facts, factsAbout(node, HARMLESS)) : facts;
+    const all = outcome === 'falsy' && !field && mayBeInput(node) ? both(facts, factsAbout(node, HARMLESS)) : facts;
+    if (!node.isSynthetic) known.set(key, all);
+    return all;
   }
 
   factsIfFound({ call }: Node, found: boolean): Facts {

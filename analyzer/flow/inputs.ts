@@ -116,11 +116,19 @@ export class Inputs {
       const given = origin.call.rows.find((row) => row.gives)?.gives;
       if (given && state.wanted & OFFERED && !keys.includes('length'))
         return [...reaching().keys()].map((lifeline) => input(lifeline, state, state.flow, given.part, keys, given));
-      const bytes = this.sizes.stored;
-      if (bytes === undefined || !(state.wanted & (T.TEXT | T.ITEMS))) return [];
       if (keys.some((key) => SMALL_FIELD.test(key)) || SMALL_ANSWER.test(origin.call.name)) return [];
-      const size = { bytes, limitedBy: '--stored-size' };
-      return [...reaching().keys()].map((lifeline) => input(lifeline, state, state.flow, 'stored', keys, size));
+      if (!(state.wanted & (T.TEXT | T.ITEMS)) || keys.includes('length')) return [];
+      const isReply = origin.call.rows.some((row) => row.isReply);
+      if (!isReply && this.sizes.stored === undefined) return [];
+      return [...reaching().keys()].flatMap((lifeline) => {
+        const { stored, argument } = this.sizes;
+        if (stored !== undefined)
+          return input(lifeline, state, state.flow, 'stored', keys, { bytes: stored, limitedBy: '--stored-size' });
+        const size = { bytes: argument, limitedBy: "the assumed size of a server's reply" };
+        return lifeline.kind === 'export'
+          ? input(lifeline, state, precede(state.flow, { doubt: 1 }), 'stored', keys, size)
+          : [];
+      });
     }
     const { handler, type, index } = origin;
     const lifelines = this.reach.lifelinesOf(handler).filter((one) => !state.flow.perRequest || reaching().has(one));

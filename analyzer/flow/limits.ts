@@ -78,7 +78,14 @@ export function factsAbout(node: Node | undefined, limit: Partial<Limit>, throug
   return [...subjects].map((subject) => ({ ...accessOf(subject), limit: { ...NO_LIMIT, ...limit } }));
 }
 
-export const both = (a: Facts, b: Facts): Facts => a && b && (b.length === 0 ? a : [...a, ...b]);
+/** A long function checks hundreds of things, and the latest are the ones about the values in use. */
+const MAX_FACTS = 64;
+
+export function both(a: Facts, b: Facts): Facts {
+  if (!a || !b) return undefined;
+  const added = b.filter((fact) => !a.includes(fact));
+  return added.length === 0 ? a : [...a, ...added].slice(-Math.max(MAX_FACTS, added.length));
+}
 
 /** What holds whichever of the alternatives did. */
 export function either(alternatives: Facts[]): Facts {

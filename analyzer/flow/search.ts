@@ -1,5 +1,5 @@
 import { ALWAYS, THIS } from '../ir.js';
-import type { Frame, Inflow, Invocation, Node } from '../link/graph.js';
+import type { Frame, Handler, Inflow, Invocation, Node } from '../link/graph.js';
 import { isPerRequest, ObjectToken } from '../link/tokens.js';
 import { subsumes, precede, UNCHANGED } from './flow.js';
 import type { Guards } from './guards.js';
@@ -10,11 +10,12 @@ import type { State, Visit } from './steps.js';
 import type { Traits } from './traits.js';
 
 /** Steps that the search from one sink may take, those in summaries that it is the first to need included. */
-export const MAX_STEPS = 60_000;
+export const MAX_STEPS = 30_000;
 /** Once an export's argument is found to get there, more of them tell little. */
 const STEPS_AFTER_AN_EXPORT = 2000;
 /** A value asked for more fields than this is a node of some tree, whose fields lead back to it in endless ways. */
 const MAX_PATHS_AT_A_NODE = 12;
+const MAX_ARRIVALS_AT_A_HANDLER = 24;
 const MAX_NESTED_SUMMARIES = 60;
 
 /** The walk has come to where input enters. */
@@ -39,6 +40,7 @@ interface Walk {
 export class Search {
   private readonly stepper: Stepper;
   private readonly summaries = new Map<Frame, Map<Path, Map<Traits, Walk>>>();
+  private readonly arrivalsAt = new Map<Handler, number>();
   private nesting = 0;
   private stepsLeft = 0;
 
@@ -52,6 +54,7 @@ export class Search {
 
   from(start: State): Pick<Walk, 'arrivals' | 'exhausted'> {
     this.stepsLeft = MAX_STEPS;
+    this.arrivalsAt.clear();
     return this.walk((visit) => visit(start));
   }
 
@@ -99,7 +102,9 @@ export class Search {
   private arrive(arrival: Arrival, result: Walk): void {
     const { origin, state } = arrival;
     const { flow, path } = state;
-    result.arrivals.push(arrival);
+    const count = origin.kind === 'input' ? (this.arrivalsAt.get(origin.handler) ?? 0) : 0;
+    if (origin.kind === 'input') this.arrivalsAt.set(origin.handler, count + 1);
+    if (count < MAX_ARRIVALS_AT_A_HANDLER) result.arrivals.push(arrival);
     const isUnchecked = flow.maxLength === Infinity && flow.doubt === 0 && !path.keys.includes('length');
     if (origin.kind === 'input' && !origin.type && isUnchecked && !this.hasRequests)
       this.stepsLeft = Math.min(this.stepsLeft, STEPS_AFTER_AN_EXPORT);

@@ -22,8 +22,9 @@ export function traceOf(arrival: State, entered: string): Step[] {
   const start = states.findIndex(({ node }) => !node.isSynthetic);
   let read = Math.max(start, 0);
   while (states[read + 1]?.node.instruction?.op === 'load' && !states[read]?.move) read++;
-  const { node } = states[read] ?? arrival;
-  const name = node.instruction ? expressionOf(node.frame.fn, node.id) : '…';
+  const { node, path } = states[read] ?? arrival;
+  const unread = node.param === undefined || !/^\w/.test(path.first ?? '') ? '' : `.${path.first}`;
+  const name = node.instruction ? expressionOf(node.frame.fn, node.id) + unread : '…';
   const steps = [stepAt(node, name.includes('…') ? `${entered} enters here` : `${entered} enters as \`${name}\``)];
 
   for (const { move, flow, next, through } of states.slice(read)) {

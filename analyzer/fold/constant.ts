@@ -24,6 +24,13 @@ export type Constant = Primitive | Pattern | Constant[] | typeof UNKNOWN;
 export const textOf = (constant: Constant): string =>
   constant === UNKNOWN ? UNKNOWN_TEXT : Array.isArray(constant) ? constant.map(textOf).join() : String(constant);
 
+export function distinctConstants(constants: Constant[]): Constant[] {
+  if (constants.length < 2) return constants;
+  return [
+    ...new Map(constants.map((one) => [one instanceof Pattern ? UNKNOWN_TEXT + textOf(one) : one, one])).values(),
+  ];
+}
+
 /** One table of patterns may be long, but choices in several places multiply into strings that no run ever makes. */
 const MAX_ALONE = 512;
 const MAX_COMBINED = 16;

@@ -5,7 +5,7 @@ import type { Instruction, InstructionOf, ValueId } from '../ir.js';
 import type { Call, Inflow, Invocation, Node } from '../link/graph.js';
 import { LibraryToken, RegexToken } from '../link/tokens.js';
 import type { Store, Token } from '../link/tokens.js';
-import { combinations, Pattern, textOf, UNKNOWN } from './constant.js';
+import { combinations, distinctConstants, Pattern, textOf, UNKNOWN } from './constant.js';
 import type { Constant } from './constant.js';
 import { foldBinary, foldConcat, foldField, foldUnary, METHODS } from './operations.js';
 
@@ -26,6 +26,7 @@ export class Folder {
   private readonly known = new Map<Node, Constant[]>();
   private readonly open: { node: Node; context?: Context }[] = [];
   private readonly givenUp = new Map<Node, Constant[]>();
+  private readonly building = new Map<Node, Constant[]>();
   private stepsLeft = 0;
 
   /** `pinned` narrows some values to one object each, as one round of a loop over a table does. */
@@ -85,14 +86,14 @@ export class Folder {
     if (--this.stepsLeft < 0) return [UNKNOWN];
     while (context && !node.frame.isInside(context.invocation.callee)) context = context.caller;
     const known = context ? undefined : this.known.get(node);
-    if (known) return known;
+    if (known) return (this.stepsLeft -= known.length - 1) < 0 && this.open.length > 0 ? [UNKNOWN] : known;
     const isCircular = this.open.some((entry) => entry.node === node && entry.context === context);
     if (isCircular || this.open.length > MAX_DEPTH) return [UNKNOWN];
 
     this.open.push({ node, context });
     const found = node.param === undefined ? this.foldMade(node, made, context) : this.foldParam(node, context);
     this.open.pop();
-    const distinct = [...new Set(found)];
+    const distinct = distinctConstants(found);
     const constants: Constant[] = distinct.length > 0 && distinct.length <= MAX_CONSTANTS ? distinct : [UNKNOWN];
     if (!context && this.stepsLeft >= 0) this.known.set(node, constants);
     return constants;
@@ -113,15 +114,23 @@ export class Folder {
       case 'phi':
         return made.inputs.flatMap(({ value, guard }) => {
           const condition = frame.fn.guards[guard];
-          const isTested = condition?.kind === 'truthy' && condition.test === value;
-          return isTested ? fold(value).filter(Boolean) : fold(value);
+          if (condition?.kind !== 'truthy' && condition?.kind !== 'falsy') return fold(value);
+          const passes = (test: Constant): boolean =>
+            test === UNKNOWN || Boolean(test) === (condition.kind === 'truthy');
+          if (condition.test === value) return fold(value).filter(passes);
+          // In `given || fallback`, the fallback counts only if what is given can be missing.
+          const isChoice = made.inputs.some((other) => other.value === condition.test);
+          return !isChoice || fold(condition.test).some(passes) ? fold(value) : [];
         });
       case 'await':
         return fold(made.value);
       case 'outer': {
         const cell = frame.enclosing(made.depth).node(made.cell);
+        const built = this.building.get(cell);
+        if (built) return built;
         const captured = this.fold(frame.enclosing(1).node(made.value), context);
-        return cell.inflows ? [...captured, ...this.fold(cell, context)] : captured;
+        if (!cell.inflows) return captured;
+        return this.foldBuilder(cell, captured) ?? [...captured, ...this.fold(cell, context)];
       }
       case 'global':
         return [foldGlobal(made.name, frame.module.path)];
@@ -133,6 +142,24 @@ export class Folder {
       default:
         return (node.call && this.foldBuiltIn(node.call, context)) ?? this.foldInflows(node, context);
     }
+  }
+
+  /** `edit(/a|NAME/).replace('NAME', part).build()`: each call rewrites one captured string, in the order written. */
+  private foldBuilder(cell: Node, initial: Constant[]): Constant[] | undefined {
+    const writes = (cell.inflows ?? []).flatMap((inflow) => (inflow.kind === 'copy' ? inflow.from : []));
+    if (!writes.every(({ call, frame }) => call?.name === 'replace' && frame !== cell.frame)) return undefined;
+    const edits = writes.flatMap((write) => write.frame.callers.map((invocation) => ({ write, invocation })));
+    let value = initial;
+    for (const { write, invocation } of edits.sort(
+      (a, b) => (a.invocation.call?.id ?? 0) - (b.invocation.call?.id ?? 0),
+    )) {
+      this.building.set(cell, value);
+      const edited =
+        invocation.args.length > 0 ? this.fold(write, { invocation }).filter((text) => text !== UNKNOWN) : [];
+      if (edited.length > 0) value = edited;
+    }
+    this.building.delete(cell);
+    return value;
   }
 
   private foldParam(node: Node, context?: Context): Constant[] {
@@ -204,7 +231,7 @@ export class Folder {
     const [api] = call.apis;
     const method = METHODS.get(`${api?.module}.${api?.name}`) ?? METHODS.get(call.name);
     if (!method) return undefined;
-    const receiver = call.receiver ? this.fold(call.receiver, context) : [];
+    const receiver = call.receiver ? withoutAbsent(this.fold(call.receiver, context)) : [];
     const operands = combinations([receiver, ...call.args.map((arg) => this.fold(arg, context))]);
     this.stepsLeft -= operands.length;
     return this.stepsLeft < 0 ? [UNKNOWN] : operands.map(([self, ...args]) => method(self, args, call));

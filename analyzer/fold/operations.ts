@@ -39,6 +39,7 @@ export function foldConcat(parts: Constant[]): Constant {
 
 export function foldField(object: Constant, key: string): Constant {
   if (object instanceof Pattern && (key === 'source' || key === 'flags')) return object[key];
+  if (typeof object === 'string' && key !== 'length') return undefined;
   return key === 'length' && typeof object === 'string' && !object.includes(UNKNOWN_TEXT) ? object.length : UNKNOWN;
 }
 

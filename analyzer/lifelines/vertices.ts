@@ -1,4 +1,5 @@
 /** Draws a lifeline as a graph: each vertex is a stretch that holds the loop, or a pool thread, without a break. */
+import type { Instruction, ValueId } from '../ir.js';
 import type { Call, Frame, Invocation, Site } from '../link/graph.js';
 import { placeOf } from '../places.js';
 import type { Handler, Lifeline as Reported, Vertex } from '../result.js';
@@ -6,7 +7,7 @@ import type { Lifeline } from './lifeline.js';
 
 /** A drawing is for people, and stops here; findings beyond it are put on the last vertex of their handler. */
 const MAX_VERTICES = 40;
-const MAX_FRAMES = 200;
+const MAX_FRAMES = 150;
 
 export interface Mark {
   site: Site;
@@ -48,25 +49,27 @@ export function drawLifeline(lifeline: Lifeline, marks: Mark[]): Graph {
     seen.add(frame);
     let current = first;
     let pending: Vertex | undefined;
-    frame.fn.code.forEach((made, id) => {
-      if (unplaced.size > 0) mark(current, frame, id);
-      const call = made.op === 'call' ? frame.node(id).call : undefined;
+    const marked = marks.filter(({ site }) => site.frame === frame).map(({ site }) => site.id);
+    const ids =
+      marked.length > 0 ? [...new Set([...eventsIn(frame), ...marked])].sort((a, b) => a - b) : eventsIn(frame);
+    for (const id of ids) {
+      mark(current, frame, id);
+      const { call, instruction } = frame.node(id);
       if (call) pending = follow(call, current);
-      if (made.op !== 'await') return;
+      if (instruction?.op !== 'await') continue;
       const isResumed = pending?.kind === 'continuation';
       current = pending && isResumed ? pending : open('continuation', 'after await', { frame, id }, pending ?? current);
       pending = undefined;
-    });
+    }
     return current;
   }
 
   /** Returns the vertex whose end an `await` of the call waits for, if that is another one. */
   function follow(call: Call, current: Vertex): Vertex | undefined {
-    const isPooled = call.rows.some(({ timing }) => timing === 'pool') && !call.name.endsWith('Sync');
-    const task = isPooled ? open('pool-task', call.name, call, current) : undefined;
+    const task = isPooled(call) ? open('pool-task', call.name, call, current) : undefined;
     if (task) mark(task, call.frame, call.id);
     let last = task;
-    for (const { callee, timing } of invocationsAt(call)) {
+    for (const { callee, timing } of seen.size < MAX_FRAMES ? invocationsAt(call) : []) {
       const end = timing === 'now' ? run(callee, current) : seen.has(callee) ? current : start(callee, task ?? current);
       if (timing === 'now' && end !== current) last = end;
     }
@@ -81,6 +84,24 @@ export function drawLifeline(lifeline: Lifeline, marks: Mark[]): Graph {
     if (!vertex.findings.includes(fingerprint)) vertex.findings.push(fingerprint);
   }
   return graph;
+}
+
+const isPooled = ({ rows, name }: Call): boolean =>
+  rows.some(({ timing }) => timing === 'pool') && !name.endsWith('Sync');
+
+const events = new WeakMap<Frame, ValueId[]>();
+
+/** The instructions that can start a vertex or lead to one. */
+function eventsIn(frame: Frame): ValueId[] {
+  let ids = events.get(frame);
+  if (!ids) {
+    const isEvent = ({ op }: Instruction, id: ValueId): boolean => {
+      const call = op === 'call' ? frame.node(id).call : undefined;
+      return op === 'await' || (call !== undefined && (isPooled(call) || invocationsAt(call).length > 0));
+    };
+    events.set(frame, (ids = frame.fn.code.flatMap((made, id) => (isEvent(made, id) ? id : []))));
+  }
+  return ids;
 }
 
 const byCall = new WeakMap<Frame, Map<Call | undefined, Invocation[]>>();

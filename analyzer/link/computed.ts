@@ -40,19 +40,27 @@ export function importComputed({ imports, project, unit }: Linker, call: Call): 
   }
 }
 
-/** `this['on' + type](…)` calls the methods whose names fit. */
-export function callComputedMethod({ heap, calls }: Linker, call: Call): void {
-  const made = call.callee.instruction;
-  if (call.name !== ELEMENT || !call.receiver || made?.op !== 'load' || made.index === undefined) return;
-  const instances = call.receiver.tokens.filter((token) => token instanceof ObjectToken && token.kind === 'instance');
-  if (instances.length === 0) return;
-  const patterns = new Folder().texts(call.frame.node(made.index)).map(matcherFor);
-  const { args, receiver, result } = call;
-  for (const token of instances) {
-    const names = [...inheritedNames(token)].filter((name) => patterns.some((matches) => matches(name)));
+/** `this['on' + type](…)` calls the methods whose names fit, and `handlers[name](…)` any of the table's. */
+export function callComputedMethod({ heap }: Linker, { callee, frame }: Call): void {
+  const made = callee.instruction;
+  if (made?.op !== 'load' || made.index === undefined) return;
+  const index = frame.node(made.index);
+  let texts: string[] | undefined;
+  heap.watch(frame.node(made.object), (token) => {
+    const isInstance = token instanceof ObjectToken && token.kind === 'instance';
+    const isNamed = isInstance || (token instanceof ObjectToken && token.kind === 'object');
+    if (isNamed)
+      texts ??= new Folder().constants(index).map((name) => (typeof name === 'string' ? name : UNKNOWN_TEXT));
+    const isOpen = !isNamed || !texts || texts.includes(UNKNOWN_TEXT);
+    if (isOpen) heap.flow(heap.lookUp(token, ELEMENT), callee);
+    if (isOpen && !isInstance) return;
+    const patterns = texts?.map(matcherFor) ?? [];
+    const names = [...inheritedNames(token, new Set(token.fields.keys()))].filter(
+      (name) => name === ELEMENT || patterns.some((matches) => matches(name)),
+    );
     for (const name of names.length <= MAX_METHODS ? names : [])
-      calls.connect(heap.lookUp(token, name), { call, args, receiver, result, timing: 'now' });
-  }
+      heap.flow(name === ELEMENT ? (token.fields.get(name) ?? callee) : heap.lookUp(token, name), callee);
+  });
 }
 
 function inheritedNames(token: Token, names = new Set<string>(), seen = new Set<Token>()): Set<string> {

@@ -28,8 +28,11 @@ export function copyCost(module: ModuleIr, fn: FunctionIr): number {
       return made.op === 'rest' || (made.op === 'param' && made.index >= 0 && !/^(?:req|res|next)$/.test(made.name));
     });
     const returnsClosure = fn.returns.some(({ value }) => at(fn.code, value).op === 'function');
-    const isGeneric = size <= MAX_INSTRUCTIONS && params.size > 0 && (returnsClosure || handles(module, fn, params));
-    costs.set(fn, (cost = isGeneric && !fn.isClass ? size : 0));
+    const isGeneric =
+      size <= MAX_INSTRUCTIONS &&
+      params.size > 0 &&
+      (returnsClosure || takesARoute(fn) || compilesRegex(module, fn) || handles(module, fn, params));
+    costs.set(fn, (cost = (isGeneric && !fn.isClass) || (size <= MAX_INSTRUCTIONS && makesRouter(fn)) ? size : 0));
   }
   return cost;
 }
@@ -40,6 +43,24 @@ function sizeOf(module: ModuleIr, fn: FunctionIr): number {
     if (made.op === 'function' && size <= MAX_INSTRUCTIONS) size += sizeOf(module, at(module.functions, made.id));
   return size;
 }
+
+/** A factory's routers, or a base class's, each get routes of their own. */
+const makesRouter = ({ code, returns, isClass }: FunctionIr): boolean =>
+  (isClass ? code : returns.map(({ value }) => at(code, value))).some(
+    (made) => made.op === 'call' && /^(?:express|\w*Router|connect|Koa|Hono)$/.test(made.name),
+  );
+
+/** `route(method, path, ...handlers)` of a home-made router. */
+const takesARoute = ({ params }: FunctionIr): boolean =>
+  params.some((name) => /^(?:method|verb)$/.test(name)) &&
+  params.some((name) => /^(?:path|url|route|pattern)$/.test(name));
+
+const compilesRegex = (module: ModuleIr, { code }: FunctionIr): boolean =>
+  code.some(
+    (made) =>
+      (made.op === 'call' && made.name === 'RegExp') ||
+      (made.op === 'function' && compilesRegex(module, at(module.functions, made.id))),
+  );
 
 /** Whether the function, or a closure in it, does more with the given values than compute from them. */
 function handles(module: ModuleIr, fn: FunctionIr, given: Set<ValueId>): boolean {
@@ -54,7 +75,7 @@ function handles(module: ModuleIr, fn: FunctionIr, given: Set<ValueId>): boolean
       case 'store':
         return made.index !== undefined && isGiven(made.object);
       case 'call':
-        if (isGiven(made.callee) || made.name === 'RegExp') return true;
+        if (isGiven(made.callee)) return true;
         if (/^(?:test|exec|call|apply|bind)$/.test(made.name) && isGiven(made.receiver)) return true;
         if (APPLIES_A_SCHEMA.test(made.name) && made.args.length > 0 && isGiven(made.receiver)) return true;
         if (TAKES_A_SCHEMA.test(made.name) && made.args.length > 0 && made.args.every(isGiven)) return true;

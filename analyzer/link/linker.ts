@@ -1,5 +1,5 @@
 import { at, ELEMENT, THIS } from '../ir.js';
-import type { Instruction, InstructionOf } from '../ir.js';
+import type { FunctionIr, Instruction, InstructionOf } from '../ir.js';
 import type { Catalogue } from '../models/catalogue.js';
 import type { Package, Project } from '../project/project.js';
 import { Calls } from './calls.js';
@@ -97,6 +97,8 @@ export class Linker {
     const { heap } = this;
     switch (made.op) {
       case 'load':
+        // Which method a computed call means is settled later, when its name can be folded.
+        if (made.index !== undefined && isCalled(frame.fn, id)) return;
         return heap.load(frame.node(made.object), made.key, frame.node(id));
       case 'call':
         return this.calls.add(frame, id, made);
@@ -162,7 +164,8 @@ export class Linker {
   private seedReceiver(frame: Frame): void {
     const { heap } = this;
     const self = frame.param(THIS);
-    if (frame.closure && frame.fn.isClass) heap.add(self, heap.instanceOf(frame.closure));
+    if (frame.closure && frame.fn.isClass && frame.closure.frames.get(undefined) === frame)
+      heap.add(self, heap.instanceOf(frame.closure));
     if (!frame.closure?.home) return;
     heap.watch(frame.closure.home, (home) => {
       if (home instanceof ObjectToken && home.owner) heap.add(self, heap.instanceOf(home.owner));
@@ -170,3 +173,7 @@ export class Linker {
     });
   }
 }
+
+/** A callee is loaded before its arguments, which are few, so its call is not far behind. */
+const isCalled = ({ code }: FunctionIr, id: number): boolean =>
+  code.slice(id + 1, id + 40).some((made) => made.op === 'call' && made.callee === id);

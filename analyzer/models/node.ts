@@ -108,7 +108,8 @@ const UTILITIES: Row[] = [
   { api: 'net:{isIP,isIPv4,isIPv6}', check: 'isIdentifier' },
   { api: 'async_hooks:AsyncLocalStorage().run', flows: ['0 -> this.store', '1() -> result'] },
   { api: 'async_hooks:AsyncLocalStorage().getStore', flows: ['this.store -> result'] },
-  { api: 'global:fetch', stored: ['result'] },
+  { api: 'global:fetch', stored: ['result'], isReply: true },
+  { api: 'global:XMLHttpRequest().{getResponseHeader,getAllResponseHeaders}', stored: ['result'], isReply: true },
 ];
 
 export const NODE: Row[] = [...FILES, ...URLS, ...BYTES, ...EVENTS, ...UTILITIES];

@@ -61,6 +61,8 @@ export interface Row {
   stored?: Endpoint[];
   /** What appears at `stored` is in fact the client's. */
   gives?: Input;
+  /** What is stored there is another server's reply. To a client library, that is input like its arguments. */
+  isReply?: true;
   registers?: Registers;
   limit?: BodyLimit;
   input?: Input;

@@ -13,6 +13,7 @@ import { mayBeSlow } from '../../analyzer/regex/plain.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { expressApp } from '../rule.js';
 import type { Rule } from '../rule.js';
+import { handedOut } from './handed-out.js';
 import { runsIn, SINKS } from './runs.js';
 import { schemaRunsIn } from './schemas.js';
 
@@ -58,7 +59,8 @@ app.get('/tags', (req, res) => {
     const { program, argumentBytes, wantsLow } = context;
     const asked: Promise<Stall[]>[] = [];
     const reached = new Set<string>();
-    for (const { call, subject, patterns } of runsIn(program)) {
+    const runs = [...runsIn(program)];
+    for (const { call, subject, patterns } of runs) {
       const suspects = patterns.filter(({ pattern, repeated }) => mayBeSlow(pattern.source, pattern.flags, repeated));
       if (suspects.length === 0 || !program.reach.isOnALifeline(call.frame)) continue;
       const inputs = program.inputs(call, subject, TEXT);
@@ -71,12 +73,12 @@ app.get('/tags', (req, res) => {
       reached.add(keyOf(pattern));
       asked.push(judge(context, site, pattern, false, inputs));
     }
-    for (const { pattern, lifeline } of program.exportedPatterns()) {
+    for (const { pattern, lifeline, doubt } of handedOut(program, runs)) {
       if (reached.has(keyOf(pattern))) continue;
       reached.add(keyOf(pattern));
       const source = { part: 'argument' as const, path: ['0'] };
       const input = directInput(lifeline, argumentBytes, "the assumed size of a library's argument", source);
-      asked.push(judge(context, pattern.site, pattern, false, [input]));
+      asked.push(judge(context, pattern.site, pattern, false, [{ ...input, doubt }]));
     }
     for (const pattern of wantsLow ? program.patterns() : [])
       if (!reached.has(keyOf(pattern))) asked.push(judge(context, pattern.site, pattern, false, []));
