@@ -35,8 +35,8 @@ const isExport = ({ stall }: Rated): number => Number(stall.cause?.lifeline.kind
 
 const worstFirst = (a: Rated, b: Rated): number =>
   rankOf(b.severity) - rankOf(a.severity) ||
-  rankOf(b.confidence) - rankOf(a.confidence) ||
   isExport(a) - isExport(b) ||
+  rankOf(b.confidence) - rankOf(a.confidence) ||
   Math.sign(Math.min(b.stall.ms, ENDLESS_MS) - Math.min(a.stall.ms, ENDLESS_MS));
 
 /** A call gets one rule: the most severe, and among equals the first in the list of rules, which is the most specific. */
@@ -75,6 +75,10 @@ export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): F
   const shape = digest(detector.id, expressionOf(site.frame.fn, site.id));
   const cost = costOf(stall);
   const related = group.flatMap((one) => one.stall.related ?? []);
+  if (isInput(cause) && cause.limitAt && stall.msAt)
+    related.push(
+      stepAt(cause.limitAt, `allows ${cause.maxCount < cause.bytes ? `${cause.maxCount} items` : size(cause.bytes)}`),
+    );
   const steps = cause?.trace() ?? [];
   if (cause && !isInput(cause))
     steps.unshift(stepAt(cause.lifeline.registration.site, `${cause.lifeline.name} starts here`));

@@ -11,6 +11,7 @@ import { Folder } from './fold/folder.js';
 import type { InstructionOf, Operation } from './ir.js';
 import { optionsAt } from './lifelines/body-limits.js';
 import type { Lifeline } from './lifelines/lifeline.js';
+import { fillsCache, runsOnce } from './lifelines/once.js';
 import { Reach } from './lifelines/reach.js';
 import { buildLifelines, MAX_LIFELINES } from './lifelines/routes.js';
 import { instructionAt } from './link/graph.js';
@@ -101,12 +102,16 @@ export class Program {
     return inputs;
   }
 
-  visits({ frame }: Site): Visit[] {
-    return [...this.reach.trailsTo(frame)].map(([lifeline, trail]) => ({
-      lifeline,
-      doubt: Number(trail.isGuess),
-      trace: () => callsAlong(trail),
-    }));
+  /** The lifelines that run the site each time, and not just to fill a cache. */
+  visits(site: Site): Visit[] {
+    const trails = runsOnce(site) ? [] : [...this.reach.trailsTo(site.frame)];
+    return trails
+      .filter(([, trail]) => !fillsCache(trail))
+      .map(([lifeline, trail]) => ({
+        lifeline,
+        doubt: Number(trail.isGuess),
+        trace: () => callsAlong(trail),
+      }));
   }
 
   /** Every regex that the package writes or compiles. */

@@ -47,3 +47,9 @@ export function hasSecondBound(loop: Site, counter: ValueId): boolean {
     return tested.op === 'load' && tested.index !== undefined && summands(fn, tested.index).has(counter);
   });
 }
+
+/** `while (Date.now() < end)` */
+export function watchesTheClock(loop: Site): boolean {
+  const { test = 0 } = instructionAt(loop) as InstructionOf<'loop'>;
+  return loop.frame.fn.code.slice(loop.id, test).some((made) => made.op === 'call' && /^(?:now|Date)$/.test(made.name));
+}

@@ -65,7 +65,7 @@ export function behindPrefix(wanted: Traits, prefix: string): Traits {
 }
 
 function normalised(wanted: Traits): Traits {
-  const leaving = T.ifWanted(wanted, T.DOTS | T.CLIMBING, T.DOTS | T.CLIMBING);
+  const leaving = T.ifWanted(wanted, T.CLIMBING, T.DOTS | T.CLIMBING);
   return (wanted & ~T.ESCAPE) | leaving | T.ifWanted(wanted, T.ABSOLUTE, T.ABSOLUTE | T.ROOTED_DOTS);
 }
 

@@ -22,6 +22,8 @@ export interface Flow {
   picks: number;
   /** Guesses made on the way. Each lowers the confidence by a level. */
   doubt: number;
+  /** How many times it passes from one function to another through a shared object. */
+  hops: number;
   /** The fields that are read from it once it is parsed. */
   fields?: readonly string[];
 }
@@ -38,6 +40,7 @@ export const UNCHANGED: Flow = {
   perRequest: false,
   picks: 0,
   doubt: 0,
+  hops: 0,
   fields: undefined,
 };
 
@@ -65,6 +68,7 @@ export function precede(later: Flow, changes: Partial<Flow> | undefined): Flow {
     perRequest: later.perRequest || earlier.perRequest,
     picks: Math.max(-MAX_PICKS, Math.min(MAX_PICKS, later.picks + earlier.picks)),
     doubt: Math.min(MAX_DOUBT, later.doubt + earlier.doubt),
+    hops: later.hops + earlier.hops,
     fields: earlier.fields ?? later.fields,
   };
 }

@@ -32,6 +32,8 @@ export interface Input {
   maxCount: number;
   maxValue: number;
   limitedBy: string;
+  /** The check or the setting that allows that much. */
+  limitAt?: Site;
   alphabet: Alphabet;
   picks: number;
   doubt: number;
@@ -56,6 +58,9 @@ export interface InputSizes {
 const ONE_CHUNK = { bytes: 64 * 1024, limitedBy: 'the size of one chunk' };
 /** What a limit whose number cannot be read is taken to be. */
 const UNREAD_LIMIT = 2 ** 20;
+
+/** Past this many hops through shared objects, a path is less sure. */
+const SURE_HOPS = 3;
 
 /** What a store says about its data, as against the data. */
 const SMALL_FIELD = /^(?:length|size|count|rowCount|affectedRows|insertId|_?id|status|statusCode|ok)$/;
@@ -83,6 +88,7 @@ const PART_NAMES: Record<InputSource['part'], string> = {
 };
 
 interface Size {
+  site?: Site;
   bytes: number;
   limitedBy: string;
   format?: InputSource['format'];
@@ -200,7 +206,7 @@ export class Inputs {
 }
 
 /** The innermost row on the path that marks input, and the rest of the path. */
-function inputRowAt(type: Api, keys: readonly string[]): { row: InputRow; inside: string[] } | undefined {
+export function inputRowAt(type: Api, keys: readonly string[]): { row: InputRow; inside: string[] } | undefined {
   let found;
   let api: Api | undefined = type;
   for (let depth = 0; api; api = depth < keys.length ? api.member(keys[depth++] ?? '') : undefined) {
@@ -222,7 +228,8 @@ function sizeOn({ limits }: Lifeline, row: InputRow, inside: string[]): Size {
   const [largest] = fitting.toSorted((a, b) => b.bytes - a.bytes);
   if (!largest) return row;
   const limitedBy = `the ${largest.isDefault ? 'default ' : ''}limit of ${largest.row.name}`;
-  return { bytes: largest.bytes, limitedBy, format: largest.row.format ?? row.format };
+  const site = largest.isDefault ? undefined : largest.site;
+  return { bytes: largest.bytes, limitedBy, site, format: largest.row.format ?? row.format };
 }
 
 function input(
@@ -231,7 +238,7 @@ function input(
   flow: Flow,
   part: InputSource['part'],
   path: readonly string[],
-  { bytes: admitted, limitedBy, format }: Size,
+  { bytes: admitted, limitedBy, format, site }: Size,
 ): Input {
   const available = flow.expanded ? Infinity : admitted;
   const isChecked =
@@ -248,9 +255,10 @@ function input(
       : flow.expanded
         ? 'nothing: it is decompressed'
         : limitedBy,
+    limitAt: checkedAt ? flow.boundAt : flow.expanded ? undefined : site,
     alphabet: flow.alphabet,
     picks: flow.picks,
-    doubt: Math.min(flow.doubt, MAX_DOUBT),
+    doubt: Math.min(flow.doubt + Number(flow.hops > SURE_HOPS), MAX_DOUBT),
     source: {
       part,
       path: fields.filter((key) => key !== DEEP),

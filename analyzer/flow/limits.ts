@@ -1,5 +1,7 @@
 /** What a check proves: that some value, named by a root and fields, is within a limit. */
 import { ELEMENT } from '../ir.js';
+import type { InstructionOf } from '../ir.js';
+import { literalOf } from '../link/endpoints.js';
 import type { Node, Site } from '../link/graph.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
@@ -45,10 +47,15 @@ export type Facts = readonly Fact[] | undefined;
 export function accessOf(node: Node): Access {
   const made = node.instruction;
   if (made?.op === 'await') return accessOf(node.frame.node(made.value));
-  if (made?.op !== 'load' || made.key === ELEMENT) return { root: node, fields: [] };
+  const key = made?.op === 'load' ? keyOf(node, made) : ELEMENT;
+  if (made?.op !== 'load' || key === ELEMENT) return { root: node, fields: [] };
   const { root, fields } = accessOf(node.frame.node(made.object));
-  return { root, fields: [...fields, made.key] };
+  return { root, fields: [...fields, key] };
 }
+
+/** `req.body[field]` names one field where `field` can be only one string. */
+export const keyOf = ({ frame }: Node, { key, index }: InstructionOf<'load'>): string =>
+  index === undefined ? key : (literalOf(frame.node(index)) ?? key);
 
 const SAME_VALUE: EffectName[] = ['stringified', 'number'];
 

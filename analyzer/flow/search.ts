@@ -3,6 +3,7 @@ import type { Frame, Handler, Inflow, Invocation, Node } from '../link/graph.js'
 import { isPerRequest, ObjectToken } from '../link/tokens.js';
 import { subsumes, precede, UNCHANGED } from './flow.js';
 import type { Guards } from './guards.js';
+import { inputRowAt } from './inputs.js';
 import { accessOf, limitOn, within } from './limits.js';
 import type { Path } from './path.js';
 import { advance, guardAt, Stepper } from './steps.js';
@@ -15,7 +16,9 @@ export const MAX_STEPS = 30_000;
 const STEPS_AFTER_AN_EXPORT = 2000;
 /** A value asked for more fields than this is a node of some tree, whose fields lead back to it in endless ways. */
 const MAX_PATHS_AT_A_NODE = 12;
-const MAX_ARRIVALS_AT_A_HANDLER = 24;
+const MAX_ARRIVALS_AT_A_HANDLER = 12;
+/** Each hop mixes all who share the object, so a longer path is more likely made up than real. */
+const MAX_HOPS = 6;
 const MAX_NESTED_SUMMARIES = 60;
 
 /** The walk has come to where input enters. */
@@ -65,7 +68,7 @@ export class Search {
     const visit: Visit = (asked) => {
       const earlier = seen.get(asked.node);
       this.stepsLeft--;
-      if (asked.wanted === 0 || isDeadEnd(asked.node)) return;
+      if (asked.wanted === 0 || isDeadEnd(asked.node) || asked.flow.hops > MAX_HOPS) return;
       if (earlier && earlier.length >= MAX_PATHS_AT_A_NODE && asked.path.keys.length > 1 && !isRequestLike(asked))
         return;
       const state = this.guarded(asked);
@@ -102,6 +105,7 @@ export class Search {
   private arrive(arrival: Arrival, result: Walk): void {
     const { origin, state } = arrival;
     const { flow, path } = state;
+    if (origin.kind === 'input' && origin.type && !inputRowAt(origin.type, path.keys)) return;
     const count = origin.kind === 'input' ? (this.arrivalsAt.get(origin.handler) ?? 0) : 0;
     if (origin.kind === 'input') this.arrivalsAt.set(origin.handler, count + 1);
     if (count < MAX_ARRIVALS_AT_A_HANDLER) result.arrivals.push(arrival);

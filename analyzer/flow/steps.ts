@@ -14,6 +14,7 @@ import { precede } from './flow.js';
 import type { Flow } from './flow.js';
 import { follows } from './guards.js';
 import { iterationOfCall, iterationsAround } from './iterations.js';
+import { keyOf } from './limits.js';
 import { DEEP, Path } from './path.js';
 import { COUNT, ITEMS, NUMERIC } from './traits.js';
 import type { Traits } from './traits.js';
@@ -68,7 +69,7 @@ export class Stepper {
     };
     switch (made.op) {
       case 'load':
-        return this.load(state, frame.node(made.object), made.key, state.guard, visit);
+        return this.load(state, frame.node(made.object), keyOf(node, made), state.guard, visit);
       case 'phi':
         for (const { value, guard } of made.inputs)
           visit(advance(state, frame.node(value), { guard: laterOf(state, frame.node(value), guard) }));
@@ -118,7 +119,7 @@ export class Stepper {
       const change: Change = {
         path: first === DEEP ? path : rest,
         guard: guardAt(state, from, site),
-        flow: first === ELEMENT ? { ...flow, picks: -1 } : flow,
+        flow: { ...flow, picks: first === ELEMENT ? -1 : 0, hops: Number(!flow && site.frame !== state.node.frame) },
         move: { kind: 'store', site, name: key },
       };
       if (effect && token.call) this.affect({ ...state, path: rest }, EFFECTS[effect], token.call, from, change, visit);

@@ -27,9 +27,7 @@ export function traceOf(arrival: State, entered: string): Step[] {
   const name = node.instruction ? expressionOf(node.frame.fn, node.id) + unread : '…';
   const steps = [stepAt(node, name.includes('…') ? `${entered} enters here` : `${entered} enters as \`${name}\``)];
 
-  for (const { move, flow, next, through } of states.slice(read)) {
-    if (flow.boundAt && flow.boundAt !== next?.flow.boundAt && !through && next)
-      steps.push(stepAt(flow.boundAt, 'is limited here, but not enough'));
+  for (const { move } of states.slice(read)) {
     if (!move || move.site.id === 0) continue;
     const made = instructionAt(move.site);
     const callee = move.name && move.name !== 'default' ? move.name : made.op === 'call' ? made.name : '';

@@ -35,7 +35,7 @@ export function drawLifeline(lifeline: Lifeline, marks: Mark[]): Graph {
   function mark(vertex: Vertex, frame: Frame, id: number): void {
     for (const found of unplaced)
       if (found.site.frame === frame && found.site.id === id && found.handler === vertex.handler) {
-        vertex.findings.push(found.fingerprint);
+        if (!vertex.findings.includes(found.fingerprint)) vertex.findings.push(found.fingerprint);
         unplaced.delete(found);
       }
   }

@@ -11,6 +11,8 @@ const PAIRS_ITS_FIRST = /^(?:use|route|register|match|replace|split|assign)$/;
 const APPLIES_A_SCHEMA = /^(?:safeP|p)arse(?:Async)?$|^validate(?:Async|Sync)?$/;
 const TAKES_A_SCHEMA = /^(?:validate|compile|attempt|plainToInstance|plainToClass|Check)$/;
 
+const CALLBACK_NAME = /^(?:cb|callback|done|fn|handler|listener)$/;
+
 const costs = new WeakMap<FunctionIr, number>();
 
 /**
@@ -31,7 +33,11 @@ export function copyCost(module: ModuleIr, fn: FunctionIr): number {
     const isGeneric =
       size <= MAX_INSTRUCTIONS &&
       params.size > 0 &&
-      (returnsClosure || takesARoute(fn) || compilesRegex(module, fn) || handles(module, fn, params));
+      (returnsClosure ||
+        fn.params.some((name) => CALLBACK_NAME.test(name)) ||
+        takesARoute(fn) ||
+        compilesRegex(module, fn) ||
+        handles(module, fn, params));
     costs.set(fn, (cost = (isGeneric && !fn.isClass) || (size <= MAX_INSTRUCTIONS && makesRouter(fn)) ? size : 0));
   }
   return cost;

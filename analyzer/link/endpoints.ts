@@ -36,10 +36,18 @@ export function basesAt(call: Call, base: string, args = call.args): Node[] {
   return node ? [node] : [];
 }
 
-/** The string that is written there, or that a constant of an enclosing function holds. */
+/** The string that is written there, or that a constant of an enclosing function or its only caller gives. */
 export function literalOf(node: Node | undefined): string | undefined {
   const made = node?.instruction;
-  if (made?.op === 'outer') return literalOf(node?.frame.enclosing(1).node(made.value));
+  if (node && made?.op === 'outer')
+    return node.frame.enclosing(made.depth).node(made.cell).inflows
+      ? undefined
+      : literalOf(node.frame.enclosing(1).node(made.value));
+  const [only, another] = node?.param === undefined ? [] : node.frame.callers;
+  const given = only && !another ? only.args[node?.param ?? 0] : undefined;
+  // Only a copy is sure never to get another caller.
+  if (given?.instruction?.op === 'const' && node?.frame.closure?.frames.get(undefined) !== node?.frame)
+    return literalOf(given);
   return made?.op === 'const' && typeof made.value === 'string' ? made.value : undefined;
 }
 

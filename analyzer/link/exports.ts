@@ -11,6 +11,8 @@ import { registerLoneHandler, takesRequests } from './unplaced-handlers.js';
 
 /** Enough for `module.group.make().method()`. */
 const MAX_STEPS = 6;
+/** The methods of what a method returns are the package's own business. */
+const MAX_CALLS = 2;
 /** Given to a function that reads `arguments` or has a rest parameter. */
 const SPARE_ARGUMENTS = 3;
 
@@ -46,7 +48,9 @@ export class Exports {
         const written = token instanceof RegexToken ? token.site : compiledAt;
         if (written)
           this.regexes.set(this.register(written, module, [...steps, { get: 'test' }, { invoke: 'call' }]), token);
-        if (isCallable(token)) this.call(token, module, steps, receiver);
+        const isDeepInside =
+          steps.filter((step) => 'invoke' in step).length >= MAX_CALLS && 'get' in (steps.at(-1) ?? {});
+        if (isCallable(token) && !isDeepInside) this.call(token, module, steps, receiver);
         if (token instanceof ObjectToken || token instanceof FunctionToken) this.useMembers(token, module, steps);
       });
     });
@@ -96,6 +100,7 @@ export class Exports {
       isConstructorLike(closure);
     const path: ExportStep[] = [...steps, { invoke: isNew ? 'new' : 'call' }];
     const registration = this.register(site, module, path);
+    const hasRoutes = registry.registrations[0]?.kind !== 'export';
     const count = fn.params.length + (fn.code.some(({ op }) => op === 'rest') ? SPARE_ARGUMENTS : 0);
     const result = registry.enter(
       registration,
@@ -103,7 +108,9 @@ export class Exports {
       (handler) =>
         Array.from({ length: count }, (_, index) => {
           const arg = heap.synthetic(site);
-          heap.feed(arg, { kind: 'input', handler, index });
+          // An exported controller's `req` is its framework's, and the routes that use it say what is in it.
+          if (!/^(?:req|res|ctx)$/.test(fn.params[index] ?? '') || !hasRoutes)
+            heap.feed(arg, { kind: 'input', handler, index });
           return arg;
         }),
       { receiver, isNew },

@@ -33,6 +33,9 @@ export class Imports {
   /** The installed files that are linked like the project's own. */
   followed = new Set<string>();
 
+  /** The objects whose fields are the globals of `vm` scripts. */
+  readonly contexts = new Map<SourceModule, Node>();
+
   constructor(private readonly linker: Linker) {}
 
   load(path: string): LinkedModule | undefined {
@@ -101,6 +104,8 @@ export class Imports {
   wireGlobal(node: Node, name: string): void {
     const { heap, libraries } = this.linker;
     const own = this.modules.get(node.frame.module.path);
+    const context = this.contexts.get(node.frame.module);
+    if (context) heap.feed(node, { kind: 'load', from: context, key: name, site: node });
     if (own && name === 'module') heap.feed(node, { kind: 'copy', from: own.module, site: node });
     else if (own && name === 'export.object') heap.feed(node, { kind: 'copy', from: own.namespace, site: node });
     else if (own && name === 'exports') heap.feed(node, { kind: 'copy', from: own.exported, site: node });

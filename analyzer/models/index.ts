@@ -25,6 +25,7 @@ import { LANGUAGE } from './language.js';
 import { NODE } from './node.js';
 import type { Row } from './row.js';
 import { UTILITIES } from './utilities.js';
+import { vm } from './vm.js';
 
 /** A framework is its rows, which lie idle until the scanned code imports it. */
 export interface Framework {
@@ -40,6 +41,7 @@ export interface Framework {
 export type Discovery = (isLate: boolean) => boolean;
 
 export const FRAMEWORKS: Framework[] = [
+  vm,
   http,
   fetchApi,
   express,

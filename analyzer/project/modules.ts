@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { at } from '../ir.js';
 import type { LoweredFile } from '../ir.js';
+import type { Site } from '../link/graph.js';
 import { lowerFile } from '../lower/index.js';
 import type { Place } from '../result.js';
 import { readText } from '../text.js';
@@ -59,6 +60,18 @@ export class ModuleStore {
       );
     }
   }
+}
+
+/** Code in a string, as a module whose every instruction stands where that string is run. */
+export function embeddedIn({ frame: { module, functionId }, id }: Site, text: string): SourceModule | undefined {
+  if (longestOpeningRun(text) > MAX_NESTING) return undefined;
+  const span = at(module.layout.spans, functionId).slice(2 * id, 2 * id + 2);
+  const { ir } = lowerFile('script.js', text);
+  return {
+    ...module,
+    ir,
+    layout: { ...module.layout, spans: ir.functions.map(({ code }) => code.flatMap(() => span)) },
+  };
 }
 
 const isJson = (path: string): boolean => path.endsWith('.json');

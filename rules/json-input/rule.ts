@@ -13,7 +13,10 @@ import type { Program } from '../../analyzer/program.js';
 import { expressApp, MEGABYTE, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
-const PARSERS: InputSink[] = [{ api: '{global:JSON.parse,secure-json-parse:{,parse},@hapi/bourne:parse,json5:parse}' }];
+const PARSERS: InputSink[] = [
+  { api: '{global:JSON.parse,secure-json-parse:{,parse},@hapi/bourne:parse,json5:parse}' },
+  { api: 'stream/consumers:json', input: 'result' },
+];
 const REPLY_PARSERS: InputSink[] = [{ api: 'global:fetch().json', input: 'result' }];
 
 /** `replies`: it serialises a reply. Where that echoes a body, the body's parser is the place to report. */

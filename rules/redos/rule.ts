@@ -7,7 +7,7 @@ import type { Pattern } from '../../analyzer/fold/constant.js';
 import type { Site } from '../../analyzer/link/graph.js';
 import { placeOf, stepAt } from '../../analyzer/places.js';
 import { ANY_CHARACTER } from '../../analyzer/regex/alphabet.js';
-import { stallMs } from '../../analyzer/regex/cost.js';
+import { slowInputWithin, stallMs } from '../../analyzer/regex/cost.js';
 import type { SlowVerdict } from '../../analyzer/regex/judge.js';
 import { mayBeSlow } from '../../analyzer/regex/plain.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
@@ -104,31 +104,31 @@ async function judge(
     const verdict = await context.regexes.judge({ source, flags, repeated, alphabet });
     if (verdict.kind === 'undecided') context.program.leaveUndecided(site, `${shown(pattern)}: ${verdict.reason}`);
     if (verdict.kind !== 'slow') continue;
-    const stall = describe(site, pattern, verdict);
     if (inputs.length === 0) {
       const headline = 'No known input reaches this regex';
-      stalls.push({ ...stall, ms: stallMs(verdict, NOMINAL_BYTES), atMost: 'low', headline });
+      stalls.push({ ...describe(site, pattern, verdict, NOMINAL_BYTES), atMost: 'low', headline });
     }
     for (const cause of inputs.filter((input) => input.alphabet === alphabet))
-      stalls.push({ ...stall, cause, ms: stallMs(verdict, cause.bytes) });
+      stalls.push({ ...describe(site, pattern, verdict, cause.bytes), cause });
   }
   return stalls;
 }
 
-function describe(site: Site, pattern: Pattern, verdict: SlowVerdict): Omit<Stall, 'ms'> {
-  const { degree, slowInput } = verdict;
+function describe(site: Site, pattern: Pattern, verdict: SlowVerdict, bytes: number): Stall {
+  const { degree } = verdict;
   const growth = degree === 'exponential' ? degree : (GROWTH[degree] ?? `degree-${degree} polynomial`);
   const isElsewhere = pattern.site.frame !== site.frame || placeOf(pattern.site).line !== placeOf(site).line;
   return {
     site,
     handler: 'event-loop',
     growth,
+    ms: stallMs(verdict, bytes),
     msAt: (bytes) => stallMs(verdict, bytes),
     problem: `${shown(pattern)} takes ${growth} time`,
     advice: adviceFor(pattern, verdict),
     doubt: Number(pattern.source.includes(UNKNOWN_TEXT)),
     related: isElsewhere ? [stepAt(pattern.site, 'the regex is defined here')] : [],
-    regex: { source: pattern.source, flags: pattern.flags, degree, slowInput },
+    regex: { source: pattern.source, flags: pattern.flags, degree, slowInput: slowInputWithin(verdict, bytes) },
   };
 }
 

@@ -4,7 +4,7 @@ import { upperBoundOf } from '../../analyzer/flow/iterations.js';
 import { MAGNITUDE } from '../../analyzer/flow/traits.js';
 import type { Site } from '../../analyzer/link/graph.js';
 import type { Program } from '../../analyzer/program.js';
-import { counterOf, hasSecondBound } from '../counters.js';
+import { counterOf, hasSecondBound, watchesTheClock } from '../counters.js';
 import { expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
@@ -62,6 +62,9 @@ app.get('/dice', (req, res) => {
 
 function* loops(program: Program): Generator<Stall> {
   for (const [site, loop] of program.instructions('loop', 'on lifelines')) {
+    if (!loop.awaits && watchesTheClock(site))
+      for (const cause of program.inputs(site, upperBoundOf(site), MAGNITUDE))
+        yield stall(site, cause, 1e6 * cause.maxValue, 'the client sets how long this loop spins');
     const counter = loop.awaits ? undefined : counterOf(site);
     if (counter === undefined || hasSecondBound(site, counter)) continue;
     const calls = site.frame.fn.code.filter(
