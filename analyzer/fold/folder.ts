@@ -156,7 +156,8 @@ export class Folder {
       this.building.set(cell, value);
       const edited =
         invocation.args.length > 0 ? this.fold(write, { invocation }).filter((text) => text !== UNKNOWN) : [];
-      if (edited.length > 0) value = edited;
+      // `part.source || part` folds to its source first, and then to what it would be if it had none.
+      if (edited.length > 0) value = edited.slice(0, value.length);
     }
     this.building.delete(cell);
     return value;

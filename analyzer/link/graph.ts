@@ -34,6 +34,8 @@ export const ROOM = { usual: 16, table: 256 };
 export class Slot {
   tokens: Token[] = [];
   room = ROOM.usual;
+  /** How many of the tokens take up that room; functions and regexes have their own. */
+  objects = 0;
   /** How many of the tokens the targets and watchers have had. */
   sent = 0;
   targets?: Slot[];

@@ -61,7 +61,8 @@ export class Heap {
     if (slot.isVague || (--this.stepsLeft < 0 && tokens.length > 0) || tokens.includes(token)) return;
     // One says that the value comes from unknown code, and more say no more.
     if (token instanceof ForeignToken && !token.isModule && tokens.filter(isForeign).length >= MAX_FOREIGN) return;
-    if (tokens.length >= slot.room && tokens.length >= extraRoomFor(token)) slot.isVague = true;
+    const room = extraRoomFor(token);
+    if (room > 0 ? tokens.length >= room : ++slot.objects > slot.room) slot.isVague = true;
     else if (tokens.push(token) === slot.sent + 1) this.pending.push(slot);
   }
 

@@ -1,4 +1,5 @@
 import { UNDEFINED } from '../ir.js';
+import type { FunctionIr, Instruction, ModuleIr } from '../ir.js';
 import type { SourceModule } from '../project/modules.js';
 import { Frame } from './graph.js';
 import type { Node } from './graph.js';
@@ -48,7 +49,7 @@ export class Imports {
     const site = { frame: top, id: UNDEFINED };
     const newObject = (): Node => heap.make(heap.synthetic(site), new ObjectToken('object', site));
     const [module, namespace] = [newObject(), newObject()];
-    heap.store(module, { key: 'exports', value: namespace, site });
+    if (!replacesExports(source.ir)) heap.store(module, { key: 'exports', value: namespace, site });
     const linked = {
       source,
       top,
@@ -112,4 +113,17 @@ export class Imports {
     else if (name === 'globalThis' || name === 'global') heap.add(node, libraries.globalObject);
     else heap.flow(heap.lookUp(libraries.globalObject, name), node);
   }
+}
+
+/** After `module.exports = …`, the object that `exports` started as is never seen again. */
+function replacesExports({ functions }: ModuleIr): boolean {
+  const code = functions[0]?.code ?? [];
+  const isGlobal = (made: Instruction | undefined, name: string): boolean =>
+    made?.op === 'global' && made.name === name;
+  const isReplaced = code.some(
+    (made) => made.op === 'store' && made.key === 'exports' && isGlobal(code[made.object], 'module'),
+  );
+  const usesFirst = ({ code: inner }: FunctionIr): boolean =>
+    inner.some((made) => isGlobal(made, 'exports') || isGlobal(made, 'export.object'));
+  return isReplaced && !functions.some(usesFirst);
 }
