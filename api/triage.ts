@@ -57,7 +57,7 @@ async function analyse(
   const { scan } = await import('./scan.js');
   try {
     // What a rule or a glob switches off would pass for "no path found".
-    const settings = { config: { ...config, rules: {}, ignore: [] }, deps: true, minSeverity: 'low' } as const;
+    const settings = { config: { ...config, rules: {}, ignore: [] }, deps: true, minSeverity: 'low' as const };
     const { result, root } = await scan({ ...settings, targets: [folder], cache, onProgress });
     const pathOf = pathsFrom(root, top);
     const locate = (path: string): string | undefined => (existsSync(join(top, path)) ? pathOf(path) : undefined);

@@ -2,7 +2,7 @@
 import { ELEMENT } from '../ir.js';
 import { optionsAt } from '../lifelines/body-limits.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
-import type { Reach } from '../lifelines/reach.js';
+import type { Reach, Trail } from '../lifelines/reach.js';
 import type { Handler, Site } from '../link/graph.js';
 import type { Api } from '../models/catalogue.js';
 import type { Input as InputRow } from '../models/row.js';
@@ -61,6 +61,7 @@ const UNREAD_LIMIT = 2 ** 20;
 
 /** Past this many hops through shared objects, a path is less sure. */
 const SURE_HOPS = 3;
+const MAX_ARGUMENT_DEPTH = 4;
 
 /** What a store says about its data, as against the data. */
 const SMALL_FIELD = /^(?:length|size|count|rowCount|affectedRows|insertId|_?id|status|statusCode|ok)$/;
@@ -117,7 +118,7 @@ export class Inputs {
 
   of({ state, origin }: Arrival, sink: Site): Input[] {
     const { keys } = state.path;
-    const reaching = (): Map<Lifeline, unknown> => this.reach.trailsTo(sink.frame);
+    const reaching = (): Map<Lifeline, Trail> => this.reach.trailsTo(sink.frame);
     if (origin.kind === 'stored') {
       const given = origin.call.rows.find((row) => row.gives)?.gives;
       if (given && state.wanted & OFFERED && !keys.includes('length'))
@@ -137,9 +138,13 @@ export class Inputs {
       });
     }
     const { handler, type, index } = origin;
-    const lifelines = this.reach.lifelinesOf(handler).filter((one) => !state.flow.perRequest || reaching().has(one));
+    const lifelines = this.reach
+      .lifelinesOf(handler)
+      .filter((one) => !state.flow.perRequest || comesAfter(reaching().get(one), handler, one));
     if (type) return lifelines.flatMap((lifeline) => this.ofRequest(lifeline, handler, type, state) ?? []);
-    if (!(state.wanted & OFFERED) || keys.includes('length')) return [];
+    // So far down, or under a private name, it is the package's own state that a caller handed back.
+    const isOwnState = keys.length > MAX_ARGUMENT_DEPTH || keys.some((key) => key.startsWith('_'));
+    if (!(state.wanted & OFFERED) || keys.includes('length') || isOwnState) return [];
     const size = { bytes: this.sizes.argument, limitedBy: "the assumed size of a library's argument" };
     return lifelines.map((lifeline) => input(lifeline, state, state.flow, 'argument', [String(index), ...keys], size));
   }
@@ -203,6 +208,12 @@ export class Inputs {
     const size = flow.gathered ? asDeployed(this.sizes, row.part, row) : ONE_CHUNK;
     return input(lifeline, state, flow, row.part, [], { ...size, format: flow.fields ? 'json' : 'raw' });
   }
+}
+
+/** Whether the trail starts in that handler or a later one, and so can see what it put on the request. */
+function comesAfter(trail: Trail | undefined, handler: Handler, { handlers }: Lifeline): boolean {
+  const reader = handlers.findLastIndex(({ frames }) => trail && frames.includes(trail.frame));
+  return trail !== undefined && reader >= handlers.indexOf(handler);
 }
 
 /** The innermost row on the path that marks input, and the rest of the path. */

@@ -49,6 +49,8 @@ export function iterationsAround({ frame, id }: Site, depth: number, inner: Fram
   for (const { call, row, timing, guessed } of depth > 0 ? frame.callers : []) {
     if (!call || timing !== 'now' || guessed) continue;
     if (row?.iterates) found.push(iterationOfCall(call));
+    // Of a function with several callers, one may loop and another pass the large collection.
+    else if (!row && frame.callers.filter((other) => !other.call?.frame.isInside(frame)).length > 1) continue;
     const recurses = [frame, ...inner].some((entered) => call.frame.isInside(entered));
     for (const outer of iterationsAround(call, depth - 1, [frame, ...inner]))
       found.push(recurses ? { ...outer, recurses } : outer);

@@ -27,7 +27,9 @@ export const textOf = (constant: Constant): string =>
 export function distinctConstants(constants: Constant[]): Constant[] {
   if (constants.length < 2) return constants;
   return [
-    ...new Map(constants.map((one) => [one instanceof Pattern ? UNKNOWN_TEXT + textOf(one) : one, one])).values(),
+    ...new Map<Constant, Constant>(
+      constants.map((one) => [one instanceof Pattern ? UNKNOWN_TEXT + textOf(one) : one, one]),
+    ).values(),
   ];
 }
 

@@ -13,6 +13,10 @@ const TAKES_A_SCHEMA = /^(?:validate|compile|attempt|plainToInstance|plainToClas
 
 const CALLBACK_NAME = /^(?:cb|callback|done|fn|handler|listener)$/;
 
+/** `contains(list, item)` is quadratic for a caller that loops, and not for the others. */
+const SEARCHES = /^(?:includes|indexOf|some|find|findIndex)$/;
+const MAX_SEARCH_HELPER = 16;
+
 const costs = new WeakMap<FunctionIr, number>();
 
 /**
@@ -82,6 +86,7 @@ function handles(module: ModuleIr, fn: FunctionIr, given: Set<ValueId>): boolean
         return made.index !== undefined && isGiven(made.object);
       case 'call':
         if (isGiven(made.callee)) return true;
+        if (SEARCHES.test(made.name) && isGiven(made.receiver) && fn.code.length <= MAX_SEARCH_HELPER) return true;
         if (/^(?:test|exec|call|apply|bind)$/.test(made.name) && isGiven(made.receiver)) return true;
         if (APPLIES_A_SCHEMA.test(made.name) && made.args.length > 0 && isGiven(made.receiver)) return true;
         if (TAKES_A_SCHEMA.test(made.name) && made.args.length > 0 && made.args.every(isGiven)) return true;

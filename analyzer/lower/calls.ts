@@ -5,7 +5,6 @@ import type { Builder } from './builder.js';
 import { lowerCompiledDecorators } from './decorators.js';
 import { lowerExpression, lowerTemplate, unwrap } from './expressions.js';
 import { ts } from './typescript.js';
-import { lowerVmScript } from './vm-scripts.js';
 
 interface Callee {
   name: string;
@@ -25,8 +24,6 @@ export function lowerCall(b: Builder, node: ts.CallExpression | ts.NewExpression
 
   const { focus, ...callee } = lowerCallee(b, node.expression);
   const args = argumentNodes.map((arg) => lowerExpression(b, ts.isSpreadElement(arg) ? arg.expression : arg));
-  const scripted = /^runIn(?:New)?Context$/.test(callee.name) ? lowerVmScript(b, argumentNodes, args[1]) : undefined;
-  if (scripted !== undefined) return scripted;
   const spreadAt = argumentNodes.findIndex(ts.isSpreadElement);
   const call = { op: 'call' as const, ...callee, args, ...(spreadAt >= 0 && { spreadAt }) };
   return b.emit(ts.isNewExpression(node) ? { ...call, receiver: undefined, isNew: true } : call, focus);

@@ -8,6 +8,8 @@ import { LibraryToken } from '../link/tokens.js';
 import { embeddedIn } from '../project/modules.js';
 import type { Framework } from './index.js';
 
+/** A script with a shorter time limit is how people run risky work safely. */
+const LONG_TIMEOUT_MS = 1000;
 const RUNS = /^runIn(?:New)?Context$/;
 
 export const vm: Framework = {
@@ -34,7 +36,10 @@ export const vm: Framework = {
 function linkScript(linker: Linker, call: Call): void {
   const compiled = call.receiver?.tokens.find((token) => token instanceof LibraryToken && token.call);
   const [code, context] = compiled instanceof LibraryToken ? [compiled.call?.args[0], call.args[0]] : call.args;
-  for (const text of new Folder().texts(code)) {
+  const folder = new Folder();
+  const timeouts = folder.fields(call.args.at(-1), 'timeout').map(({ value }) => folder.number(value) ?? 0);
+  if (call.args.at(-1) !== context && timeouts.some((ms) => ms < LONG_TIMEOUT_MS)) return;
+  for (const text of folder.texts(code)) {
     const script = context && !text.includes(UNKNOWN_TEXT) ? embeddedIn(call, text) : undefined;
     if (!script || !context) continue;
     const invocation = { call, callee: new Frame(script, 0), args: [], timing: 'now' as const };

@@ -236,7 +236,10 @@ class Application {
 }
 
 function exportOf({ exported, source, module }: LinkedModule, name: string): { value: Node; site: Site } | undefined {
-  const whole = name === 'default' && !source.ir.isEsm ? module.made?.stores.slice(1).at(-1) : undefined;
+  const whole =
+    name === 'default' && !source.ir.isEsm
+      ? module.made?.stores.findLast(({ value }) => !value.isSynthetic)
+      : undefined;
   return new Folder().fields(exported, name)[0] ?? whole;
 }
 
