@@ -74,7 +74,7 @@ export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): F
   ];
   const shape = digest(detector.id, expressionOf(site.frame.fn, site.id));
   const cost = costOf(stall);
-  const related = group.flatMap((one) => one.stall.related ?? []);
+  const related = [...new Set(group.flatMap((one) => one.stall.related ?? []))];
   if (isInput(cause) && cause.limitAt && stall.msAt)
     related.push(
       stepAt(cause.limitAt, `allows ${cause.maxCount < cause.bytes ? `${cause.maxCount} items` : size(cause.bytes)}`),
@@ -97,7 +97,7 @@ export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): F
     trace: steps.length > 0 ? [...steps, stepAt(site, `holds the ${handler.replace('-', ' ')}`)] : [],
     related: distinct(related),
     cost,
-    inputs: distinct(group.flatMap((one) => sourceOf(one.stall, idOf))).slice(0, MAX_INPUTS),
+    inputs: distinct(group.slice(0, MAX_INPUTS).flatMap((one) => sourceOf(one.stall, idOf))),
     ...(regex && { regex }),
   };
 }

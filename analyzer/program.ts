@@ -3,7 +3,7 @@ import { Inputs } from './flow/inputs.js';
 import type { Input, InputSizes } from './flow/inputs.js';
 import { UNCHANGED } from './flow/flow.js';
 import { Path } from './flow/path.js';
-import { MAX_STEPS, Search } from './flow/search.js';
+import { Search } from './flow/search.js';
 import { callsAlong } from './flow/trace.js';
 import type { Traits } from './flow/traits.js';
 import type { Pattern } from './fold/constant.js';
@@ -96,9 +96,8 @@ export class Program {
     if (!node) return [];
     const guard = node.frame === sink.frame ? instructionAt(sink).guard : 0;
     const { arrivals, exhausted } = this.search.from({ node, path, wanted, guard, flow: UNCHANGED });
-    const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival, sink));
-    if (exhausted && inputs.length === 0)
-      this.leaveUndecided(sink, `the search for input was given up after ${MAX_STEPS} steps`);
+    const inputs = this.sources.all(arrivals, sink);
+    if (exhausted && inputs.length === 0) this.leaveUndecided(sink, 'the search for input ran out of steps');
     return inputs;
   }
 

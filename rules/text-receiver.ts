@@ -6,18 +6,28 @@ import type { Program } from '../analyzer/program.js';
 
 const NAMES_TEXT = /(?:name|title|text|content|description|body|summary|label|message|line|str|string|email|slug)$/i;
 
+const known = new WeakMap<Call, boolean>();
+
 /** `x.search(q)` compiles `q` only if `x` is a string, and many an index or a router has a method of that name. */
 export function isCalledOnText(program: Program, call: Call): boolean {
+  if (!known.has(call)) known.set(call, hasTextReceiver(program, call));
+  return known.get(call) ?? false;
+}
+
+function hasTextReceiver(program: Program, call: Call): boolean {
   const { receiver, name } = call;
   if (!receiver || receiver.tokens.some((token) => !(token instanceof ForeignToken || token instanceof StateToken)))
     return false;
   return (
     looksLikeText(receiver) ||
     program.folder.texts(receiver).some((text) => text !== UNKNOWN_TEXT) ||
-    (name !== 'search' && receiver.tokens.length === 0) ||
+    (name !== 'search' && isAnItem(receiver)) ||
     program.inputs(call, receiver, TEXT).some(({ doubt }) => doubt === 0)
   );
 }
+
+/** `titles.filter((one) => one.match(q))` */
+const isAnItem = ({ param, frame }: Node): boolean => param === 0 && frame.callers.some(({ row }) => row?.iterates);
 
 function looksLikeText({ instruction: made, call }: Node): boolean {
   if (made?.op === 'concat') return true;

@@ -61,6 +61,7 @@ const UNREAD_LIMIT = 2 ** 20;
 
 /** Past this many hops through shared objects, a path is less sure. */
 const SURE_HOPS = 3;
+const MAX_ON_A_LIFELINE = 6;
 const MAX_ARGUMENT_DEPTH = 4;
 
 /** What a store says about its data, as against the data. */
@@ -116,7 +117,16 @@ export class Inputs {
     this.validators = new Validators(guards, this.earlier);
   }
 
-  of({ state, origin }: Arrival, sink: Site): Input[] {
+  all(arrivals: Arrival[], sink: Site): Input[] {
+    const found = new Map<Lifeline, Input[]>();
+    const hasRoom = (lifeline: Lifeline): boolean => (found.get(lifeline)?.length ?? 0) < MAX_ON_A_LIFELINE;
+    for (const arrival of arrivals)
+      for (const one of this.of(arrival, sink, hasRoom))
+        found.set(one.lifeline, [...(found.get(one.lifeline) ?? []), one]);
+    return [...found.values()].flat();
+  }
+
+  private of({ state, origin }: Arrival, sink: Site, hasRoom: (lifeline: Lifeline) => boolean): Input[] {
     const { keys } = state.path;
     const reaching = (): Map<Lifeline, Trail> => this.reach.trailsTo(sink.frame);
     if (origin.kind === 'stored') {
@@ -140,7 +150,7 @@ export class Inputs {
     const { handler, type, index } = origin;
     const lifelines = this.reach
       .lifelinesOf(handler)
-      .filter((one) => !state.flow.perRequest || comesAfter(reaching().get(one), handler, one));
+      .filter((one) => hasRoom(one) && (!state.flow.perRequest || comesAfter(reaching().get(one), handler, one)));
     if (type) return lifelines.flatMap((lifeline) => this.ofRequest(lifeline, handler, type, state) ?? []);
     // So far down, or under a private name, it is the package's own state that a caller handed back.
     const isOwnState = keys.length > MAX_ARGUMENT_DEPTH || keys.some((key) => key.startsWith('_'));

@@ -7,6 +7,9 @@ import { isOrdering } from './comparisons.js';
 import { COUNT, ITEMS } from './traits.js';
 import type { Traits } from './traits.js';
 
+/** Instructions. A larger function is a task of its own for each item, not a helper that searches. */
+const MAX_HELPER = 60;
+
 /** A loop, or a call that goes through a collection, with the value that says how many rounds it takes. */
 export interface Iteration {
   site: Site;
@@ -15,8 +18,8 @@ export interface Iteration {
   measure: Traits;
   /** Whether other work gets a turn between its rounds. */
   awaits: boolean;
-  /** It is around a site only by way of a function that calls itself. */
-  recurses?: true;
+  /** Seen from a site that it is around: the functions that each round enters on the way there. */
+  body?: Frame[];
 }
 
 export function iterationOfCall(call: Call): Iteration | undefined {
@@ -42,18 +45,23 @@ export function upperBoundOf(site: Site): Node | undefined {
 }
 
 /** The iterations whose body holds the site, in its own function or up to `depth` calls out. */
-export function iterationsAround({ frame, id }: Site, depth: number, inner: Frame[] = []): Iteration[] {
-  const found: (Iteration | undefined)[] = [];
+export function iterationsAround({ frame, id }: Site, depth: number, body: Frame[] = []): Iteration[] {
+  const found: Iteration[] = [];
+  const add = (iteration: Iteration | undefined, entered: Frame[]): unknown =>
+    iteration && found.push({ ...iteration, body: entered });
   for (let { loop } = instructionAt({ frame, id }); loop !== NO_LOOP; { loop } = instructionAt({ frame, id: loop }))
-    found.push(iterationOfLoop({ frame, id: loop }));
-  for (const { call, row, timing, guessed } of depth > 0 ? frame.callers : []) {
-    if (!call || timing !== 'now' || guessed) continue;
-    if (row?.iterates) found.push(iterationOfCall(call));
-    // Of a function with several callers, one may loop and another pass the large collection.
-    else if (!row && frame.callers.filter((other) => !other.call?.frame.isInside(frame)).length > 1) continue;
-    const recurses = [frame, ...inner].some((entered) => call.frame.isInside(entered));
-    for (const outer of iterationsAround(call, depth - 1, [frame, ...inner]))
-      found.push(recurses ? { ...outer, recurses } : outer);
+    add(iterationOfLoop({ frame, id: loop }), body);
+  if (depth <= 0 || body.includes(frame)) return found;
+  // Of a function with several callers, one may loop and another pass the large collection.
+  const isShared =
+    new Set(frame.callers.map(({ call }) => call).filter((call) => !call?.frame.isInside(frame))).size > 1;
+  const seen = new Set<Call>();
+  for (const { call, row, timing, guessed } of frame.callers) {
+    if (!call || timing !== 'now' || guessed || seen.has(call)) continue;
+    if (!call.frame.isInside(frame) && (isShared || (!row && frame.fn.code.length > MAX_HELPER))) continue;
+    seen.add(call);
+    if (row?.iterates) add(iterationOfCall(call), [frame, ...body]);
+    found.push(...iterationsAround(call, depth - 1, [frame, ...body]));
   }
-  return found.filter((iteration) => iteration !== undefined);
+  return found;
 }

@@ -10,10 +10,15 @@ import { advance, guardAt, Stepper } from './steps.js';
 import type { State, Visit } from './steps.js';
 import type { Traits } from './traits.js';
 
-/** Steps that the search from one sink may take, those in summaries that it is the first to need included. */
-export const MAX_STEPS = 30_000;
-/** Once an export's argument is found to get there, more of them tell little. */
-const STEPS_AFTER_AN_EXPORT = 2000;
+/** A step is one question about one value. Those in a summary count for the sink that is the first to need it. */
+const STEPS = {
+  forASink: 30_000,
+  /** What sinks get once the package has spent its own allowance, as one where everything reaches everything will. */
+  forALateSink: 3000,
+  forAPackage: 400_000,
+  afterAnInput: 3000,
+  forEachHandler: 60,
+};
 /** A value asked for more fields than this is a node of some tree, whose fields lead back to it in endless ways. */
 const MAX_PATHS_AT_A_NODE = 12;
 const MAX_ARRIVALS_AT_A_HANDLER = 12;
@@ -46,6 +51,8 @@ export class Search {
   private readonly arrivalsAt = new Map<Handler, number>();
   private nesting = 0;
   private stepsLeft = 0;
+  private stepsTaken = 0;
+  private hasFinding = false;
 
   constructor(
     private readonly guards: Guards,
@@ -56,9 +63,14 @@ export class Search {
   }
 
   from(start: State): Pick<Walk, 'arrivals' | 'exhausted'> {
-    this.stepsLeft = MAX_STEPS;
+    this.stepsLeft = this.stepsTaken < STEPS.forAPackage ? STEPS.forASink : STEPS.forALateSink;
+    this.hasFinding = false;
     this.arrivalsAt.clear();
-    return this.walk((visit) => visit(start));
+    const before = this.stepsTaken;
+    const result = this.walk((visit) => visit(start));
+    // Only the costly searches count, or a large package would run out just for being large.
+    if (this.stepsTaken - before < STEPS.forALateSink) this.stepsTaken = before;
+    return result;
   }
 
   private walk(begin: (visit: Visit) => void, scope?: Frame): Walk {
@@ -68,6 +80,7 @@ export class Search {
     const visit: Visit = (asked) => {
       const earlier = seen.get(asked.node);
       this.stepsLeft--;
+      this.stepsTaken++;
       if (asked.wanted === 0 || isDeadEnd(asked.node) || asked.flow.hops > MAX_HOPS) return;
       if (earlier && earlier.length >= MAX_PATHS_AT_A_NODE && asked.path.keys.length > 1 && !isRequestLike(asked))
         return;
@@ -109,9 +122,12 @@ export class Search {
     const count = origin.kind === 'input' ? (this.arrivalsAt.get(origin.handler) ?? 0) : 0;
     if (origin.kind === 'input') this.arrivalsAt.set(origin.handler, count + 1);
     if (count < MAX_ARRIVALS_AT_A_HANDLER) result.arrivals.push(arrival);
-    const isUnchecked = flow.maxLength === Infinity && flow.doubt === 0 && !path.keys.includes('length');
-    if (origin.kind === 'input' && !origin.type && isUnchecked && !this.hasRequests)
-      this.stepsLeft = Math.min(this.stepsLeft, STEPS_AFTER_AN_EXPORT);
+    if (origin.kind !== 'input' || (!origin.type && this.hasRequests)) return;
+    if (flow.maxLength < Infinity || flow.doubt > 1 || path.keys.includes('length')) return;
+    // The finding stands. What is left is to list its other lifelines, for as long as those keep turning up.
+    if (!this.hasFinding) this.stepsLeft = Math.min(this.stepsLeft, STEPS.afterAnInput);
+    else if (count === 0 && origin.type) this.stepsLeft += STEPS.forEachHandler;
+    this.hasFinding = true;
   }
 
   private toCallers(state: State, param: number, visit: Visit): void {
@@ -168,7 +184,7 @@ export class Search {
     }, frame);
     this.nesting--;
     // One that was cut short for want of steps deserves another try, unless it had most of them.
-    if (this.stepsLeft < 0 && stepsLeft < MAX_STEPS / 2) byTraits.delete(key);
+    if (this.stepsLeft < 0 && stepsLeft < STEPS.forASink / 2) byTraits.delete(key);
     else byTraits.set(key, summary);
     return summary;
   }

@@ -1,10 +1,10 @@
 /** One step backward: from a value to those that it is made of. */
 import { UNKNOWN_TEXT } from '../fold/constant.js';
 import type { Folder } from '../fold/folder.js';
-import { ALWAYS, ELEMENT, KEY } from '../ir.js';
+import { ALWAYS, ELEMENT, KEY, THIS } from '../ir.js';
 import type { GuardId, Instruction, InstructionOf } from '../ir.js';
-import { instructionAt } from '../link/graph.js';
-import type { Call, Inflow, Node, Site } from '../link/graph.js';
+import { instructionAt, Node } from '../link/graph.js';
+import type { Call, Inflow, Site, Slot } from '../link/graph.js';
 import { isList } from '../link/registry.js';
 import { isPerRequest, LibraryToken, ObjectToken } from '../link/tokens.js';
 import type { Token } from '../link/tokens.js';
@@ -108,14 +108,17 @@ export class Stepper {
     const { first, rest } = path;
     const flow = isPerRequest(token) ? PER_REQUEST : undefined;
     if (path.isWhole && wanted & ITEMS) this.size(state, token, visit);
-    for (const { source, except, site } of token.spreads ?? [])
-      if (!except.includes(first ?? '')) visit(advance(state, source, { guard: guardAt(state, source, site), flow }));
+    for (const { source, except, site, holder } of token.spreads ?? [])
+      if (!isGuessed(holder) && !except.includes(first ?? ''))
+        visit(advance(state, source, { guard: guardAt(state, source, site), flow }));
     if (first === undefined || !rest) return;
 
     const effect = token instanceof LibraryToken && token.call?.rows.find((row) => row.effect && !row.flows)?.effect;
-    for (const { key, value, index, site } of first === KEY || first === DEEP ? token.stores : token.storesAt(first)) {
+    for (const { key, value, index, site, holder } of first === KEY || first === DEEP
+      ? token.stores
+      : token.storesAt(first)) {
       const from = first === KEY ? index : value;
-      if (!from) continue;
+      if (!from || isGuessed(holder)) continue;
       const change: Change = {
         path: first === DEEP ? path : rest,
         guard: guardAt(state, from, site),
@@ -136,6 +139,8 @@ export class Stepper {
     const path = state.path.under(key);
     if ((key === 'length' || key === 'size') && state.wanted & COUNT)
       visit(advance(state, object, { wanted: ITEMS, guard }));
+    // `req.query.length` is a parameter like any other; any other length only follows from the input.
+    if (key === 'length' && !/^(?:query|params)$/.test(nameOf(object))) return;
     const wanted = state.wanted & ~(key === 'length' || key === 'size' ? COUNT : 0);
     const loaded = advance(state, object, { path, wanted, guard, flow: key === ELEMENT ? PICKED : undefined });
     visit(loaded);
@@ -170,9 +175,14 @@ export class Stepper {
   private size(state: State, token: Token, visit: Visit): void {
     if (!(token instanceof ObjectToken)) return;
     const call = token.site.frame.node(token.site.id).call;
+    // One that each round makes anew does not grow with the rounds, unless it starts as a copy of the last.
+    const madeWithin = token.spreads ? [] : iterationsAround(token.site, 1);
     const filling = token.stores
       .filter(({ key }) => key === ELEMENT)
-      .flatMap(({ site }) => iterationsAround(site, 1).slice(0, 1));
+      .flatMap(({ site }) => iterationsAround(site, 1).slice(0, 1))
+      .filter(
+        ({ site }) => !madeWithin.some((around) => around.site.frame === site.frame && around.site.id === site.id),
+      );
     for (const iteration of [call && iterationOfCall(call), ...filling]) {
       if (!iteration) continue;
       const { extent, measure, site } = iteration;
@@ -180,6 +190,14 @@ export class Stepper {
     }
   }
 }
+
+function nameOf({ instruction: made }: Node): string {
+  return made?.op === 'load' ? made.key : made?.op === 'param' || made?.op === 'outer' ? made.name : '';
+}
+
+/** A store through a value that could be almost any object says little about any one of them. */
+const isGuessed = (holder: Slot | undefined): boolean =>
+  holder !== undefined && holder.isVague && !(holder instanceof Node && holder.param === THIS);
 
 /** The guard under which `from` is used at `site`. */
 export const guardAt = (state: State, from: Node, site: Site): GuardId =>

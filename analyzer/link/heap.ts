@@ -140,6 +140,7 @@ export class Heap {
       else this.storesByKey.set(store.key, [store]);
     }
     let holders = 0;
+    store.holder = object;
     this.watch(object, (token) => {
       // A base class stores on each of its subclasses; any other store with many targets would only mix them.
       const isInstance = token instanceof ObjectToken && token.kind === 'instance' && store.key !== ELEMENT;
@@ -157,6 +158,7 @@ export class Heap {
   spread(object: Slot, spread: Spread): void {
     const sources = new Slot();
     let targets = 0;
+    spread.holder = object;
     sources.room = MAX_MIXED;
     this.flow(spread.source, sources);
     this.watch(object, (token) => {

@@ -10,12 +10,15 @@ export interface Store {
   value: Node;
   /** What computes the key, if it is not written out. */
   index?: Node;
+  /** The value that it is stored through. */
+  holder?: Slot;
   site: Site;
 }
 
 export interface Spread {
   source: Node;
   except: string[];
+  holder?: Slot;
   site: Site;
 }
 

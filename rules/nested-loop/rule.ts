@@ -2,13 +2,13 @@ import type { Stall } from '../../analyzer/detector.js';
 import type { Input } from '../../analyzer/flow/inputs.js';
 import { iterationOfCall, iterationOfLoop, iterationsAround } from '../../analyzer/flow/iterations.js';
 import type { Iteration } from '../../analyzer/flow/iterations.js';
-import { accessOf } from '../../analyzer/flow/limits.js';
 import { ITEMS } from '../../analyzer/flow/traits.js';
 import { stepAt } from '../../analyzer/places.js';
 import type { Program } from '../../analyzer/program.js';
 import { counterOf, summands } from '../counters.js';
 import { apiName, expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
+import { isSameEachRound } from './invariance.js';
 
 /** A five-digit number and its comma. */
 export const BYTES_PER_ITEM = 6;
@@ -67,12 +67,17 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
     };
     for (const { inner, ns, name } of iterationsIn(program))
       for (const outer of iterationsAround(inner.site, MAX_CALL_DEPTH)) {
-        if (outer.awaits || sharesCursor(inner, outer) || isOfOneItem(inner, outer)) continue;
-        const rounds = inputsOf(outer);
-        for (const cause of rounds.length > 0 ? inputsOf(inner) : []) {
+        if (outer.awaits || sharesCursor(inner, outer) || !isSameEachRound(inner.extent, outer)) continue;
+        const rounds = new Map(
+          inputsOf(outer)
+            .toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes)
+            .map((input) => [input.lifeline, input]),
+        );
+        const related = [stepAt(outer.site, 'the outer iteration is here')];
+        for (const cause of rounds.size > 0 ? inputsOf(inner) : []) {
           // An inner collection that took more picks to get at is part of an outer item, and all those add up to one input.
-          const around = rounds.find(({ lifeline, picks }) => lifeline === cause.lifeline && picks >= cause.picks);
-          if (!around) continue;
+          const around = rounds.get(cause.lifeline);
+          if (!around || around.picks < cause.picks) continue;
           const msAt = (bytes: number): number => pairsMs(itemsIn(around, bytes), itemsIn(cause, bytes), ns);
           yield {
             site: inner.site,
@@ -84,7 +89,7 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
             growth: 'quadratic',
             problem: `${name} goes through a collection from input once for each item of one`,
             advice: 'Look the items up in a `Set` or a `Map`, or refuse more than 2,000 of them before this line.',
-            related: [stepAt(outer.site, 'the outer iteration is here')],
+            related,
           };
         }
       }
@@ -125,18 +130,6 @@ function* iterationsIn(program: Program): Generator<{ inner: Iteration; ns: numb
       const inner = { site, extent: site.frame.node(source), measure: ITEMS, awaits: false };
       yield { inner, ns: NS.scripted, name: 'this copy' };
     }
-}
-
-/** `lines.filter((line) => line.includes(x))` and `keys.map((key) => ({ ...table[key] }))` look at each part once. */
-function isOfOneItem({ extent }: Iteration, { site, recurses }: Iteration): boolean {
-  const { root } = accessOf(extent);
-  const made = root.instruction;
-  // So does a walk of a tree, but for a list that all its calls share.
-  if (recurses) return made?.op !== 'outer';
-  const isCallback = root.frame.callers.some(({ call }) => call === site);
-  if (made?.op === 'load') return isCallback || (root.frame === site.frame && made.loop === site.id);
-  const itemParam = site.frame.node(site.id).call?.name.startsWith('reduce') ? 1 : 0;
-  return isCallback && root.param === itemParam;
 }
 
 /** `while (i < n) { while (i < n) i++ }` goes through its input once. */

@@ -30,6 +30,7 @@ export interface Validator {
 
 export class Validators {
   private readonly reader: SchemaReader;
+  private readonly byLifeline = new Map<Lifeline, Map<Handler | undefined, Validator[]>>();
   private readonly known = new Map<Token, Validator[]>();
 
   constructor(
@@ -40,7 +41,14 @@ export class Validators {
   }
 
   /** Those that run before the handler, or all of the lifeline's. */
-  on({ chain, handlers }: Lifeline, handler?: Handler): Validator[] {
+  on(lifeline: Lifeline, handler?: Handler): Validator[] {
+    const byHandler = this.byLifeline.get(lifeline) ?? new Map<Handler | undefined, Validator[]>();
+    const validators = byHandler.get(handler) ?? this.find(lifeline, handler);
+    this.byLifeline.set(lifeline, byHandler.set(handler, validators));
+    return validators;
+  }
+
+  private find({ chain, handlers }: Lifeline, handler?: Handler): Validator[] {
     const declared = chain
       .flatMap(({ registration }) => registration.validated ?? [])
       .map(({ fields, schema }) => ({ shape: under(fields, this.reader.read(schema)) }));
