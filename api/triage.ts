@@ -7,14 +7,17 @@ import type { Ignore, TriageResult } from '../classifier/triage/result.js';
 import type { TriageSources } from '../classifier/triage/triage.js';
 import { noAdvisories, withFilledStore, type DatabaseOptions } from './advisories.js';
 import type { Config } from './config.js';
+import type { ConfirmOptions } from './confirm.js';
 import { folderWith, pathsFrom } from './report-paths.js';
-import type { ScanOptions } from './scan.js';
+import type { Scan, ScanOptions } from './scan.js';
 
 export interface TriageOptions extends DatabaseOptions, Pick<ScanOptions, 'cache' | 'config' | 'onProgress'> {
   /** A project's folder, one of its workspaces, or a lockfile. By default the working folder. */
   target?: string | undefined;
   /** In place of those in the project's config. */
   ignore?: Ignore[] | undefined;
+  /** RUNS the project, to try each slow input that reaches an advisory. Adds to the config's `confirm` settings. */
+  confirm?: boolean | ConfirmOptions | undefined;
 }
 
 /** Says which advisories affect a project's locked packages, and which of those can hold a handler from a request. */
@@ -33,18 +36,23 @@ export async function triage(options: TriageOptions = {}): Promise<TriageResult>
     });
   const config = await loadConfig({ targets: [project.folder], config: options.config });
   const ignores = options.ignore ?? config.triage?.ignore ?? [];
-  return triageProject(project, {
+  let scanned: Scan | undefined;
+  const keep = (scan: Scan): Scan => (scanned = scan);
+  const result = await triageProject(project, {
     advisoriesFor,
-    analyse: () => analyse(project, config, options),
+    analyse: () => analyse(project, { ...options, config }, keep),
     ignores,
     now: new Date(),
   });
+  if (!options.confirm || !scanned) return result;
+  const { confirmReached } = await import('./triage-confirm.js');
+  return confirmReached(result, scanned, { ...config.confirm, ...(options.confirm !== true && options.confirm) });
 }
 
 async function analyse(
   { folder, lockfile }: Project,
-  config: Config,
-  { cache, onProgress }: TriageOptions,
+  { config, cache, onProgress }: Omit<TriageOptions, 'config'> & { config: Config },
+  keep: (scan: Scan) => Scan,
 ): Promise<Analysis> {
   const top = dirname(lockfile);
   if (existsSync(join(top, '.pnp.cjs'))) {
@@ -58,7 +66,7 @@ async function analyse(
   try {
     // What a rule or a glob switches off would pass for "no path found".
     const settings = { config: { ...config, rules: {}, ignore: [] }, deps: true, minSeverity: 'low' as const };
-    const { result, root } = await scan({ ...settings, targets: [folder], cache, onProgress });
+    const { result, root } = keep(await scan({ ...settings, targets: [folder], cache, onProgress }));
     const pathOf = pathsFrom(root, top);
     const locate = (path: string): string | undefined => (existsSync(join(top, path)) ? pathOf(path) : undefined);
     return { result, locate };

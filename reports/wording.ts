@@ -54,7 +54,7 @@ function otherLifelines([first, ...others]: string[]): string {
   return rest > 0 ? `${names.join(', ')} and ${number(rest)} more` : someOf(names, 3);
 }
 
-const CONFIRMATIONS: Record<Confirmation['status'], string> = {
+export const CONFIRMATIONS: Record<Confirmation['status'], string> = {
   confirmed: 'confirmed',
   'not-reproduced': 'not reproduced',
   inconclusive: 'inconclusive',

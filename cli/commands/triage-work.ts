@@ -9,6 +9,7 @@ import { triageHtml } from '../../reports/triage/html.js';
 import { triageMarkdown } from '../../reports/triage/markdown.js';
 import { openVex } from '../../reports/triage/openvex.js';
 import { triagePretty, triageSummary } from '../../reports/triage/pretty.js';
+import { confirmingOf, whileConfirming } from '../confirm.js';
 import { EXIT } from '../exit-codes.js';
 import { progressLine } from '../progress.js';
 import { terminalOf } from '../terminal.js';
@@ -17,8 +18,12 @@ import type { TriageFlags } from './triage.js';
 
 export async function runTriage(target = '.', flags: TriageFlags): Promise<number> {
   const { db, cache, config } = flags;
+  const options = { target, db, cache, config };
+  const confirming = confirmingOf(flags);
   const progress = progressLine();
-  const result = await triage({ target, db, cache, config, onProgress: progress.update }).finally(progress.clear);
+  const result = await (confirming
+    ? whileConfirming(confirming, (confirm) => triage({ ...options, confirm, onProgress: confirm.onProgress }))
+    : triage({ ...options, onProgress: progress.update }).finally(progress.clear));
   const folder = existsSync(target) && statSync(target).isFile() ? dirname(target) : target;
 
   await publish(flags, {

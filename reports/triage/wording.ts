@@ -1,4 +1,5 @@
 /** What the formats for people say, as plain text that is not yet escaped. */
+import type { Confirmation } from '../../analyzer/result.js';
 import { CATEGORIES } from '../../classifier/advisory.js';
 import { groupBy } from '../../classifier/group-by.js';
 import {
@@ -10,7 +11,7 @@ import {
   type TriageResult,
 } from '../../classifier/triage/result.js';
 import { advisories, VECTOR_NAMES } from '../advisories/wording.js';
-import { count, number, shortened, someOf, stall } from '../wording.js';
+import { CONFIRMATIONS, count, duration, number, shortened, someOf, stall } from '../wording.js';
 
 export const REACH_NAMES: Record<Reach, string> = {
   reached: 'reached',
@@ -72,8 +73,9 @@ export function remedy({ category }: TriagedAdvisory, { package: name, fixedIn }
 /** `pathOf` turns a path from the triaged folder into the one to show. */
 export function factsOf(advisory: TriagedAdvisory, install: Install, pathOf = (file: string): string => file): Fact[] {
   const { reach, reason, findings, chains } = install;
-  const stalls = findings.slice(0, MOST.findings).map(({ lifelines, file, line, cost }) => {
-    return `${someOf(lifelines, 2)} reaches ${pathOf(file)}:${line}, and can stall ${stall(cost).replace(/^(about|under)/, 'for $1')}`;
+  const stalls = findings.slice(0, MOST.findings).map(({ lifelines, file, line, cost, confirmation }) => {
+    const trial = confirmation ? `; ${trialText(confirmation)}` : '';
+    return `${someOf(lifelines, 2)} reaches ${pathOf(file)}:${line}, and can stall ${stall(cost).replace(/^(about|under)/, 'for $1')}${trial}`;
   });
   const routes = chains
     .slice(0, MOST.chains)
@@ -88,6 +90,11 @@ export function factsOf(advisory: TriagedAdvisory, install: Install, pathOf = (f
     ...listed('via', routes),
     ...listed('fix', [remedy(advisory, install)]),
   ];
+}
+
+function trialText({ status, reason, ms, cutOff }: Confirmation): string {
+  const detail = ms === undefined ? reason : `it held for ${cutOff ? 'over ' : ''}${duration(ms)}`;
+  return [CONFIRMATIONS[status], detail].filter(Boolean).join(': ');
 }
 
 export function verdict({ advisories: all, malicious, project }: TriageResult): string {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { triage } from '../../api/index.js';
 import { affecting, imported, osvRecord, packageLock } from '../support/advisories.js';
 import { project } from '../support/project.js';
@@ -48,6 +48,13 @@ test('a ReDoS that a request reaches ranks first, and a modelled framework is ne
   expect(advisories[0]!.installs[0]!.findings).toMatchObject([
     { file: 'node_modules/fed/index.js', lifelines: ['POST /signup'] },
   ]);
+});
+
+test('a project with a malicious package is not run to confirm', async () => {
+  const { db } = await imported([osvRecord('fed', affecting('fed')), osvRecord('MAL-1', affecting('idle'))]);
+  const onStart = vi.fn();
+  const { notes } = await triage({ target: project(SHOP), db, cache: false, confirm: { onStart } });
+  expect([notes, onStart.mock.calls]).toEqual([[expect.stringContaining('is not run')], []]);
 });
 
 test("ignores come from the project's config, and a mistake in one is an error", async () => {
