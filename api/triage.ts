@@ -67,7 +67,6 @@ async function analyse(
     // What a rule or a glob switches off would pass for "no path found".
     const settings = { config: { ...config, rules: {}, ignore: [] }, deps: true, minSeverity: 'low' as const };
     const { result, root } = keep(await scan({ ...settings, targets: [folder], cache, onProgress }));
-    const { result, root } = keep(await scan({ ...settings, targets: [folder], cache, onProgress }));
     const pathOf = pathsFrom(root, top);
     const locate = (path: string): string | undefined => (existsSync(join(top, path)) ? pathOf(path) : undefined);
     return { result, locate };
