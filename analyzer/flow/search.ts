@@ -135,10 +135,9 @@ export class Search {
     const objects = param === THIS ? node.tokens.filter((token) => token instanceof ObjectToken) : [];
     // A method's callers lead to the same objects by a longer way.
     for (const token of objects) this.stepper.contents(state, token, visit);
-    if (objects.length > 0) return;
     for (const invocation of node.frame.callers) {
       const given = argumentOf(invocation, param);
-      if (!given) continue;
+      if (!given || (objects.length > 0 && !invocation.handler)) continue;
       const { call, callee, guessed, handler } = invocation;
       const guard = call ? guardAt({ ...state, guard: ALWAYS }, given, call) : ALWAYS;
       const move = call && !handler ? { kind: 'argument' as const, site: call, name: callee.fn.name } : undefined;

@@ -7,7 +7,7 @@ import type { Linker } from './linker.js';
 import { isCallable } from './registry.js';
 import { BoundToken, FunctionToken, LibraryToken, ObjectToken, RegexToken } from './tokens.js';
 import type { Token } from './tokens.js';
-import { registerLoneHandler, takesRequests } from './unplaced-handlers.js';
+import { registerLoneHandler, takesContext, takesRequests } from './unplaced-handlers.js';
 
 /** Enough for `module.group.make().method()`. */
 const MAX_STEPS = 6;
@@ -91,7 +91,7 @@ export class Exports {
     const identity = `${site.frame.module.path} ${functionId} ${JSON.stringify(steps.slice(0, 2))}`;
     if (this.called.has(identity)) return;
     this.called.add(identity);
-    if (takesRequests(fn)) return registerLoneHandler(this.linker, token, closure, receiver);
+    if (takesRequests(fn) || takesContext(fn)) return registerLoneHandler(this.linker, token, closure, receiver);
 
     const prototypes = closure.fields.get('prototype')?.tokens ?? [];
     const isNew =

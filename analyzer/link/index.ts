@@ -1,6 +1,7 @@
 import type { Catalogue } from '../models/catalogue.js';
 import { CALL } from '../models/catalogue.js';
 import type { Framework } from '../models/index.js';
+import { isForBrowsers } from '../project/browser-code.js';
 import type { Package, Project } from '../project/project.js';
 import { explainsCall } from './apply-rows.js';
 import { callComputedMethod, importComputed, isComputedImport } from './computed.js';
@@ -33,7 +34,8 @@ export function link(
   const linker = new Linker(project, unit, catalogue);
   linker.imports.followed = followed;
   const exports = new Exports(linker);
-  for (const path of unit.roots) linker.imports.load(path);
+  for (const path of unit.roots)
+    if (unit.entries.includes(path) || !isForBrowsers(project.modules.load(path))) linker.imports.load(path);
   const fallbacks = new Fallbacks(linker);
   const discoveries = frameworks.flatMap(({ discover }) => (discover ? [discover(linker)] : []));
   const publish = (): void => {

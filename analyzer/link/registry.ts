@@ -1,4 +1,4 @@
-import { ELEMENT } from '../ir.js';
+import { ELEMENT, THIS } from '../ir.js';
 import type { ApiPath, Registers } from '../models/row.js';
 import type { Frame, Handler, Node, Registration, Slot } from './graph.js';
 import { keysOverlap } from './keys.js';
@@ -6,7 +6,7 @@ import type { Heap } from './heap.js';
 import type { Linker } from './linker.js';
 import { BoundToken, FunctionToken, ObjectToken, Token } from './tokens.js';
 
-export type Signature = Pick<Registers, 'params' | 'takesErrors'>;
+export type Signature = Pick<Registers, 'params' | 'takesErrors' | 'self'>;
 
 export const isCallable = (token: Token): boolean => token instanceof FunctionToken || token instanceof BoundToken;
 
@@ -34,7 +34,11 @@ export class Registry {
   constructor(private readonly linker: Linker) {}
 
   /** Calls each function among the items, however deep in arrays, as the framework would. */
-  add(described: Omit<Registration, 'handlers'>, { params, takesErrors }: Signature, receiver?: Node): Registration {
+  add(
+    described: Omit<Registration, 'handlers'>,
+    { params, takesErrors, self }: Signature,
+    receiver?: Node,
+  ): Registration {
     const { heap } = this.linker;
     const registration = this.open(described);
     const seen = new Set<Token>();
@@ -45,9 +49,11 @@ export class Registry {
         if (isList(token)) return visit(heap.lookUp(token, ELEMENT));
         if (!isCallable(token)) return;
         const handlesErrors = takesErrors && token instanceof FunctionToken && token.fn.params.length > params.length;
-        const types = handlesErrors ? ['', ...params] : params;
+        const usesThis = self && token instanceof FunctionToken && (token.fn.params[0] ?? 'next') === 'next';
+        const types = handlesErrors ? ['', ...params] : params.slice(usesThis ? 1 : 0);
         this.enter(registration, token, (handler) => types.map((type, index) => this.input(handler, index, type)), {
           receiver,
+          self: usesThis ? self : undefined,
         });
       });
     registration.items.forEach(visit);
@@ -86,12 +92,13 @@ export class Registry {
     registration: Registration,
     token: Token,
     argumentsFor: (handler: Handler) => (Node | undefined)[],
-    how: { receiver?: Node; isNew?: boolean } = {},
+    how: { receiver?: Node; self?: ApiPath; isNew?: boolean } = {},
   ): Node {
     const handler: Handler = { registration, token, frames: [] };
     const result = this.linker.heap.synthetic(registration.site);
     registration.handlers.push(handler);
-    const request = { ...how, call: registration.call, args: argumentsFor(handler), result, handler };
+    const receiver = how.self ? this.input(handler, THIS, how.self) : how.receiver;
+    const request = { ...how, receiver, call: registration.call, args: argumentsFor(handler), result, handler };
     this.linker.calls.invoke(token, { ...request, timing: 'later' });
     return result;
   }

@@ -1,6 +1,7 @@
 /** Handlers that are known by their shape, where the code that mounts them cannot be seen. */
 import type { FunctionIr } from '../ir.js';
 import { EXPRESS_HANDLER, HTTP_VERBS } from '../models/frameworks/express.js';
+import { KOA_HANDLER } from '../models/frameworks/koa.js';
 import { literalOf } from './endpoints.js';
 import type { Call, Node } from './graph.js';
 import type { Linker } from './linker.js';
@@ -10,6 +11,8 @@ import type { Token } from './tokens.js';
 export const takesRequests = ({ params: [first = '', second = ''] }: FunctionIr): boolean =>
   /^_?req(?:uest)?$/i.test(first) && /^_?(?:res|resp|response|reply)$/i.test(second);
 
+export const takesContext = ({ params }: FunctionIr): boolean => params.join() === 'ctx,next';
+
 /** Makes `token`, which is or binds `closure`, a lifeline of its own. */
 export function registerLoneHandler(linker: Linker, token: Token, closure: FunctionToken, receiver?: Node): void {
   const { heap, registry } = linker;
@@ -17,7 +20,11 @@ export function registerLoneHandler(linker: Linker, token: Token, closure: Funct
   const items = [heap.make(heap.synthetic(site), token)];
   const isMounted = registry.registrations.some(({ handlers }) => handlers.some((handler) => handler.token === token));
   if (!isMounted)
-    registry.add({ site, framework: 'http', kind: 'route', method: 'ALL', items }, EXPRESS_HANDLER, receiver);
+    registry.add(
+      { site, framework: 'http', kind: 'route', method: 'ALL', items },
+      takesContext(closure.fn) ? KOA_HANDLER : EXPRESS_HANDLER,
+      receiver,
+    );
 }
 
 /** `anything.get('/path', (req, res) => …)` adds a route, though it is not known to what. */

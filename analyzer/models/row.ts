@@ -96,6 +96,8 @@ export interface Registers {
   params: ApiPath[];
   /** The same for a handler with exactly one more parameter, which comes first and is an error. */
   takesErrors?: true;
+  /** The type of `this`, for a handler that declares only the later parameters, as in Koa 1. */
+  self?: ApiPath;
   /** Middleware that runs for all the router's routes, whether they were added before it or after. */
   first?: true;
   /** It mounts only a router that nothing else mounts. */

@@ -32,6 +32,8 @@ export interface Package {
   manifest?: Manifest;
   /** Where linking starts: its entry points first, then the rest of its server-side code. */
   roots: string[];
+  /** The roots that the package or the user names, which are linked whatever they look like. */
+  entries: string[];
   /** Every source file in it, those left out too. */
   files: string[];
   /** The modules whose exports take input: none unless this is the scanned package, and public. */
@@ -128,6 +130,7 @@ export class Project {
       folder,
       manifest,
       roots: [...new Set([...configured, ...started, ...modules, ...served])].filter((path) => !this.isIgnored(path)),
+      entries: [...configured, ...started, ...modules, ...this.targets],
       files,
       exported: isScanned && !manifest?.private ? modules : [],
     };

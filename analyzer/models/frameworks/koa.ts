@@ -4,9 +4,9 @@ import type { BodyLimit, Registers, Row } from '../row.js';
 import { VERBS } from './express.js';
 import { COOKIES, HEADERS, PARAMS, QUERY, RAW_URL } from './http.js';
 
-const HANDLER = { params: ['koa#Context:', 'koa#Next:'] };
-const ROUTE: Registers = { kind: 'route', path: '0', handlers: ['1+'], ...HANDLER };
-const USE: Registers = { kind: 'middleware', path: '0', handlers: ['*'], ...HANDLER };
+export const KOA_HANDLER = { params: ['koa#Context:', 'koa#Next:'], self: 'koa#Context:' };
+const ROUTE: Registers = { kind: 'route', path: '0', handlers: ['1+'], ...KOA_HANDLER };
+const USE: Registers = { kind: 'middleware', path: '0', handlers: ['*'], ...KOA_HANDLER };
 const PREFIX: Registers = { kind: 'prefix', handlers: [], params: [] };
 const CHAINS = ['this -> result'];
 
@@ -45,7 +45,7 @@ export const koa: Framework = {
     {
       api: 'koa#Router:param',
       flows: CHAINS,
-      registers: { kind: 'middleware', handlers: ['1'], params: ['koa#Param:', ...HANDLER.params], first: true },
+      registers: { kind: 'middleware', handlers: ['1'], params: ['koa#Param:', ...KOA_HANDLER.params], first: true },
     },
     { api: 'koa#Router:{routes,middleware}', flows: CHAINS },
     { api: 'koa#Router:allowedMethods', flows: [] },
