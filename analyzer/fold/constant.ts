@@ -33,6 +33,13 @@ export function distinctConstants(constants: Constant[]): Constant[] {
   ];
 }
 
+/** Those with the fewest unknown parts: the others are mostly the same ones, seen along a way that no run takes. */
+export function bestKnown<T extends Constant>(constants: T[]): T[] {
+  const gaps = constants.map((constant) => textOf(constant).split(UNKNOWN_TEXT).length);
+  const fewest = Math.min(...gaps);
+  return constants.filter((_, index) => gaps[index] === fewest);
+}
+
 /** One table of patterns may be long, but choices in several places multiply into strings that no run ever makes. */
 const MAX_ALONE = 512;
 const MAX_COMBINED = 16;

@@ -5,7 +5,7 @@ import type { Instruction, InstructionOf, ValueId } from '../ir.js';
 import type { Call, Inflow, Invocation, Node } from '../link/graph.js';
 import { LibraryToken, RegexToken } from '../link/tokens.js';
 import type { Store, Token } from '../link/tokens.js';
-import { combinations, distinctConstants, Pattern, textOf, UNKNOWN } from './constant.js';
+import { bestKnown, combinations, distinctConstants, Pattern, textOf, UNKNOWN } from './constant.js';
 import type { Constant } from './constant.js';
 import { foldBinary, foldConcat, foldField, foldUnary, METHODS } from './operations.js';
 
@@ -57,7 +57,7 @@ export class Folder {
   patternsOf(token: Token): Pattern[] {
     const compiled = token instanceof LibraryToken && token.call?.name === 'RegExp' ? token.call.result : undefined;
     const node = token instanceof RegexToken ? token.site.frame.node(token.site.id) : compiled;
-    return node ? this.foldWithin(STEPS.pattern, node).filter((value) => value instanceof Pattern) : [];
+    return node ? bestKnown(this.foldWithin(STEPS.pattern, node).filter((value) => value instanceof Pattern)) : [];
   }
 
   /** The stores that can be behind `node[key]`. */
@@ -157,7 +157,7 @@ export class Folder {
       const edited =
         invocation.args.length > 0 ? this.fold(write, { invocation }).filter((text) => text !== UNKNOWN) : [];
       // `part.source || part` folds to its source first, and then to what it would be if it had none.
-      if (edited.length > 0) value = edited.slice(0, value.length);
+      if (edited.length > 0) value = bestKnown(edited).slice(0, value.length);
     }
     this.building.delete(cell);
     return value;

@@ -23,7 +23,7 @@ const NOT_SERVED = new RegExp(
 );
 
 /** Where a package has entry points, those say which of its builds runs; the others are copies for browsers. */
-const BUILT = /^(?:dist|build|umd|bundles?|browser|vendor|lib-cov)\/|[./-](?:bundle|umd|browser)\.js$/;
+const BUILT = /^(?:dist|build|min|umd|bundles?|browser|vendor|lib-cov)\/|[./-](?:bundle|umd|browser)\.js$/;
 
 /** The unit of linking. */
 export interface Package {

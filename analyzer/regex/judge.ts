@@ -8,6 +8,9 @@ import type { RegexQuestion, Verdict } from './verdict.js';
 
 export type { RegexQuestion, SlowVerdict, Verdict } from './verdict.js';
 
+/** On a longer pattern recheck can only fuzz, for many seconds a pattern. */
+const LONGEST_FOR_RECHECK = 400;
+
 const LINEAR: Verdict = { kind: 'linear' };
 const undecided = (reason: string): Verdict => ({ kind: 'undecided', reason });
 
@@ -62,6 +65,8 @@ export class RegexJudge {
     const wasThorough = !suspicion.cutShort && !search.isSpent;
     const triedAll = wasThorough && suspicion.complete;
     const modes = flags.replace(/[dg]/g, '').replace('v', 'u');
+    if (source.length > LONGEST_FOR_RECHECK)
+      return wasThorough ? LINEAR : undecided('the pattern is too large to check in full');
     const answer = await this.recheck.check(source, modes, triedAll ? BRIEF_FUZZING : {});
     if (answer.status === 'vulnerable') {
       const { pumps: parts, suffix } = answer.attack;

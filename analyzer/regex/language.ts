@@ -43,10 +43,14 @@ export function safeRegExp(source: string, flags: string, text: string): RegExp 
   });
 }
 
+/** A guard is tried on a score of samples in a row. */
+let last: { source: string; flags: string; pattern: Pattern | undefined } | undefined;
+
 /** Undefined for a pattern that is not valid, or cannot be read. */
 function withPattern<T>(source: string, flags: string, use: (pattern: Pattern) => T): T | undefined {
   try {
-    const pattern = parsePattern(source, flags);
+    if (last?.source !== source || last.flags !== flags) last = { source, flags, pattern: parsePattern(source, flags) };
+    const { pattern } = last;
     // Under the v flag a class can match a whole string, which a term cannot express.
     return pattern && (pattern.exact || !flags.includes('v')) ? use(pattern) : undefined;
   } catch (error) {

@@ -100,7 +100,12 @@ async function judge(
 ): Promise<Stall[]> {
   const { source, flags } = pattern;
   const stalls: Stall[] = [];
-  for (const alphabet of new Set(inputs.length > 0 ? inputs.map((input) => input.alphabet) : [ANY_CHARACTER])) {
+  // A lifeline that can send any character gains nothing by its narrower ways in.
+  const free = inputs.filter(({ alphabet }) => alphabet === ANY_CHARACTER);
+  const isOutdone = ({ lifeline, bytes }: Input): boolean =>
+    free.some((other) => other.bytes >= bytes && (other.lifeline === lifeline || lifeline.kind === 'export'));
+  const telling = inputs.filter((input) => input.alphabet === ANY_CHARACTER || !isOutdone(input));
+  for (const alphabet of new Set(inputs.length > 0 ? telling.map((input) => input.alphabet) : [ANY_CHARACTER])) {
     const verdict = await context.regexes.judge({ source, flags, repeated, alphabet });
     if (verdict.kind === 'undecided') context.program.leaveUndecided(site, `${shown(pattern)}: ${verdict.reason}`);
     if (verdict.kind !== 'slow') continue;
