@@ -3,6 +3,7 @@ import { ELEMENT } from '../ir.js';
 import type { InstructionOf } from '../ir.js';
 import { literalOf } from '../link/endpoints.js';
 import type { Node, Site } from '../link/graph.js';
+import { LibraryToken } from '../link/tokens.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
 import type { EffectName } from './effects.js';
@@ -47,10 +48,19 @@ export type Facts = readonly Fact[] | undefined;
 export function accessOf(node: Node): Access {
   const made = node.instruction;
   if (made?.op === 'await') return accessOf(node.frame.node(made.value));
-  const key = made?.op === 'load' ? keyOf(node, made) : ELEMENT;
-  if (made?.op !== 'load' || key === ELEMENT) return { root: node, fields: [] };
-  const { root, fields } = accessOf(node.frame.node(made.object));
-  return { root, fields: [...fields, key] };
+  const read = made?.op === 'load' ? { from: node.frame.node(made.object), key: keyOf(node, made) } : readByRow(node);
+  if (!read || read.key === ELEMENT) return { root: node, fields: [] };
+  const { root, fields } = accessOf(read.from);
+  return { root, fields: [...fields, read.key] };
+}
+
+/** `req.get('host')` is a read of `req.headers.host`, as its row says. */
+function readByRow({ inflows = [], tokens }: Node): { from: Node; key: string } | undefined {
+  const [only, another] = inflows;
+  // A library's own object, such as the request that `getRequest()` gives, is a root.
+  if (another || tokens.some((token) => token instanceof LibraryToken)) return undefined;
+  if (only?.kind === 'copy' && only.row && !only.row.effect && only.from.isSynthetic) return readByRow(only.from);
+  return only?.kind === 'load' && only.site.frame.fn.code[only.site.id]?.op === 'call' ? only : undefined;
 }
 
 /** `req.body[field]` names one field where `field` can be only one string. */

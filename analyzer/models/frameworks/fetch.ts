@@ -29,6 +29,8 @@ export const fetchApi: Framework = {
     { api: 'fetch#Request:body.getReader', flows: ['this[] -> result[].value'] },
     { api: 'fetch#Request:clone', flows: ['this -> result'] },
     ...bodyReaders('fetch#Request:'),
+    // A file in a form is part of the body.
+    { api: '*:{text,arrayBuffer}', flows: ['this ~> result'] },
     { api: 'global:Response{,.json,.redirect}', flows: [], answers: true },
   ],
 };

@@ -8,7 +8,7 @@ import { instructionAt } from '../../link/graph.js';
 import type { Call, Node, Registration, Site, Slot } from '../../link/graph.js';
 import type { Linker } from '../../link/linker.js';
 import { isCallable } from '../../link/registry.js';
-import { ObjectToken } from '../../link/tokens.js';
+import { ObjectToken, StateToken } from '../../link/tokens.js';
 import type { LibraryToken, Store, Token } from '../../link/tokens.js';
 import type { Discovery, Framework } from '../index.js';
 import type { ApiPath, BodyLimit } from '../row.js';
@@ -68,11 +68,16 @@ class Resolvers {
     calls.watch(`{${APOLLO},${YOGA},${HANDLERS}}`, (call) => heap.add(call.result, router));
     calls.watch(`{${APOLLO},${YOGA},${HANDLERS},${STANDALONE},${MOUNTS}}`, (call) => this.readOptions(call));
     calls.watch('graphql:{graphql,execute}', (call) => this.readOptions(call));
+    // Yoga's context starts with the request in it.
+    calls.watch(YOGA, (call) =>
+      registry.enter(this.beforeAll(call), new StateToken(), (handler) => {
+        const incoming = registry.input(handler, 0, 'graphql#Incoming:');
+        if (incoming) this.contextAt(call).extend(incoming);
+        return [];
+      }),
+    );
     for (const [api, row] of LIMITS)
-      calls.watch(api, (site) => {
-        const limit = { row, options: site.args[0] };
-        registry.open({ site, framework: 'graphql', kind: 'middleware', first: true, router, items: [], limit });
-      });
+      calls.watch(api, (call) => (this.beforeAll(call).limit = { row, options: call.args[0] }));
   }
 
   readonly step: Discovery = (isLate) => {
@@ -110,18 +115,22 @@ class Resolvers {
     );
   }
 
-  /** Runs a function before every resolver. */
-  private prepare(token: Token, site: Site, type: ApiPath, use: (result: Node) => void): void {
-    const { registry } = this.linker;
-    const registration = registry.open({
+  private beforeAll(site: Site): Registration {
+    const { router } = this;
+    return this.linker.registry.open({
       site,
       framework: 'graphql',
       kind: 'middleware',
       first: true,
-      router: this.router,
+      router,
       items: [],
     });
-    use(registry.enter(registration, token, (handler) => [registry.input(handler, 0, type)]));
+  }
+
+  /** Runs a function before every resolver. */
+  private prepare(token: Token, site: Site, type: ApiPath, use: (result: Node) => void): void {
+    const { registry } = this.linker;
+    use(registry.enter(this.beforeAll(site), token, (handler) => [registry.input(handler, 0, type)]));
   }
 
   /** `{ Query: { user() {} }, User: { posts() {} } }` */

@@ -60,6 +60,10 @@ export const koa: Framework = {
     ...parser('koa-bodyparser', 'bodyParser'),
     ...parser('@koa/bodyparser', 'bodyParser'),
     ...parser('koa-body', 'koaBody', FORM_BYTES),
+    {
+      api: 'koa-body:{,koaBody}',
+      limit: { name: 'koa-body', option: '0.formidable.maxFileSize', format: 'multipart', of: 'files' },
+    },
 
     { api: EITHER, perRequest: true },
     { api: 'koa#Next:', perRequest: true, flows: [], continues: true },
@@ -79,6 +83,8 @@ export const koa: Framework = {
       api: 'koa#Request:{body,rawBody}',
       input: { part: 'body', bytes: JSON_BYTES, limitedBy: 'the usual default of a body parser' },
     },
+    { api: `${EITHER}file`, is: 'upload#File:' },
+    { api: `${EITHER}files`, is: 'upload#Files:' },
     { api: 'koa-send:', flows: [] },
   ],
 };

@@ -235,12 +235,10 @@ class Application {
   }
 }
 
-function exportOf({ exported, source, module }: LinkedModule, name: string): { value: Node; site: Site } | undefined {
-  const whole =
-    name === 'default' && !source.ir.isEsm
-      ? module.made?.stores.findLast(({ value }) => !value.isSynthetic)
-      : undefined;
-  return new Folder().fields(exported, name)[0] ?? whole;
+function exportOf({ exported }: LinkedModule, name: string): { value: Node; site: Site } | undefined {
+  // `module.exports = handler`
+  const whole = name === 'default' ? exported.tokens.find((token) => token instanceof FunctionToken) : undefined;
+  return new Folder().fields(exported, name)[0] ?? (whole && { value: exported, site: whole.site });
 }
 
 const callsBehind = (value: Node | undefined): Call[] =>

@@ -4,7 +4,7 @@ import type { Frame, Handler, Node, Registration } from '../../../link/graph.js'
 import type { Linker } from '../../../link/linker.js';
 import { FunctionToken, LibraryToken, ObjectToken } from '../../../link/tokens.js';
 import type { Token } from '../../../link/tokens.js';
-import type { ApiPath } from '../../row.js';
+import type { ApiPath, BodyLimit } from '../../row.js';
 import { holding } from '../discovery.js';
 import { argumentsOf, compiledTypes, CUSTOM, memberOf, paramOf } from './classes.js';
 import type { Mark, Marks } from './classes.js';
@@ -39,6 +39,8 @@ const WHOLE_OBJECTS: Record<string, ApiPath> = {
 };
 const PAYLOADS = new Set(['Args', 'Arg', 'MessageBody', 'Payload']);
 
+export const FILE_LIMIT: BodyLimit = { name: 'ParseFilePipe', option: '0.maxSize', format: 'multipart', of: 'files' };
+
 export interface Method {
   owner: FunctionToken;
   name: string;
@@ -69,6 +71,9 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
   const parameters = marks.within(owner).filter((mark) => memberOf(mark) === name && paramOf(mark) !== undefined);
   const pipes = argumentsOf([...marks.on(owner), ...marks.on(owner, name)], 'UsePipes');
   const receiver = holding(linker, registration.site, instance);
+
+  const [options] = parameters.flatMap(fileSizeOptions);
+  if (options) registration.limit = { row: FILE_LIMIT, options };
 
   function argumentsFor(handler: Handler): (Node | undefined)[] {
     const args: (Node | undefined)[] = [];
@@ -138,6 +143,15 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
 
 const fieldsOf = ({ name, args }: Mark): string[] =>
   [REQUEST_FIELDS[name], literalOf(args[0])].filter((key) => key !== undefined);
+
+/** The options of a size validator, wherever in the decorator's arguments it is written. */
+function fileSizeOptions({ name, decoration: { frame, id } }: Mark): Node[] {
+  if (!name.startsWith('Uploaded')) return [];
+  const start = frame.fn.code.slice(0, id).findLastIndex(({ op }) => op === 'decorate');
+  return frame.calls
+    .filter((call) => call.id > start && call.id < id && /^(?:MaxFileSize|addMaxSize)Validator$/.test(call.name))
+    .flatMap(({ args }) => args);
+}
 
 function typeOf(frame: Frame, index: number | undefined): Node[] {
   return frame.fn.code.flatMap((made) =>

@@ -4,6 +4,7 @@ import type { Registers } from '../../row.js';
 import { EXPRESS_HANDLER } from '../express.js';
 import { HEADERS } from '../http.js';
 import { Applications } from './applications.js';
+import { FILE_LIMIT } from './handlers.js';
 
 const COMMON =
   'Controller,Module,Get,Post,Put,Patch,Delete,Head,Options,All,Search,Sse,Version,Inject,UseGuards,UseInterceptors,UsePipes,' +
@@ -72,6 +73,11 @@ export const nestjs: Framework = {
     { api: '@nestjs/passport:{AuthGuard,PassportStrategy}', returns: 'nest#Mixin:' },
     { api: 'nest#FormField:', is: 'express#Request:body' },
     { api: 'nest#Header:', input: HEADERS },
+    ...Object.entries({ 'File{,Fields}': '1', Files: '2', AnyFiles: '0' }).map(([kind, options]) => ({
+      api: `@nestjs/platform-express:${kind}Interceptor`,
+      returns: 'nest#Interceptor:',
+      limit: { ...FILE_LIMIT, name: 'multer', option: `${options}.limits.fileSize` },
+    })),
     { api: 'nest#Consumer:apply', returns: 'nest#Applied:' },
     { api: 'nest#Applied:exclude', flows: CHAINS },
     { api: 'nest#Applied:forRoutes', returns: 'nest#Consumer:' },
