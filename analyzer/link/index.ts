@@ -1,4 +1,4 @@
-import type { Catalogue } from '../models/catalogue.js';
+import type { Api, Catalogue } from '../models/catalogue.js';
 import { CALL } from '../models/catalogue.js';
 import type { Framework } from '../models/index.js';
 import { isForBrowsers } from '../project/browser-code.js';
@@ -109,7 +109,7 @@ class Fallbacks {
         else if (token instanceof ForeignToken) heap.add(value, token.derived);
         else if (token instanceof LibraryToken) {
           const instance = token.api.member(CALL);
-          if (instance && !instance.member('use')) heap.add(value, libraries.tokenFor(instance, token));
+          if (instance && !isRouter(instance)) heap.add(value, libraries.tokenFor(instance, token));
         }
       });
     return batch.length > 0;
@@ -145,6 +145,10 @@ class Fallbacks {
     return batch.length > 0;
   }
 }
+
+/** Its prefix would not be known. */
+const isRouter = (type: Api): boolean =>
+  type.member('use')?.rows.some(({ registers }) => registers?.kind !== 'message') ?? false;
 
 /** A row that matched by method name alone does not count yet: the receiver may be a router or a library. */
 const isUnexplained = ({ targets, apis, callee }: Call): boolean =>

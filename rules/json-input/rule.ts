@@ -73,7 +73,7 @@ app.post('/orders', (req, res) => res.sendStatus(201));`,
       for (const call of replies && !program.takesStoredData ? [] : program.calls(api))
         for (const cause of program.inputs(call, call.args[0], TEXT, Path.DEEP)) {
           const { part, format } = cause.source;
-          const msAt = format === 'text' || format === 'raw' ? stringifyTextMs : stringifyMs;
+          const msAt = format === 'text' || format === 'raw' || format === 'multipart' ? stringifyTextMs : stringifyMs;
           if (replies ? part === 'stored' : !isFromOwnParser(cause))
             yield stall(call, cause, msAt, `\`${call.name}\` serialises the whole value in one step`, adviceFor(cause));
         }

@@ -28,7 +28,8 @@ const STRATEGIES: Record<string, { name: string; reads: (option: (name: string) 
         ['body', 'client_secret'],
       ],
     },
-    'passport-custom': { name: 'custom', reads: () => [[]] },
+    'passport-jwt': { name: 'jwt', reads: () => [] },
+  'passport-custom': { name: 'custom', reads: () => [[]] },
   };
 
 export const passport: Framework = {

@@ -54,6 +54,7 @@ const onBusboy = (event: string, effect: Row['effect'], ...targets: Endpoint[]):
 
 const BUSBOY: Row[] = [
   { api: '{@fastify/busboy:,@fastify/busboy:Busboy}', is: 'busboy:' },
+  { api: 'express#Request:busboy', is: 'busboy#Parser:' },
   { api: 'busboy:', returns: 'busboy#Parser:' },
   ...asBusboy('busboy:', 'busboy'),
   { api: `busboy#Parser:${LISTEN}`, event: /^(?:file|field)$/, flows: ['this -> result'] },
