@@ -99,7 +99,8 @@ function hoistDeclaration(b: Builder, node: ts.Statement): string[] {
 function assumeReturned(b: Builder, value: ValueId): void {
   const made = b.instruction(value);
   if (made.op === 'await') assumeReturned(b, made.value);
-  else if (made.op === 'call' && (made.args.length > 0 || made.receiver === undefined || made.name === 'throw')) b.assume('returned', value);
+  else if (made.op === 'call' && (made.args.length > 0 || made.receiver === undefined || made.name === 'throw'))
+    b.assume('returned', value);
 }
 
 function lowerExit(b: Builder, node: ts.ReturnStatement | ts.ThrowStatement): void {

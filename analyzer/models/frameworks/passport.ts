@@ -29,7 +29,7 @@ const STRATEGIES: Record<string, { name: string; reads: (option: (name: string) 
       ],
     },
     'passport-jwt': { name: 'jwt', reads: () => [] },
-  'passport-custom': { name: 'custom', reads: () => [[]] },
+    'passport-custom': { name: 'custom', reads: () => [[]] },
   };
 
 export const passport: Framework = {
@@ -56,7 +56,12 @@ export const passport: Framework = {
         for (const { args } of deserialisers) for (const arg of args) attach(arg, () => []);
       const asked = asking?.name === 'session' ? [] : folder.constants(asking?.args[0]).flat();
       for (const { args } of uses) {
-        const making = makerOf(args.at(-1));
+        const strategy = args.at(-1);
+        // A strategy of the program's own has a `name`, and gets the request in `authenticate`.
+        const ownNames = folder.texts(args.length > 1 ? args[0] : folder.fields(strategy, 'name')[0]?.value);
+        if (ownNames.some((name) => asked.includes(name)))
+          for (const { value } of folder.fields(strategy, 'authenticate')) attach(value, () => [[]]);
+        const making = makerOf(strategy);
         const verify = making?.args.at(-1);
         if (!making || !verify) continue;
         const library = libraryOf(making);
