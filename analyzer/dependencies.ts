@@ -33,9 +33,23 @@ export function linkWithDependencies(
   const followed = new Set<string>();
   for (;;) {
     const linked = link(project, unit, catalogue, frameworks, followed);
-    if (!followReached(linked.linker, closed)) return linked;
+    if (!followReached(linked.linker, closed)) {
+      noteImported(linked.linker);
+      return linked;
+    }
     do linked.resume();
     while (followReached(linked.linker, closed));
+  }
+}
+
+/** Triage needs to know which copies are imported at all, and of which some calls were left to model rows. */
+function noteImported({ imports, catalogue, project }: Linker): void {
+  for (const { node, specifier } of imports.external) {
+    const folder = isBuiltin(specifier)
+      ? undefined
+      : project.resolver.installedFolder(specifier, node.frame.module.path);
+    if (folder && !project.installed.isModelled.get(folder))
+      project.installed.isModelled.set(folder, Boolean(catalogue.module(specifier)));
   }
 }
 

@@ -146,9 +146,12 @@ function dependencyOf({ installed }: Project, finding: Finding): Pick<Finding, '
 
 function copiesRead({ installed, modules, root }: Project): InstalledCopy[] {
   const folders = new Set(modules.sources().map(({ path }) => installed.folderOf(path)));
-  return [...folders]
+  const idle = [...installed.isModelled].flatMap(([folder, isModelled]) => (isModelled ? [] : folder));
+  const useOf = (folder: string): Pick<InstalledCopy, 'use'> =>
+    installed.isModelled.get(folder) ? { use: 'partly-modelled' } : folders.has(folder) ? {} : { use: 'not-called' };
+  return [...new Set([...folders, ...idle])]
     .filter(Boolean)
-    .map((folder) => ({ ...installed.describe(folder), folder: relativePath(root, folder) }))
+    .map((folder) => ({ ...installed.describe(folder), folder: relativePath(root, folder), ...useOf(folder) }))
     .sort((a, b) => byText(a.name, b.name) || byText(a.folder, b.folder));
 }
 

@@ -112,6 +112,8 @@ export interface InstalledCopy {
   version: string;
   /** With links resolved. */
   folder: string;
+  /** Set where its code was not all followed: no lifeline calls it, or model rows stood in for some calls. */
+  use?: 'not-called' | 'partly-modelled';
 }
 
 export interface Finding extends Place {
@@ -202,7 +204,7 @@ export interface Coverage {
   silenced: number;
   /** Findings under the minimum severity. */
   belowSeverity: number;
-  /** With `--deps`: the packages whose code was read. */
+  /** With `--deps`: the packages whose code was read, and those that are imported but that no lifeline calls. */
   dependencies?: InstalledCopy[];
 }
 

@@ -15,6 +15,8 @@ const PROJECT = '';
 
 /** The packages in node_modules. npm, pnpm and Yarn differ in their links, and all end in `node_modules/NAME`. */
 export class Installed {
+  /** For the folder of each copy that linked code imports: whether model rows stand in for any of it. */
+  readonly isModelled = new Map<string, boolean>();
   /** For the folder of each copy, those of the copies that it imports. */
   private readonly imports = new Map<string, Set<string>>();
   private readonly folders = new Map<string, string>();

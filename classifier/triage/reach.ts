@@ -74,9 +74,11 @@ export function reachOf({ copy, vector, isDev, above }: Subject, analysis: Analy
   if (unfollowed) return notAnalysed(`It is used by ${unfollowed.name}, whose code the scan did not follow.`);
   if (folders.length === 0) {
     return notAnalysed(
-      'The scan did not follow into it: no lifeline was seen to call it, or it is modelled, or not installed.',
+      'The scan did not follow into it: nothing was seen to import it, or it is modelled, or not installed.',
     );
   }
+  if (loaded.some(({ folder, use }) => use === 'partly-modelled' && folders.includes(folder)))
+    return notAnalysed('The scan has a model of some of its functions, and did not read the code of those.');
   const gap = [...result.coverage.skipped, ...result.coverage.undecided].find(isInside);
   if (gap) return notAnalysed(`The scan left ${gap.file} unsettled: ${gap.reason}.`);
   const reason = `It is imported, but no path was found from input to ${SINKS[vector]}. That does not prove it safe.`;

@@ -31,6 +31,7 @@ test('a finding names its package and chain, and only what a lifeline reaches is
   ]);
   expect(coverage.dependencies).toEqual([
     { name: 'digits', version: '2.0.0', folder: 'node_modules/digits' },
+    { name: 'logo', version: '3.0.0', folder: 'node_modules/logo', use: 'not-called' },
     { name: 'money', version: '1.0.0', folder: 'node_modules/money' },
   ]);
 });

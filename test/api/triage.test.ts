@@ -50,6 +50,12 @@ test('a ReDoS that a request reaches ranks first, and a modelled framework is ne
   ]);
 });
 
+test('a package that only start-up code uses has no path', async () => {
+  const server = "require('idle')('Shop '); require('express')().get('/', (req, res) => res.end());";
+  const { advisories } = await triaged({ 'server.js': server });
+  expect(advisories.find(({ id }) => id === 'idle')!.reach).toBe('no-path-found');
+});
+
 test('a project with a malicious package is not run to confirm', async () => {
   const { db } = await imported([osvRecord('fed', affecting('fed')), osvRecord('MAL-1', affecting('idle'))]);
   const onStart = vi.fn();
