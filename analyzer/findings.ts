@@ -13,6 +13,7 @@ import { duration, size } from './units.js';
 
 /** A day: an estimate past this is as good as no limit. */
 const ENDLESS_MS = 86_400_000;
+const HELD = { 'event-loop': 'the event loop', 'worker-pool': 'a pool thread' };
 const CURVE_POINTS = 12;
 const MAX_INPUTS = 50;
 
@@ -94,7 +95,7 @@ export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): F
     shape,
     lifelines: lifelines.map(([, name]) => name),
     lifelineIds: lifelines.map(([id]) => id),
-    trace: steps.length > 0 ? [...steps, stepAt(site, `holds the ${handler.replace('-', ' ')}`)] : [],
+    trace: steps.length > 0 ? [...steps, stepAt(site, `holds ${HELD[handler]}`)] : [],
     related: distinct(related),
     cost,
     inputs: distinct(group.slice(0, MAX_INPUTS).flatMap((one) => sourceOf(one.stall, idOf))),
@@ -143,7 +144,7 @@ function headlineOf({ cause, handler }: Stall, { inputBytes, estimateMs, heldUnt
   const amount = typeof inputBytes === 'number' ? `${size(inputBytes)} ` : '';
   const event = `${EVENTS[kind]} ${name.replace(/^export /, '')}`;
   const subject = isStored ? `With ${amount}of stored data, one ${event}` : `One ${amount}${event}`;
-  const held = handler === 'event-loop' ? 'the event loop' : 'a pool thread';
+  const held = HELD[handler];
   if (heldUntil) return `${subject} holds ${held} until ${heldUntil}`;
   if (estimateMs === null) return `${subject} can hold ${held} without limit`;
   return `${subject} holds ${held} for ${estimateMs < 1 ? '' : 'about '}${duration(estimateMs)}`;

@@ -49,7 +49,7 @@ export function callsAlong(trail: Trail): Step[] {
 
 function shortened(steps: Step[]): Step[] {
   const distinct = steps.filter(
-    ({ file, line }, index) => file !== steps[index - 1]?.file || line !== steps[index - 1]?.line,
+    ({ file, line }, index) => file !== steps[index - 1]?.file || line !== steps[index - 1]?.line || index === 1,
   );
   return distinct.length > MAX_STEPS ? distinct.toSpliced(MAX_STEPS / 2, distinct.length - MAX_STEPS) : distinct;
 }

@@ -16,7 +16,9 @@ const MAX_CALLS = 2;
 /** Given to a function that reads `arguments` or has a rest parameter. */
 const SPARE_ARGUMENTS = 3;
 
-const PRIVATE_NAME = new RegExp(`^(?:[_#]|\\[member|${EVENT_PREFIX}|(?:constructor|prototype)$)`);
+const PRIVATE_NAME = new RegExp(
+  `^(?:#|_(?!(?:transform|write)$)|\\[member|${EVENT_PREFIX}|(?:constructor|prototype)$)`,
+);
 
 /** Uses a package's exports as its callers would: calls each function with input, then what that returns. */
 export class Exports {

@@ -1,5 +1,6 @@
 import { ALWAYS, at, NO_LOOP, UNDEFINED } from '../ir.js';
 import type { FunctionIr, Guard, GuardId, Instruction, Operation, Primitive, ValueId } from '../ir.js';
+import type { BundleScope } from './bundles.js';
 import type { ts } from './typescript.js';
 import { Variables } from './variables.js';
 import type { Changes, Scope } from './variables.js';
@@ -9,6 +10,7 @@ export interface Unit {
   source: ts.SourceFile;
   functions: FunctionIr[];
   spans: number[][];
+  bundle?: BundleScope;
 }
 
 /** Where control flow splits. */

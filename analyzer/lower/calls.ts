@@ -1,8 +1,10 @@
 import { ELEMENT, UNDEFINED } from '../ir.js';
 import type { ValueId } from '../ir.js';
-import { computedField, fieldOf, loadField, storeField } from './assignments.js';
+import { fieldOf, loadField } from './assignments.js';
 import type { Builder } from './builder.js';
 import { lowerCompiledDecorators } from './decorators.js';
+import { lowerBundleCall, lowerBundledRequire } from './bundles.js';
+import { lowerDefinition } from './definitions.js';
 import { lowerExpression, lowerTemplate, unwrap } from './expressions.js';
 import { ts } from './typescript.js';
 
@@ -19,7 +21,12 @@ const REQUIRE = /^_*(non_webpack_)?require\d*_*$/;
 
 export function lowerCall(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId {
   const argumentNodes = node.arguments ?? [];
-  const special = lowerImportCall(b, node) ?? lowerDefineProperty(b, node) ?? lowerCompiledDecorators(b, node);
+  const special =
+    lowerBundledRequire(b, node) ??
+    lowerImportCall(b, node) ??
+    lowerBundleCall(b, node) ??
+    lowerDefinition(b, node) ??
+    lowerCompiledDecorators(b, node);
   if (special !== undefined) return special;
 
   const { focus, ...callee } = lowerCallee(b, node.expression);
@@ -55,23 +62,6 @@ function lowerImportCall(b: Builder, node: ts.CallExpression | ts.NewExpression)
     ? REQUIRE.test(expression.text)
     : expression.kind === ts.SyntaxKind.ImportKeyword;
   return imports ? b.emit({ op: 'import', specifier: specifier.text, wantsDefault: false }, node) : undefined;
-}
-
-/** `Object.defineProperty(object, key, { value })` or `{ get }` is a store: compiled modules export this way. */
-function lowerDefineProperty(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId | undefined {
-  const { expression } = node;
-  if (!ts.isPropertyAccessExpression(expression) || expression.name.text !== 'defineProperty') return undefined;
-  const [target, name, descriptorNode] = node.arguments ?? [];
-  if (!target || !name || !descriptorNode || !ts.isObjectLiteralExpression(descriptorNode)) return undefined;
-  const object = lowerExpression(b, target);
-  const field = computedField(b, name);
-  const descriptor = lowerExpression(b, descriptorNode);
-  const hasGetter = descriptorNode.properties.some((property) => property.name?.getText(b.unit.source) === 'get');
-  const value = hasGetter
-    ? b.emit({ op: 'call', name: field.key, callee: b.load(descriptor, 'get'), receiver: object, args: [] }, name)
-    : b.load(descriptor, 'value');
-  storeField(b, object, field, value, name);
-  return object;
 }
 
 export function lowerTaggedTemplate(b: Builder, { tag, template }: ts.TaggedTemplateExpression): ValueId {

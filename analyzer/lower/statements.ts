@@ -2,6 +2,7 @@ import { UNDEFINED } from '../ir.js';
 import type { ValueId } from '../ir.js';
 import { assign, boundNames, fieldNamed } from './assignments.js';
 import type { Branch, Builder, JumpTarget } from './builder.js';
+import { lowerBundleTable } from './bundles.js';
 import { lowerClass } from './classes.js';
 import { lowerExpression } from './expressions.js';
 import { fillFunction, openFunction } from './functions.js';
@@ -48,7 +49,8 @@ export function lowerStatement(b: Builder, node: ts.Statement, label?: string): 
 export function lowerDeclarations(b: Builder, { declarations }: ts.VariableDeclarationList): void {
   for (const { name, initializer } of declarations) {
     if (!initializer) continue;
-    const value = lowerExpression(b, initializer, ts.isIdentifier(name) ? name.text : '');
+    const text = ts.isIdentifier(name) ? name.text : '';
+    const value = lowerBundleTable(b, text, initializer) ?? lowerExpression(b, initializer, text);
     assumeReturned(b, value);
     assign(b, name, value);
   }
