@@ -6,6 +6,7 @@ import { fileRead } from './file-read/rule.js';
 import { fileWrite } from './file-write/rule.js';
 import type { RuleGuide } from './guide.js';
 import { jsonInput } from './json-input/rule.js';
+import { nativeAddon } from './native-addon/rule.js';
 import { nestedLoop } from './nested-loop/rule.js';
 import { parserCost } from './parser-cost/rule.js';
 import { redos } from './redos/rule.js';
@@ -31,6 +32,7 @@ export const RULES: readonly Rule[] = [
   nestedLoop,
   codeEval,
   parserCost,
+  nativeAddon,
   connectionStarvation,
   tlsRenegotiation,
 ];

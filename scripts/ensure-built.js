@@ -14,7 +14,7 @@ function npm(command) {
 
 function isStale() {
   const built = modified('dist/.tsbuildinfo');
-  if (built === 0) return true;
+  if (built === 0 || modified('dist/analyzer/native/tree-sitter-cpp.wasm') === 0) return true;
   const { fileNames } = JSON.parse(readFileSync(join(root, 'dist/.tsbuildinfo'), 'utf8'));
   return fileNames.some((name) => modified(join('dist', name)) > built);
 }

@@ -2,12 +2,14 @@ import { THIS } from '../ir.js';
 import type { InstructionOf, ValueId } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
 import type { ApiPath } from '../models/row.js';
+import { LoaderToken } from './addons.js';
 import { applyRows } from './apply-rows.js';
 import { ROOM } from './graph.js';
 import type { Call, Frame, Invocation, Node, Request, Site, Slot } from './graph.js';
 import type { Linker } from './linker.js';
 import { BoundToken, CallbackToken, FunctionToken, LibraryToken, ObjectToken } from './tokens.js';
 import type { Token } from './tokens.js';
+import { isOfAStore } from './unknown-calls.js';
 
 /** How many positions a spread argument is taken to fill. */
 const SPREAD_WIDTH = 4;
@@ -96,7 +98,7 @@ export class Calls {
   }
 
   private resolve(call: Call): void {
-    const { heap, catalogue } = this.linker;
+    const { heap, catalogue, imports } = this.linker;
     call.result.call = call;
     call.frame.calls.push(call);
     this.all.push(call);
@@ -107,6 +109,8 @@ export class Calls {
     const request: Request = { call, args, receiver, result, isNew, timing: 'now' };
     heap.watch(call.callee, (token) => {
       if (token instanceof LibraryToken) this.callLibrary(call, token.api, token);
+      else if (token instanceof LoaderToken || (imports.followed.size > 0 && isOfAStore(token)))
+        heap.add(result, token.derived);
       else if (token instanceof BoundToken && token.args.length === 0)
         heap.watch(
           token.target,

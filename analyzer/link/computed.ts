@@ -15,7 +15,7 @@ export const isComputedImport = ({ name, receiver, args }: Call): boolean =>
   (name === 'require' || name === 'import') && !receiver && args.length > 0;
 
 /** `require(path.join(__dirname, 'routes', file))` loads every file under `routes`. */
-export function importComputed({ imports, project, unit }: Linker, call: Call): void {
+export function importComputed({ heap, imports, project, unit }: Linker, call: Call): void {
   const importer = call.frame.module.path;
   for (const text of new Folder().texts(call.args[0])) {
     const specifier = text.startsWith('file:///') ? decodeURI(fileURLToPath(text)) : text;
@@ -23,6 +23,9 @@ export function importComputed({ imports, project, unit }: Linker, call: Call): 
       imports.wire(call.result, specifier, false);
       continue;
     }
+    // `require(binary.find(…))`, or a path with the platform's name in it.
+    if (specifier.endsWith('.node') || (specifier === UNKNOWN_TEXT && imports.addons.isDeclaredAround(importer)))
+      heap.add(call.result, imports.addons.module(importer));
     // An unknown start is most likely the working folder.
     const fromTheTop = specifier.startsWith(UNKNOWN_TEXT);
     const pattern = fromTheTop ? specifier : resolve(dirname(importer), specifier);

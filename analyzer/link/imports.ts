@@ -1,6 +1,7 @@
 import { UNDEFINED } from '../ir.js';
 import type { FunctionIr, Instruction, ModuleIr } from '../ir.js';
 import type { SourceModule } from '../project/modules.js';
+import { Addons } from './addons.js';
 import { Frame } from './graph.js';
 import type { Node } from './graph.js';
 import type { Linker } from './linker.js';
@@ -33,11 +34,13 @@ export class Imports {
   readonly external: ExternalImport[] = [];
   /** The installed files that are linked like the project's own. */
   followed = new Set<string>();
-
+  readonly addons: Addons;
   /** The objects whose fields are the globals of `vm` scripts. */
   readonly contexts = new Map<SourceModule, Node>();
 
-  constructor(private readonly linker: Linker) {}
+  constructor(private readonly linker: Linker) {
+    this.addons = new Addons(linker.project.resolver);
+  }
 
   load(path: string): LinkedModule | undefined {
     const known = this.modules.get(path);
@@ -68,6 +71,8 @@ export class Imports {
     const { heap, libraries, project } = this.linker;
     const path = project.resolver.ownFile(specifier, node.frame.module.path);
     if (path) return this.wireFile(node, path, wantsDefault);
+    const loader = this.addons.loader(specifier, node.frame.module.path);
+    if (loader) return heap.add(node, loader);
     heap.add(node, libraries.module(specifier));
     const external = { node, specifier, wantsDefault };
     this.external.push(external);
@@ -92,6 +97,7 @@ export class Imports {
 
   wireFile(node: Node, path: string, wantsDefault: boolean): void {
     const { heap } = this.linker;
+    if (path.endsWith('.node')) return heap.add(node, this.addons.module(path));
     const linked = this.load(path);
     if (!linked) return;
     linked.isImported = true;

@@ -10,7 +10,7 @@ import type { Call, Node } from './graph.js';
 import { Linker } from './linker.js';
 import { isList } from './registry.js';
 import { CallbackToken, ForeignToken, FunctionToken, LibraryToken } from './tokens.js';
-import { callUnknown, guessByName, onlyResemblesBuiltIn } from './unknown-calls.js';
+import { asksALinkedStore, callUnknown, guessByName, onlyResemblesBuiltIn } from './unknown-calls.js';
 import { adoptExportedHandlers, adoptRouter } from './unplaced-handlers.js';
 
 export interface Linked {
@@ -130,7 +130,10 @@ class Fallbacks {
 
   unknownCalls(): boolean {
     const { linker } = this;
-    const batch = this.unresolved.splice(0).filter(isUnexplained);
+    const { followed } = linker.imports;
+    const batch = this.unresolved
+      .splice(0)
+      .filter((call) => isUnexplained(call) || (followed.size > 0 && asksALinkedStore(call)));
     for (const call of batch) {
       if (adoptRouter(linker, call, this.adoptedRouters)) continue;
       if (call.rows.some(explainsCall) && !onlyResemblesBuiltIn(call)) continue;

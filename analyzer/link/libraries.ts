@@ -1,6 +1,7 @@
 import { isBuiltin } from 'node:module';
 import { ELEMENT } from '../ir.js';
 import type { Api, Catalogue } from '../models/catalogue.js';
+import { AddonToken, LoaderToken } from './addons.js';
 import type { Call } from './graph.js';
 import { ForeignToken, isPerRequest, LibraryToken, StateToken } from './tokens.js';
 import type { Token } from './tokens.js';
@@ -45,6 +46,8 @@ export class Libraries {
   }
 
   member(token: Token, key: string): Token | undefined {
+    if (token instanceof AddonToken) return token.member(key);
+    if (token instanceof LoaderToken) return token;
     if (token instanceof ForeignToken) return key === 'default' ? token : token.derived;
     if (!(token instanceof LibraryToken)) return undefined;
     let member = token.members.get(key);

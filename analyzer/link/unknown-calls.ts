@@ -77,6 +77,13 @@ function foreignerBehind({ libraries }: Linker, { callee }: Call): ForeignToken 
   return undefined;
 }
 
+export const isOfAStore = (token: Token): token is ForeignToken =>
+  token instanceof ForeignToken && STORE_PACKAGE.test(token.specifier);
+
+/** A driver's code may be linked, and its answers still come from a socket, where no flow is seen. */
+export const asksALinkedStore = ({ callee, targets }: Call): boolean =>
+  targets.length > 0 && callee.tokens.some(isOfAStore);
+
 function isAskingAStore(call: Call, foreign: ForeignToken | undefined): boolean {
   if (foreign && STORE_PACKAGE.test(foreign.specifier)) return true;
   const { code } = call.frame.fn;

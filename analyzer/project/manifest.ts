@@ -13,6 +13,9 @@ export interface Manifest {
   imports?: unknown;
   scripts?: unknown;
   workspaces?: unknown;
+  gypfile?: unknown;
+  binary?: unknown;
+  napi?: unknown;
   dependencies?: Record<string, string>;
   devDependencies?: Record<string, string>;
   optionalDependencies?: Record<string, string>;

@@ -97,6 +97,7 @@ export class Resolver {
       fileAt(path) ??
       this.firstRunnable(main) ??
       fileAt(join(path, 'index')) ??
+      addonAt(path) ??
       this.sourcesByConvention(path).map(fileOrIndexAt).find(Boolean)
     );
   }
@@ -155,6 +156,13 @@ export class Resolver {
 }
 
 const fileOrIndexAt = (path: string): string | undefined => fileAt(path) ?? fileAt(join(path, 'index'));
+
+/** An add-on is known by its path, since a checkout seldom holds it built. */
+function addonAt(path: string): string | undefined {
+  if (path.endsWith('.node')) return path;
+  if (/[/\\]build[/\\](?:Release|Debug)[/\\][\w-]+$/.test(path)) return `${path}.node`;
+  return [`${path}.node`, join(path, 'index.node')].find(isFile);
+}
 
 function fileAt(path: string): string | undefined {
   // TypeScript sources import each other by the name that they will have once compiled.
