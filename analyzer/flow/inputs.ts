@@ -207,6 +207,7 @@ export class Inputs {
       return input(lifeline, state, flow, row.part, inside, size);
     }
 
+    if (isComputedField(state)) return undefined;
     const limit = flow.gathered ? streamLimit(state, this.guards.folder) : undefined;
     const isUnread = Number.isNaN(limit?.bytes);
     if (limit)
@@ -224,6 +225,14 @@ export class Inputs {
 function comesAfter(trail: Trail | undefined, handler: Handler, { handlers }: Lifeline): boolean {
   const reader = handlers.findLastIndex(({ frames }) => trail && frames.includes(trail.frame));
   return trail !== undefined && reader >= handlers.indexOf(handler);
+}
+
+/** `req[name]` is some field of the request, and no chunk of its body. */
+function isComputedField(arrival: State): boolean {
+  let state: State | undefined = arrival;
+  while (state?.path.first === ELEMENT && state.path.keys.length >= arrival.path.keys.length) state = state.next;
+  const made = state?.node.instruction;
+  return made?.op === 'load' && made.index !== undefined;
 }
 
 /** The innermost row on the path that marks input, and the rest of the path. */
