@@ -148,9 +148,12 @@ export class Inputs {
       });
     }
     const { handler, type, index } = origin;
-    const lifelines = this.reach
-      .lifelinesOf(handler)
-      .filter((one) => hasRoom(one) && (!state.flow.perRequest || comesAfter(reaching().get(one), handler, one)));
+    // Input can be left in a shared object for another lifeline to use, but by way of several it is a mix-up of callers.
+    const getsThere = (one: Lifeline): boolean =>
+      state.flow.perRequest
+        ? comesAfter(reaching().get(one), handler, one)
+        : state.flow.hops <= 1 || one.kind === 'export' || reaching().has(one);
+    const lifelines = this.reach.lifelinesOf(handler).filter((one) => hasRoom(one) && getsThere(one));
     if (type) return lifelines.flatMap((lifeline) => this.ofRequest(lifeline, handler, type, state) ?? []);
     // So far down, or under a private name, it is the package's own state that a caller handed back.
     const isOwnState = keys.length > MAX_ARGUMENT_DEPTH || keys.some((key) => key.startsWith('_'));

@@ -5,7 +5,9 @@ import { subsumes, precede, UNCHANGED } from './flow.js';
 import type { Guards } from './guards.js';
 import { inputRowAt } from './inputs.js';
 import { accessOf, limitOn, within } from './limits.js';
+import type { Limit } from './limits.js';
 import type { Path } from './path.js';
+import { limitFromHelper } from './schemas/helpers.js';
 import { advance, guardAt, Stepper } from './steps.js';
 import type { State, Visit } from './steps.js';
 import type { Traits } from './traits.js';
@@ -146,7 +148,9 @@ export class Search {
   }
 
   /** Returns whether the summary is incomplete. */
-  private throughCallee(state: State, invocation: Invocation, visit: Visit): boolean {
+  private throughCallee(asked: State, invocation: Invocation, visit: Visit): boolean {
+    const state = limited(asked, limitFromHelper(invocation, asked.path.keys, this.guards.folder));
+    if (state.wanted === 0) return false;
     const { callee, call, guessed, isNew } = invocation;
     const { exits, exhausted } = this.summaryOf(callee, state.path, state.wanted, isNew ?? false);
     for (const exit of exits) {
@@ -194,13 +198,16 @@ export class Search {
     const facts = this.guards.at(node.frame, guard);
     if (!facts?.length) return state;
     const { root, fields } = accessOf(node);
-    const limit = limitOn(facts, root, fields.length > 0 ? [...fields, ...path.keys] : path.keys);
-    if (!limit) return state;
-    const { wanted, flow } = within(limit, state.wanted);
-    // The same check is met again at each field on the way to its root, and must not be doubted twice.
-    const doubt = Math.max(0, (flow.doubt ?? 0) - state.flow.doubt);
-    return { ...state, wanted, flow: precede(state.flow, { ...flow, doubt }) };
+    return limited(state, limitOn(facts, root, fields.length > 0 ? [...fields, ...path.keys] : path.keys));
   }
+}
+
+function limited(state: State, limit: Limit | undefined): State {
+  if (!limit) return state;
+  const { wanted, flow } = within(limit, state.wanted);
+  // The same check is met again at each field on the way to its root, and must not be doubted twice.
+  const doubt = Math.max(0, (flow.doubt ?? 0) - state.flow.doubt);
+  return { ...state, wanted, flow: precede(state.flow, { ...flow, doubt }) };
 }
 
 const GUESSED = { doubt: 1 };

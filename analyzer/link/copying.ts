@@ -8,7 +8,7 @@ const ADDS_A_ROUTE = /^(?:get|post|put|patch|delete|all|on|\[\])$/;
 const PAIRS_ITS_FIRST = /^(?:use|route|register|match|replace|split|assign)$/;
 
 /** Mixing callers here would hold each one's data against every other's schema. */
-const APPLIES_A_SCHEMA = /^(?:safeP|p)arse(?:Async)?$|^validate(?:Async|Sync)?$/;
+export const APPLIES_A_SCHEMA = /^(?:safeP|p)arse(?:Async)?$|^validate(?:Async|Sync)?$/;
 const TAKES_A_SCHEMA = /^(?:validate|compile|attempt|plainToInstance|plainToClass|Check)$/;
 
 const CALLBACK_NAME = /^(?:cb|callback|done|fn|handler|listener)$/;
