@@ -1,0 +1,17 @@
+import { randomUUID, scryptSync } from 'node:crypto';
+
+const accounts = new Map();
+
+const tidy = (text) => text.replace(/\s+$/, '');
+
+export function register(name, password) {
+  const id = randomUUID();
+  accounts.set(id, { name: tidy(name), key: scryptSync(password, id, 32) });
+  return { id };
+}
+
+export function setAddress(id, address) {
+  const account = accounts.get(id);
+  if (account) account.address = tidy(address);
+  return account !== undefined;
+}
