@@ -165,7 +165,10 @@ function coverageOf(project: Project, programs: Program[]): Omit<Coverage, 'sile
     .map(({ file, line, reason }) => ({ file: relativePath(project.root, file), line, reason }));
   return {
     files: sources.length,
-    lines: sources.reduce((sum, { layout, text }) => sum + layout.lineStarts.length - Number(text.endsWith('\n')), 0),
+    lines: sources.reduce(
+      (sum, { layout, text }) => sum + layout.lineStarts.filter((start) => start < text.length).length,
+      0,
+    ),
     skipped: [...project.skipped]
       .filter(([path]) => !project.isIgnored(path))
       .map(([path, reason]) => ({ file: relativePath(project.root, path), reason }))

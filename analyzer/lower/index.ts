@@ -60,7 +60,7 @@ function blankFlowTypes(text: string): string | undefined {
   }
 }
 
-function syntaxErrorOf(source: ts.SourceFile): string | undefined {
+export function syntaxErrorOf(source: ts.SourceFile): string | undefined {
   const { parseDiagnostics } = source as ts.SourceFile & { parseDiagnostics: ts.DiagnosticWithLocation[] };
   const error = parseDiagnostics.find(({ code }) => !NOT_ERRORS.has(code));
   if (!error) return undefined;

@@ -1,5 +1,9 @@
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
+import { readText } from '../text.js';
+
+/** Notes a path that could not be read, or not all of. */
+export type Skip = (path: string, reason: string) => void;
 
 const kindOf = (path: string): 'file' | 'folder' | undefined => {
   try {
@@ -14,6 +18,16 @@ const kindOf = (path: string): 'file' | 'folder' | undefined => {
 export const isFile = (path: string): boolean => kindOf(path) === 'file';
 
 export const isFolder = (path: string): boolean => kindOf(path) === 'folder';
+
+/** The text of a file that need not be there. */
+export function readOrSkip(path: string, skip: Skip): string | undefined {
+  try {
+    return isFile(path) ? readText(path) : undefined;
+  } catch (error) {
+    skip(path, `cannot be read (${causeOf(error)})`);
+    return undefined;
+  }
+}
 
 export const realPath = (path: string): string => realpathSync.native(path);
 

@@ -26,7 +26,7 @@ export function readManifest(folder: string): Manifest {
   const parsed: unknown = JSON.parse(readText(join(folder, 'package.json')));
   if (typeof parsed !== 'object' || parsed === null) throw new SyntaxError('it holds no object');
   const { name, version, ...rest } = parsed as Manifest;
-  return { ...rest, name: stringsIn(name)[0], version: stringsIn(version)[0] };
+  return { ...rest, name: stringsIn(name).find(Boolean), version: stringsIn(version)[0] };
 }
 
 /** Every string in a field, however it is nested. */

@@ -83,7 +83,7 @@ export class Resolver {
       const atTop = dirname(folder) === folder || basename(folder) === 'node_modules';
       this.compilerPaths.set(
         folder,
-        readCompilerPaths(folder) ?? (atTop ? undefined : this.compilerPathsFor(dirname(folder))),
+        readCompilerPaths(folder, this.skip) ?? (atTop ? undefined : this.compilerPathsFor(dirname(folder))),
       );
     }
     return this.compilerPaths.get(folder);

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
+import { syntaxErrorOf } from '../lower/index.js';
 import { ts } from '../lower/typescript.js';
-import { readText } from '../text.js';
-import { isFile } from './disk.js';
+import { isFile, readOrSkip, type Skip } from './disk.js';
 
 /** What a tsconfig.json or jsconfig.json says about where modules are. All paths are absolute. */
 export interface CompilerPaths {
@@ -11,18 +11,21 @@ export interface CompilerPaths {
   rootDir?: string;
 }
 
-export function readCompilerPaths(folder: string): CompilerPaths | undefined {
+/** A damaged file is read as far as it goes, and given to `skip`. */
+export function readCompilerPaths(folder: string, skip: Skip): CompilerPaths | undefined {
   const file = ['tsconfig.json', 'jsconfig.json'].map((name) => join(folder, name)).find(isFile);
   if (!file) return undefined;
   const host: ts.ParseConfigFileHost = {
     useCaseSensitiveFileNames: true,
     getCurrentDirectory: () => folder,
     fileExists: isFile,
-    readFile: (path) => (isFile(path) ? readText(path) : undefined),
+    readFile: (path) => readOrSkip(path, skip),
     readDirectory: () => [],
     onUnRecoverableConfigFileDiagnostic: () => undefined,
   };
-  const options = ts.getParsedCommandLineOfConfigFile(file, {}, host)?.options ?? {};
+  const { options = {} } = ts.getParsedCommandLineOfConfigFile(file, {}, host) ?? {};
+  const syntaxError = options.configFile && syntaxErrorOf(options.configFile as ts.SourceFile);
+  if (syntaxError) skip(file, `read as far as it parses; syntax error on ${syntaxError}`);
   const base = options.baseUrl ?? (options.pathsBasePath as string | undefined) ?? dirname(file);
   const aliases = Object.entries(options.paths ?? {}).map(([pattern, targets]) => [
     pattern,

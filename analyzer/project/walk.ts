@@ -4,8 +4,18 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ignore from 'ignore';
 import type { Ignore } from 'ignore';
-import { readText } from '../text.js';
-import { byText, causeOf, isFile, isFolder, isWithin, realPath, relativePath, upwardsFrom } from './disk.js';
+import {
+  byText,
+  causeOf,
+  isFile,
+  isFolder,
+  isWithin,
+  readOrSkip,
+  realPath,
+  relativePath,
+  upwardsFrom,
+} from './disk.js';
+import type { Skip } from './disk.js';
 
 export const SOURCE_FILE = /\.(?:[cm]?[jt]s|[jt]sx)$/;
 export const DECLARATION_FILE = /\.d\.(?:\w+\.)?[cm]?ts$/;
@@ -23,11 +33,11 @@ export interface Listing {
 }
 
 /** Lists the source files under `root` that git would not ignore. What cannot be listed goes to `skip`. */
-export function walk(root: string, skip: (path: string, reason: string) => void): Listing {
+export function walk(root: string, skip: Skip): Listing {
   const listing: Listing = { sources: [], packages: [] };
 
   function visit(folder: string, inherited: IgnoreFile[]): void {
-    const ignores = [...inherited, ...ignoreFileIn(folder)];
+    const ignores = [...inherited, ...ignoreFileIn(folder, skip)];
     for (const entry of entriesOf(folder)) {
       const path = join(folder, entry.name);
       const isSource = SOURCE_FILE.test(entry.name) && !DECLARATION_FILE.test(entry.name);
@@ -58,18 +68,18 @@ export function walk(root: string, skip: (path: string, reason: string) => void)
     }
   }
 
-  const above = ignoreFilesAbove(root);
+  const above = ignoreFilesAbove(root, skip);
   // What the user names is scanned even where git ignores it.
   visit(root, isIgnored(above, root, '/') ? [] : above);
   return listing;
 }
 
-function ignoreFileIn(folder: string): IgnoreFile[] {
-  const path = join(folder, '.gitignore');
-  return isFile(path) ? [{ folder, rules: ignore({ allowRelativePaths: true }).add(readText(path)) }] : [];
+function ignoreFileIn(folder: string, skip: Skip): IgnoreFile[] {
+  const text = readOrSkip(join(folder, '.gitignore'), skip);
+  return text ? [{ folder, rules: ignore({ allowRelativePaths: true }).add(text) }] : [];
 }
 
-function ignoreFilesAbove(root: string): IgnoreFile[] {
+function ignoreFilesAbove(root: string, skip: Skip): IgnoreFile[] {
   const folders = [...upwardsFrom(root)];
   const repository = folders.findIndex((folder) => existsSync(join(folder, '.git')));
   return dirname(root) === root
@@ -77,7 +87,7 @@ function ignoreFilesAbove(root: string): IgnoreFile[] {
     : folders
         .slice(1, repository + 1)
         .reverse()
-        .flatMap(ignoreFileIn);
+        .flatMap((folder) => ignoreFileIn(folder, skip));
 }
 
 /** The innermost file with a say decides, as in git. */
