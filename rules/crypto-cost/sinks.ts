@@ -17,10 +17,14 @@ export interface CostlySink extends Sink {
 }
 
 export const pbkdf2Ms = (iterations: number): number => iterations / 2000;
+export const scriptedPbkdf2Ms = (iterations: number): number => iterations / 35;
+export const argon2Ms = (passes: number): number => 60 * passes;
 export const scryptMs = (cost: number): number => cost / 330;
 export const bcryptMs = (rounds: number): number => 2 ** rounds / 15;
-export const rsaMs = (bits: number): number => 100 * (bits / 2048) ** 3.5;
-export const randomMs = (bytes: number): number => bytes / 2e6;
+export const rsaMs = (bits: number): number => 200 * (bits / 2048) ** 3.5;
+export const primeMs = (bits: number): number => rsaMs(2 * bits) / 2;
+export const safePrimeMs = (bits: number): number => 15 * rsaMs(2 * bits);
+export const randomMs = (bytes: number): number => bytes / 1e6;
 export const hashMs = (bytes: number): number => bytes / 6e5;
 
 const BCRYPT = '{bcrypt,bcryptjs,bcrypt-nodejs,bcrypt-ts,@node-rs/bcrypt}';
@@ -42,7 +46,7 @@ export const COSTLY: CostlySink[] = [
     api: `${ARGON2}:{hash,hashSync,verifySync}`,
     work: '1.timeCost',
     usual: 3,
-    ms: (passes) => 20 * passes,
+    ms: argon2Ms,
     scaledBy: ['1.memoryCost'],
     derivesKey: true,
   },
@@ -50,15 +54,15 @@ export const COSTLY: CostlySink[] = [
     api: 'crypto-js:PBKDF2',
     work: '2.iterations',
     usual: 250_000,
-    ms: (iterations) => iterations / 100,
+    ms: scriptedPbkdf2Ms,
     derivesKey: true,
     blocks: 'always',
   },
   { api: 'pbkdf2:pbkdf2Sync', work: '2', usual: 100_000, ms: pbkdf2Ms, derivesKey: true },
   { api: 'node-forge:pki.rsa.generateKeyPair', work: '0', usual: 2048, ms: rsaMs, blocks: 'without a callback' },
   { api: 'crypto:generateKeyPair{,Sync}', work: '1.modulusLength', usual: 256, ms: rsaMs },
-  { api: 'crypto:generatePrime{,Sync}', work: '0', usual: 1024, ms: (bits) => rsaMs(2 * bits) / 2 },
-  { api: 'crypto:createDiffieHellman', work: '0', usual: 256, ms: (bits) => 100 * rsaMs(2 * bits), blocks: 'always' },
+  { api: 'crypto:generatePrime{,Sync}', work: '0', usual: 1024, ms: primeMs },
+  { api: 'crypto:createDiffieHellman', work: '0', usual: 256, ms: safePrimeMs, blocks: 'always' },
   { api: 'crypto:{randomBytes,pseudoRandomBytes}', work: '0', usual: 32, ms: randomMs, blocks: 'without a callback' },
 ];
 

@@ -32,7 +32,7 @@ const OWN_PARSERS = '{{fetch,hono}#Request:json,hono#Request:valid}';
 /** The slowest documents are arrays of tiny objects, and past a megabyte the garbage collector adds its share. */
 export const parseMs = (bytes: number): number => 80 * Math.max(bytes / MEGABYTE, (bytes / MEGABYTE) ** 1.27);
 export const stringifyMs = (bytes: number): number => (25 * bytes) / MEGABYTE;
-const stringifyTextMs = (bytes: number): number => (3 * bytes) / MEGABYTE;
+export const stringifyTextMs = (bytes: number): number => (3 * bytes) / MEGABYTE;
 
 const LARGEST_HARMLESS_DEFAULT = 2 ** 20;
 const LOWER_THE_LIMIT = 'Lower the limit to 1 MB or less, and take larger documents as a stream.';

@@ -9,7 +9,10 @@ import { expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
 /** Nanoseconds for each element, byte or round. */
-export const NS = { element: 40, slot: 10, byte: 0.5, round: 1.5, callInRound: 15, recursion: 8 };
+export const NS = { element: 100, slot: 10, byte: 1, round: 1.5, callInRound: 15, recursion: 8 };
+
+/** Two branches that step down by one and by two make calls in step with Fibonacci's numbers. */
+export const recursionNs = (depth: number): number => NS.recursion * 1.62 ** depth;
 
 const SINKS: (InputSink & { ns: number; arity?: number })[] = [
   { api: 'global:Array.from', input: '0.length', ns: NS.element },
@@ -90,12 +93,7 @@ function* recursions(program: Program): Generator<Stall> {
     const remembers = frame.fn.code.some((made) => made.op === 'store' || (made.op === 'call' && made.name === 'set'));
     if (!first || !second || first.guard > second.guard || remembers) continue;
     for (const cause of program.inputs(first, frame.param(index), MAGNITUDE))
-      yield stall(
-        first,
-        cause,
-        NS.recursion * 1.62 ** cause.maxValue,
-        'the client sets how deep this recursion branches',
-      );
+      yield stall(first, cause, recursionNs(cause.maxValue), 'the client sets how deep this recursion branches');
   }
 }
 
