@@ -21,7 +21,7 @@ import { limitAt } from './schemas/shape.js';
 import type { Arrival } from './search.js';
 import type { State } from './steps.js';
 import { streamLimit } from './stream-limit.js';
-import { traceOf } from './trace.js';
+import { statesFrom, traceOf } from './trace.js';
 import * as T from './traits.js';
 
 /** One way for one lifeline's input to reach a sink. */
@@ -61,6 +61,7 @@ const UNREAD_LIMIT = 2 ** 20;
 
 /** Past this many hops through shared objects, a path is less sure. */
 const SURE_HOPS = 3;
+const MAX_STORES_BETWEEN_LIFELINES = 2;
 const MAX_ON_A_LIFELINE = 6;
 const MAX_ARGUMENT_DEPTH = 4;
 
@@ -148,11 +149,14 @@ export class Inputs {
       });
     }
     const { handler, type, index } = origin;
-    // Input can be left in a shared object for another lifeline to use, but by way of several it is a mix-up of callers.
-    const getsThere = (one: Lifeline): boolean =>
-      state.flow.perRequest
-        ? comesAfter(reaching().get(one), handler, one)
-        : state.flow.hops <= 1 || one.kind === 'export' || reaching().has(one);
+    const stores = [...statesFrom(state)].flatMap(({ move }) => (move?.kind === 'store' ? move.site : []));
+    const getsThere = (one: Lifeline): boolean => {
+      if (one.kind === 'export') return true;
+      if (stores[0] && !this.reach.trailsTo(stores[0].frame).has(one)) return false;
+      if (state.flow.perRequest) return comesAfter(reaching().get(one), handler, one);
+      // Input can be left in a shared object for another lifeline, but by way of many it is a mix-up of callers.
+      return stores.length <= MAX_STORES_BETWEEN_LIFELINES || reaching().has(one);
+    };
     const lifelines = this.reach.lifelinesOf(handler).filter((one) => hasRoom(one) && getsThere(one));
     if (type) return lifelines.flatMap((lifeline) => this.ofRequest(lifeline, handler, type, state) ?? []);
     // So far down, or under a private name, it is the package's own state that a caller handed back.

@@ -4,6 +4,7 @@ import { UNKNOWN_TEXT } from '../fold/constant.js';
 import { Folder } from '../fold/folder.js';
 import { ELEMENT } from '../ir.js';
 import { fileURLToPath } from 'node:url';
+import { isForBrowsers } from '../project/browser-code.js';
 import type { Call } from './graph.js';
 import type { Linker } from './linker.js';
 import { ObjectToken } from './tokens.js';
@@ -38,8 +39,14 @@ export function importComputed({ heap, imports, project, unit }: Linker, call: C
       file.replace(/ts$/, 'js'),
     ];
     for (const file of project.installed.filesAround(importer) ?? unit.files)
-      if (file !== importer && stems(file).some(matches) && !/\.(?:test|spec)\./.test(file))
-        imports.wireFile(call.result, project.resolver.runnable(file) ?? file, false);
+      if (
+        file !== importer &&
+        !/[.-]min\.js$/.test(file) &&
+        stems(file).some(matches) &&
+        !/\.(?:test|spec)\./.test(file)
+      )
+        if (!isForBrowsers(project.modules.load(file)))
+          imports.wireFile(call.result, project.resolver.runnable(file) ?? file, false);
   }
 }
 

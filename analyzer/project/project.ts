@@ -14,8 +14,9 @@ import { SOURCE_FILE, walk } from './walk.js';
 const NOT_SERVED = new RegExp(
   [
     /(?:^|\/)(?:tests?|specs?|e2e|cypress|__\w+__|(?:test-?)?fixtures?|coverage|storybook)\//,
-    /^(?:examples?|samples?|demos?|docs?|bench(?:marks?)?|perf|playground|website|public|static|assets)\//,
+    /^(?:examples?|samples?|demos?|docs?|bench(?:marks?)?|perf|playground|website|public|static|assets|client|frontend)\//,
     /(?:^|[/._-])(?:tests?|spec|bench(?:mark)?|stories|min|example|demo)\.\w+$/,
+    /^(?:(?:webpack|rollup|vite|vitest|jest|karma|eslint|babel)[.\w-]*|gulpfile|gruntfile)\.\w+$/,
   ]
     .map(({ source }) => source)
     .join('|'),

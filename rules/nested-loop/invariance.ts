@@ -1,6 +1,6 @@
 import type { Iteration } from '../../analyzer/flow/iterations.js';
 import { at, ELEMENT, KEY, NO_LOOP } from '../../analyzer/ir.js';
-import type { Node } from '../../analyzer/link/graph.js';
+import type { Node, Site } from '../../analyzer/link/graph.js';
 
 const MAX_DEPTH = 12;
 
@@ -42,6 +42,17 @@ export function isSameEachRound(extent: Node, outer: Iteration, depth = 0): bool
     default:
       return false;
   }
+}
+
+/** `for (const key of keys) if (key === 'data') …` gets there once. */
+export function isForOneItem({ frame, id }: Site, { site, extent }: Iteration): boolean {
+  const { code, guards } = frame.fn;
+  if (frame !== site.frame || !/^(?:keys|entries)$/.test(extent.call?.name ?? '')) return false;
+  for (let guard = at(guards, at(code, id).guard); guard.kind !== 'always'; guard = at(guards, guard.parent)) {
+    const test = guard.kind === 'truthy' && guard.test > site.id ? at(code, guard.test) : undefined;
+    if (test?.op === 'binary' && test.operator.startsWith('==') && at(code, test.right).op === 'const') return true;
+  }
+  return false;
 }
 
 function isInBody({ frame, id }: Node, { site, body = [] }: Iteration): boolean {

@@ -8,7 +8,7 @@ import type { Program } from '../../analyzer/program.js';
 import { counterOf, summands } from '../counters.js';
 import { apiName, expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
-import { isSameEachRound } from './invariance.js';
+import { isForOneItem, isSameEachRound } from './invariance.js';
 
 /** A five-digit number and its comma. */
 export const BYTES_PER_ITEM = 6;
@@ -67,7 +67,13 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
     };
     for (const { inner, ns, name } of iterationsIn(program))
       for (const outer of iterationsAround(inner.site, MAX_CALL_DEPTH)) {
-        if (outer.awaits || sharesCursor(inner, outer) || !isSameEachRound(inner.extent, outer)) continue;
+        if (
+          outer.awaits ||
+          sharesCursor(inner, outer) ||
+          isForOneItem(inner.site, outer) ||
+          !isSameEachRound(inner.extent, outer)
+        )
+          continue;
         const rounds = new Map(
           inputsOf(outer)
             .toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes)
@@ -119,6 +125,8 @@ function* iterationsIn(program: Program): Generator<{ inner: Iteration; ns: numb
   for (const [{ frame, id }] of program.instructions('call', 'on lifelines')) {
     const { call } = frame.node(id);
     const inner = call && iterationOfCall(call);
+    // What goes through those is found as a loop of its own.
+    if (/^(?:keys|values|entries)$/.test(call?.name ?? '')) continue;
     const isSearch = /^(?:indexOf|lastIndexOf|includes|concat)$/.test(call?.name ?? '');
     // `text.indexOf(mark, from)` goes on where it left off.
     if (!inner || (isSearch && call.name !== 'concat' && inner.extent === call.receiver && call.args.length > 1))
