@@ -3,11 +3,11 @@ import { realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Confirmation, Finding, Lifeline } from '../analyzer/result.js';
 import { install } from './install.js';
-import { packageOf, serversOf, type Package } from './package.js';
+import { librariesOf, packageOf, serversOf, type Package } from './package.js';
 import type { Case, Plan } from './plan.js';
 import { probe } from './probe.js';
 import { RECIPES } from './prober/payloads/index.js';
-import { fillScratch, makeScratch, removeScratch, TooLarge } from './scratch.js';
+import { fillScratch, linkHoisted, makeScratch, removeScratch } from './scratch.js';
 import { Sources } from './source.js';
 
 export interface Subject {
@@ -31,6 +31,7 @@ export interface Settings {
 
 const DRIVEN_PARTS = ['url', 'query', 'params', 'headers', 'cookies', 'body', 'upload', 'argument'];
 const MOST_INPUTS = 16;
+const MOST_MODULES = 3;
 
 export async function confirmFindings(subject: Subject, settings: Settings): Promise<void> {
   const root = realpathSync(subject.root);
@@ -82,7 +83,10 @@ function caseOf(
     lifelines: [...reaching, ...beside].map((lifeline) => ({ ...lifeline, vertices: [], edges: [] })),
     culprit: sources.culpritOf(finding),
     words: sources.wordsOf(finding),
-    servers: routeFiles.length === 0 ? [] : (configured ?? serversOf(unit, root, routeFiles)),
+    launches: [
+      ...(routeFiles.length === 0 ? [] : (configured ?? serversOf(unit, root, routeFiles))),
+      ...librariesOf(unit, root, [...modules].slice(0, MOST_MODULES)),
+    ],
   };
 }
 
@@ -96,8 +100,9 @@ async function runBatch(
 ): Promise<Confirmation> {
   const scratch = await makeScratch(unit.top);
   try {
-    await fillScratch(scratch, signal);
-    const failure = needsInstall(unit.folder) && (await install(scratch, unit.manifest, signal));
+    const failure =
+      (await fillScratch(scratch, signal)) ??
+      (await (needsInstall(unit.folder) ? install(scratch, unit.manifest, signal) : linkHoisted(scratch)));
     if (failure) return { status: 'unsupported', reason: failure };
 
     const inCopy = (path: string): string => join(scratch.copy, relative(unit.top, path));
@@ -110,9 +115,6 @@ async function runBatch(
       signal,
     );
     return { status: 'inconclusive', reason: `the harness stopped early: ${ending}` };
-  } catch (error) {
-    if (error instanceof TooLarge) return { status: 'unsupported', reason: error.message };
-    throw error;
   } finally {
     await removeScratch(scratch);
   }

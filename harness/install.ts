@@ -1,6 +1,6 @@
 /** Gives a fetched package its dependencies, beside its copy, without running anything of theirs. */
 import { execFile } from 'node:child_process';
-import { rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import semver from 'semver';
@@ -21,7 +21,6 @@ export async function install(
   const wanted = Object.entries({ ...manifest.peerDependencies, ...manifest.dependencies });
   const ranges = wanted.filter(([, range]) => range === 'latest' || semver.validRange(range) !== null);
   if (ranges.length === 0) return undefined;
-  await rm(join(folder, 'node_modules'), { force: true });
   await writeFile(join(folder, 'package.json'), JSON.stringify({ dependencies: Object.fromEntries(ranges) }));
   try {
     const options = { cwd: folder, signal, timeout: TIME_LIMIT_MS, shell: process.platform === 'win32' };

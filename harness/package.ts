@@ -1,9 +1,9 @@
 /** The package that a finding is reached through, and the ways in which its server might be started. */
 import { existsSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { join } from 'node:path';
+import { isFile, relativePath, upwardsFrom } from '../analyzer/project/disk.js';
 import { readManifest, stringsIn, type Manifest } from '../analyzer/project/manifest.js';
 import type { Launch } from './plan.js';
-import { ancestorsOf } from './scratch.js';
 
 export interface Package {
   folder: string;
@@ -16,11 +16,11 @@ const USUAL_SCRIPTS = ['server.js', 'app.js', 'index.js'];
 
 /** Without a package.json anywhere above the file, the package is the scanned folder. */
 export function packageOf(file: string, root: string): Package {
-  const folders = ancestorsOf(join(root, file, '..'));
+  const folders = [...upwardsFrom(join(root, file, '..'))];
   const folder = folders.find((one) => manifestIn(one)) ?? root;
   const isWorkspace = (one: string): boolean =>
     !!manifestIn(one)?.workspaces || existsSync(join(one, 'pnpm-workspace.yaml'));
-  return { folder, top: ancestorsOf(folder).find(isWorkspace) ?? folder, manifest: manifestIn(folder) ?? {} };
+  return { folder, top: [...upwardsFrom(folder)].find(isWorkspace) ?? folder, manifest: manifestIn(folder) ?? {} };
 }
 
 function manifestIn(folder: string): Manifest | undefined {
@@ -33,11 +33,9 @@ function manifestIn(folder: string): Manifest | undefined {
 }
 
 /** `routeFiles` are where the finding's routes are declared. Like the launches' own, they are relative to `root`. */
-export function serversOf({ folder, manifest }: Package, root: string, routeFiles: string[]): Launch[] {
-  const existing = (paths: string[]): string[] =>
-    paths
-      .flatMap((path) => [path, `${path}.js`].map((name) => join(folder, name)).find(existsSync) ?? [])
-      .map((path) => relative(root, path).replaceAll(sep, '/'));
+export function serversOf(unit: Package, root: string, routeFiles: string[]): Launch[] {
+  const { manifest } = unit;
+  const existing = (paths: string[]): string[] => existingIn(unit, root, paths);
   const [command] = stringsIn((manifest.scripts as { start?: unknown } | undefined)?.start);
   const main = existing([...stringsIn(manifest.main), 'index.js']).slice(0, 1);
   const scripts = [...existing(stringsIn(manifest.bin)), ...main, ...existing(USUAL_SCRIPTS), ...routeFiles];
@@ -48,3 +46,15 @@ export function serversOf({ folder, manifest }: Package, root: string, routeFile
     ...[...new Set([...main, ...routeFiles])].map((file) => ({ kind: 'handlers' as const, file, factories })),
   ];
 }
+
+/** Node cannot load TypeScript, so the package's built entry stands in for it. */
+export function librariesOf(unit: Package, root: string, modules: string[]): Launch[] {
+  const entries = stringsIn([unit.manifest.main, unit.manifest.exports]).filter((path) => /\.[cm]?js$/.test(path));
+  const [built] = existingIn(unit, root, entries);
+  return modules.map((module) => ({ kind: 'library', module, file: /\.[cm]?tsx?$/.test(module) ? (built ?? module) : module }));
+}
+
+const existingIn = ({ folder }: Package, root: string, paths: string[]): string[] =>
+  paths
+    .flatMap((path) => [path, `${path}.js`].map((name) => join(folder, name)).find(isFile) ?? [])
+    .map((path) => relativePath(root, path));

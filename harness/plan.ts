@@ -22,8 +22,8 @@ export interface Case {
   lifelines: Lifeline[];
   culprit: Culprit;
   words: Words;
-  /** Ways to start the server, the likeliest first. */
-  servers: Launch[];
+  /** Ways to start the server or load the library, the likeliest first. */
+  launches: Launch[];
 }
 
 /** Where a stall must be seen to be the finding's. Two kinds of finding stand at a line that no input ever runs. */
@@ -40,7 +40,8 @@ export type Launch =
   | { kind: 'script'; file: string }
   /** Serves the handlers that a module exports, and with `factories` also those that its functions make. */
   | { kind: 'handlers'; file: string; factories: boolean }
-  | { kind: 'library'; file: string };
+  /** `file` is the `module` that the scan read, or what is built from it. */
+  | { kind: 'library'; file: string; module: string };
 
 /** One line of the prober's output. */
 export interface Answer {

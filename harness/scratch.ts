@@ -3,6 +3,7 @@ import { constants, existsSync } from 'node:fs';
 import { cp, lstat, mkdir, mkdtemp, realpath, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
+import { upwardsFrom } from '../analyzer/project/disk.js';
 
 export interface Scratch {
   folder: string;
@@ -12,8 +13,6 @@ export interface Scratch {
   linked: string[];
 }
 
-export class TooLarge extends Error {}
-
 const MOST_BYTES = 2 ** 30;
 
 export async function makeScratch(original: string): Promise<Scratch> {
@@ -22,29 +21,35 @@ export async function makeScratch(original: string): Promise<Scratch> {
   return { folder, original, copy: join(folder, 'project'), linked: [] };
 }
 
-export async function fillScratch(scratch: Scratch, signal?: AbortSignal): Promise<void> {
-  const { folder, original, copy, linked } = scratch;
+/** Returns what went wrong, if anything did. */
+export async function fillScratch(scratch: Scratch, signal?: AbortSignal): Promise<string | undefined> {
+  const { original, copy, linked } = scratch;
   let bytes = 0;
   const filter = async (path: string): Promise<boolean> => {
     signal?.throwIfAborted();
     const stats = await lstat(path);
     if (basename(path) === 'node_modules' && existsSync(path)) linked.push(path);
-    else if ((bytes += stats.size) > MOST_BYTES) throw new TooLarge('the project is too large to copy: over 1 GB');
+    else if ((bytes += stats.size) > MOST_BYTES) throw new Error('it is larger than 1 GB');
     const isWanted = stats.isFile() || stats.isDirectory() || stats.isSymbolicLink();
     return isWanted && !['node_modules', '.git'].includes(basename(path));
   };
-  await cp(original, copy, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE, filter });
+  try {
+    await cp(original, copy, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE, filter });
+  } catch (error) {
+    signal?.throwIfAborted();
+    return `the project could not be copied: ${(error as Error).message}`;
+  }
+  for (const path of linked) await symlink(path, join(copy, relative(original, path)), 'junction');
+  return undefined;
+}
 
-  for (const path of linked) await symlink(await realpath(path), join(copy, relative(original, path)), 'junction');
-  const above = ancestorsOf(dirname(original))
-    .map((one) => join(one, 'node_modules'))
-    .find(existsSync);
-  if (above) await symlink(await realpath(above), join(folder, 'node_modules'), 'junction');
+/** Lets the copy find the dependencies that are installed in a folder above the original. */
+export async function linkHoisted({ folder, original, linked }: Scratch): Promise<undefined> {
+  const above = [...upwardsFrom(dirname(original))].map((one) => join(one, 'node_modules')).find(existsSync);
+  if (!above) return;
+  linked.push(above);
+  await symlink(above, join(folder, 'node_modules'), 'junction');
 }
 
 export const removeScratch = ({ folder }: Scratch): Promise<void> =>
   rm(folder, { recursive: true, force: true, maxRetries: 5 });
-
-/** The folder itself, then each that holds it. */
-export const ancestorsOf = (folder: string): string[] =>
-  dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];

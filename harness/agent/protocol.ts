@@ -8,8 +8,9 @@ export const ORDERS = 'EHP_SCAN_ORDERS';
 export interface Orders {
   /** The file that every process of the target appends its events to, as JSON lines. */
   log: string;
-  /** The finding's place, and the absolute paths that its file may be loaded under. */
+  /** The finding's place, the extent of its code, and the absolute paths that its file may be loaded under. */
   place: Place;
+  region: Place;
   paths: string[];
   /** Whether the network is already cut off. */
   sandboxed: boolean;
@@ -22,6 +23,8 @@ export type AgentEvent =
   | { type: 'ready' }
   /** The finding's line was reached. */
   | { type: 'ran' }
+  /** The finding's code was found in a compiled script. */
+  | { type: 'compiled'; region: Place }
   | { type: 'connecting'; to: string }
   | { type: 'threw'; message: string }
   | { type: 'out-of-memory' }

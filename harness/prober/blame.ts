@@ -1,31 +1,41 @@
 import { join } from 'node:path';
 import type { Place } from '../../analyzer/result.js';
 import type { Frame } from '../../runtime/events.js';
+import type { Orders } from '../agent/protocol.js';
+import { covers } from '../places.js';
 import type { Case, Plan } from '../plan.js';
 import { HOST } from './launch.js';
-import type { Blame } from './timeline.js';
 
-export const pathsOf = (file: string, { root, originalRoot }: Plan): string[] => [
-  join(root, file),
-  join(originalRoot, file),
-];
+/** Knows whether a stack shows the finding's code at work. */
+export class Blame {
+  /** Where the agent is to look. */
+  readonly whereabouts: Pick<Orders, 'place' | 'region' | 'paths'>;
+  readonly #regions: Map<string | null, Place>;
 
-/** Whether a stack shows the finding's code at work. */
-export function blameFor({ culprit, finding }: Case, plan: Plan): Blame {
-  if (culprit.kind === 'body-parser') return (_, api) => api === 'JSON.parse';
-  if (culprit.kind === 'exported-regex') return (stack) => innermost(stack)?.file === HOST;
+  constructor(
+    private readonly item: Case,
+    { root, originalRoot }: Plan,
+  ) {
+    const { file, line, column, endLine, endColumn } = item.finding;
+    const place = { file, line, column, endLine, endColumn };
+    const region = item.culprit.kind === 'code' ? item.culprit.region : place;
+    this.whereabouts = { place, region, paths: [join(root, file), join(originalRoot, file)] };
+    this.#regions = new Map(this.whereabouts.paths.map((path) => [path, region]));
+  }
 
-  const paths = pathsOf(finding.file, plan);
-  const isInside = (frame?: Frame): boolean => paths.includes(frame?.file ?? '') && covers(culprit.region, frame);
-  // The callback of a `replace` is called by the regex, but is not its work.
-  return (stack) => (finding.rule === 'redos' ? isInside(innermost(stack)) : stack.some(isInside));
-}
+  addCompiled(region: Place): void {
+    this.#regions.set(region.file, region);
+  }
 
-const innermost = (stack: Frame[]): Frame | undefined => stack.find(({ file }) => file && !file.startsWith('node:'));
-
-function covers({ line, column, endLine, endColumn }: Place, frame?: Frame): boolean {
-  const [row, offset] = [frame?.line ?? 0, frame?.column ?? 0];
-  return (
-    (row > line || (row === line && offset >= column)) && (row < endLine || (row === endLine && offset < endColumn))
-  );
+  fallsOn(stack: Frame[], api: string | null): boolean {
+    const { culprit, finding } = this.item;
+    if (culprit.kind === 'body-parser') return api === 'JSON.parse';
+    const innermost = stack.filter(({ file }) => file && !file.startsWith('node:')).slice(0, 1);
+    if (culprit.kind === 'exported-regex') return innermost[0]?.file === HOST;
+    // The callback of a `replace` is called by the regex, but is not its work.
+    return (finding.rule === 'redos' ? innermost : stack).some((frame) => {
+      const region = this.#regions.get(frame.file);
+      return region !== undefined && covers(region, frame);
+    });
+  }
 }

@@ -40,8 +40,9 @@ export class Evidence {
     this.#answers.set(answer, (this.#answers.get(answer) ?? 0) + 1);
   }
 
-  failedToStart(launch: Launch, error: StartFailure): void {
+  failedToStart(launch: Launch, error: StartFailure, wasUp: boolean): void {
     this.#failure ??= { launch, error };
+    if (this.hasRun && wasUp) this.#doubt ??= `the line ran, but ${nameOf(launch)} could not be started again`;
   }
 
   contacted(places: Iterable<string>): void {

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MEMORY_LIMIT_MB, type Move } from '../agent/protocol.js';
 import type { Case, Launch, Plan } from '../plan.js';
-import { blameFor, pathsOf } from './blame.js';
+import { Blame } from './blame.js';
 import { EventLog } from './event-log.js';
 import { endProcess, startProcess } from './launch.js';
-import { Timeline, type Blame } from './timeline.js';
+import { Timeline } from './timeline.js';
 
 export interface Observation {
   /** How often the finding's line was reached, counted up to two. */
@@ -55,10 +55,10 @@ export class Target {
 
   constructor(
     readonly launch: Launch,
-    private readonly item: Case,
+    item: Case,
     private readonly plan: Plan,
   ) {
-    this.#blame = blameFor(item, plan);
+    this.#blame = new Blame(item, plan);
   }
 
   async start(): Promise<void> {
@@ -123,12 +123,10 @@ export class Target {
   }
 
   #spawn(): void {
-    const { plan, item, launch } = this;
+    const { plan, launch } = this;
     const log = new EventLog(join(plan.scratch, 'events.jsonl'));
-    const { file, line, column, endLine, endColumn } = item.finding;
-    const place = { file, line, column, endLine, endColumn };
-    const orders = { log: log.file, place, paths: pathsOf(file, plan), sandboxed: plan.sandboxed };
-    const child = startProcess(launch, { ...orders, proberPid: process.pid }, plan);
+    const orders = { ...this.#blame.whereabouts, log: log.file, sandboxed: plan.sandboxed, proberPid: process.pid };
+    const child = startProcess(launch, orders, plan);
     this.#running = { child, log };
     [this.ports, this.#isReady, this.#ending, this.#stderr] = [[], false, undefined, ''];
 
@@ -149,6 +147,7 @@ export class Target {
       timeline.add(event);
       if (event.type === 'listening' && !this.ports.includes(event.port)) this.ports.push(event.port);
       if (event.type === (isHosted ? 'ready' : 'listening')) this.#isReady = true;
+      if (event.type === 'compiled') this.#blame.addCompiled(event.region);
       if (event.type === 'connecting') this.contacts.add(event.to);
       if (event.type === 'out-of-memory') this.#ending = `used more than ${MEMORY_LIMIT_MB} MB`;
     }

@@ -1,11 +1,10 @@
 /** Reads the events of one attempt: how long was a handler held, and was it by the finding's code? */
 import type { Frame, RuntimeEvent } from '../../runtime/events.js';
 import type { TargetEvent } from '../agent/protocol.js';
+import type { Blame } from './blame.js';
 
 /** The watchdog's timeout. Far under what counts as a stall, so that smaller inputs are timed too. */
 export const WATCHDOG_MS = 25;
-
-export type Blame = (stack: Frame[], api: string | null) => boolean;
 
 interface Span {
   stall: RuntimeEvent;
@@ -30,7 +29,7 @@ export class Timeline {
   readonly #spans = new Map<string, Span>();
   readonly #ticks: Tick[] = [];
 
-  constructor(private readonly blames: Blame) {}
+  constructor(private readonly blame: Pick<Blame, 'fallsOn'>) {}
 
   add(event: TargetEvent): void {
     if (event.type === 'ran') this.runs++;
@@ -61,7 +60,7 @@ export class Timeline {
 
   /** For how long, by the clock, the finding's call has now been waiting. */
   get waitedMs(): number {
-    const own = this.#open.filter(({ stall }) => this.blames(stall.stack, stall.api));
+    const own = this.#open.filter(({ stall }) => this.blame.fallsOn(stall.stack, stall.api));
     return Math.max(0, ...own.map(({ from }) => Date.now() - from));
   }
 
@@ -76,10 +75,10 @@ export class Timeline {
 
   /** The most CPU time that any one stall spent in the finding's code. */
   get ownMs(): number {
-    const tooShortToReport = total(this.#ticks.filter(({ stack }) => stack && this.blames(stack, null)));
+    const tooShortToReport = total(this.#ticks.filter(({ stack }) => stack && this.blame.fallsOn(stack, null)));
     // The main thread's stack says nothing of a pool task, and cannot be had from inside a native call.
     const reported = this.#longest(({ stack }, stall) =>
-      stall.handler === 'worker-pool' || !stack ? this.blames(stall.stack, stall.api) : this.blames(stack, stall.api),
+      stall.handler === 'worker-pool' || !stack ? this.blame.fallsOn(stall.stack, stall.api) : this.blame.fallsOn(stack, stall.api),
     );
     return Math.max(reported, Math.min(tooShortToReport, WATCHDOG_MS));
   }

@@ -1,6 +1,6 @@
 /** Tries one finding: small inputs find the guesses that reach its line, and those are raised until they stall it. */
 import type { Confirmation } from '../../analyzer/result.js';
-import type { Case, Launch, Plan } from '../plan.js';
+import type { Case, Plan } from '../plan.js';
 import { callsInto } from './calls.js';
 import { interleave, type Carrier } from './carrier.js';
 import { climb, observe, type Guess } from './climb.js';
@@ -11,7 +11,6 @@ import { requestsTo } from './requests.js';
 import { StartFailure, Target } from './target.js';
 
 const TIME_LIMIT_MS = 90_000;
-const MOST_MODULES = 3;
 const MOST_CARRIERS = 400;
 /** For each payload: how many of the carriers that reach the line are climbed. */
 const CLIMBS = { first: 24, later: 4 };
@@ -33,17 +32,19 @@ export class Trial {
   async run(): Promise<Confirmation> {
     const { item, plan } = this;
     const payloads = RECIPES[item.finding.rule]?.(item, plan) ?? [];
-    for (const launch of this.#launches()) {
+    for (const launch of item.launches) {
       // Another way to start the same server would lead to the same line.
       if (this.#isLate || (this.#evidence.hasRun && launch.kind !== 'library')) continue;
       const target = (this.#target = new Target(launch, item, plan));
+      let wasUp = false;
       try {
         await target.start();
+        wasUp = true;
         const confirmation = await this.#search(target, payloads);
         if (confirmation) return confirmation;
       } catch (error) {
         if (!(error instanceof StartFailure)) throw error;
-        this.#evidence.failedToStart(launch, error);
+        this.#evidence.failedToStart(launch, error, wasUp);
       } finally {
         this.#evidence.contacted(target.contacts);
         target.stop();
@@ -58,15 +59,6 @@ export class Trial {
 
   get #isLate(): boolean {
     return Date.now() > this.#deadline;
-  }
-
-  #launches(): Launch[] {
-    const { finding, lifelines, servers } = this.item;
-    const modules = finding.inputs.flatMap(({ lifelineId, part }) => {
-      return (part === 'argument' && lifelines.find(({ id }) => id === lifelineId)?.export?.module) || [];
-    });
-    const libraries = [...new Set(modules)].slice(0, MOST_MODULES).map((file): Launch => ({ kind: 'library', file }));
-    return [...servers, ...libraries];
   }
 
   async #search(target: Target, payloads: Payload[]): Promise<Confirmation | undefined> {
@@ -93,7 +85,7 @@ export class Trial {
 
   #carriers({ launch, ports }: Target, payload: Payload): Carrier[] {
     const { item, plan } = this;
-    if (launch.kind === 'library') return callsInto(launch.file, item).slice(0, MOST_CARRIERS);
+    if (launch.kind === 'library') return callsInto(launch.module, item).slice(0, MOST_CARRIERS);
     return interleave(ports.map((_, index) => requestsTo(index, item, plan, payload))).slice(0, MOST_CARRIERS);
   }
 
