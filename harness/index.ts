@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Confirmation, Finding, Lifeline } from '../analyzer/result.js';
+import { exampleOf } from './example.js';
 import { install } from './install.js';
 import { librariesOf, packageOf, serversOf, type Package } from './package.js';
 import type { Case, Plan } from './plan.js';
@@ -83,6 +84,7 @@ function caseOf(
     lifelines: [...reaching, ...beside].map((lifeline) => ({ ...lifeline, vertices: [], edges: [] })),
     culprit: sources.culpritOf(finding),
     words: sources.wordsOf(finding),
+    example: finding.regex && exampleOf(finding.regex.source, finding.regex.flags),
     launches: [
       ...(routeFiles.length === 0 ? [] : (configured ?? serversOf(unit, root, routeFiles))),
       ...librariesOf(unit, root, [...modules].slice(0, MOST_MODULES)),

@@ -22,6 +22,8 @@ export interface Case {
   lifelines: Lifeline[];
   culprit: Culprit;
   words: Words;
+  /** A text that the finding's regex matches. */
+  example?: string;
   /** Ways to start the server or load the library, the likeliest first. */
   launches: Launch[];
 }

@@ -36,7 +36,7 @@ export class Sources {
     return { kind: 'code', region: { file, ...region } };
   }
 
-  /** From the functions that the input passes through: in each, the words nearest to it come first. */
+  /** From the functions that the input passes through, nearest to it first; then the other strings of their files. */
   wordsOf(finding: Finding): Words {
     const found = [...finding.trace, finding].flatMap((place) => {
       const nodes = this.#nodesAt(place);
@@ -45,10 +45,12 @@ export class Sources {
       return scope ? wordsIn(scope).map((word) => ({ word, distance: Math.abs(word.pos - position) })) : [];
     });
     const words = found.sort((a, b) => a.distance - b.distance).map(({ word }) => word);
+    const files = new Set([...finding.trace, finding].map(({ file }) => file));
+    const further = [...files].flatMap((file) => wordsIn(this.#parse(file)).reverse());
     const textsOf = (kept: Word[]): string[] =>
       [...new Set(kept.map(({ text }) => text))].filter(({ length }) => length <= LONGEST_WORD).slice(0, MOST_WORDS);
     return {
-      strings: textsOf(words.filter(ts.isStringLiteralLike)),
+      strings: textsOf([...words, ...further].filter(ts.isStringLiteralLike)),
       properties: textsOf(words.filter(ts.isIdentifier)),
     };
   }
@@ -83,9 +85,16 @@ function wordsIn(scope: ts.Node): Word[] {
     const field = ts.isBindingElement(node)
       ? (node.propertyName ?? node.name)
       : ts.isPropertyAccessExpression(node) && !isCalled && node.name;
-    if (ts.isStringLiteralLike(node) && node.text !== 'use strict') words.push(node);
+    if (ts.isStringLiteralLike(node) && isData(node)) words.push(node);
     if (field && ts.isIdentifier(field) && !['length', 'prototype', 'exports'].includes(field.text)) words.push(field);
     node.forEachChild((child) => void queue.push(child));
   }
   return words;
+}
+
+/** Not a directive, a module's name, or the name of a type that `typeof` gives. */
+function isData({ parent }: ts.StringLiteralLike): boolean {
+  if (ts.isBinaryExpression(parent)) return ![parent.left, parent.right].some(ts.isTypeOfExpression);
+  if (ts.isCallExpression(parent)) return parent.expression.getText() !== 'require';
+  return !ts.isExpressionStatement(parent) && !ts.isImportDeclaration(parent);
 }

@@ -68,23 +68,21 @@ export interface Fact {
   code?: boolean;
 }
 
-function confirmationFacts({
-  status,
-  reason,
-  ms,
-  cutOff,
-  growth,
-  sizeUnit,
-  input,
-}: Confirmation): (Fact | undefined)[] {
-  const held = (time: number, isLast = true): string => `${cutOff && isLast ? 'over ' : ''}${duration(time)}`;
-  const detail = ms === undefined ? reason : `this line held for ${held(ms)}, and a harmless control did not stall`;
+const measured = (ms: number, cutOff?: boolean): string => `${cutOff ? 'over ' : ''}${duration(ms)}`;
+
+export function whenRun({ status, reason, ms, cutOff }: Confirmation): string {
+  const detail = ms === undefined ? reason : `the line held for ${measured(ms, cutOff)}, and a harmless control did not stall`;
+  return CONFIRMATIONS[status] + (detail ? `: ${detail}` : '');
+}
+
+function confirmationFacts(confirmation: Confirmation): (Fact | undefined)[] {
+  const { cutOff, growth, sizeUnit, input } = confirmation;
   const points = growth?.map((point, index) => {
     const amount = sizeUnit === 'number' ? number(point.size) : size(point.size);
-    return `${held(point.ms, index === growth.length - 1)} on ${amount}`;
+    return `${measured(point.ms, cutOff && index === growth.length - 1)} on ${amount}`;
   });
   return [
-    { label: 'when run', text: CONFIRMATIONS[status] + (detail ? `: ${detail}` : '') },
+    { label: 'when run', text: whenRun(confirmation) },
     points && { label: 'measured', text: points.join(', ') },
     input && { label: 'sent as', text: shortened(input.sentAs, 300), code: true },
     input && { label: 'with', text: shortened(`INPUT = ${input.value}`, 300), code: true },

@@ -67,7 +67,7 @@ export class Evidence {
     if (refusal) return unsupported(`needs a login: the server ${refusal}. Set confirm.headers in the config`);
     if (contact) return unsupported(`needs a database or another service: it tried to connect to ${contact}`);
     if (isLate) return inconclusive('time ran out before any input reached the line');
-    if (answers.length > 0) return inconclusive(`no input reached the line: the code ${answers[0]}`);
+    if (answers.length > 0) return inconclusive(`no input reached the line: the target ${answers[0]}`);
     if (!this.#failure) return unsupported('found no way to start the server. Set confirm.start in the config');
 
     const { launch, error } = this.#failure;

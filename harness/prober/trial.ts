@@ -14,6 +14,7 @@ const TIME_LIMIT_MS = 90_000;
 const MOST_CARRIERS = 400;
 /** For each payload: how many of the carriers that reach the line are climbed. */
 const CLIMBS = { first: 24, later: 4 };
+const THOROUGH_ROUNDS = 2;
 /** How many carriers that have not reached the line are tried again with each further payload. */
 const RETRIED = 12;
 
@@ -67,7 +68,7 @@ export class Trial {
       const all = this.#carriers(target, payload);
       const known = all.filter(({ written }) => reaching.has(written));
       const carriers = round === 0 ? all : [...known, ...all.filter((one) => !known.includes(one)).slice(0, RETRIED)];
-      let climbs = round === 0 ? CLIMBS.first : CLIMBS.later;
+      let climbs = round < THOROUGH_ROUNDS ? CLIMBS.first : CLIMBS.later;
       for (const carrier of carriers) {
         if (this.#isLate) return undefined;
         const guess = { target, carrier, payload };

@@ -10,7 +10,7 @@ const paths: Recipe = ({ words }, plan) => pathPayloads(plan, words);
 
 /** For each rule that input drives, the inputs to try, the likeliest first. */
 export const RECIPES: Record<string, Recipe> = {
-  redos: ({ finding, words }) => (finding.regex ? regexPayloads(finding.regex, words) : []),
+  redos: ({ finding, words, example }) => (finding.regex ? regexPayloads(finding.regex, words, example) : []),
   'regex-injection': injectedPatterns,
   'json-input': documents,
   'file-read': paths,

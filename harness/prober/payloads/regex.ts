@@ -8,12 +8,14 @@ const FILLERS = ['!', 'a', '.', '\n', '0'];
 const MOST_WORDS = 12;
 
 /** The slow input as it is, then with text around it that may carry it past a `trim`, a split or a test of its start. */
-export function regexPayloads({ slowInput, degree }: RegexDetail, { strings }: Words): Payload[] {
+export function regexPayloads({ slowInput, degree }: RegexDetail, { strings }: Words, example = ''): Payload[] {
   const plain = pumped(slowInput, degree);
   const marks = strings.filter((text) => text.length > 0 && text.length <= 24).slice(0, MOST_WORDS);
   const surroundings = [
     ['a', 'a'],
+    [example, ''],
     ['', '!'],
+    ['a', example],
     ['a', '\na'],
     ['a ', ''],
     ['"', '"'],
