@@ -8,7 +8,7 @@ import { librariesOf, packageOf, serversOf, type Package } from './package.js';
 import type { Case, Plan } from './plan.js';
 import { probe } from './probe.js';
 import { RECIPES } from './prober/payloads/index.js';
-import { fillScratch, linkHoisted, makeScratch, removeScratch } from './scratch.js';
+import { fillScratch, linkHoisted, makeLinks, makeScratch, removeScratch } from './scratch.js';
 import { Sources } from './source.js';
 
 export interface Subject {
@@ -31,6 +31,7 @@ export interface Settings {
 }
 
 const DRIVEN_PARTS = ['url', 'query', 'params', 'headers', 'cookies', 'body', 'upload', 'argument'];
+const FIFO_RULES = ['file-read', 'file-write', 'sync-io'];
 const MOST_INPUTS = 16;
 const MOST_MODULES = 3;
 
@@ -60,6 +61,7 @@ export async function confirmFindings(subject: Subject, settings: Settings): Pro
 function obstacleTo({ rule, inputs }: Finding): string | undefined {
   if (rule === 'dns-lookup') return 'needs a slow name server, and the harness has no network';
   if (inputs.length === 0) return 'no input sets its cost';
+  if (process.platform === 'win32' && FIFO_RULES.includes(rule)) return 'needs a FIFO, which Windows does not have';
   if (!RECIPES[rule]) return `the harness knows no slow input for ${rule}`;
   if (inputs.some(({ part }) => DRIVEN_PARTS.includes(part))) return undefined;
   if (inputs[0]?.part === 'stored') return 'needs a database: its input is stored data';
@@ -106,6 +108,7 @@ async function runBatch(
       (await fillScratch(scratch, signal)) ??
       (await (needsInstall(unit.folder) ? install(scratch, unit.manifest, signal) : linkHoisted(scratch)));
     if (failure) return { status: 'unsupported', reason: failure };
+    if (!sandboxed) await makeLinks(scratch);
 
     const inCopy = (path: string): string => join(scratch.copy, relative(unit.top, path));
     const folders = { scratch: scratch.folder, root: inCopy(root), originalRoot: root, folder: inCopy(unit.folder) };

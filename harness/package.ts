@@ -51,7 +51,11 @@ export function serversOf(unit: Package, root: string, routeFiles: string[]): La
 export function librariesOf(unit: Package, root: string, modules: string[]): Launch[] {
   const entries = stringsIn([unit.manifest.main, unit.manifest.exports]).filter((path) => /\.[cm]?js$/.test(path));
   const [built] = existingIn(unit, root, entries);
-  return modules.map((module) => ({ kind: 'library', module, file: /\.[cm]?tsx?$/.test(module) ? (built ?? module) : module }));
+  return modules.map((module) => ({
+    kind: 'library',
+    module,
+    file: /\.[cm]?tsx?$/.test(module) ? (built ?? module) : module,
+  }));
 }
 
 const existingIn = ({ folder }: Package, root: string, paths: string[]): string[] =>

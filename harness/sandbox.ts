@@ -32,8 +32,7 @@ export function sandboxFault(): string | undefined {
   return status === 0 ? undefined : `bubblewrap does not work here (${stderr.trim()})`;
 }
 
-export function sandboxed(command: string[], { folder, copy, original, linked }: Scratch): string[] {
-  // The copy also stands where the original was, so that the links of a workspace lead into it.
-  const project = ['--bind', copy, original, ...linked.flatMap((path) => ['--ro-bind', realpathSync(path), path])];
-  return ['bwrap', ...isolation(), ...project, ...readOnly(OWN_CODE), '--bind', folder, folder, ...command];
+export function sandboxed(command: string[], { folder, linked }: Scratch): string[] {
+  const dependencies = linked.flatMap(({ from, to }) => ['--ro-bind', from, to]);
+  return ['bwrap', ...isolation(), ...readOnly(OWN_CODE), '--bind', folder, folder, ...dependencies, ...command];
 }

@@ -9,8 +9,8 @@ export interface Scratch {
   folder: string;
   original: string;
   copy: string;
-  /** The `node_modules` folders, which are too large to copy. */
-  linked: string[];
+  /** The `node_modules` folders, which are too large to copy: where each really is, and where the copy needs it. */
+  linked: { from: string; to: string }[];
 }
 
 const MOST_BYTES = 2 ** 30;
@@ -28,7 +28,8 @@ export async function fillScratch(scratch: Scratch, signal?: AbortSignal): Promi
   const filter = async (path: string): Promise<boolean> => {
     signal?.throwIfAborted();
     const stats = await lstat(path);
-    if (basename(path) === 'node_modules' && existsSync(path)) linked.push(path);
+    if (basename(path) === 'node_modules' && existsSync(path))
+      linked.push({ from: await realpath(path), to: join(copy, relative(original, path)) });
     else if ((bytes += stats.size) > MOST_BYTES) throw new Error('it is larger than 1 GB');
     const isWanted = stats.isFile() || stats.isDirectory() || stats.isSymbolicLink();
     return isWanted && !['node_modules', '.git'].includes(basename(path));
@@ -39,16 +40,18 @@ export async function fillScratch(scratch: Scratch, signal?: AbortSignal): Promi
     signal?.throwIfAborted();
     return `the project could not be copied: ${(error as Error).message}`;
   }
-  for (const path of linked) await symlink(path, join(copy, relative(original, path)), 'junction');
   return undefined;
 }
 
 /** Lets the copy find the dependencies that are installed in a folder above the original. */
 export async function linkHoisted({ folder, original, linked }: Scratch): Promise<undefined> {
   const above = [...upwardsFrom(dirname(original))].map((one) => join(one, 'node_modules')).find(existsSync);
-  if (!above) return;
-  linked.push(above);
-  await symlink(above, join(folder, 'node_modules'), 'junction');
+  if (above) linked.push({ from: await realpath(above), to: join(folder, 'node_modules') });
+}
+
+/** The sandbox mounts them instead. */
+export async function makeLinks({ linked }: Scratch): Promise<void> {
+  for (const { from, to } of linked) await symlink(from, to, 'junction');
 }
 
 export const removeScratch = ({ folder }: Scratch): Promise<void> =>

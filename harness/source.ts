@@ -81,7 +81,7 @@ function wordsIn(scope: ts.Node): Word[] {
   const words: Word[] = [];
   for (const queue = [scope]; queue.length > 0;) {
     const node = queue.pop() as ts.Node;
-    const isCalled = ts.isCallExpression(node.parent) && node.parent.expression === node;
+    const isCalled = node !== scope && ts.isCallExpression(node.parent) && node.parent.expression === node;
     const field = ts.isBindingElement(node)
       ? (node.propertyName ?? node.name)
       : ts.isPropertyAccessExpression(node) && !isCalled && node.name;

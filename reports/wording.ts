@@ -70,8 +70,9 @@ export interface Fact {
 
 const measured = (ms: number, cutOff?: boolean): string => `${cutOff ? 'over ' : ''}${duration(ms)}`;
 
-export function whenRun({ status, reason, ms, cutOff }: Confirmation): string {
-  const detail = ms === undefined ? reason : `the line held for ${measured(ms, cutOff)}, and a harmless control did not stall`;
+function whenRun({ status, reason, ms, cutOff }: Confirmation): string {
+  const detail =
+    ms === undefined ? reason : `the line held for ${measured(ms, cutOff)}, and a harmless control did not stall`;
   return CONFIRMATIONS[status] + (detail ? `: ${detail}` : '');
 }
 

@@ -60,8 +60,12 @@ for (const item of cases) {
 await shelf.remove();
 
 const { found, confirmed, repairs, repairsFlagged, repairsConfirmed } = total;
-console.log(`\n${confirmed} confirmed of ${found} found (${Math.round((100 * confirmed) / found)}%), in ${cases.length} cases`);
-console.log(`${repairsConfirmed} confirmed of ${repairs} repairs, of which ${repairsFlagged} have a finding of any severity`);
+console.log(
+  `\n${confirmed} confirmed of ${found} found (${Math.round((100 * confirmed) / found)}%), in ${cases.length} cases`,
+);
+console.log(
+  `${repairsConfirmed} confirmed of ${repairs} repairs, of which ${repairsFlagged} have a finding of any severity`,
+);
 process.exitCode = confirmed >= TARGET_SHARE * found && repairsConfirmed === 0 ? 0 : 1;
 
 function isConfirmed({ status }: Confirmation): boolean {
@@ -69,7 +73,11 @@ function isConfirmed({ status }: Confirmation): boolean {
 }
 
 /** Of the findings within a line of a label, up to the first that is confirmed. */
-async function confirmationsOf(item: Case, { version, locations }: Release, minSeverity: string): Promise<Confirmation[]> {
+async function confirmationsOf(
+  item: Case,
+  { version, locations }: Release,
+  minSeverity: string,
+): Promise<Confirmation[]> {
   const spec = `${item.package}@${version}`;
   const name = spec.replace('/', '+');
   const unpacked = values.packages && resolve(values.packages, name);

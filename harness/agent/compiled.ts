@@ -22,7 +22,9 @@ export function compiledPlaces(url: string, mapUrl: string, text: string): { pla
     const inside = tokens.filter(({ original }) => covers(wanted, original));
     const [first, last] = [inside[0], inside.at(-1)];
     const file = fileURLToPath(url);
-    return first && last && { file, line: first.line, column: first.column, endLine: last.line, endColumn: last.column + 1 };
+    return (
+      first && last && { file, line: first.line, column: first.column, endLine: last.line, endColumn: last.column + 1 }
+    );
   });
   return region && { place: place ?? region, region };
 }

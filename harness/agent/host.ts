@@ -5,11 +5,17 @@ import { types } from 'node:util';
 import type { Launch } from '../plan.js';
 import { serveHandlers } from './handlers.js';
 import { messageOf, tell } from './log.js';
-import { CALLBACK, type Move } from './protocol.js';
+import { CALLBACK, LISTENER, type Move } from './protocol.js';
 import { armTripwire } from './tripwire.js';
 
 /** A promise may be waiting for something that will never come. */
 const PATIENCE_MS = 100;
+
+const nothing = (): void => undefined;
+const STAND_INS = new Map<unknown, unknown>([
+  [CALLBACK, nothing],
+  [LISTENER, new Proxy({}, { get: () => nothing })],
+]);
 
 const launch = JSON.parse(process.argv.splice(2)[0] ?? '') as Extract<Launch, { kind: 'handlers' | 'library' }>;
 const exported = await load(launch.file);
@@ -57,6 +63,6 @@ function member(owner: unknown, name: string): unknown {
 function invoke(value: unknown, holder: unknown, { invoke: how, args }: Extract<Move, { args: unknown[] }>): unknown {
   const callee = (typeof value === 'function' ? value : member(value, 'default')) as () => unknown;
   if (typeof callee !== 'function') throw new TypeError('the export is not a function');
-  const given = args.map((arg) => (arg === CALLBACK ? () => undefined : arg));
+  const given = args.map((arg) => STAND_INS.get(arg) ?? arg);
   return how === 'new' ? Reflect.construct(callee, given) : Reflect.apply(callee, holder, given);
 }

@@ -42,5 +42,6 @@ export const MEMORY_LIMIT_MB = 2048;
 /** One move from a library's module to the call that takes the input. */
 export type Move = Extract<ExportStep, { get: string }> | { invoke: 'call' | 'new'; args: unknown[] };
 
-/** Stands for a function among the arguments, which cannot be sent to another process. */
-export const CALLBACK = '\0callback';
+/** These stand for arguments that cannot be sent to another process: a function, and an object with every method. */
+export const CALLBACK = '() => {}';
+export const LISTENER = 'new Proxy({}, { get: () => () => {} })';

@@ -38,10 +38,17 @@ function connect(): Session {
   return connected;
 }
 
-function followSourceMap(connected: Session, { scriptId, url, sourceMapURL = '' }: Debugger.ScriptParsedEventDataType): void {
+function followSourceMap(
+  connected: Session,
+  { scriptId, url, sourceMapURL = '' }: Debugger.ScriptParsedEventDataType,
+): void {
   // A session on its own thread answers before `post` returns.
   let text = '';
-  connected.post('Debugger.getScriptSource', { scriptId }, (error, source) => (text = error ? '' : source.scriptSource));
+  connected.post(
+    'Debugger.getScriptSource',
+    { scriptId },
+    (error, source) => (text = error ? '' : source.scriptSource),
+  );
   const compiled = compiledPlaces(url, sourceMapURL, text);
   if (!compiled) return;
   wires.set(url, compiled.place);

@@ -1,7 +1,7 @@
 /** Guesses at a call into a library. The scan knows the export and the argument; the rest is taken from the code's words. */
 import { inspect } from 'node:util';
 import type { ExportStep, InputSource, Lifeline } from '../../analyzer/result.js';
-import { CALLBACK, type Move } from '../agent/protocol.js';
+import { CALLBACK, LISTENER, type Move } from '../agent/protocol.js';
 import type { Case, Words } from '../plan.js';
 import { distinct, INPUT, interleave, nest, type Carrier } from './carrier.js';
 import { bytesOf, MOST_BYTES, quoted } from './payload.js';
@@ -59,7 +59,7 @@ function callsOf(steps: ExportStep[], path: string[], sequels: ExportStep[][], w
   return [
     call(undefined),
     ...[{}, 'a', 1, CALLBACK, []].map((other) => call(other)),
-    ...(isMadeFirst ? [{}, 'a', CALLBACK, switches].map((earlier) => call(undefined, [earlier])) : []),
+    ...(isMadeFirst ? [{}, 'a', CALLBACK, LISTENER, switches].map((earlier) => call(undefined, [earlier])) : []),
     // A computed field may be any of an object's, as well as an element.
     ...(fields.includes('[]') ? ['a', ...strings] : []).map((name) =>
       call(
@@ -92,7 +92,9 @@ function carrierOf(call: Call, { maxBytes }: InputSource): Carrier {
 function write(code: string, move: Move): string {
   if ('get' in move) return /^[a-z_$][\w$]*$/i.test(move.get) ? `${code}.${move.get}` : `${code}[${quoted(move.get)}]`;
   const args = move.args
-    .map((arg) => (arg === CALLBACK ? '() => {}' : inspect(arg, { depth: null, breakLength: Infinity, compact: true })))
+    .map((arg) =>
+      arg === CALLBACK || arg === LISTENER ? arg : inspect(arg, { depth: null, breakLength: Infinity, compact: true }),
+    )
     .join(', ')
     .replaceAll(`'${INPUT}'`, INPUT);
   if (move.invoke === 'call') return `${code}(${args})`;

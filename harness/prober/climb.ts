@@ -26,25 +26,26 @@ const NEGLIGIBLE_MS = 5;
 export async function climb(guess: Guess): Promise<Outcome> {
   const { payload } = guess;
   if (payload.waits) return hold(guess);
-  const climbed: number[] = [];
-  let [index, longestMs] = [0, 0];
-  for (let scale; (scale = scaleAt(index, guess, climbed.at(-1))) !== undefined;) {
+  const climbed = new Map<number, number>();
+  let [index, top] = [0, 0];
+  for (let scale; (scale = scaleAt(index, guess, top)) !== undefined;) {
     const seen = await observe(guess, payload.slow(scale));
-    climbed.push(scale);
-    longestMs = Math.max(longestMs, seen.ownMs);
-    if (seen.ownMs >= CLEAR_MS || (seen.cutOff && seen.ownMs >= STALL_MS)) return prove(guess, scale);
+    climbed.set((top = scale), seen.ownMs);
+    if (seen.ownMs >= CLEAR_MS || (seen.cutOff && seen.ownMs >= STALL_MS)) return prove(guess, scale, climbed);
     if (seen.cutOff) return { kind: 'stalled-elsewhere' };
     index = Math.min(
       index + (seen.worstMs + seen.ownMs < NEGLIGIBLE_MS ? 2 : 1),
       Math.max(index + 1, payload.scales.length - 1),
     );
   }
-  const top = climbed.at(-1) ?? 0;
-  return longestMs >= STALL_MS ? prove(guess, top) : { kind: 'quick', ms: longestMs, size: sizeOf(payload, top) };
+  const longestMs = Math.max(0, ...climbed.values());
+  return longestMs >= STALL_MS
+    ? prove(guess, top, climbed)
+    : { kind: 'quick', ms: longestMs, size: sizeOf(payload, top) };
 }
 
 /** The payload's scale at this step or, where that is too large for the source, the largest that fits. */
-function scaleAt(index: number, { carrier, payload }: Guess, previous = 0): number | undefined {
+function scaleAt(index: number, { carrier, payload }: Guess, previous: number): number | undefined {
   let [fitting, tooLarge] = [previous, payload.scales[index]];
   if (tooLarge === undefined || carrier.fits(payload.slow(tooLarge))) return tooLarge;
   while (tooLarge - fitting > Math.max(1, fitting / 100)) {
@@ -55,11 +56,13 @@ function scaleAt(index: number, { carrier, payload }: Guess, previous = 0): numb
   return fitting > previous * 1.02 ? fitting : undefined;
 }
 
-async function prove(guess: Guess, scale: number): Promise<Outcome> {
-  const { payload } = guess;
+/** The second text differs a little from the first, whose answer the target may remember. */
+async function prove(guess: Guess, top: number, climbed: Map<number, number>): Promise<Outcome> {
+  const { carrier, payload } = guess;
+  const scale = payload.isNumber ? top : top + (carrier.fits(payload.slow(top + 1)) ? 1 : -1);
   const growth = [];
-  for (const smaller of payload.scales.filter((one) => one < scale * 0.98).slice(-2)) {
-    const { ownMs } = await observe(guess, payload.slow(smaller));
+  for (const smaller of payload.scales.filter((one) => one < top * 0.98).slice(-2)) {
+    const ownMs = climbed.get(smaller) ?? (await observe(guess, payload.slow(smaller))).ownMs;
     growth.push({ size: sizeOf(payload, smaller), ms: Math.round(ownMs) });
   }
   const control = await harmlessControl(guess, scale);

@@ -78,7 +78,9 @@ export class Timeline {
     const tooShortToReport = total(this.#ticks.filter(({ stack }) => stack && this.blame.fallsOn(stack, null)));
     // The main thread's stack says nothing of a pool task, and cannot be had from inside a native call.
     const reported = this.#longest(({ stack }, stall) =>
-      stall.handler === 'worker-pool' || !stack ? this.blame.fallsOn(stall.stack, stall.api) : this.blame.fallsOn(stack, stall.api),
+      stall.handler === 'worker-pool' || !stack
+        ? this.blame.fallsOn(stall.stack, stall.api)
+        : this.blame.fallsOn(stack, stall.api),
     );
     return Math.max(reported, Math.min(tooShortToReport, WATCHDOG_MS));
   }

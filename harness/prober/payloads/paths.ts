@@ -7,18 +7,23 @@ import { quoted, type Payload } from '../payload.js';
 
 /** How far below the package's folder the server's own may lie. Steps past the root stay at the root. */
 const SPARE_STEPS = 8;
-const APPENDED = /^(?:\.[a-z\d]{1,8}|\/?index\.html?)$/;
+const EXTENSION = /^\.[a-z\d]{1,8}$/;
+const MOST_EXTENSIONS = 6;
+/** Beside each FIFO and file is a folder whose index page is one too. */
+const FOLDER = '-folder';
 
 export function pathPayloads(plan: Plan, { strings }: Words): Payload[] {
-  const up = '../'.repeat(plan.folder.split(sep).length + SPARE_STEPS).slice(0, -1);
-  const endings = strings.filter((text) => APPENDED.test(text)).slice(0, 6);
-  const lead = leadTo(plan, endings);
+  const steps = plan.folder.split(sep).length + SPARE_STEPS;
+  const up = (path: string, step = '../'): string => step.repeat(steps) + path.slice(1);
+  const extensions = strings.filter((text) => EXTENSION.test(text)).slice(0, MOST_EXTENSIONS);
+  const lead = leadTo(plan, [...extensions, `${FOLDER}/index.html`]);
   return [
-    lead((path) => up + path),
+    lead(up),
     lead((path) => path),
-    lead((path) => `/${up}${path}`),
+    lead((path) => `/${up(path)}`),
+    lead((path) => `${up(path)}${FOLDER}/`),
     // For a server that removes each `../` once.
-    lead((path) => up.replaceAll('../', '....//').replace(/\.\.$/, '..../') + path),
+    lead((path) => up(path, '....//')),
   ];
 }
 
@@ -31,22 +36,22 @@ export function commandPayloads(plan: Plan): Payload[] {
 /** Each of the `endings` that the server may append gets a FIFO and a file of its own. */
 function leadTo({ scratch }: Plan, endings: string[]): (spell: (path: string) => string) => Payload {
   const folder = join(scratch, 'probes');
+  const [fifo, file] = [join(folder, 'fifo'), join(folder, 'file')];
   rmSync(folder, { recursive: true, force: true });
-  const inFolder = endings
-    .filter((ending) => ending.includes('index'))
-    .map((ending) => `.d/${ending.replace('/', '')}`);
-  const names = new Set(['', ...endings.filter((ending) => ending.startsWith('.')), ...inFolder]);
-  for (const name of names) {
-    const [fifo, file] = [join(folder, `fifo${name}`), join(folder, `file${name}`)];
-    for (const path of [fifo, file]) mkdirSync(dirname(path), { recursive: true });
-    execFileSync('mkfifo', [fifo]);
-    writeFileSync(file, '{}');
+  const all = ['', ...endings];
+  for (const ending of all) {
+    for (const path of [fifo, file]) mkdirSync(dirname(path + ending), { recursive: true });
+    writeFileSync(file + ending, '{}');
   }
+  execFileSync(
+    'mkfifo',
+    all.map((ending) => fifo + ending),
+  );
   return (spell) => ({
     scales: [1],
     waits: true,
-    slow: () => spell(join(folder, 'fifo')),
-    controls: () => [spell(join(folder, 'file'))],
-    written: () => `${quoted(spell('/path/to/fifo'))}`,
+    slow: () => spell(fifo),
+    controls: () => [spell(file)],
+    written: () => quoted(spell('/path/to/fifo')),
   });
 }

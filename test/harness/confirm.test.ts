@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+import { confirm, formatReport } from '../../api/index.js';
+import { ehpScan } from '../support/command.js';
+import { project } from '../support/project.js';
+import { finding, result } from '../support/results.js';
+
+const scanOf = (...findings: ReturnType<typeof finding>[]) => ({
+  result: result({ findings }),
+  root: project(),
+  sourceOf: () => '',
+});
+
+test('what no input drives is unsupported, with the reason', async () => {
+  const scanned = scanOf(finding({ rule: 'sync-io', inputs: [] }), finding({ rule: 'dns-lookup' }));
+  const { findings } = (await confirm(scanned, { sandbox: false })).result;
+  expect(findings.map(({ confirmation }) => confirmation)).toEqual([
+    { status: 'unsupported', reason: 'no input sets its cost' },
+    { status: 'unsupported', reason: expect.stringContaining('name server') },
+  ]);
+  expect(scanned.result.findings[0]).not.toHaveProperty('confirmation');
+});
+
+test('a fetched package that has been disposed of is refused', async () => {
+  const targets = [{ path: `${project()}/gone`, origin: 'registry' as const }];
+  await expect(confirm({ ...scanOf(finding()), targets })).rejects.toThrow(/openTargets/);
+});
+
+test('a configuration alone runs nothing, and --no-sandbox alone is a mistake', () => {
+  const cwd = project({
+    'ehp-scan.config.json': '{ "confirm": { "start": "node server.js" } }',
+    'server.js': `require('http').createServer((req, res) => require('fs').readFile(req.headers.from, () => res.end()));`,
+  });
+  const { findings } = JSON.parse(ehpScan(['--format', 'json'], { cwd }).stdout);
+  expect(findings).toEqual([expect.not.objectContaining({ confirmation: expect.anything() })]);
+  expect(ehpScan(['--no-sandbox'], { cwd })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('needs --confirm'),
+  });
+});
+
+test('a time that was cut off is shown as a lower bound', () => {
+  const growth = [10, 20, 30].map((size) => ({ size, ms: size * 50 }));
+  const input = { value: "'a'.repeat(30)", bytes: 30, sentAs: 'GET /?q=INPUT' };
+  const confirmation = { status: 'confirmed' as const, ms: 1500, cutOff: true, growth, input };
+  const text = formatReport(scanOf(finding({ confirmation })), 'pretty');
+  expect(text).toContain('held for over 1.5 s');
+  expect(text).toContain('500 ms on 10 B, 1 s on 20 B, over 1.5 s on 30 B');
+  expect(text).toContain("INPUT = 'a'.repeat(30)");
+});
