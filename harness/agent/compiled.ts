@@ -1,6 +1,6 @@
 // A finding stands in the source, and what runs may have been compiled from it. The script's source map says where.
 import { readFileSync } from 'node:fs';
-import { SourceMap, type SourceMapPayload } from 'node:module';
+import { SourceMap, type SourceMapPayload, type SourceMapping } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { Place } from '../../analyzer/result.js';
 import { covers } from '../places.js';
@@ -13,7 +13,7 @@ export function compiledPlaces(url: string, mapUrl: string, text: string): { pla
   // A source map can only be asked the other way round.
   const tokens = text.split('\n').flatMap((code, row) =>
     [...code.matchAll(/\w+|\S/g)].flatMap(({ index }) => {
-      const { originalSource, originalLine, originalColumn } = found.map.findEntry(row, index);
+      const { originalSource, originalLine, originalColumn } = found.map.findEntry(row, index) as SourceMapping;
       const original = { line: originalLine + 1, column: originalColumn + 1 };
       return originalSource === found.source ? { line: row + 1, column: index + 1, original } : [];
     }),

@@ -100,7 +100,11 @@ export function archives(): Payload[] {
       if (!made.has(bytes)) made.set(bytes, zlib[name](Buffer.alloc(bytes), QUICKLY));
       return made.get(bytes) as Buffer;
     };
-    const control = (bytes: number): Buffer => zlib[name](noise(slow(bytes).length), QUICKLY);
+    const control = (bytes: number): Buffer => {
+      const { length } = slow(bytes);
+      const framing = zlib[name](noise(length), QUICKLY).length - length;
+      return zlib[name](noise(Math.max(1, length - framing)), QUICKLY);
+    };
     const written = (bytes: number): string => `zlib.${name}(Buffer.alloc(${bytes}))`;
     const scales = ladder(2 ** 13, 2 ** 29, timesFour);
     return [
