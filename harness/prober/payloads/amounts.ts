@@ -1,7 +1,7 @@
 /** Inputs that are slow for a number in them, or for how much of them there is. */
 import { createHash } from 'node:crypto';
 import zlib from 'node:zlib';
-import { ladder, MOST_BYTES, wrapped, type Payload } from '../payload.js';
+import { bytesOf, ladder, MOST_BYTES, wrapped, type Payload } from '../payload.js';
 
 const timesFour = (scale: number): number => scale * 4;
 
@@ -31,7 +31,7 @@ export function collections(): Payload[] {
     slow: make,
     controls(count) {
       const value = make(count);
-      const filler = 'a'.repeat(Math.max(1, JSON.stringify(value).length - 10));
+      const filler = 'a'.repeat(Math.max(1, bytesOf(value) - 10));
       return [typeof value === 'string' ? filler : Array.isArray(value) ? [filler] : { a: filler }];
     },
     written: (count) => written.replace('LIST', `Array.from({ length: ${count} }, (_, i) => i)`),
