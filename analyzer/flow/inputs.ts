@@ -152,7 +152,8 @@ export class Inputs {
     const stores = [...statesFrom(state)].flatMap(({ move }) => (move?.kind === 'store' ? move.site : []));
     const getsThere = (one: Lifeline): boolean => {
       if (one.kind === 'export') return true;
-      if (stores[0] && !this.reach.trailsTo(stores[0].frame).has(one)) return false;
+      if (stores[0] && this.reach.isOnALifeline(stores[0].frame) && !this.reach.trailsTo(stores[0].frame).has(one))
+        return false;
       if (state.flow.perRequest) return comesAfter(reaching().get(one), handler, one);
       // Input can be left in a shared object for another lifeline, but by way of many it is a mix-up of callers.
       return stores.length <= MAX_STORES_BETWEEN_LIFELINES || reaching().has(one);

@@ -41,7 +41,7 @@ export function stallOf(given: AddonCall, found: NativeExport): Stall | undefine
     cause,
     handler,
     ...NOMINAL,
-    ...(sizeOf(given) <= SMALL && !given.isNumber && { atMost: 'low' }),
+    ...(cause.bytes <= SMALL && { atMost: 'low' }),
     growth: 'unknown',
     problem: `the add-on behind ${name} ${WHY_UNKNOWN[found.kind]}, so it is unknown how its time grows with its input, and whether it ${thread}`,
     advice: ADVICE[handler],
