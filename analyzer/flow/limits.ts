@@ -8,6 +8,7 @@ import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
 import type { EffectName } from './effects.js';
 import type { Flow } from './flow.js';
+import { DEEP } from './path.js';
 import { ALL_TRAITS, ITEMS, TEXT } from './traits.js';
 import type { Traits } from './traits.js';
 
@@ -125,6 +126,8 @@ export function limitOn(
   root: Node | undefined,
   fields: readonly string[],
 ): Limit | undefined {
+  // What bounds a text bounds all that is in it.
+  if (fields.at(-1) === DEEP) return limitOn(facts, root, fields.slice(0, -1));
   let found: Limit | undefined;
   for (const fact of facts)
     if ((!root || fact.root === root) && fact.fields.length === fields.length)

@@ -20,6 +20,9 @@ const STORE_PACKAGE = /sql|mongo|redis|prisma|knex|orm\b|^pg|db\b|axios|fetch|go
 export function guessByName({ heap, calls, project }: Linker, call: Call): boolean {
   const { name, receiver, args, result } = call;
   if (!receiver || receiver.tokens.length > 0 || BUILT_IN_MEMBERS.has(name)) return false;
+  // `client.chat.completions.create(…)` is some library's, whatever else is called `create`.
+  const holder = receiver.instruction?.op === 'load' ? receiver.frame.node(receiver.instruction.object) : undefined;
+  if (holder?.instruction?.op === 'load' && TALKS_TO_A_STORE.test(name)) return false;
   const stored = heap.storesByKey.get(name)?.flatMap(({ value }) => value.tokens) ?? [];
   const homeOf = ({ frame }: Site): string => project.installed.folderOf(frame.module.path);
   const namesakes = new Set(stored.filter((one) => one instanceof FunctionToken && homeOf(one.site) === homeOf(call)));
