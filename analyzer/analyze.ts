@@ -56,11 +56,16 @@ export async function analyze(project: Project, analysis: Analysis): Promise<Sca
       sizes,
     );
     const context = { program, regexes, argumentBytes: sizes.argument, wantsLow };
-    const isLibrary = program.lifelines.length > 0 && program.lifelines.every(({ kind }) => kind === 'export');
-    const asked = switchedOn.filter(({ concernsLibraries }) => context.wantsLow || !isLibrary || concernsLibraries);
+    // What an export gets to is low for most rules, and not worth a search unless low findings are wanted.
+    const narrow = context.wantsLow ? context : { ...context, program: program.withoutExports() };
     // All at once, so that the other rules run while regexes are being judged.
     const answers = await Promise.all(
-      asked.map(async (detector) => [...(await detector.detect(context))].map((stall) => ({ detector, stall }))),
+      detectors.map(async (detector) =>
+        [...(await detector.detect(detector.concernsLibraries ? context : narrow))].map((stall) => ({
+          detector,
+          stall,
+        })),
+      ),
     );
     for (const answer of answers.flat()) found.push(answer);
     programs.push(program);

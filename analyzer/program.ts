@@ -64,6 +64,13 @@ export class Program {
       this.leaveUndecided(last.registration.site, `routers beyond the first ${MAX_LIFELINES} lifelines were not read`);
   }
 
+  /** The same package, in which code that only exports reach is on no lifeline. */
+  withoutExports(): Program {
+    const served = this.lifelines.filter(({ kind }) => kind !== 'export');
+    if (served.length === this.lifelines.length) return this;
+    return Object.assign(Object.create(this) as Program, { reach: new Reach(served, this.linked.linker.frames) });
+  }
+
   /** The calls of those library functions, start-up code's too. */
   allCalls(path: ApiPath): Call[] {
     const calls = this.linked.linker.catalogue.declare(path).flatMap((api) => this.callsByApi.get(api) ?? []);

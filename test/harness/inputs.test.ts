@@ -43,10 +43,10 @@ test('a control is about as large as its slow input', () => {
   }
 });
 
+// eslint-disable-next-line no-control-regex
 test.each([/\x1b\[(\d+)*m/, /^(?:https?|ftp):\/\/[^\s/]{3}\b/i, /\p{Lu}+[^a-z]/u])(
   'an example of %s matches it',
   (regex) => {
-    // eslint-disable-line no-control-regex
     expect(exampleOf(regex.source, regex.flags)).toMatch(regex);
   },
 );
