@@ -60,7 +60,7 @@ export async function analyze(project: Project, analysis: Analysis): Promise<Sca
     const narrow = context.wantsLow ? context : { ...context, program: program.withoutExports() };
     // All at once, so that the other rules run while regexes are being judged.
     const answers = await Promise.all(
-      detectors.map(async (detector) =>
+      switchedOn.map(async (detector) =>
         [...(await detector.detect(detector.concernsLibraries ? context : narrow))].map((stall) => ({
           detector,
           stall,
