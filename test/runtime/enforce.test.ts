@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { BUSY, LISTEN, NODE, run, RUNTIME, serve, SLOW_REGEX } from './support.js';
+import { BUSY, LISTEN, NODE, PAST_ROOMY_MS, ROOMY_MS, run, RUNTIME, serve, SLOW_REGEX } from './support.js';
 
 const esm = { entry: 'app.mjs' };
 const IMPORTS = `import fs from 'node:fs'; import { TimeoutError, withTimeout } from '${RUNTIME}'; ${BUSY}
@@ -113,33 +113,35 @@ describe('outside a request', () => {
 });
 
 describe('innocent code is spared', () => {
+  const steps = PAST_ROOMY_MS / 30;
+
   test.each([
     [
       'short timers in a row',
-      `await Promise.all(Array.from({ length: 40 }, () => new Promise((done) => setTimeout(() => done(busy(30))))))`,
+      `await Promise.all(Array.from({ length: ${steps} }, () => new Promise((done) => setTimeout(() => done(busy(30))))))`,
     ],
-    ['short stretches between awaits', 'for (let i = 0; i < 40; i++) await busy(30)'],
+    ['short stretches between awaits', `for (let i = 0; i < ${steps}; i++) await busy(30)`],
     [
       'short promise callbacks queued together',
-      'await Promise.all(Array.from({ length: 40 }, async () => { await null; busy(30); }))',
+      `await Promise.all(Array.from({ length: ${steps} }, async () => { await null; busy(30); }))`,
     ],
-    ['the code after a call that cannot be interrupted', `busy(30); nativeSleep(900); busy(30)`],
+    ['the code after a call that cannot be interrupted', `busy(30); nativeSleep(${PAST_ROOMY_MS}); busy(30)`],
   ])('%s', async (_, code) => {
     const sleep = `import { runInNewContext } from 'node:vm';
       const nativeSleep = ((wait) => (ms) => wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms))(runInNewContext('Atomics.wait'));`;
     const script = `${sleep} ${IMPORTS} console.log(await attempt(async () => { ${code} }));`;
-    expect((await run('enforce', script, { ...esm, timeoutMs: 500 })).lines).toEqual(['ok']);
+    expect((await run('enforce', script, { ...esm, timeoutMs: ROOMY_MS })).lines).toEqual(['ok']);
   });
 
   test('a file that is read while the pool is flooded with short tasks', async () => {
     const script = `import crypto from 'node:crypto'; ${IMPORTS}
       fs.writeFileSync('page', Buffer.alloc(2e6));
-      const end = Date.now() + 1500;
+      const end = Date.now() + ${PAST_ROOMY_MS};
       const hash = () => Date.now() < end && crypto.pbkdf2('a', 'b', 5000, 32, 'sha256', hash);
       for (let i = 0; i < 400; i++) setTimeout(hash);
       await new Promise((resolve) => setTimeout(resolve, 20));
       console.log(await attempt(() => fs.promises.readFile('page')));`;
-    expect((await run('enforce', script, { ...esm, timeoutMs: 1000 })).lines).toEqual(['ok']);
+    expect((await run('enforce', script, { ...esm, timeoutMs: ROOMY_MS })).lines).toEqual(['ok']);
   });
 
   test('a module that is first required inside a callback', async () => {

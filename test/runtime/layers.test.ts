@@ -4,13 +4,15 @@ import { start } from './support.js';
 
 const TIMEOUT_MS = 50;
 
-/** Says how the call ended, and then that the only pool worker still works. */
-function script([code, input]: SlowCall) {
+/** Prints `outcome` when the call ends, and then that the only pool worker still works. */
+function script([code, input]: SlowCall, outcome: string) {
   return `${PRELUDE} const input = ${input};
     const slow = (done) => { ${code}\n};
-    const done = (error) => { console.log(error?.name); fs.stat('.', () => console.log('served')); };
+    const done = (error) => { console.log(${outcome}); fs.stat('.', () => console.log('served')); };
+    let began;
     setImmediate(() => {
       console.log('started');
+      began = performance.now();
       try { slow(done)?.then(() => done(), done); } catch (error) { done(error); }
       fs.stat('.', () => console.error('free'));
     });`;
@@ -19,11 +21,12 @@ function script([code, input]: SlowCall) {
 async function expectTimeout(call: SlowCall, variables = {}) {
   const env = { UV_THREADPOOL_SIZE: '1', ...variables };
 
-  const patched = start('enforce', script(call), { env, timeoutMs: TIMEOUT_MS });
-  const stock = start('stock', script(call), { env });
+  const patched = start('enforce', script(call, 'error?.name'), { env, timeoutMs: TIMEOUT_MS });
+  // The child times itself: this process may look so late that slow but finite work is over.
+  const stock = start('stock', script(call, `performance.now() - began < ${TIMEOUT_MS} ? 'quick' : 'slow'`), { env });
   await stock.line();
   await new Promise((resolve) => setTimeout(resolve, 3 * TIMEOUT_MS));
-  expect(stock.lines, 'unpatched, the call is still going').toEqual(['started']);
+  expect(stock.lines, 'unpatched, the call outlasts the timeout').not.toContain('quick');
   stock.kill();
 
   const { code, lines, events, errors } = await patched.closed;

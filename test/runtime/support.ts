@@ -12,6 +12,9 @@ export const NODE = process.env.EHP_TEST_NODE ?? process.execPath;
 export const REGISTER = new URL('../../dist/runtime/register.js', import.meta.url).href;
 export const RUNTIME = new URL('../../dist/runtime/index.js', import.meta.url).href;
 export const TIMEOUT_MS = 200;
+/** A timeout for code that must not reach it, even when the scheduler pauses the process. */
+export const ROOMY_MS = 3000;
+export const PAST_ROOMY_MS = 1.5 * ROOMY_MS;
 
 export type Mode = 'stock' | 'watch' | 'enforce';
 

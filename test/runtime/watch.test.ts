@@ -1,7 +1,18 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { BUSY, LISTEN, run, RUNTIME, serve, SLOW_REGEX, start, TIMEOUT_MS } from './support.js';
+import {
+  BUSY,
+  LISTEN,
+  PAST_ROOMY_MS,
+  ROOMY_MS,
+  run,
+  RUNTIME,
+  serve,
+  SLOW_REGEX,
+  start,
+  TIMEOUT_MS,
+} from './support.js';
 
 const MODULES = `const fs = require('fs'), crypto = require('crypto'), zlib = require('zlib'), cp = require('child_process');`;
 
@@ -82,27 +93,35 @@ test('names the request that is stuck, not the others in flight', async () => {
 });
 
 test('tasks that only wait behind a stuck one are not blamed', async () => {
-  const app = start(
-    'watch',
-    `${MODULES} fs.readFile('fifo', () => {});\nfs.stat('.', () => {});\nsetTimeout(() => console.log('waited'), 1000);`,
-    { env: { UV_THREADPOOL_SIZE: '1' } },
-  );
-  await app.line();
+  const app = start('watch', `${MODULES} fs.readFile('fifo', () => {});\nfs.stat('.', () => {});`, {
+    env: { UV_THREADPOOL_SIZE: '1' },
+  });
+  await app.event('stall');
+  // Time for a wrong report to follow the right one.
+  await new Promise((resolve) => setTimeout(resolve, 4 * TIMEOUT_MS));
   expect(app.events.map(({ api }) => api)).toEqual(['fs.readFile']);
 });
 
 test.each([
-  ['a run of short callbacks', 'app.cjs', 'for (let i = 0; i < 60; i++) setImmediate(busy, 25);'],
-  ['slow start-up', 'app.cjs', 'busy(1200);'],
-  ['slow start-up of an ES module', 'app.mjs', `import 'node:http'; busy(1200);`],
-  ['a worker thread', 'app.cjs', `new (require('worker_threads').Worker)('${BUSY} busy(1200)', { eval: true });`],
+  ['a run of short callbacks', 'app.cjs', `for (let i = 0; i < ${PAST_ROOMY_MS / 25}; i++) setImmediate(busy, 25);`],
+  ['slow start-up', 'app.cjs', `busy(${PAST_ROOMY_MS});`],
+  ['slow start-up of an ES module', 'app.mjs', `import 'node:http'; busy(${PAST_ROOMY_MS});`],
+  [
+    'a worker thread',
+    'app.cjs',
+    `new (require('worker_threads').Worker)('${BUSY} busy(${PAST_ROOMY_MS})', { eval: true });`,
+  ],
   [
     'a stretch with a longer limit',
     'app.mjs',
-    `import { withTimeout } from '${RUNTIME}'; setImmediate(() => { withTimeout(60000, () => busy(1200)); busy(50); });`,
+    `import { withTimeout } from '${RUNTIME}'; setImmediate(() => { withTimeout(60000, () => busy(${PAST_ROOMY_MS})); busy(50); });`,
   ],
 ])('%s is no stall', async (_, entry, code) => {
-  expect(await run('watch', BUSY + code, { entry, timeoutMs: 500 })).toMatchObject({ code: 0, events: [], errors: [] });
+  expect(await run('watch', BUSY + code, { entry, timeoutMs: ROOMY_MS })).toMatchObject({
+    code: 0,
+    events: [],
+    errors: [],
+  });
 });
 
 test('a stretch with a shorter limit is reported by that limit', async () => {
