@@ -1,16 +1,16 @@
 /** Real advisories and real tools' files, which the repository does not hold. */
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { readProject } from '../../classifier/lockfiles/project.js';
 import { Dependents } from '../../classifier/triage/chains.js';
 import { imported } from '../support/advisories.js';
+import { dataPath, HAS_DATA } from '../support/data.js';
 
-const DATA = fileURLToPath(new URL('../../../shared/advisories/', import.meta.url));
+const DATA = dataPath('advisories');
 const sample = (name: string) => join(DATA, 'formats', name);
 
-describe.skipIf(!existsSync(DATA))('real data', () => {
+describe.skipIf(!HAS_DATA)('real data', () => {
   test('the classifier agrees with the labels, and leaves few as "other"', async () => {
     const { advisories, skipped } = await imported(readFileSync(join(DATA, 'records.jsonl')));
     const byId = new Map(advisories.flatMap((each) => [each.id, ...each.aliases].map((id) => [id, each])));

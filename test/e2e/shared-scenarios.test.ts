@@ -1,13 +1,10 @@
 /** The acceptance scenarios, which the repository does not hold. */
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { dataPath, HAS_DATA } from '../support/data.js';
 
-const SHARED = fileURLToPath(new URL('../../../shared/', import.meta.url));
-
-test.skipIf(!existsSync(SHARED)).each(['servers', 'frameworks', 'libraries', 'field'])('%s.txt holds', (name) => {
-  const check = [`${SHARED}checks/scenarios.mjs`, `${SHARED}scenarios/${name}.txt`];
+test.skipIf(!HAS_DATA).each(['servers', 'frameworks', 'libraries', 'field'])('%s.txt holds', (name) => {
+  const check = [dataPath('checks/scenarios.mjs'), dataPath(`scenarios/${name}.txt`)];
   const { status, stdout } = spawnSync(process.execPath, check, { encoding: 'utf8' });
   expect(stdout).toMatch(/^(\d+) of \1 scenarios hold$/m);
   expect(status).toBe(0);
