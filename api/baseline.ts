@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isWithin } from '../analyzer/project/disk.js';
 import { atLeast, type Change, type Finding, type Lifeline, type Step } from '../analyzer/result.js';
 import type { Baseline, BaselineEntry } from './baseline-file.js';
 import { pair } from './baseline-match.js';
-import { contains, folderWith, pathsFrom, real, repositoryOf } from './report-paths.js';
+import { folderWith, pathsFrom, real, repositoryOf } from './report-paths.js';
 import type { Scan, ScanOptions } from './scan.js';
 import { targetOf } from './targets.js';
 
@@ -129,6 +130,6 @@ function lookedFor(scan: Scan, scope: BaselineScope, base: string): (entry: Base
     if (!atLeast(severity, minSeverity)) return false;
     if (!deps && file.split('/').includes('node_modules')) return false;
     if (!existsSync(path)) return true;
-    return !unread.has(file) && scanned.some((target) => contains(target, path));
+    return !unread.has(file) && scanned.some((target) => isWithin(target, path));
   };
 }

@@ -1,26 +1,19 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-
-export const slashed = (path: string): string => path.replaceAll(sep, '/');
-
-export function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
-}
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { isWithin, realPath, relativePath, upwardsFrom } from '../analyzer/project/disk.js';
 
 /** With symbolic links resolved, where the path exists. */
-export const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+export const real = (path: string): string => (existsSync(path) ? realPath(path) : path);
 
 /** The nearest folder, from this one up, that holds `name`. */
 export function folderWith(name: string, folder: string): string | undefined {
-  if (existsSync(join(folder, name))) return folder;
-  return dirname(folder) === folder ? undefined : folderWith(name, dirname(folder));
+  return [...upwardsFrom(folder)].find((each) => existsSync(join(each, name)));
 }
 
 /** A checkout made without git has no `.git`, but its CI job says where it is. */
 export function repositoryOf(folder: string): string | undefined {
   const checkouts = [process.env.GITHUB_WORKSPACE, process.env.CI_PROJECT_DIR].flatMap((path) => path || []).map(real);
-  return folderWith('.git', real(folder)) ?? checkouts.find((checkout) => contains(checkout, real(folder)));
+  return folderWith('.git', real(folder)) ?? checkouts.find((checkout) => isWithin(checkout, real(folder)));
 }
 
 /** Turns the paths of a result, which start at `root`, into paths that start at `base`. */
@@ -28,7 +21,7 @@ export function pathsFrom(base: string, root: string): (file: string) => string 
   const [realBase, realRoot] = [real(base), real(root)];
   const paths = new Map<string, string>();
   return (file) => {
-    const path = paths.get(file) ?? slashed(relative(realBase, real(resolve(realRoot, file))));
+    const path = paths.get(file) ?? relativePath(realBase, real(resolve(realRoot, file)));
     paths.set(file, path);
     return path;
   };

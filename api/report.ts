@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { InputError } from '../analyzer/errors.js';
+import { isWithin } from '../analyzer/project/disk.js';
 import type { Level } from '../analyzer/result.js';
 import { github } from '../reports/ci/github.js';
 import { gitlab } from '../reports/ci/gitlab.js';
@@ -12,7 +13,7 @@ import { pretty } from '../reports/pretty/index.js';
 import { PLAIN_TERMINAL, type Terminal } from '../reports/pretty/terminal.js';
 import type { Report } from '../reports/report.js';
 import { guides } from '../rules/index.js';
-import { contains, pathsFrom, real, repositoryOf } from './report-paths.js';
+import { pathsFrom, real, repositoryOf } from './report-paths.js';
 import type { Scan } from './scan.js';
 
 export interface ReportOptions extends Partial<Terminal> {
@@ -42,7 +43,7 @@ export function formatReport(scan: Scan, format: Format, options: ReportOptions 
 export function reportOf(scan: Scan, format: Format, options: ReportOptions): Report {
   const { minConfidence = 'medium', cwd = process.cwd() } = options;
   const { version } = createRequire(import.meta.url)('ehp-scan/package.json') as { version: string };
-  const projectRoot = (): string => repositoryOf(scan.root) ?? (contains(real(cwd), real(scan.root)) ? cwd : scan.root);
+  const projectRoot = (): string => repositoryOf(scan.root) ?? (isWithin(real(cwd), real(scan.root)) ? cwd : scan.root);
   // The way to a scratch folder is of no use to anyone.
   const isUnpacked = scan.targets?.every(({ origin }) => origin !== 'local');
   return {

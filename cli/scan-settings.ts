@@ -1,9 +1,10 @@
-import { extname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { InputError, type ConfirmOptions, type Level } from '../api/index.js';
 import { minSeverityOf } from '../api/scan.js';
 import { parseSize } from '../api/size.js';
-import type { Format } from '../reports/format-names.js';
+import { FORMATS, type Format } from '../reports/format-names.js';
 import { confirmingOf, type ConfirmFlags } from './confirm.js';
+import { formatSuggestedBy } from './output.js';
 
 /** Without a file, to stdout. */
 export interface Output {
@@ -65,15 +66,8 @@ export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Setting
   return { ...settings, confirming };
 }
 
-const FORMAT_OF_EXTENSION: Record<string, Format> = {
-  '.json': 'json',
-  '.sarif': 'sarif',
-  '.html': 'html',
-  '.md': 'markdown',
-};
-
 function outputsOf(formats: Output[] | undefined, output: string | undefined): Output[] {
-  const asked = formats ?? [{ format: FORMAT_OF_EXTENSION[extname(output ?? '').toLowerCase()] ?? 'pretty' }];
+  const asked = formats ?? [{ format: formatSuggestedBy(output, FORMATS) ?? 'pretty' }];
   if (output !== undefined && asked.every(({ file }) => file !== undefined)) {
     throw new InputError('--output has nothing to write: every --format names its own file');
   }

@@ -68,7 +68,7 @@ export class Workspaces {
 
   private read(file: string): unknown {
     try {
-      return (require('yaml') as typeof import('yaml')).parse(readText(file), { logLevel: 'error' });
+      return (require('js-yaml') as typeof import('js-yaml')).load(readText(file), { json: true });
     } catch (error) {
       return this.skip(file, `cannot be read (${causeOf(error)})`);
     }

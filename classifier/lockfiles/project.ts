@@ -1,10 +1,11 @@
 /** Finds a folder's lockfile, and reads from it what that folder's packages depend on. */
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, posix, relative, sep } from 'node:path';
+import { basename, dirname, join, posix } from 'node:path';
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import { globSync } from 'tinyglobby';
 import { z } from 'zod';
 import { InputError } from '../../analyzer/errors.js';
+import { relativePath } from '../../analyzer/project/disk.js';
 import { readText } from '../../analyzer/text.js';
 import { readBun } from './bun.js';
 import { adoptOrphans, closure, isWorkspace, manifest, newWorkspace } from './graph.js';
@@ -57,7 +58,7 @@ export function readProject(target: string): Project {
   if (!graph.workspaces.includes(top)) graph.workspaces.push(top);
   adoptOrphans(graph, top);
 
-  const inside = relative(root, folder).replaceAll(sep, '/');
+  const inside = relativePath(root, folder);
   const own = manifestIn(folder);
   const chosen = graph.workspaces.filter((each) => inside === '' || `${each.folder}/`.startsWith(`${inside}/`));
   // A package that the lockfile above does not know has none of its own. A mere subfolder belongs to its package.

@@ -1,10 +1,9 @@
 import { createWriteStream } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import pMap from 'p-map';
 import { InputError } from '../../analyzer/errors.js';
+import { ScratchFolder } from '../../analyzer/scratch-folder.js';
 import { toInstant } from '../formats/fields.js';
 import { filesInZip } from '../read/zip.js';
 import { bookmarkOf, DAY_MS, setBookmark, type SyncRun } from './run.js';
@@ -51,14 +50,14 @@ export async function syncOsv(run: SyncRun): Promise<void> {
 
 /** Returns when its newest record was modified. */
 async function importExport({ importer, progress }: SyncRun, service: Service): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), 'ehp-scan-osv-'));
-  const zip = join(folder, 'all.zip');
+  const scratch = new ScratchFolder();
+  const zip = join(scratch.path, 'all.zip');
   try {
     await service.get('npm/all.zip', (reply) => download(reply, zip, progress));
     let newest = '';
     let done = 0;
     for await (const { name, open, siblings } of filesInZip(zip)) {
-      await importer.addFile({ name: `OSV npm/${name.slice(folder.length + 1)}`, open }, ({ modified }) => {
+      await importer.addFile({ name: `OSV npm/${name.slice(scratch.path.length + 1)}`, open }, ({ modified }) => {
         if (modified && modified > newest) newest = modified;
         return true;
       });
@@ -68,7 +67,7 @@ async function importExport({ importer, progress }: SyncRun, service: Service): 
     const now = new Date().toISOString();
     return newest > now ? now : newest;
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await scratch.remove();
   }
 }
 

@@ -1,5 +1,6 @@
 /** Matches advisories to a project's locked packages, and ranks them by whether input gets there. */
-import { basename, relative, sep } from 'node:path';
+import { basename } from 'node:path';
+import { relativePath } from '../../analyzer/project/disk.js';
 import { ADVISORY_SEVERITIES, type Advisory } from '../advisory.js';
 import { groupBy } from '../group-by.js';
 import type { Copy } from '../lockfiles/graph.js';
@@ -85,7 +86,7 @@ export async function triageProject(project: Project, sources: TriageSources): P
   const isMalicious = ({ category }: TriagedAdvisory): boolean => category === 'malicious-package';
   const unmatchable = candidates.filter(({ affected }) => affected.some((entry) => entry.range === null));
   const ignorable = [...matches.map(({ advisory }) => advisory), ...unmatchable];
-  const lockfile = relative(project.folder, project.lockfile).replaceAll(sep, '/');
+  const lockfile = relativePath(project.folder, project.lockfile);
   return {
     schemaVersion: 1,
     project: { name: project.name, version: project.version, lockfile, packages: installed.length },

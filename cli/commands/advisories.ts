@@ -2,12 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { AdvisoryFilter } from '../../api/advisories.js';
 import { ADVISORY_SEVERITIES, CATEGORIES, VECTORS } from '../../classifier/advisory.js';
 import { SYNC_SOURCES, type SyncSource } from '../../classifier/sync/sources.js';
-
-export interface OutputFlags<Format extends string> {
-  db?: string;
-  format?: Format;
-  output?: string;
-}
+import { withDatabase, withOutput, type OutputFlags } from './options.js';
 
 export const LIST_FORMATS = ['pretty', 'json', 'csv'] as const;
 export const STATS_FORMATS = ['pretty', 'json', 'html'] as const;
@@ -51,23 +46,6 @@ export function addAdvisoriesCommand(program: Command): void {
   withOutput(command('stats', 'chart the advisories by category and by year'), STATS_FORMATS).action(
     async (flags: StatsFlags) => (await work()).runStats(flags),
   );
-}
-
-export const withDatabase = (command: Command): Command =>
-  command.option(
-    '--db <file>',
-    "the advisory database (default: EHP_SCAN_DB, or one in the user's data folder)",
-    fileName,
-  );
-
-export const withOutput = (command: Command, formats: readonly string[]): Command =>
-  command
-    .addOption(new Option('-f, --format <name>', 'how to write the result (default: pretty)').choices(formats))
-    .option('-o, --output <file>', 'write to a file, not to stdout', fileName);
-
-function fileName(value: string): string {
-  if (value === '') throw new InvalidArgumentError('Name a file.');
-  return value;
 }
 
 function wholeNumber(value: string): number {

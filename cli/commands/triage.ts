@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { ConfirmFlags } from '../confirm.js';
-import { withDatabase, withOutput, type OutputFlags } from './advisories.js';
+import { withDatabase, withOutput, type OutputFlags } from './options.js';
 
 const FORMATS = ['pretty', 'json', 'markdown', 'html', 'csv', 'openvex'] as const;
 

@@ -20,7 +20,7 @@ test.each<Record<string, string>>([
   { 'package.json': '{ "workspaces": ["apps/*", "libs/**", "!libs/old"] }' },
   { 'package.json': '{ "workspaces": { "packages": ["./libs/shared/*/"] } }' },
   { 'pnpm-workspace.yaml': "packages:\r\n  - 'libs/*/*' # shared code\r\n" },
-  { 'lerna.json': '{ "packages": ["libs/shared/maths"] }' },
+  { 'lerna.json': '{\n\t"packages": [\n\t\t"libs/shared/maths"\n\t]\n}' },
   { 'apps/api/package.json': '{ "dependencies": { "@acme/maths": "file:../../libs/shared/maths" } }' },
 ])('one member is followed into another, with nothing installed: %j', async (files) =>
   expect(await found(files, 'apps/api')).toEqual(['../../libs/shared/maths/src/index.ts POST /sum']),

@@ -3,9 +3,9 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { load } from 'js-yaml';
 import { format } from 'prettier';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { ehpScan } from '../support/command.js';
 import { project } from '../support/project.js';
 
@@ -97,7 +97,7 @@ test('a raised limit makes a known finding new', () => {
 /** Runs the action's step as a runner does: with its inputs, or their defaults, in its environment. */
 function runAction(cwd: string, given: Record<string, string>) {
   const actionPath = fileURLToPath(new URL('../..', import.meta.url));
-  const { inputs, runs } = parse(readFileSync(join(actionPath, 'action.yml'), 'utf8'));
+  const { inputs, runs } = load(readFileSync(join(actionPath, 'action.yml'), 'utf8'));
   const [step] = runs.steps;
   const variables = Object.entries<string>(step.env).map(([variable, expression]) => {
     const [, name = ''] = /inputs\.([\w-]+)/.exec(expression)!;

@@ -4,7 +4,6 @@ import type { Call, Node } from '../../link/graph.js';
 import { isList } from '../../link/registry.js';
 import { FunctionToken, LibraryToken, ObjectToken } from '../../link/tokens.js';
 import type { Token } from '../../link/tokens.js';
-import type { Limit } from '../limits.js';
 import { builtShape } from './builders.js';
 import { classShape } from './classes.js';
 import { isJsonSchema, jsonSchemaShape } from './json-schema.js';
@@ -17,10 +16,6 @@ import { chainShape } from './validators.js';
 const MAX_DEPTH = 80;
 /** Schemas that refer to each other multiply; fields past this many are left without bounds. */
 const MAX_PARTS = 2000;
-
-/** The bounds that a zod, Joi, yup, TypeBox or JSON schema, or a class with decorators, puts on each field. */
-export const schemaLimits = (schema: Node, folder: Folder): { fields: string[]; limit: Limit }[] =>
-  readerFor(folder).read(schema).bounds;
 
 const readers = new WeakMap<Folder, SchemaReader>();
 
