@@ -22,7 +22,10 @@ export class Sources {
     const source = this.#parse(file);
     const isWork = (node: ts.Node): boolean =>
       ts.isCallOrNewExpression(node) || ts.isIterationStatement(node, false) || ts.isStatement(node);
-    const whole = nodes.findLast(DEFERRING_RULES.includes(rule) ? ts.isFunctionLike : isWork) ?? source;
+    // A search such as `indexOf` cannot be interrupted, so it is seen at the start of the next round.
+    const isRound = (node: ts.Node): boolean => ts.isFunctionLike(node) || ts.isIterationStatement(node, false);
+    const isWhole = DEFERRING_RULES.includes(rule) ? ts.isFunctionLike : rule === 'nested-loop' ? isRound : isWork;
+    const whole = nodes.findLast(isWhole) ?? source;
     const end = source.getLineAndCharacterOfPosition(whole.end);
     // A call stands at its called name, which tells `a.replace(x).replace(y)` apart; one by `[key]` at its start.
     const isNamed = ts.isCallExpression(whole) && ts.isPropertyAccessExpression(whole.expression);

@@ -35,7 +35,11 @@ describe.each([
       ),
       'confirmed',
     ],
-    ['hangs', serverWith(FORKS, 'if (req.url.includes("name=")) for (;;); else return res.end();'), 'inconclusive'],
+    [
+      'hangs',
+      serverWith(FORKS, 'if (req.url.includes("name=")) for (;;); if (!process.env.NEVER) return res.end();'),
+      'inconclusive',
+    ],
   ])('a target that %s leaves nothing behind', async (_, server, status) => {
     const root = app(server);
     const run = start(root, ['--confirm', '--format', 'json', ...flags]);

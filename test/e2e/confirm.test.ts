@@ -76,7 +76,8 @@ describe('a server', () => {
 
   test('is sent no more than its source admits', async () => {
     const route = String.raw`app.post('/', express.json({ limit: '2kb' }), (req, res) => res.json(/\s+$/.test(req.body.text)));`;
-    expect(await confirmations(installed(express(route)), '--min-severity', 'low')).toMatchObject([
+    const found = await confirmations(installed(express(route)), '--min-severity', 'low');
+    expect(found.filter(({ rule }) => rule === 'redos')).toMatchObject([
       { status: 'not-reproduced', reason: expect.stringMatching(/inputs of up to 2 kB$/) },
     ]);
   });
