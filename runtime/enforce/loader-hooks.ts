@@ -1,5 +1,6 @@
 // Instruments ES modules. Where Node has no `registerHooks`, this file is also loaded on its hooks thread.
 import type { InitializeHook, LoadFnOutput, LoadHook } from 'node:module';
+import { fileURLToPath } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
 import type { Shift } from '../stacks/columns.js';
 import { instrumentModule } from './module-source.js';
@@ -20,10 +21,12 @@ export function instrumentLoaded(
   loaded: LoadFnOutput,
   keep: (shifts: PostedShifts) => void,
 ): LoadFnOutput {
-  if (!loaded.format?.startsWith('module') || !loaded.source) return loaded;
+  // CommonJS gets its checks in `_compile`, which the loader of ES modules goes round when it has types to strip.
+  const isTypedCommonJs = String(loaded.format) === 'commonjs-typescript';
+  if (!(loaded.format?.startsWith('module') || isTypedCommonJs) || !loaded.source) return loaded;
   const source = typeof loaded.source === 'string' ? loaded.source : new TextDecoder().decode(loaded.source);
   const instrumented = instrumentModule(source, loaded.format);
   if (!instrumented) return loaded;
-  keep([url, instrumented.shifts]);
+  keep([isTypedCommonJs && url.startsWith('file:') ? fileURLToPath(url) : url, instrumented.shifts]);
   return { ...loaded, source: instrumented.code };
 }
