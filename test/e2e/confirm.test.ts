@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import ts from 'typescript';
 import { describe, expect, test } from 'vitest';
@@ -10,13 +9,6 @@ const express = (routes: string) => ({
 const app = express();
 ${routes}
 app.listen(3000);`,
-});
-
-test('the shared scenarios hold', () => {
-  const output = execFileSync('../shared/checks/scenarios.mjs', ['../shared/scenarios/confirm.txt'], {
-    encoding: 'utf8',
-  });
-  expect(output).toMatch(/^(\d+) of \1 scenarios hold/m);
 });
 
 describe('a server', () => {

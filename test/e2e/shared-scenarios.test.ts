@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { dataPath, HAS_DATA } from '../support/data.js';
 
-test.skipIf(!HAS_DATA).each(['servers', 'frameworks', 'libraries', 'field'])('%s.txt holds', (name) => {
+test.skipIf(!HAS_DATA).each(['servers', 'frameworks', 'libraries', 'field', 'confirm'])('%s.txt holds', (name) => {
   const check = [dataPath('checks/scenarios.mjs'), dataPath(`scenarios/${name}.txt`)];
   const { status, stdout } = spawnSync(process.execPath, check, { encoding: 'utf8' });
   expect(stdout).toMatch(/^(\d+) of \1 scenarios hold$/m);
