@@ -20,6 +20,7 @@ const STRIKES = 3;
 const SHORTEST_GRACE_MS = 50;
 /** Lets the application's own code, called back from a built-in, reach a check before it would be terminated. */
 const TERMINATION_DELAY_MS = 25;
+const SECOND_TERMINATION_MS = 500;
 
 class Budget {
   readonly start = now();
@@ -155,13 +156,18 @@ export function interruptibly<T>(api: string, work: () => T): T {
   }
   return withVmTimeout(api, (timeout) => {
     if (timeout === undefined) return work();
-    leaf.run = work;
-    try {
-      return apply(runInThisContext, leafScript, [{ timeout, displayErrors: false }]) as T;
-    } finally {
-      leaf.run = undefined;
-    }
+    // Twice, since a termination can be lost: one that lands while the watchdog reads the stack would end only that.
+    return runLeaf(timeout + SECOND_TERMINATION_MS, () => runLeaf(timeout, work));
   });
+}
+
+function runLeaf<T>(timeout: number, work: () => T): T {
+  leaf.run = work;
+  try {
+    return apply(runInThisContext, leafScript, [{ timeout, displayErrors: false }]) as T;
+  } finally {
+    leaf.run = undefined;
+  }
 }
 
 /** Hands `run` the value for a `vm` timeout, if the code is timed, and turns that timeout into a TimeoutError. */
