@@ -46,7 +46,12 @@ export function start(mode: Mode, files: string | Record<string, string>, option
     },
   });
   const kill = () => {
-    if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, 'SIGKILL');
+    try {
+      if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, 'SIGKILL');
+    } catch (error) {
+      // It has ended, and its exit event is still on the way.
+      if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+    }
   };
   onTestFinished(kill);
 
