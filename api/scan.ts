@@ -17,6 +17,8 @@ export interface ScanOptions extends ConfigOptions {
   minSeverity?: Level;
   /** False keeps nothing on disk between scans. */
   cache?: boolean;
+  /** The most threads to work on; one for each core by default. The result is the same with any number. */
+  threads?: number;
   /** Follows input into node_modules. */
   deps?: boolean;
   /** Treats data from files, databases and other servers as input of this many bytes. */
@@ -53,12 +55,17 @@ export async function scan(options: ScanOptions = {}): Promise<Scan> {
 export const minSeverityOf = ({ minSeverity, failOn }: Pick<Config, 'minSeverity' | 'failOn'>): Level =>
   minSeverity ?? (failOn === 'low' ? 'low' : 'medium');
 
-async function scanOpened(targets: Target[], config: Config, options: ScanOptions): Promise<Scan> {
+export async function scanOpened(
+  targets: Target[],
+  config: Config,
+  options: ScanOptions,
+  buffers?: ReadonlyMap<string, string>,
+): Promise<Scan> {
   const { minSeverity = minSeverityOf(config), deps = config.deps, cache = true, unusedIgnores, onProgress } = options;
   const { file, ignore, entryPoints, inputSizes } = config;
   const project = new Project(
     targets.map(({ path }) => path),
-    { base: file && dirname(file), ignore, entryPoints },
+    { base: file && dirname(file), ignore, entryPoints, buffers },
   );
   const sizes = { argument: LIBRARY_ARGUMENT_BYTES, ...inputSizes, stored: options.storedSize ?? inputSizes?.stored };
   const regexes = new RegexJudge({ cacheFolder: cache ? envPaths('ehp-scan', { suffix: '' }).cache : undefined });

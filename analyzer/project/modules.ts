@@ -24,7 +24,10 @@ export interface SourceModule extends LoweredFile {
 export class ModuleStore {
   private readonly modules = new Map<string, SourceModule | undefined>();
 
-  constructor(private readonly skip: (path: string, reason: string) => void) {}
+  constructor(
+    private readonly skip: (path: string, reason: string) => void,
+    private readonly buffers?: ReadonlyMap<string, string>,
+  ) {}
 
   load(path: string): SourceModule | undefined {
     if (!this.modules.has(path)) this.modules.set(path, this.read(path));
@@ -44,7 +47,7 @@ export class ModuleStore {
       const { size } = statSync(path);
       if (isJson(path) && size > MAX_JSON_BYTES) return undefined;
       if (size > MAX_SOURCE_BYTES) return refuse(`larger than ${MAX_SOURCE_BYTES / 2 ** 20} MiB`);
-      text = readText(path);
+      text = this.buffers?.get(path) ?? readText(path);
     } catch (error) {
       return refuse(`cannot be read (${causeOf(error)})`);
     }

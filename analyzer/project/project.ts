@@ -48,6 +48,8 @@ export interface ProjectOptions {
   ignore?: string[];
   /** Paths to link even where they look like tests or are ignored by git. */
   entryPoints?: string[];
+  /** Unsaved text, which stands in for that of the files. */
+  buffers?: ReadonlyMap<string, string>;
 }
 
 /** The files behind the targets of one scan, by package. */
@@ -68,7 +70,7 @@ export class Project {
     this.targets = targets.map(checkedTarget);
     this.root = commonFolder(this.targets);
     this.resolver = new Resolver(skip);
-    this.modules = new ModuleStore(skip);
+    this.modules = new ModuleStore(skip, options.buffers);
     this.installed = new Installed(this.resolver, this.targets, skip);
     const { base = this.root, ignore = [], entryPoints = [] } = options;
     const isIgnored = ignoring(ignore);
