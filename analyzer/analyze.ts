@@ -1,6 +1,6 @@
 import { linkWithDependencies } from './dependencies.js';
 import type { Detector, Stall } from './detector.js';
-import { InputError } from './errors.js';
+import { NoSourceError } from './errors.js';
 import { groupStalls } from './findings.js';
 import type { InputSizes } from './flow/inputs.js';
 import { link } from './link/index.js';
@@ -41,7 +41,7 @@ export async function analyze(project: Project, analysis: Analysis): Promise<Sca
     onProgress({ phase: 'reading', done, total: files.length });
     project.modules.load(path);
   });
-  if (files.length === 0 && project.skipped.size === 0) throw new InputError(noSourceIn(project));
+  if (files.length === 0 && project.skipped.size === 0) throw new NoSourceError(noSourceIn(project));
 
   const sinks = detectors.flatMap(({ sinks, rows = [] }) => [...rows, ...sinks.map(({ api }) => ({ api }))]);
   const catalogue = new Catalogue([...MODEL_ROWS, ...sinks, ...(analysis.rows ?? [])]);

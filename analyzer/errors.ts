@@ -2,3 +2,6 @@
 export class InputError extends Error {
   override name = 'InputError';
 }
+
+/** The targets hold nothing to scan. To a survey of many packages that is a result, and no failure. */
+export class NoSourceError extends InputError {}

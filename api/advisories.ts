@@ -133,18 +133,9 @@ async function withStore<Result>(
   options: DatabaseOptions,
   work: (store: Store) => Result | Promise<Result>,
 ): Promise<Result> {
-  const [{ Store }, { explained }] = await Promise.all([
+  const [{ Store }, { withDatabase }] = await Promise.all([
     import('../classifier/store/store.js'),
     import('../classifier/store/database.js'),
   ]);
-  const file = databaseFile(options);
-  let store;
-  try {
-    store = new Store(file);
-    return await work(store);
-  } catch (error) {
-    throw explained(error, file);
-  } finally {
-    store?.close();
-  }
+  return withDatabase(databaseFile(options), (database) => work(new Store(database)));
 }

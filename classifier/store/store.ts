@@ -1,7 +1,7 @@
 import type { Advisory, Category, SourceName, SourceRecord, Vector } from '../advisory.js';
 import { CLASSIFIER_REVISION } from '../classify/classify.js';
 import { connectedGroups, idsOf, merge, type Records } from '../merge.js';
-import { inTransaction, openDatabase, type Connection } from './database.js';
+import type { Database, Parameter } from './database.js';
 
 export type Outcome = 'added' | 'updated' | 'unchanged';
 
@@ -37,25 +37,18 @@ const CONDITIONS: Record<keyof StoreFilter, string> = {
   id: 'key IN (SELECT advisory FROM ids WHERE id = ? COLLATE NOCASE)',
 };
 
-type Parameter = string | number | null;
-
 /** Advisories in SQLite. It keeps every source's record, and merges and classifies them as they arrive. */
 export class Store {
-  readonly #connection: Connection;
-  readonly #statements = new Map<string, ReturnType<Connection['prepare']>>();
+  readonly #database: Database;
 
-  constructor(file: string) {
-    this.#connection = openDatabase(file);
-    if (this.setting('classifier') !== CLASSIFIER_REVISION) inTransaction(this.#connection, () => this.#reclassify());
-  }
-
-  close(): void {
-    this.#connection.close();
+  constructor(database: Database) {
+    this.#database = database;
+    if (this.setting('classifier') !== CLASSIFIER_REVISION) database.inTransaction(() => this.#reclassify());
   }
 
   /** Saves all of the records or none. A record gives way to a later one from its source, unless that is older. */
   save(records: SourceRecord[]): Outcome[] {
-    return inTransaction(this.#connection, () => {
+    return this.#database.inTransaction(() => {
       const outcomes = records.map((record) => this.#saveOne(record));
       if (outcomes.some((outcome) => outcome !== 'unchanged')) this.markFilled();
       return outcomes;
@@ -65,21 +58,21 @@ export class Store {
   find(filter: StoreFilter = {}): Advisory[] {
     const given = Object.entries(filter).filter(([, value]) => value !== undefined);
     const conditions = given.map(([name]) => CONDITIONS[name as keyof StoreFilter]);
-    // libsql aborts the process on a bound boolean.
     const parameters = given.map(([, value]): Parameter => {
       if (Array.isArray(value)) return JSON.stringify(value);
       return typeof value === 'boolean' ? Number(value) : value;
     });
-    const statement = this.#prepared(`SELECT body FROM advisories WHERE ${conditions.join(' AND ') || 'true'}`);
-    return Array.from(statement.iterate(parameters), (row) => JSON.parse((row as { body: string }).body) as Advisory);
+    const sql = `SELECT body FROM advisories WHERE ${conditions.join(' AND ') || 'true'}`;
+    const rows = this.#database.rows<{ body: string }>(sql, ...parameters);
+    return Array.from(rows, ({ body }) => JSON.parse(body) as Advisory);
   }
 
   tallies(): Tally[] {
-    const rows = this.#prepared(
+    const rows = this.#database.rows<Tally>(
       `SELECT category, vector, year, withdrawn, other_ecosystem AS otherEcosystem, count(*) AS count
        FROM advisories GROUP BY 1, 2, 3, 4, 5`,
-    ).all([]) as Tally[];
-    return rows.map((row) => ({ ...row, withdrawn: !!row.withdrawn, otherEcosystem: !!row.otherEcosystem }));
+    );
+    return Array.from(rows, (row) => ({ ...row, withdrawn: !!row.withdrawn, otherEcosystem: !!row.otherEcosystem }));
   }
 
   /** When it last took in something new; undefined if it was never filled. */
@@ -97,27 +90,31 @@ export class Store {
 
   /** When the stored record from this source was last modified. */
   modifiedAt(id: string, source: SourceName): string | null | undefined {
-    return this.#value("SELECT body ->> 'modified' AS value FROM records WHERE id = ? AND source = ?", id, source);
+    return this.#database.value(
+      "SELECT body ->> 'modified' AS value FROM records WHERE id = ? AND source = ?",
+      id,
+      source,
+    );
   }
 
   setting(name: string): string | undefined {
-    return this.#value('SELECT value FROM settings WHERE name = ?', name);
+    return this.#database.setting(name);
   }
 
   set(name: string, value: string): void {
-    this.#run('INSERT OR REPLACE INTO settings VALUES (?, ?)', name, value);
+    this.#database.set(name, value);
   }
 
   #saveOne(record: SourceRecord): Outcome {
     const body = JSON.stringify(record);
-    const stored = this.#value<string>(
+    const stored = this.#database.value<string>(
       'SELECT body AS value FROM records WHERE id = ? AND source = ?',
       record.id,
       record.source,
     );
     if (stored === body) return 'unchanged';
     if (stored && ((JSON.parse(stored) as SourceRecord).modified ?? '') > (record.modified ?? '')) return 'unchanged';
-    this.#run('INSERT OR REPLACE INTO records VALUES (?, ?, ?)', record.id, record.source, body);
+    this.#database.run('INSERT OR REPLACE INTO records VALUES (?, ?, ?)', record.id, record.source, body);
 
     // The record may join advisories together, or part one by dropping an alias.
     const keys = new Set(idsOf(record).flatMap((id) => this.#keyOf(id) ?? []));
@@ -128,7 +125,7 @@ export class Store {
 
   /** Makes advisories afresh from the records that have these ids. */
   #rebuild(ids: string[]): void {
-    const bodies = this.#value<string>(
+    const bodies = this.#database.value<string>(
       "SELECT '[' || group_concat(body) || ']' AS value FROM records WHERE id IN (SELECT value FROM json_each(?))",
       JSON.stringify(ids),
     );
@@ -137,7 +134,7 @@ export class Store {
 
   #insert(group: Records): void {
     const advisory = merge(group);
-    const key = this.#run(
+    const key = this.#database.run(
       'INSERT INTO advisories VALUES (NULL, ?, ?, ?, ?, ?, ?)',
       advisory.category,
       advisory.vector,
@@ -146,46 +143,31 @@ export class Store {
       Number(advisory.otherEcosystem),
       JSON.stringify(advisory),
     );
-    for (const id of [advisory.id, ...advisory.aliases]) this.#run('INSERT INTO ids VALUES (?, ?)', id, key);
-    for (const entry of advisory.affected) this.#run('INSERT INTO packages VALUES (?, ?)', entry.package, key);
+    for (const id of [advisory.id, ...advisory.aliases]) this.#database.run('INSERT INTO ids VALUES (?, ?)', id, key);
+    for (const entry of advisory.affected) this.#database.run('INSERT INTO packages VALUES (?, ?)', entry.package, key);
   }
 
   /** Returns the ids that the advisory had. */
   #remove(key: number): string[] {
-    const body = this.#value<string>('SELECT body AS value FROM advisories WHERE key = ?', key);
+    const body = this.#database.value<string>('SELECT body AS value FROM advisories WHERE key = ?', key);
     const { id, aliases, affected } = JSON.parse(body ?? '') as Advisory;
     const ids = [id, ...aliases];
-    for (const each of ids) this.#run('DELETE FROM ids WHERE id = ?', each);
-    for (const entry of affected) this.#run('DELETE FROM packages WHERE name = ? AND advisory = ?', entry.package, key);
-    this.#run('DELETE FROM advisories WHERE key = ?', key);
+    for (const each of ids) this.#database.run('DELETE FROM ids WHERE id = ?', each);
+    for (const entry of affected)
+      this.#database.run('DELETE FROM packages WHERE name = ? AND advisory = ?', entry.package, key);
+    this.#database.run('DELETE FROM advisories WHERE key = ?', key);
     return ids;
   }
 
   /** Verdicts are stored, so a release with another classifier goes over them once. */
   #reclassify(): void {
     if (this.setting('classifier') === CLASSIFIER_REVISION) return;
-    const keys = this.#value<string>('SELECT json_group_array(key) AS value FROM advisories');
+    const keys = this.#database.value<string>('SELECT json_group_array(key) AS value FROM advisories');
     for (const key of JSON.parse(keys ?? '[]') as number[]) this.#rebuild(this.#remove(key));
     this.set('classifier', CLASSIFIER_REVISION);
   }
 
   #keyOf(id: string): number | undefined {
-    return this.#value('SELECT advisory AS value FROM ids WHERE id = ?', id);
-  }
-
-  /** The column named `value` of the first row. */
-  #value<Value>(sql: string, ...parameters: Parameter[]): Value | undefined {
-    return (this.#prepared(sql).get(parameters) as { value: Value } | undefined)?.value;
-  }
-
-  /** Returns the key of the last row inserted. */
-  #run(sql: string, ...parameters: Parameter[]): number {
-    return Number(this.#prepared(sql).run(parameters).lastInsertRowid);
-  }
-
-  #prepared(sql: string): ReturnType<Connection['prepare']> {
-    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+    return this.#database.value('SELECT advisory AS value FROM ids WHERE id = ?', id);
   }
 }

@@ -4,10 +4,10 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
-import Database from 'libsql';
+import Libsql from 'libsql';
 import { describe, expect, test, vi } from 'vitest';
 import { advisoryStats, importAdvisories, listAdvisories } from '../../api/index.js';
-import { MIGRATIONS, openDatabase } from '../../classifier/store/database.js';
+import { Database, MIGRATIONS } from '../../classifier/store/database.js';
 import { affecting, imported, jsonLines, osvRecord } from '../support/advisories.js';
 import { COMMAND } from '../support/command.js';
 import { project } from '../support/project.js';
@@ -19,7 +19,7 @@ const audit = (range: string) => ({
 const LATER = '2025-01-01T00:00:00Z';
 
 function sql(file: string, statement: string) {
-  const connection = new Database(file);
+  const connection = new Libsql(file);
   const rows = /^(select|pragma \w+$)/i.test(statement)
     ? connection.prepare(statement).raw().all()
     : connection.exec(statement);
@@ -150,9 +150,9 @@ describe('the file', () => {
   test('is migrated with its contents, and left as it was if a step fails', async () => {
     const { db } = await imported(osvRecord('A'));
     const step = 'ALTER TABLE records ADD COLUMN note TEXT';
-    expect(() => openDatabase(db, [...MIGRATIONS, step, 'nonsense'])).toThrow();
+    expect(() => new Database(db, [...MIGRATIONS, step, 'nonsense'])).toThrow();
     expect(sql(db, 'PRAGMA user_version')).toEqual([[MIGRATIONS.length]]);
-    openDatabase(db, [...MIGRATIONS, step]).close();
+    new Database(db, [...MIGRATIONS, step]).close();
     expect(sql(db, 'SELECT id, note FROM records')).toEqual([['A', null]]);
   });
 
