@@ -1,18 +1,17 @@
 import { linkWithDependencies } from './dependencies.js';
-import type { Detector, Stall } from './detector.js';
-import { NoSourceError } from './errors.js';
-import { groupStalls } from './findings.js';
+import type { Detector } from './detector.js';
 import type { InputSizes } from './flow/inputs.js';
 import { link } from './link/index.js';
 import { Catalogue } from './models/catalogue.js';
 import { FRAMEWORKS, MODEL_ROWS } from './models/index.js';
 import type { Row } from './models/row.js';
 import { Program } from './program.js';
-import type { Project } from './project/project.js';
-import type { RegexJudge } from './regex/judge.js';
-import { buildResult } from './report.js';
-import type { Asked } from './report.js';
-import type { Level, ScanResult } from './result.js';
+import type { Package, Project } from './project/project.js';
+import type { Judge } from './regex/verdict.js';
+import { describePackage } from './report/describe.js';
+import { groupStalls } from './report/findings.js';
+import type { Asked, PackageReport } from './report/package-report.js';
+import type { Level } from './result.js';
 import type { Thresholds } from './severity.js';
 
 export interface Progress {
@@ -23,7 +22,7 @@ export interface Progress {
 
 export interface Analysis extends Asked {
   detectors: readonly Detector[];
-  regexes: RegexJudge;
+  regexes: Judge;
   sizes: InputSizes;
   /** The user's own model rows. */
   rows?: Row[];
@@ -33,49 +32,34 @@ export interface Analysis extends Asked {
   onProgress?: (progress: Progress) => void;
 }
 
-/** The whole pipeline: lower, link, find lifelines, ask each rule, report. */
-export async function analyze(project: Project, analysis: Analysis): Promise<ScanResult> {
-  const { detectors, regexes, minSeverity, sizes, onProgress = (): void => undefined } = analysis;
-  const files = project.packages.flatMap(({ roots }) => roots);
-  files.forEach((path, done) => {
-    onProgress({ phase: 'reading', done, total: files.length });
+/** The whole pipeline for one package: lower, link, find lifelines, ask each rule, report. */
+export async function analyze(project: Project, unit: Package, analysis: Analysis): Promise<PackageReport> {
+  const { detectors, regexes, minSeverity, sizes, onProgress } = analysis;
+  unit.roots.forEach((path, done) => {
+    onProgress?.({ phase: 'reading', done, total: unit.roots.length });
+    project.checkpoint?.();
     project.modules.load(path);
   });
-  if (files.length === 0 && project.skipped.size === 0) throw new NoSourceError(noSourceIn(project));
 
+  onProgress?.({ phase: 'analysing', done: 0, total: 1 });
   const sinks = detectors.flatMap(({ sinks, rows = [] }) => [...rows, ...sinks.map(({ api }) => ({ api }))]);
+  // One for each package: asking a catalogue about a path adds that path to it.
   const catalogue = new Catalogue([...MODEL_ROWS, ...sinks, ...(analysis.rows ?? [])]);
-  const wantsLow = minSeverity === 'low' || analysis.unusedIgnores === true;
-  const switchedOn = detectors.filter(({ id }) => !analysis.off?.includes(id));
-  const programs: Program[] = [];
-  const found: { detector: Detector; stall: Stall }[] = [];
-  for (const [done, unit] of project.packages.entries()) {
-    onProgress({ phase: 'analysing', done, total: project.packages.length });
-    const program = new Program(
-      (analysis.deps ? linkWithDependencies : link)(project, unit, catalogue, FRAMEWORKS),
-      sizes,
-    );
-    const context = { program, regexes, argumentBytes: sizes.argument, wantsLow };
-    // What an export gets to is low for most rules, and not worth a search unless low findings are wanted.
-    const narrow = context.wantsLow ? context : { ...context, program: program.withoutExports() };
-    // All at once, so that the other rules run while regexes are being judged.
-    const answers = await Promise.all(
-      switchedOn.map(async (detector) =>
-        [...(await detector.detect(detector.concernsLibraries ? context : narrow))].map((stall) => ({
-          detector,
-          stall,
-        })),
-      ),
-    );
-    for (const answer of answers.flat()) found.push(answer);
-    programs.push(program);
-  }
-  return buildResult(project, programs, groupStalls(found, analysis.levels ?? {}, analysis.thresholds), analysis);
-}
+  const linked = (analysis.deps ? linkWithDependencies : link)(project, unit, catalogue, FRAMEWORKS);
+  const program = new Program(linked, sizes);
 
-function noSourceIn({ targets, packages }: Project): string {
-  const where = targets.join(', ');
-  return packages.some(({ files }) => files.length > 0)
-    ? `${where} holds only tests, examples, docs, browser code or ignored files: name a folder or file to scan it anyway`
-    : `${where} holds no JavaScript or TypeScript source`;
+  const wantsLow = minSeverity === 'low' || analysis.unusedIgnores === true;
+  const context = { program, regexes, argumentBytes: sizes.argument, wantsLow };
+  // What an export gets to is low for most rules, and not worth a search unless low findings are wanted.
+  const narrow = wantsLow ? context : { ...context, program: program.withoutExports() };
+  // All at once, so that the other rules run while regexes are being judged.
+  const answers = await Promise.all(
+    detectors
+      .filter(({ id }) => !analysis.off?.includes(id))
+      .map(async (detector) => {
+        const stalls = await detector.detect(detector.concernsLibraries ? context : narrow);
+        return Array.from(stalls, (stall) => ({ detector, stall }));
+      }),
+  );
+  return describePackage(program, groupStalls(answers.flat(), analysis.levels ?? {}, analysis.thresholds), analysis);
 }

@@ -5,7 +5,7 @@ import type { Site } from './link/graph.js';
 import type { ApiPath, Row } from './models/row.js';
 import type { Program, Visit } from './program.js';
 import { ANY_CHARACTER } from './regex/alphabet.js';
-import type { RegexJudge } from './regex/judge.js';
+import type { Judge } from './regex/verdict.js';
 import type { Handler, InputSource, Level, RegexDetail, Step } from './result.js';
 
 /** A library function that a rule looks at. Rules add the fields that say how. */
@@ -15,7 +15,7 @@ export interface Sink {
 
 export interface Context {
   program: Program;
-  regexes: RegexJudge;
+  regexes: Judge;
   /** The assumed size of an argument to a library's export. */
   argumentBytes: number;
   /** Whether low findings will be shown, and so are worth extra work. */

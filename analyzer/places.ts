@@ -2,13 +2,30 @@
 import { at, ELEMENT, KEY } from './ir.js';
 import type { FunctionIr, ValueId } from './ir.js';
 import type { Site } from './link/graph.js';
-import { placeIn } from './project/modules.js';
 import type { Place, Step } from './result.js';
 
 /** `file` is absolute. */
 export function placeOf({ frame: { module, functionId }, id }: Site): Place {
-  const spans = at(module.layout.spans, functionId);
-  return placeIn(module, at(spans, 2 * id), at(spans, 2 * id + 1));
+  const { spans, lineStarts } = module.layout;
+  const [start, end] = [at(at(spans, functionId), 2 * id), at(at(spans, functionId), 2 * id + 1)];
+  const [first, last] = [lineAt(lineStarts, start), lineAt(lineStarts, end)];
+  return {
+    file: module.path,
+    line: first + 1,
+    column: start - at(lineStarts, first) + 1,
+    endLine: last + 1,
+    endColumn: end - at(lineStarts, last) + 1,
+  };
+}
+
+function lineAt(lineStarts: readonly number[], offset: number): number {
+  let low = 0;
+  for (let high = lineStarts.length; high - low > 1;) {
+    const middle = (low + high) >> 1;
+    if (at(lineStarts, middle) <= offset) low = middle;
+    else high = middle;
+  }
+  return low;
 }
 
 export const stepAt = (site: Site, note: string): Step => ({ ...placeOf(site), note });

@@ -101,6 +101,7 @@ export class Program {
   /** The input by which a client controls `wanted` of a value, as that is used at `sink`. */
   inputs(sink: Site, node: Node | undefined, wanted: Traits, path = Path.EMPTY): Input[] {
     if (!node) return [];
+    this.linked.linker.project.checkpoint?.();
     const guard = node.frame === sink.frame ? instructionAt(sink).guard : 0;
     const { arrivals, exhausted } = this.search.from({ node, path, wanted, guard, flow: UNCHANGED });
     const inputs = this.sources.all(arrivals, sink);

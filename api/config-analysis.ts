@@ -5,6 +5,7 @@ import type { Level } from '../analyzer/result.js';
 import { withCustomSinks } from '../rules/custom-sinks.js';
 import { RULES } from '../rules/index.js';
 import type { Config } from './config.js';
+import type { Settings } from './engine/job.js';
 
 const DEFAULT_SOURCE_BYTES = 2 ** 20;
 
@@ -14,8 +15,8 @@ const SANITISERS: Record<string, Omit<Row, 'api'>> = {
   asserts: { check: 'assertsHarmless' },
 };
 
-export function analysisOf(config: Config): Pick<Analysis, 'detectors' | 'rows' | 'levels' | 'off' | 'thresholds'> {
-  const { rules = {}, sources = [], sinks = [], sanitisers = [], thresholds } = config;
+export function analysisOf(settings: Settings): Pick<Analysis, 'detectors' | 'rows' | 'levels' | 'off' | 'thresholds'> {
+  const { rules = {}, sources = [], sinks = [], sanitisers = [], thresholds } = settings;
   const custom = sinks.map((sink) => ({ ...sink, api: apiPath(sink.api) }));
   const levels = Object.entries(rules).filter((entry): entry is [string, Level] => entry[1] !== 'off');
   return {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../analyzer/errors.js';
 import { isFile, realPath, upwardsFrom } from '../analyzer/project/disk.js';
-import { checkedTarget, commonFolder } from '../analyzer/project/project.js';
+import { checkedTarget, commonFolder } from '../analyzer/project/targets.js';
 import { readText } from '../analyzer/text.js';
 import type { ConfigData } from './config-schema.js';
 import { causeOf } from './files.js';

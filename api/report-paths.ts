@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { isWithin, realPath, relativePath, upwardsFrom } from '../analyzer/project/disk.js';
 
-/** With symbolic links resolved, where the path exists. */
-export const real = (path: string): string => (existsSync(path) ? realPath(path) : path);
+/** With symbolic links resolved, as far as the path exists. */
+export function real(path: string): string {
+  if (existsSync(path)) return realPath(path);
+  return dirname(path) === path ? path : join(real(dirname(path)), basename(path));
+}
 
 /** The nearest folder, from this one up, that holds `name`. */
 export function folderWith(name: string, folder: string): string | undefined {

@@ -1,12 +1,12 @@
-import { dirname, join } from 'node:path';
-import envPaths from 'env-paths';
-import { analyze } from '../analyzer/analyze.js';
+import { availableParallelism } from 'node:os';
 import type { Progress } from '../analyzer/analyze.js';
-import { Project } from '../analyzer/project/project.js';
-import { RegexJudge } from '../analyzer/regex/judge.js';
-import type { Level, ScanResult } from '../analyzer/result.js';
-import { analysisOf } from './config-analysis.js';
+import { InputError } from '../analyzer/errors.js';
+import { Snapshot } from '../analyzer/project/snapshot.js';
+import type { Level } from '../analyzer/result.js';
 import { loadConfig, type Config, type ConfigOptions } from './config.js';
+import { cacheFolderFor } from './engine/cache-folder.js';
+import { Engine, type Analysed } from './engine/engine.js';
+import { scopeOf, settingsOf } from './engine/request.js';
 import { openTargets, type Target } from './targets.js';
 
 /** What is given here outranks the project's configuration, as a flag does. */
@@ -17,7 +17,7 @@ export interface ScanOptions extends ConfigOptions {
   minSeverity?: Level;
   /** False keeps nothing on disk between scans. */
   cache?: boolean;
-  /** The most threads to work on; one for each core by default. The result is the same with any number. */
+  /** The most threads to work on; one for each core by default, up to four. The result is the same with any number. */
   threads?: number;
   /** Follows input into node_modules. */
   deps?: boolean;
@@ -28,17 +28,17 @@ export interface ScanOptions extends ConfigOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-export interface Scan {
-  result: ScanResult;
+export interface Scan extends Analysed {
   /** The absolute folder that the result's paths are relative to. */
   root: string;
   /** What was scanned. Whatever `scan` itself unpacked is gone by now: `openTargets` keeps it for longer. */
   targets?: Target[];
-  /** The text of a file that the result names, as it was scanned. */
-  sourceOf(file: string): string | undefined;
 }
 
-const LIBRARY_ARGUMENT_BYTES = 2 ** 20;
+/** Each takes a few hundred megabytes. */
+const MAX_DEFAULT_THREADS = 4;
+/** Enough for the code that the services of a monorepo share. */
+const RETAINED_SOURCE = 2_000_000;
 
 /** Finds the code that lets one request hold the event loop or a pool thread. Nothing that is scanned is run. */
 export async function scan(options: ScanOptions = {}): Promise<Scan> {
@@ -51,37 +51,22 @@ export async function scan(options: ScanOptions = {}): Promise<Scan> {
   }
 }
 
-/** Whoever fails the run on low findings means to see them. */
-export const minSeverityOf = ({ minSeverity, failOn }: Pick<Config, 'minSeverity' | 'failOn'>): Level =>
-  minSeverity ?? (failOn === 'low' ? 'low' : 'medium');
-
-export async function scanOpened(
-  targets: Target[],
-  config: Config,
-  options: ScanOptions,
-  buffers?: ReadonlyMap<string, string>,
-): Promise<Scan> {
-  const { minSeverity = minSeverityOf(config), deps = config.deps, cache = true, unusedIgnores, onProgress } = options;
-  const { file, ignore, entryPoints, inputSizes } = config;
-  const project = new Project(
+async function scanOpened(targets: Target[], config: Config, options: ScanOptions): Promise<Scan> {
+  const { cache = true, threads = Math.min(availableParallelism(), MAX_DEFAULT_THREADS), onProgress } = options;
+  if (!Number.isInteger(threads) || threads < 1) throw new InputError(`threads must be 1 or more, not ${threads}`);
+  const scope = scopeOf(
     targets.map(({ path }) => path),
-    { base: file && dirname(file), ignore, entryPoints, buffers },
+    config,
   );
-  const sizes = { argument: LIBRARY_ARGUMENT_BYTES, ...inputSizes, stored: options.storedSize ?? inputSizes?.stored };
-  const regexes = new RegexJudge({ cacheFolder: cache ? envPaths('ehp-scan', { suffix: '' }).cache : undefined });
+  const engine = new Engine(new Snapshot(), {
+    threads,
+    cacheFolder: cache ? cacheFolderFor(scope.targets) : undefined,
+    keepsReports: targets.every(({ origin }) => origin === 'local'),
+    retains: RETAINED_SOURCE,
+  });
   try {
-    const result = await analyze(project, {
-      ...analysisOf(config),
-      regexes,
-      minSeverity,
-      sizes,
-      deps,
-      unusedIgnores,
-      onProgress,
-    });
-    const texts = new Map(project.modules.sources().map(({ path, text }) => [path, text]));
-    return { result, root: project.root, targets, sourceOf: (name) => texts.get(join(project.root, name)) };
+    return { ...(await engine.scan(scope, settingsOf(options, config), { onProgress })), root: scope.root, targets };
   } finally {
-    await regexes.close();
+    await engine.close();
   }
 }

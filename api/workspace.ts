@@ -1,9 +1,16 @@
 import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../analyzer/analyze.js';
+import { Snapshot } from '../analyzer/project/snapshot.js';
 import { loadConfig } from './config.js';
-import { scanOpened, type Scan, type ScanOptions } from './scan.js';
+import type { Watch } from './engine/analyst.js';
+import { cacheFolderFor } from './engine/cache-folder.js';
+import { Engine } from './engine/engine.js';
+import { scopeOf, settingsOf } from './engine/request.js';
+import { real } from './report-paths.js';
+import type { Scan, ScanOptions } from './scan.js';
 
-export type WorkspaceOptions = Omit<ScanOptions, 'targets' | 'onProgress'>;
+export type WorkspaceOptions = Omit<ScanOptions, 'targets' | 'onProgress' | 'threads'>;
 
 export interface RescanOptions {
   /** Polled as the scan goes, without a turn of the event loop between. */
@@ -13,38 +20,59 @@ export interface RescanOptions {
   onEarly?: (scan: Scan) => void;
 }
 
+/** About half a million lines. */
+const RETAINED_SOURCE = 20_000_000;
+const POLL_MS = 10;
+
 class Cancelled extends Error {}
 
-/** A folder that is scanned again and again while it is edited. Each result is what `scan` would give. */
+/**
+ * A folder that is scanned again and again while it is edited. Each result is what `scan` would give, and costs only
+ * the packages that read what has changed. The work is done on the calling thread.
+ */
 export class Workspace {
-  private readonly buffers = new Map<string, string>();
+  private readonly snapshot = new Snapshot();
+  private readonly engine: Engine;
+  private readonly folder: string;
+  private changes = 0;
 
   constructor(
-    private readonly folder: string,
+    folder: string,
     private readonly options: WorkspaceOptions = {},
-  ) {}
+  ) {
+    this.folder = resolve(folder);
+    const cacheFolder = options.cache === false ? undefined : cacheFolderFor([real(this.folder)]);
+    this.engine = new Engine(this.snapshot, { threads: 1, cacheFolder, keepsReports: true, retains: RETAINED_SOURCE });
+  }
 
   /** Sets the unsaved text of a file; undefined goes back to what is on disk. */
   edit(path: string, text: string | undefined): void {
-    if (text === undefined) this.buffers.delete(resolve(path));
-    else this.buffers.set(resolve(path), text);
+    this.snapshot.edit(real(resolve(path)), text);
+    this.changes++;
   }
 
   /** Says that a path was created, changed or deleted on disk. */
   changed(path: string): void {
-    void path;
+    this.snapshot.forget(real(resolve(path)));
+    this.changes++;
   }
 
   /** Gives undefined if it was cancelled. */
-  async scan({ isCancelled, onProgress }: RescanOptions = {}): Promise<Scan | undefined> {
-    const targets = [{ path: resolve(this.folder), origin: 'local' as const }];
-    const config = await loadConfig({ ...this.options, targets });
-    const poll = (progress: Progress): void => {
+  async scan({ isCancelled, onProgress, onEarly }: RescanOptions = {}): Promise<Scan | undefined> {
+    const checkpoint = (): void => {
       if (isCancelled?.()) throw new Cancelled();
-      onProgress?.(progress);
     };
     try {
-      return await scanOpened(targets, config, { ...this.options, onProgress: poll }, this.buffers);
+      for (;;) {
+        const { changes } = this;
+        const awaited: Watch['awaited'] = onEarly && [];
+        const scanned = await this.scanOnce({ checkpoint, onProgress, awaited });
+        if (changes !== this.changes) continue;
+        if (!awaited?.length) return scanned;
+        onEarly?.(scanned);
+        const judged = Promise.all(awaited);
+        while (!(await Promise.race([judged, sleep(POLL_MS)]))) checkpoint();
+      }
     } catch (error) {
       if (error instanceof Cancelled) return undefined;
       throw error;
@@ -52,6 +80,13 @@ export class Workspace {
   }
 
   async close(): Promise<void> {
-    this.buffers.clear();
+    await this.engine.close();
+  }
+
+  private async scanOnce(watch: Watch): Promise<Scan> {
+    const targets = [{ path: this.folder, origin: 'local' as const }];
+    const config = await loadConfig({ ...this.options, targets });
+    const scope = scopeOf([this.folder], config);
+    return { ...(await this.engine.scan(scope, settingsOf(this.options, config), watch)), root: scope.root, targets };
   }
 }

@@ -1,4 +1,5 @@
-import { InputError, type ConfirmOptions } from '../api/index.js';
+import { InputError } from '../api/errors.js';
+import type { ConfirmOptions } from '../api/index.js';
 import { visible } from '../reports/escape.js';
 import { progressLine } from './progress.js';
 

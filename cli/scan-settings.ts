@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { InputError, type ConfirmOptions, type Level } from '../api/index.js';
-import { minSeverityOf } from '../api/scan.js';
+import { minSeverityOf } from '../api/engine/request.js';
+import { InputError } from '../api/errors.js';
+import type { ConfirmOptions, Level } from '../api/index.js';
 import { parseSize } from '../api/size.js';
 import { FORMATS, type Format } from '../reports/format-names.js';
 import { confirmingOf, type ConfirmFlags } from './confirm.js';
@@ -32,6 +33,7 @@ export interface ScanFlags extends Partial<Omit<Choices, 'storedSize' | 'confirm
   updateBaseline?: boolean;
   config?: string | false;
   unusedIgnores?: boolean;
+  threads?: number;
   cache: boolean;
 }
 

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { readBaseline, writeBaseline } from '../api/baseline-file.js';
 import { applyBaseline, updateBaseline } from '../api/baseline.js';
 import { loadConfig } from '../api/config.js';
-import { confirm } from '../api/confirm.js';
 import { formatReport, reportOf } from '../api/report.js';
 import { scan, type Scan, type ScanOptions } from '../api/scan.js';
 import { openTargets } from '../api/targets.js';
@@ -23,7 +22,8 @@ export async function runScan(named: string[], flags: ScanFlags): Promise<number
   const config = await loadConfig({ targets, config: flags.config });
   const settings = settle(flags, config);
   const { minSeverity, cache, deps, storedSize } = settings;
-  const options = { config, minSeverity, cache, deps, storedSize, unusedIgnores: flags.unusedIgnores };
+  const { unusedIgnores, threads } = flags;
+  const options = { config, minSeverity, cache, deps, storedSize, unusedIgnores, threads };
   const opened = await openTargets(targets);
   try {
     return await scanAndPublish({ ...options, targets: opened.targets }, settings);
@@ -36,7 +36,10 @@ async function scanAndPublish(options: ScanOptions, settings: Settings): Promise
   let scanned = await (settings.baseline === undefined
     ? scanWithProgress(options)
     : scanAgainst(settings.baseline, options, settings));
-  if (settings.confirming) scanned = await whileConfirming(settings.confirming, confirm.bind(null, scanned));
+  if (settings.confirming) {
+    const { confirm } = await import('../api/confirm.js');
+    scanned = await whileConfirming(settings.confirming, confirm.bind(null, scanned));
+  }
   await publish(scanned, settings);
 
   const fault = settings.requireCoverage && coverageFault(scanned.result);

@@ -54,8 +54,10 @@ export function link(
     once(() => adoptExportedHandlers(linker)),
   ];
   const resume = (): void => {
-    do linker.heap.solve();
-    while (steps.some((step) => step()));
+    do {
+      project.checkpoint?.();
+      linker.heap.solve();
+    } while (steps.some((step) => step()));
   };
   resume();
   return { linker, exports, resume };

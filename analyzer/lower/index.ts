@@ -1,9 +1,12 @@
 import { createRequire } from 'node:module';
 import { extname } from 'node:path';
 import type { LoweredFile, ValueId } from '../ir.js';
+import { causeOf } from '../project/disk.js';
+import type { Lowerer } from '../project/modules.js';
 import { Builder } from './builder.js';
 import type { Unit } from './builder.js';
 import { findIgnoreComments } from './comments.js';
+import { syntaxErrorOf } from './compiler.js';
 import { lowerExpression } from './expressions.js';
 import { lowerExports } from './modules.js';
 import { lowerBody } from './statements.js';
@@ -17,8 +20,29 @@ const SCRIPT_KINDS: Record<string, ts.ScriptKind> = {
   '.json': ts.ScriptKind.JSON,
 };
 
-/** Sloppy-mode JavaScript that Node runs and the compiler frowns on: legacy octal numbers and escapes. */
-const NOT_ERRORS = new Set([1121, 1487, 1488, 1489]);
+const MAX_NESTING = 500;
+
+export const lowerOrRefuse: Lowerer = (path, text) => {
+  if (longestOpeningRun(text) > MAX_NESTING) return { refusal: `brackets nested more than ${MAX_NESTING} deep` };
+  try {
+    return lowerFile(path, text);
+  } catch (error) {
+    return {
+      refusal: error instanceof RangeError ? 'nested too deeply to parse' : `cannot be parsed (${causeOf(error)})`,
+    };
+  }
+};
+
+/** A cheap look before the parser, whose lookahead is quadratic in the depth. Other depth overflows its stack. */
+function longestOpeningRun(text: string): number {
+  let longest = 0;
+  for (let run = 0, offset = 0; offset < text.length; offset++) {
+    const character = text[offset];
+    if (character === '(' || character === '[' || character === '{') longest = Math.max(longest, ++run);
+    else if (character === ')' || character === ']' || character === '}') run = 0;
+  }
+  return longest;
+}
 
 /** Turns source text into IR. A file with a syntax error is lowered as far as it parses. */
 export function lowerFile(path: string, text: string): LoweredFile {
@@ -58,14 +82,6 @@ function blankFlowTypes(text: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-export function syntaxErrorOf(source: ts.SourceFile): string | undefined {
-  const { parseDiagnostics } = source as ts.SourceFile & { parseDiagnostics: ts.DiagnosticWithLocation[] };
-  const error = parseDiagnostics.find(({ code }) => !NOT_ERRORS.has(code));
-  if (!error) return undefined;
-  const { line } = source.getLineAndCharacterOfPosition(error.start);
-  return `line ${line + 1}: ${ts.flattenDiagnosticMessageText(error.messageText, ' ')}`;
 }
 
 const isExportEquals = (node: ts.Statement): boolean => ts.isExportAssignment(node) && node.isExportEquals === true;

@@ -5,7 +5,6 @@ import { Frame } from '../link/graph.js';
 import type { Call } from '../link/graph.js';
 import type { Linker } from '../link/linker.js';
 import { LibraryToken } from '../link/tokens.js';
-import { embeddedIn } from '../project/modules.js';
 import type { Framework } from './index.js';
 
 /** A script with a shorter time limit is how people run risky work safely. */
@@ -40,7 +39,7 @@ function linkScript(linker: Linker, call: Call): void {
   const timeouts = folder.fields(call.args.at(-1), 'timeout').map(({ value }) => folder.number(value) ?? 0);
   if (call.args.at(-1) !== context && timeouts.some((ms) => ms < LONG_TIMEOUT_MS)) return;
   for (const text of folder.texts(code)) {
-    const script = context && !text.includes(UNKNOWN_TEXT) ? embeddedIn(call, text) : undefined;
+    const script = context && !text.includes(UNKNOWN_TEXT) ? linker.project.modules.embeddedIn(call, text) : undefined;
     if (!script || !context) continue;
     const invocation = { call, callee: new Frame(script, 0), args: [], timing: 'now' as const };
     linker.imports.contexts.set(script, context);

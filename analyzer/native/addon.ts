@@ -1,4 +1,5 @@
 /** What an add-on's source says about its exports. Import this lazily: it loads a parser. */
+import { Files } from '../project/snapshot.js';
 import { Definitions } from './definitions.js';
 import type { Definition } from './definitions.js';
 import { registeredNames } from './registrations.js';
@@ -18,12 +19,12 @@ export type NativeExport =
   | { kind: 'rust' | 'prebuilt' | 'unlisted' };
 
 /** Answers for each name in turn. */
-export async function readExports(folder: string, names: ExportName[]): Promise<NativeExport[]> {
-  const files = await parseSources(folder);
+export async function readExports(folder: string, names: ExportName[], disk = new Files()): Promise<NativeExport[]> {
+  const files = await parseSources(folder, disk);
   try {
     const definitions = new Definitions(files);
     if (definitions.callbacks.length === 0) {
-      const kind = holdsRust(folder) ? 'rust' : files.length > 0 ? 'unlisted' : 'prebuilt';
+      const kind = holdsRust(folder, disk) ? 'rust' : files.length > 0 ? 'unlisted' : 'prebuilt';
       return names.map(() => ({ kind }));
     }
     const registered = registeredNames(files, definitions);

@@ -1,12 +1,10 @@
 /** Finds and parses an add-on's C and C++. Nothing is preprocessed or compiled, so some of a file may not parse. */
-import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { globSync } from 'tinyglobby';
 import { Language, Parser } from 'web-tree-sitter';
 import type { Tree } from 'web-tree-sitter';
 import { byText } from '../project/disk.js';
-import { readText } from '../text.js';
+import type { Files } from '../project/snapshot.js';
 
 const MAX_FILE_BYTES = 2 ** 20;
 /** An add-on may vendor a whole database. Past this, its functions count as code that cannot be read. */
@@ -33,20 +31,21 @@ async function loadGrammar(): Promise<Language> {
   return Language.load(join(manifest, '../dist/analyzer/native/tree-sitter-cpp.wasm'));
 }
 
-export const holdsRust = (folder: string): boolean =>
-  globSync('**/Cargo.toml', { cwd: folder, ignore: NOT_BUILT, deep: 3 }).length > 0;
+export const holdsRust = (folder: string, disk: Files): boolean =>
+  disk.glob(['**/Cargo.toml'], { cwd: folder, ignore: NOT_BUILT, deep: 3 }).length > 0;
 
 /** The bindings first, then the rest from the top folder down. The trees live outside the heap: delete them. */
-export async function parseSources(folder: string): Promise<NativeFile[]> {
+export async function parseSources(folder: string, disk: Files): Promise<NativeFile[]> {
   const depthOf = (path: string): number => path.split('/').length;
-  const texts = globSync('**/*.{c,cc,cpp,cxx,h,hh,hpp,mm}', {
-    cwd: folder,
-    ignore: NOT_BUILT,
-    followSymbolicLinks: false,
-  })
-    .sort((a, b) => depthOf(a) - depthOf(b) || byText(a, b))
+  const texts = disk
+    .glob(['**/*.{c,cc,cpp,cxx,h,hh,hpp,mm}'], {
+      cwd: folder,
+      ignore: NOT_BUILT,
+      followSymbolicLinks: false,
+    })
+    .toSorted((a, b) => depthOf(a) - depthOf(b) || byText(a, b))
     .slice(0, MAX_FILES)
-    .flatMap((name) => read(join(folder, name)))
+    .flatMap((name) => read(join(folder, name), disk))
     .sort((a, b) => Number(b.isBinding) - Number(a.isBinding));
   if (!texts[0]?.isBinding) return [];
 
@@ -66,11 +65,10 @@ export async function parseSources(folder: string): Promise<NativeFile[]> {
   return files;
 }
 
-function read(path: string): { path: string; text: string; isBinding: boolean }[] {
+function read(path: string, disk: Files): { path: string; text: string; isBinding: boolean }[] {
   try {
-    if (statSync(path).size > MAX_FILE_BYTES) return [];
-    const text = readText(path);
-    return [{ path, text, isBinding: SPEAKS_TO_NODE.test(text) }];
+    const text = disk.text(path);
+    return text.length > MAX_FILE_BYTES ? [] : [{ path, text, isBinding: SPEAKS_TO_NODE.test(text) }];
   } catch {
     return []; // Its functions then count as unread, which a finding says.
   }

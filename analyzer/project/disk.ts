@@ -1,33 +1,25 @@
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
-import { readText } from '../text.js';
 
 /** Notes a path that could not be read, or not all of. */
 export type Skip = (path: string, reason: string) => void;
 
-const kindOf = (path: string): 'file' | 'folder' | undefined => {
+export type Kind = 'file' | 'folder' | 'other';
+
+/** Of what a link leads to; undefined where there is nothing. */
+export function kindOf(path: string): Kind | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
-    return stats?.isFile() ? 'file' : stats?.isDirectory() ? 'folder' : undefined;
+    return stats && (stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other');
   } catch {
     return undefined;
   }
-};
+}
 
 /** A regular file: never a FIFO or a device, whose read would hang. */
 export const isFile = (path: string): boolean => kindOf(path) === 'file';
 
 export const isFolder = (path: string): boolean => kindOf(path) === 'folder';
-
-/** The text of a file that need not be there. */
-export function readOrSkip(path: string, skip: Skip): string | undefined {
-  try {
-    return isFile(path) ? readText(path) : undefined;
-  } catch (error) {
-    skip(path, `cannot be read (${causeOf(error)})`);
-    return undefined;
-  }
-}
 
 export const realPath = (path: string): string => realpathSync.native(path);
 

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import type { Dependency, InstalledCopy } from '../result.js';
 import { isWithin, upwardsFrom } from './disk.js';
@@ -57,7 +56,7 @@ export class Installed {
     if (installed) return this.skip(installed, `has no file for "${specifier}", so --deps could not follow it`);
     const plugAndPlay = [...upwardsFrom(dirname(importer))]
       .flatMap((folder) => [join(folder, '.pnp.cjs'), join(folder, '.pnp.js')])
-      .find(existsSync);
+      .find(this.resolver.files.exists);
     if (plugAndPlay) this.skip(plugAndPlay, NO_NODE_MODULES);
     else
       this.skip(join(home ?? dirname(importer), 'node_modules', name), 'not installed, so --deps could not follow it');
@@ -71,7 +70,7 @@ export class Installed {
   /** The source files of the dependency that holds a file. */
   filesAround(path: string): string[] | undefined {
     const folder = this.folderOf(path);
-    return folder ? walk(folder, this.skip).sources : undefined;
+    return folder ? walk(folder, this.resolver.files, this.skip) : undefined;
   }
 
   /** The dependency in which a trace ends. Of its chains of imports, this gives the one that the trace takes. */

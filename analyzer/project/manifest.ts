@@ -22,8 +22,8 @@ export interface Manifest {
   peerDependencies?: Record<string, string>;
 }
 
-export function readManifest(folder: string): Manifest {
-  const parsed: unknown = JSON.parse(readText(join(folder, 'package.json')));
+export function readManifest(folder: string, read = readText): Manifest {
+  const parsed: unknown = JSON.parse(read(join(folder, 'package.json')));
   if (typeof parsed !== 'object' || parsed === null) throw new SyntaxError('it holds no object');
   const { name, version, ...rest } = parsed as Manifest;
   return { ...rest, name: stringsIn(name).find(Boolean), version: stringsIn(version)[0] };

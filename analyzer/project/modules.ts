@@ -1,18 +1,15 @@
-import { statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { at } from '../ir.js';
 import type { LoweredFile } from '../ir.js';
 import type { Site } from '../link/graph.js';
-import { lowerFile } from '../lower/index.js';
-import type { Place } from '../result.js';
-import { readText } from '../text.js';
 import { causeOf } from './disk.js';
-import { SOURCE_FILE } from './walk.js';
+import type { Skip } from './disk.js';
+import { isJson, SOURCE_FILE } from './file-names.js';
+import { TOO_LARGE } from './snapshot.js';
+import type { Files } from './snapshot.js';
 
-const MAX_SOURCE_BYTES = 4 * 2 ** 20;
 /** JSON is read for the limits and patterns in it; a larger file is data. */
-const MAX_JSON_BYTES = 256 * 2 ** 10;
-const MAX_NESTING = 500;
+const MAX_JSON_LENGTH = 256 * 2 ** 10;
 
 export interface SourceModule extends LoweredFile {
   /** Absolute and real. */
@@ -20,13 +17,17 @@ export interface SourceModule extends LoweredFile {
   text: string;
 }
 
-/** Reads and lowers each file once, however many packages link it. */
+/** Gives a file's IR, or why it has none. */
+export type Lowerer = (path: string, text: string) => LoweredFile | { refusal: string };
+
+/** The files that one package's analysis has read. */
 export class ModuleStore {
   private readonly modules = new Map<string, SourceModule | undefined>();
 
   constructor(
-    private readonly skip: (path: string, reason: string) => void,
-    private readonly buffers?: ReadonlyMap<string, string>,
+    private readonly files: Files,
+    private readonly lower: Lowerer,
+    private readonly skip: Skip,
   ) {}
 
   load(path: string): SourceModule | undefined {
@@ -39,69 +40,36 @@ export class ModuleStore {
     return [...this.modules.values()].filter((module): module is SourceModule => !!module && !isJson(module.path));
   }
 
+  /** Code in a string, as a module whose every instruction stands where that string is run. */
+  embeddedIn({ frame: { module, functionId }, id }: Site, text: string): SourceModule | undefined {
+    const lowered = this.lower('script.js', text);
+    if ('refusal' in lowered) return undefined;
+    const span = at(module.layout.spans, functionId).slice(2 * id, 2 * id + 2);
+    const spans = lowered.ir.functions.map(({ code }) => code.flatMap(() => span));
+    return { ...module, ir: lowered.ir, layout: { ...module.layout, spans } };
+  }
+
   private read(path: string): SourceModule | undefined {
-    const refuse = (reason: string): undefined => void this.skip(path, reason);
-    if (!SOURCE_FILE.test(path) && !isJson(path) && extname(path) !== '') return undefined;
-    let text;
+    const text = this.codeIn(path);
+    if (text === undefined) return undefined;
+    const lowered = this.lower(path, text);
+    if ('refusal' in lowered) return void this.skip(path, lowered.refusal);
+    if (lowered.syntaxError) this.skip(path, `scanned as far as it parses; syntax error on ${lowered.syntaxError}`);
+    return { ...lowered, path, text };
+  }
+
+  private codeIn(path: string): string | undefined {
+    const isScript = extname(path) === '';
+    if (!SOURCE_FILE.test(path) && !isJson(path) && !isScript) return undefined;
     try {
-      const { size } = statSync(path);
-      if (isJson(path) && size > MAX_JSON_BYTES) return undefined;
-      if (size > MAX_SOURCE_BYTES) return refuse(`larger than ${MAX_SOURCE_BYTES / 2 ** 20} MiB`);
-      text = this.buffers?.get(path) ?? readText(path);
+      const text = this.files.text(path);
+      const isOther = isJson(path) ? text.length > MAX_JSON_LENGTH : isScript && /^#!(?!.*(?:node|tsx|bun))/.test(text);
+      return isOther ? undefined : text;
     } catch (error) {
-      return refuse(`cannot be read (${causeOf(error)})`);
-    }
-    if (extname(path) === '' && /^#!(?!.*(?:node|tsx|bun))/.test(text)) return undefined;
-    if (longestOpeningRun(text) > MAX_NESTING) return refuse(`brackets nested more than ${MAX_NESTING} deep`);
-    try {
-      const lowered = lowerFile(path, text);
-      if (lowered.syntaxError) this.skip(path, `scanned as far as it parses; syntax error on ${lowered.syntaxError}`);
-      return { ...lowered, path, text };
-    } catch (error) {
-      return refuse(
-        error instanceof RangeError ? 'nested too deeply to parse' : `cannot be parsed (${causeOf(error)})`,
-      );
+      const cause = causeOf(error);
+      if (cause !== TOO_LARGE) this.skip(path, `cannot be read (${cause})`);
+      else if (!isJson(path)) this.skip(path, cause);
+      return undefined;
     }
   }
-}
-
-/** Code in a string, as a module whose every instruction stands where that string is run. */
-export function embeddedIn({ frame: { module, functionId }, id }: Site, text: string): SourceModule | undefined {
-  if (longestOpeningRun(text) > MAX_NESTING) return undefined;
-  const span = at(module.layout.spans, functionId).slice(2 * id, 2 * id + 2);
-  const { ir } = lowerFile('script.js', text);
-  return {
-    ...module,
-    ir,
-    layout: { ...module.layout, spans: ir.functions.map(({ code }) => code.flatMap(() => span)) },
-  };
-}
-
-const isJson = (path: string): boolean => path.endsWith('.json');
-
-/** A cheap look before the parser, whose lookahead is quadratic in the depth. Other depth overflows its stack. */
-function longestOpeningRun(text: string): number {
-  let longest = 0;
-  for (let run = 0, offset = 0; offset < text.length; offset++) {
-    const character = text[offset];
-    if (character === '(' || character === '[' || character === '{') longest = Math.max(longest, ++run);
-    else if (character === ')' || character === ']' || character === '}') run = 0;
-  }
-  return longest;
-}
-
-/** The place between two offsets of a module; `file` is absolute. */
-export function placeIn({ path, layout: { lineStarts } }: SourceModule, start: number, end: number): Place {
-  const locate = (offset: number): [line: number, column: number] => {
-    let low = 0;
-    for (let high = lineStarts.length; high - low > 1;) {
-      const middle = (low + high) >> 1;
-      if (at(lineStarts, middle) <= offset) low = middle;
-      else high = middle;
-    }
-    return [low + 1, offset - at(lineStarts, low) + 1];
-  };
-  const [line, column] = locate(start);
-  const [endLine, endColumn] = locate(end);
-  return { file: path, line, column, endLine, endColumn };
 }

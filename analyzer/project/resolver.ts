@@ -1,12 +1,13 @@
 import { isBuiltin } from 'node:module';
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { exports as exportedAs, imports as importedAs } from 'resolve.exports';
-import { causeOf, isFile, isFolder, isWithin, realPath, relativePath, upwardsFrom } from './disk.js';
+import { causeOf, isWithin, relativePath, upwardsFrom } from './disk.js';
+import { DECLARATION_FILE } from './file-names.js';
 import { readManifest, stringsIn } from './manifest.js';
 import type { Manifest } from './manifest.js';
+import type { Files } from './snapshot.js';
 import { expandAlias, readCompilerPaths } from './tsconfig.js';
 import type { CompilerPaths } from './tsconfig.js';
-import { DECLARATION_FILE } from './walk.js';
 import { Workspaces } from './workspaces.js';
 
 const EXTENSIONS = ['.js', '.ts', '.tsx', '.jsx', '.mjs', '.mts', '.cjs', '.cts', '.json'];
@@ -17,10 +18,13 @@ export class Resolver {
   readonly workspaces: Workspaces;
   private readonly manifests = new Map<string, Manifest | undefined>();
   private readonly compilerPaths = new Map<string, CompilerPaths | undefined>();
-  private readonly files = new Map<string, string | undefined>();
+  private readonly runnables = new Map<string, string | undefined>();
 
-  constructor(private readonly skip: (path: string, reason: string) => void) {
-    this.workspaces = new Workspaces((folder) => this.manifestIn(folder), skip);
+  constructor(
+    readonly files: Files,
+    private readonly skip: (path: string, reason: string) => void,
+  ) {
+    this.workspaces = new Workspaces(files, (folder) => this.manifestIn(folder), skip);
   }
 
   /** The project's own file behind a specifier; undefined for a library, or what does not exist. */
@@ -43,7 +47,7 @@ export class Resolver {
   installedFolder(specifier: string, importer: string): string | undefined {
     for (const folder of upwardsFrom(dirname(importer))) {
       const candidate = join(folder, 'node_modules', packageNameOf(specifier));
-      if (isFolder(candidate)) return realPath(candidate);
+      if (this.files.isFolder(candidate)) return this.files.realPath(candidate);
     }
     return undefined;
   }
@@ -57,11 +61,11 @@ export class Resolver {
 
   /** The file that a path runs: with an extension added, a folder's index, or the source of a build's output. */
   runnable(path: string): string | undefined {
-    if (!this.files.has(path)) {
-      this.files.set(path, undefined);
-      this.files.set(path, this.findRunnable(path));
+    if (!this.runnables.has(path)) {
+      this.runnables.set(path, undefined);
+      this.runnables.set(path, this.findRunnable(path));
     }
-    return this.files.get(path);
+    return this.runnables.get(path);
   }
 
   manifestIn(folder: string): Manifest | undefined {
@@ -83,22 +87,23 @@ export class Resolver {
       const atTop = dirname(folder) === folder || basename(folder) === 'node_modules';
       this.compilerPaths.set(
         folder,
-        readCompilerPaths(folder, this.skip) ?? (atTop ? undefined : this.compilerPathsFor(dirname(folder))),
+        readCompilerPaths(folder, this.files, this.skip) ??
+          (atTop ? undefined : this.compilerPathsFor(dirname(folder))),
       );
     }
     return this.compilerPaths.get(folder);
   }
 
   private findRunnable(path: string): string | undefined {
-    const compiled = this.sourcesOfOutput(path).map(fileOrIndexAt).find(Boolean);
+    const compiled = this.sourcesOfOutput(path).map(this.fileOrIndexAt).find(Boolean);
     if (compiled) return compiled;
     const main = stringsIn(this.manifestIn(path)?.main).map((name) => resolve(path, name));
     return (
-      fileAt(path) ??
+      this.fileAt(path) ??
       this.firstRunnable(main) ??
-      fileAt(join(path, 'index')) ??
-      addonAt(path) ??
-      this.sourcesByConvention(path).map(fileOrIndexAt).find(Boolean)
+      this.fileAt(join(path, 'index')) ??
+      this.addonAt(path) ??
+      this.sourcesByConvention(path).map(this.fileOrIndexAt).find(Boolean)
     );
   }
 
@@ -145,32 +150,33 @@ export class Resolver {
   }
 
   private loadManifest(folder: string): Manifest | undefined {
-    if (!isFile(join(folder, 'package.json'))) return undefined;
+    if (!this.files.isFile(join(folder, 'package.json'))) return undefined;
     try {
-      return readManifest(folder);
+      return readManifest(folder, this.files.text);
     } catch (error) {
       this.skip(join(folder, 'package.json'), `cannot be read (${causeOf(error)})`);
       return { private: true };
     }
   }
-}
 
-const fileOrIndexAt = (path: string): string | undefined => fileAt(path) ?? fileAt(join(path, 'index'));
+  private readonly fileOrIndexAt = (path: string): string | undefined =>
+    this.fileAt(path) ?? this.fileAt(join(path, 'index'));
 
-/** An add-on is known by its path, since a checkout seldom holds it built. */
-function addonAt(path: string): string | undefined {
-  if (path.endsWith('.node')) return path;
-  if (/[/\\]build[/\\](?:Release|Debug)[/\\][\w-]+$/.test(path)) return `${path}.node`;
-  return [`${path}.node`, join(path, 'index.node')].find(isFile);
-}
+  /** An add-on is known by its path, since a checkout seldom holds it built. */
+  private addonAt(path: string): string | undefined {
+    if (path.endsWith('.node')) return path;
+    if (/[/\\]build[/\\](?:Release|Debug)[/\\][\w-]+$/.test(path)) return `${path}.node`;
+    return [`${path}.node`, join(path, 'index.node')].find(this.files.isFile);
+  }
 
-function fileAt(path: string): string | undefined {
-  // TypeScript sources import each other by the name that they will have once compiled.
-  const typeScript = /\.[cm]?jsx?$/.test(path) ? [path.replace(/js(x?)$/, 'ts$1'), path.replace(/js$/, 'tsx')] : [];
-  const asNamed = [path, ...EXTENSIONS.map((ending) => path + ending)];
-  const candidates = isInstalled(path) ? [...asNamed, ...typeScript] : [...typeScript, ...asNamed];
-  const file = candidates.find((candidate) => !DECLARATION_FILE.test(candidate) && isFile(candidate));
-  return file && realPath(file);
+  private fileAt(path: string): string | undefined {
+    // TypeScript sources import each other by the name that they will have once compiled.
+    const typeScript = /\.[cm]?jsx?$/.test(path) ? [path.replace(/js(x?)$/, 'ts$1'), path.replace(/js$/, 'tsx')] : [];
+    const asNamed = [path, ...EXTENSIONS.map((ending) => path + ending)];
+    const candidates = isInstalled(path) ? [...asNamed, ...typeScript] : [...typeScript, ...asNamed];
+    const file = candidates.find((candidate) => !DECLARATION_FILE.test(candidate) && this.files.isFile(candidate));
+    return file && this.files.realPath(file);
+  }
 }
 
 const isInstalled = (path: string): boolean => path.includes(`${sep}node_modules${sep}`);

@@ -1,7 +1,8 @@
 import { dirname, join, resolve } from 'node:path';
-import { syntaxErrorOf } from '../lower/index.js';
-import { ts } from '../lower/typescript.js';
-import { isFile, readOrSkip, type Skip } from './disk.js';
+import type { ParseConfigFileHost, SourceFile } from 'typescript';
+import { compiler, syntaxErrorOf } from '../lower/compiler.js';
+import type { Skip } from './disk.js';
+import type { Files } from './snapshot.js';
 
 /** What a tsconfig.json or jsconfig.json says about where modules are. All paths are absolute. */
 export interface CompilerPaths {
@@ -12,19 +13,19 @@ export interface CompilerPaths {
 }
 
 /** A damaged file is read as far as it goes, and given to `skip`. */
-export function readCompilerPaths(folder: string, skip: Skip): CompilerPaths | undefined {
-  const file = ['tsconfig.json', 'jsconfig.json'].map((name) => join(folder, name)).find(isFile);
+export function readCompilerPaths(folder: string, files: Files, skip: Skip): CompilerPaths | undefined {
+  const file = ['tsconfig.json', 'jsconfig.json'].map((name) => join(folder, name)).find(files.isFile);
   if (!file) return undefined;
-  const host: ts.ParseConfigFileHost = {
+  const host: ParseConfigFileHost = {
     useCaseSensitiveFileNames: true,
     getCurrentDirectory: () => folder,
-    fileExists: isFile,
-    readFile: (path) => readOrSkip(path, skip),
+    fileExists: files.isFile,
+    readFile: (path) => files.textOrSkip(path, skip),
     readDirectory: () => [],
     onUnRecoverableConfigFileDiagnostic: () => undefined,
   };
-  const { options = {} } = ts.getParsedCommandLineOfConfigFile(file, {}, host) ?? {};
-  const syntaxError = options.configFile && syntaxErrorOf(options.configFile as ts.SourceFile);
+  const { options = {} } = compiler().getParsedCommandLineOfConfigFile(file, {}, host) ?? {};
+  const syntaxError = options.configFile && syntaxErrorOf(options.configFile as SourceFile);
   if (syntaxError) skip(file, `read as far as it parses; syntax error on ${syntaxError}`);
   const base = options.baseUrl ?? (options.pathsBasePath as string | undefined) ?? dirname(file);
   const aliases = Object.entries(options.paths ?? {}).map(([pattern, targets]) => [

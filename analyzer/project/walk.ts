@@ -1,24 +1,11 @@
-import { readdirSync } from 'node:fs';
-import type { Dirent } from 'node:fs';
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ignore from 'ignore';
 import type { Ignore } from 'ignore';
-import {
-  byText,
-  causeOf,
-  isFile,
-  isFolder,
-  isWithin,
-  readOrSkip,
-  realPath,
-  relativePath,
-  upwardsFrom,
-} from './disk.js';
+import { causeOf, isWithin, relativePath, upwardsFrom } from './disk.js';
 import type { Skip } from './disk.js';
+import { DECLARATION_FILE, SOURCE_FILE } from './file-names.js';
+import type { Entry, Files } from './snapshot.js';
 
-export const SOURCE_FILE = /\.(?:[cm]?[jt]s|[jt]sx)$/;
-export const DECLARATION_FILE = /\.d\.(?:\w+\.)?[cm]?ts$/;
 const NEVER_ENTERED = /^(?:node_modules|bower_components|jspm_packages|\.(?!well-known$).*)$/;
 
 interface IgnoreFile {
@@ -26,72 +13,63 @@ interface IgnoreFile {
   rules: Ignore;
 }
 
-export interface Listing {
-  sources: string[];
-  /** Folders that hold a package.json. */
-  packages: string[];
-}
-
 /** Lists the source files under `root` that git would not ignore. What cannot be listed goes to `skip`. */
-export function walk(root: string, skip: Skip): Listing {
-  const listing: Listing = { sources: [], packages: [] };
+export function walk(root: string, files: Files, skip: Skip): string[] {
+  const sources: string[] = [];
 
   function visit(folder: string, inherited: IgnoreFile[]): void {
-    const ignores = [...inherited, ...ignoreFileIn(folder, skip)];
-    for (const entry of entriesOf(folder)) {
-      const path = join(folder, entry.name);
-      const isSource = SOURCE_FILE.test(entry.name) && !DECLARATION_FILE.test(entry.name);
-      if (entry.name === 'package.json' && isFile(path)) listing.packages.push(folder);
-      else if (entry.isDirectory()) {
-        if (!NEVER_ENTERED.test(entry.name) && !isIgnored(ignores, path, '/')) visit(path, ignores);
-      } else if ((isSource || entry.isSymbolicLink()) && !NEVER_ENTERED.test(entry.name) && !isIgnored(ignores, path))
-        visitLeaf(entry, path, isSource);
+    const entries = entriesOf(folder);
+    const hasOwn = entries.some(([name]) => name === '.gitignore');
+    const ignores = hasOwn ? [...inherited, ...ignoreFileIn(folder)] : inherited;
+    for (const [name, kind] of entries) {
+      const isSource = SOURCE_FILE.test(name) && !DECLARATION_FILE.test(name);
+      if (!(isSource || kind === 'folder' || kind === 'link') || NEVER_ENTERED.test(name)) continue;
+      const path = join(folder, name);
+      if (isIgnored(ignores, path, kind === 'folder' ? '/' : '')) continue;
+      if (kind === 'folder') visit(path, ignores);
+      else if (kind === 'file') sources.push(path);
+      else explainOddity(path, kind === 'link', isSource);
     }
   }
 
-  function visitLeaf(entry: Dirent, path: string, isSource: boolean): void {
-    if (entry.isFile()) listing.sources.push(path);
-    else if (!isFile(path) && !isFolder(path)) {
-      if (isSource) skip(path, entry.isSymbolicLink() ? 'a link that leads to no regular file' : 'not a regular file');
+  function explainOddity(path: string, isLink: boolean, isSource: boolean): void {
+    if (!files.isFile(path) && !files.isFolder(path)) {
+      if (isSource) skip(path, isLink ? 'a link that leads to no regular file' : 'not a regular file');
     }
     // A link that stays inside leads to something that is listed anyway, so no loop is ever entered.
-    else if ((isSource || isFolder(path)) && !isWithin(root, realPath(path)))
+    else if ((isSource || files.isFolder(path)) && !isWithin(root, files.realPath(path)))
       skip(path, 'a link out of the project, followed only by imports');
   }
 
-  function entriesOf(folder: string): Dirent[] {
+  function entriesOf(folder: string): readonly Entry[] {
     try {
-      return readdirSync(folder, { withFileTypes: true }).sort((a, b) => byText(a.name, b.name));
+      return files.list(folder);
     } catch (error) {
       skip(folder, `cannot be listed (${causeOf(error)})`);
       return [];
     }
   }
 
-  const above = ignoreFilesAbove(root, skip);
+  function ignoreFileIn(folder: string): IgnoreFile[] {
+    const text = files.textOrSkip(join(folder, '.gitignore'), skip);
+    return text ? [{ folder, rules: ignore({ allowRelativePaths: true }).add(text) }] : [];
+  }
+
+  const above = foldersAbove(root, files).flatMap(ignoreFileIn);
   // What the user names is scanned even where git ignores it.
   visit(root, isIgnored(above, root, '/') ? [] : above);
-  return listing;
+  return sources;
 }
 
-function ignoreFileIn(folder: string, skip: Skip): IgnoreFile[] {
-  const text = readOrSkip(join(folder, '.gitignore'), skip);
-  return text ? [{ folder, rules: ignore({ allowRelativePaths: true }).add(text) }] : [];
-}
-
-function ignoreFilesAbove(root: string, skip: Skip): IgnoreFile[] {
+/** From the top of the repository down. */
+function foldersAbove(root: string, files: Files): string[] {
   const folders = [...upwardsFrom(root)];
-  const repository = folders.findIndex((folder) => existsSync(join(folder, '.git')));
-  return dirname(root) === root
-    ? []
-    : folders
-        .slice(1, repository + 1)
-        .reverse()
-        .flatMap((folder) => ignoreFileIn(folder, skip));
+  const repository = folders.findIndex((folder) => files.exists(join(folder, '.git')));
+  return dirname(root) === root ? [] : folders.slice(1, repository + 1).reverse();
 }
 
 /** The innermost file with a say decides, as in git. */
-function isIgnored(ignores: IgnoreFile[], path: string, suffix = ''): boolean {
+function isIgnored(ignores: IgnoreFile[], path: string, suffix: string): boolean {
   for (const { folder, rules } of ignores.toReversed()) {
     const { ignored, unignored } = rules.test(relativePath(folder, path) + suffix);
     if (ignored || unignored) return ignored;

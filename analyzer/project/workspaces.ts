@@ -1,11 +1,11 @@
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
-import { readText } from '../text.js';
-import { byText, causeOf, isFile, isFolder, realPath, upwardsFrom } from './disk.js';
+import { causeOf, upwardsFrom } from './disk.js';
 import { stringsIn } from './manifest.js';
 import type { Manifest } from './manifest.js';
+import type { Files } from './snapshot.js';
 
-// Resolution is synchronous, and most scans need neither of the libraries below.
+// Resolution is synchronous, and most scans never need to read YAML.
 const require = createRequire(import.meta.url);
 
 /** The files that list a monorepo's members, other than package.json. YAML reads JSON too. */
@@ -18,6 +18,7 @@ export class Workspaces {
   private readonly members = new Map<string, Map<string, string>>();
 
   constructor(
+    private readonly files: Files,
     private readonly manifestIn: (folder: string) => Manifest | undefined,
     private readonly skip: (path: string, reason: string) => void,
   ) {}
@@ -41,7 +42,7 @@ export class Workspaces {
     const range = manifest?.dependencies?.[name] ?? manifest?.devDependencies?.[name];
     if (manifest?.name === name && range === undefined) return folder;
     const [, path] = /^(?:file:|link:|portal:|workspace:(?=\.)|(?=\.\.?\/))(.+)$/.exec(String(range)) ?? [];
-    return path && isFolder(resolve(folder, path)) ? realPath(resolve(folder, path)) : undefined;
+    return path && this.files.isFolder(resolve(folder, path)) ? this.files.realPath(resolve(folder, path)) : undefined;
   }
 
   private membersOf(root: string): Map<string, string> {
@@ -50,9 +51,8 @@ export class Workspaces {
     this.members.set(root, (members = new Map()));
     const globs = this.globsIn(root).map((glob) => `${glob.replace(/\/$/, '')}/package.json`);
     if (globs.length === 0) return members;
-    const { globSync } = require('tinyglobby') as typeof import('tinyglobby');
-    for (const file of globSync(globs, { cwd: root, ignore: ['**/node_modules'] }).sort(byText)) {
-      const folder = realPath(join(root, file, '..'));
+    for (const file of this.files.glob(globs, { cwd: root, ignore: ['**/node_modules'] })) {
+      const folder = this.files.realPath(join(root, file, '..'));
       const name = this.manifestIn(folder)?.name;
       if (name && !members.has(name)) members.set(name, folder);
     }
@@ -62,13 +62,13 @@ export class Workspaces {
   private globsIn(root: string): string[] {
     const packagesOf = (list: unknown): string[] =>
       stringsIn(Array.isArray(list) ? list : (list as { packages?: unknown } | undefined)?.packages);
-    const listed = MEMBER_LISTS.map((name) => join(root, name)).filter(isFile);
+    const listed = MEMBER_LISTS.map((name) => join(root, name)).filter(this.files.isFile);
     return [this.manifestIn(root)?.workspaces, ...listed.map((file) => this.read(file))].flatMap(packagesOf);
   }
 
   private read(file: string): unknown {
     try {
-      return (require('js-yaml') as typeof import('js-yaml')).load(readText(file), { json: true });
+      return (require('js-yaml') as typeof import('js-yaml')).load(this.files.text(file), { json: true });
     } catch (error) {
       return this.skip(file, `cannot be read (${causeOf(error)})`);
     }

@@ -1,10 +1,13 @@
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { Cache } from '../cache/cache.js';
+import { revisionOf } from '../cache/revision.js';
 import { canHold } from './characters.js';
-import { parsePattern } from './pattern.js';
+import { parsePattern, type Pattern } from './pattern.js';
 import { BRIEF_FUZZING, installedBinary, NoAnswer, Recheck } from './recheck.js';
 import { AttackSearch } from './search.js';
 import { isPlainlyLinear, suspect, type Suspicion } from './suspicion.js';
-import { VerdictCache } from './verdict-cache.js';
-import type { RegexQuestion, Verdict } from './verdict.js';
+import type { Judge, RegexQuestion, UndecidedVerdict, Verdict } from './verdict.js';
 
 export type { RegexQuestion, SlowVerdict, Verdict } from './verdict.js';
 
@@ -12,72 +15,96 @@ export type { RegexQuestion, SlowVerdict, Verdict } from './verdict.js';
 const LONGEST_FOR_RECHECK = 400;
 
 const LINEAR: Verdict = { kind: 'linear' };
-const undecided = (reason: string): Verdict => ({ kind: 'undecided', reason });
+const undecided = (reason: string): UndecidedVerdict => ({ kind: 'undecided', reason });
 
 /** Says whether a pattern can take more than linear time, and on what input. */
-export class RegexJudge {
-  private readonly verdicts = new Map<string, Promise<Verdict>>();
-  private readonly cache: VerdictCache | undefined;
-  private readonly recheck = new Recheck({ binary: installedBinary() });
+export class RegexJudge implements Judge {
+  private readonly verdicts = new Map<string, Verdict | Promise<Verdict>>();
+  private readonly cache?: Cache;
+  private recheck?: Recheck;
 
   constructor({ cacheFolder }: { cacheFolder?: string }) {
-    this.cache = cacheFolder === undefined ? undefined : new VerdictCache(cacheFolder);
+    if (cacheFolder === undefined) return;
+    this.cache = new Cache(join(cacheFolder, 'regex'), revisionOf(['analyzer/regex'], ['recheck']));
+    this.cache.sweep();
   }
 
-  judge(question: RegexQuestion): Promise<Verdict> {
-    const { source, repeated, alphabet } = question;
-    const key = JSON.stringify([source, question.flags, repeated, alphabet.toString(36)]);
-    const verdict =
-      this.verdicts.get(key) ??
-      this.decide(question, key).catch((error: unknown) => {
-        if (error instanceof NoAnswer) return undecided(error.message);
-        if (error instanceof RangeError) return undecided('the pattern is too large or nested too deeply');
-        throw error;
-      });
-    this.verdicts.set(key, verdict);
-    return verdict;
+  async judge(question: RegexQuestion): Promise<Verdict> {
+    return this.begin(question);
   }
 
+  /** The verdict, if it takes no search to give it. Otherwise that search is begun. */
+  known(question: RegexQuestion): Verdict | undefined {
+    const verdict = this.begin(question);
+    return verdict instanceof Promise ? undefined : verdict;
+  }
+
+  /** Stops recheck. A later question starts it again. */
   async close(): Promise<void> {
-    await this.recheck.close();
+    const { recheck } = this;
+    this.recheck = undefined;
+    await recheck?.close();
   }
 
-  private async decide(question: RegexQuestion, key: string): Promise<Verdict> {
+  private begin(question: RegexQuestion): Verdict | Promise<Verdict> {
     const { source, flags, repeated, alphabet } = question;
-    const pattern = parsePattern(source, flags);
-    if (!pattern) return LINEAR;
-    const allowed = pattern.samples.within(alphabet);
-    const suspicion = suspect(pattern, allowed, repeated);
-    if (isPlainlyLinear(suspicion)) return LINEAR;
-    const cached = await this.cache?.read(key);
-    if (cached) return cached;
+    const key = JSON.stringify([source, flags, repeated, alphabet.toString(36)]);
+    const keep = <T extends Verdict | Promise<Verdict>>(verdict: T): T => (this.verdicts.set(key, verdict), verdict);
+    const known = this.verdicts.get(key);
+    if (known) return known;
+    const cached = this.cache?.read(key);
+    if (cached) return keep(JSON.parse(cached) as Verdict);
+    try {
+      const pattern = parsePattern(source, flags);
+      if (!pattern) return keep(LINEAR);
+      const suspicion = suspect(pattern, pattern.samples.within(alphabet), repeated);
+      if (isPlainlyLinear(suspicion)) return keep(LINEAR);
+      return keep(this.search(question, pattern, suspicion, key).catch(excused).then(keep));
+    } catch (error) {
+      return keep(excused(error));
+    }
+  }
 
-    const search = new AttackSearch(pattern, allowed, suspicion, repeated);
+  private async search(question: RegexQuestion, pattern: Pattern, suspicion: Suspicion, key: string): Promise<Verdict> {
+    const recheck = (this.recheck ??= new Recheck({ binary: installedBinary() }));
+    await breathe();
+    const search = new AttackSearch(pattern, pattern.samples.within(question.alphabet), suspicion, question.repeated);
     await search.trySuspects();
-    const verdict = search.verdict() ?? (await this.secondOpinion(question, search, suspicion));
-    await this.cache?.write(key, verdict);
+    const verdict = search.verdict() ?? (await secondOpinion(recheck, question, search, suspicion));
+    this.cache?.write(key, JSON.stringify(verdict));
     return verdict;
   }
+}
 
-  /** Finding no slow input proves nothing, so recheck is asked, and the matcher tries the input that it gives. */
-  private async secondOpinion(question: RegexQuestion, search: AttackSearch, suspicion: Suspicion): Promise<Verdict> {
-    const { source, flags, alphabet } = question;
-    const wasThorough = !suspicion.cutShort && !search.isSpent;
-    const triedAll = wasThorough && suspicion.complete;
-    const modes = flags.replace(/[dg]/g, '').replace('v', 'u');
-    if (source.length > LONGEST_FOR_RECHECK)
-      return wasThorough ? LINEAR : undecided('the pattern is too large to check in full');
-    const answer = await this.recheck.check(source, modes, triedAll ? BRIEF_FUZZING : {});
-    if (answer.status === 'vulnerable') {
-      const { pumps: parts, suffix } = answer.attack;
-      search.tryForeign({ parts, suffix }, (character) => canHold(alphabet, character));
-    }
-    const slow = search.verdict();
-    if (slow) return slow;
-    if (answer.status === 'unknown') {
-      return triedAll ? LINEAR : undecided('recheck does not support the pattern');
-    }
-    const isProved = answer.status === 'safe' && answer.checker === 'automaton';
-    return isProved || wasThorough ? LINEAR : undecided('the pattern is too large to check in full');
+function excused(error: unknown): Verdict {
+  if (error instanceof NoAnswer) return { ...undecided(error.message), isPassing: true };
+  if (error instanceof RangeError) return undecided('the pattern is too large or nested too deeply');
+  throw error;
+}
+
+/** Finding no slow input proves nothing, so recheck is asked, and the matcher tries the input that it gives. */
+async function secondOpinion(
+  recheck: Recheck,
+  question: RegexQuestion,
+  search: AttackSearch,
+  suspicion: Suspicion,
+): Promise<Verdict> {
+  const { source, flags, alphabet } = question;
+  const wasThorough = !suspicion.cutShort && !search.isSpent;
+  const triedAll = wasThorough && suspicion.complete;
+  const modes = flags.replace(/[dg]/g, '').replace('v', 'u');
+  if (source.length > LONGEST_FOR_RECHECK)
+    return wasThorough ? LINEAR : undecided('the pattern is too large to check in full');
+  const answer = await recheck.check(source, modes, triedAll ? BRIEF_FUZZING : {});
+  if (answer.status === 'vulnerable') {
+    const { pumps: parts, suffix } = answer.attack;
+    search.tryForeign({ parts, suffix }, (character) => canHold(alphabet, character));
   }
+  const slow = search.verdict();
+  if (slow) return slow;
+  if (answer.status === 'unknown') {
+    return triedAll ? LINEAR : undecided('recheck does not support the pattern');
+  }
+  const isProved = answer.status === 'safe' && answer.checker === 'automaton';
+  return isProved || wasThorough ? LINEAR : undecided('the pattern is too large to check in full');
 }

@@ -27,4 +27,15 @@ export interface SlowVerdict extends Growth {
   slowInput: SlowInput;
 }
 
-export type Verdict = { kind: 'linear' } | { kind: 'undecided'; reason: string } | SlowVerdict;
+export interface UndecidedVerdict {
+  kind: 'undecided';
+  reason: string;
+  /** It says nothing about the pattern, so nothing that rests on it may be kept. */
+  isPassing?: true;
+}
+
+export type Verdict = { kind: 'linear' } | UndecidedVerdict | SlowVerdict;
+
+export interface Judge {
+  judge(question: RegexQuestion): Promise<Verdict>;
+}

@@ -37,6 +37,7 @@ export function addScanCommand(program: Command): void {
     .option('--confirm', 'RUN the scanned code in a scratch copy, and send it each slow input')
     .option('--no-sandbox', 'with --confirm, do without bubblewrap, even for a fetched package')
     .option('--no-cache', 'neither read nor write the cache')
+    .option('--threads <count>', 'the most threads to analyse on (default: one a core, up to 4)', threadCount)
     .addHelpText('after', EXAMPLES)
     .action(async (targets: string[], flags: ScanFlags) => {
       const { runScan } = await import('../scan.js');
@@ -50,6 +51,11 @@ function addOutput(value: string, outputs: Output[] = []): Output[] {
   if (!FORMATS.includes(name as Format)) throw new InvalidArgumentError(`Allowed choices are ${FORMATS.join(', ')}.`);
   if (file === '') throw new InvalidArgumentError('Name a file after the =.');
   return [...outputs, { format: name as Format, file }];
+}
+
+function threadCount(value: string): number {
+  if (/^[1-9]\d*$/.test(value)) return Number(value);
+  throw new InvalidArgumentError('Give a whole number, 1 or more.');
 }
 
 function onlyOutput(file: string, earlier?: string): string {

@@ -1,12 +1,9 @@
 /** Time and peak memory of a cold scan of real servers, beside the floor: loading TypeScript and parsing their files. */
 import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
-import { link } from '../../analyzer/link/index.js';
-import { Catalogue } from '../../analyzer/models/catalogue.js';
-import { FRAMEWORKS, MODEL_ROWS } from '../../analyzer/models/index.js';
-import { Project } from '../../analyzer/project/project.js';
 import type { ScanResult } from '../../analyzer/result.js';
 import { COMMAND } from './product.js';
+import { filesRead } from './speed/files-read.js';
 import { unpacked } from './third-party.js';
 
 const SERVERS = ['@node-red/editor-api@4.0.9', '@node-red/runtime@4.0.9', 'verdaccio@6.1.6'];
@@ -40,13 +37,6 @@ function measure(args: string[]): Run {
   if (status !== 0) throw new Error(stderr);
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3] ?? '') as NodeJS.ResourceUsage;
   return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: (maxRSS * 1024) / 1e6, stdout };
-}
-
-/** Which files a scan reads is known only once their imports are linked. */
-function filesRead(folders: string[]): string[] {
-  const project = new Project(folders);
-  for (const unit of project.packages) link(project, unit, new Catalogue(MODEL_ROWS), FRAMEWORKS);
-  return project.modules.sources().map(({ path }) => path);
 }
 
 const folders = await Promise.all(SERVERS.map((spec) => unpacked(spec)));

@@ -1,6 +1,6 @@
 import { directInput } from '../../analyzer/detector.js';
 import type { Stall } from '../../analyzer/detector.js';
-import { byPlace } from '../../analyzer/findings.js';
+import { byPlace } from '../../analyzer/report/package-report.js';
 import { asDeployed } from '../../analyzer/flow/inputs.js';
 import type { Input } from '../../analyzer/flow/inputs.js';
 import { Path } from '../../analyzer/flow/path.js';

@@ -53,6 +53,7 @@ app.post('/score', express.text(), (req, res) => {
       const exports = await readExports(
         folder,
         calls.map(({ callee }) => callee),
+        program.linked.linker.project.files,
       );
       for (const [index, call] of calls.entries()) {
         const stall = exports[index] && stallOf(call, exports[index]);

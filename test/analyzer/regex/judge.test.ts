@@ -141,7 +141,10 @@ describe('work that is spared', () => {
     const fresh = new RegexJudge({ cacheFolder });
     return fresh.judge(question(pattern, more)).finally(() => fresh.close());
   }
-  const entries = (folder: string) => readdirSync(join(folder, 'regex')).map((name) => join(folder, 'regex', name));
+  const entries = (folder: string) =>
+    readdirSync(join(folder, 'regex'))
+      .filter((name) => name[0] !== '.')
+      .map((name) => join(folder, 'regex', name));
 
   test('a plainly linear pattern never reaches recheck', async () => {
     const check = vi.spyOn(Recheck.prototype, 'check');
@@ -179,7 +182,7 @@ describe('work that is spared', () => {
   test('no answer from recheck is undecided, and is not kept', async () => {
     const folder = project();
     vi.spyOn(Recheck.prototype, 'check').mockRejectedValueOnce(new NoAnswer('too late'));
-    expect(await judgeAfresh(folder, /(?<=a.*)b/)).toEqual({ kind: 'undecided', reason: 'too late' });
+    expect(await judgeAfresh(folder, /(?<=a.*)b/)).toEqual({ kind: 'undecided', reason: 'too late', isPassing: true });
     expect(await judgeAfresh(folder, /(?<=a.*)b/)).toMatchObject({ kind: 'slow' });
   });
 });

@@ -1,0 +1,177 @@
+/** Turns what was found in one linked package into its report. */
+import { digest } from '../digest.js';
+import type { Lifeline } from '../lifelines/lifeline.js';
+import { drawLifeline } from '../lifelines/vertices.js';
+import type { Mark } from '../lifelines/vertices.js';
+import { placeOf } from '../places.js';
+import type { Program } from '../program.js';
+import { relativePath } from '../project/disk.js';
+import type { SourceModule } from '../project/modules.js';
+import type { Project } from '../project/project.js';
+import { atLeast } from '../result.js';
+import type { Finding, Lifeline as DrawnLifeline } from '../result.js';
+import { findingOf, likenessOf } from './findings.js';
+import type { Group } from './findings.js';
+import { placeKey } from './package-report.js';
+import type { Asked, Candidate, Copy, PackageReport, ReportedLifeline } from './package-report.js';
+
+export const describePackage = (program: Program, groups: Group[], asked: Asked): PackageReport =>
+  new Description(program, asked).of(groups);
+
+class Description {
+  private readonly project: Project;
+  private readonly keys: Map<Lifeline, string>;
+  private readonly marks = new Map<string, Mark[]>();
+  private readonly paths = new Map<string, string>();
+
+  constructor(
+    private readonly program: Program,
+    private readonly asked: Asked,
+  ) {
+    this.project = program.linked.linker.project;
+    this.keys = new Map(program.lifelines.map((lifeline) => [lifeline, keyOf(lifeline)]));
+  }
+
+  of(groups: Group[]): PackageReport {
+    const { project, program, asked } = this;
+    const candidates = groups.filter((group) => isOfConcern(project, group)).map((group) => this.candidate(group));
+    const sources = project.modules.sources();
+    return {
+      name: program.linked.linker.unit.name,
+      candidates,
+      lifelines: this.lifelines(),
+      sources: sources.map((source) => [this.pathOf(source.path), linesIn(source)]),
+      skipped: [...project.skipped]
+        .filter(([path]) => !project.isIgnored(path))
+        .map(([path, reason]) => ({ file: this.pathOf(path), reason })),
+      undecided: program.undecided.map(({ site, reason }) => {
+        const { file, line, column } = placeOf(site);
+        return { file: this.pathOf(file), line, column, reason };
+      }),
+      ignores: asked.unusedIgnores ? sources.flatMap((source) => this.ignoresIn(source)) : [],
+      copies: asked.deps ? this.copies(sources) : [],
+    };
+  }
+
+  private candidate(group: Group): Candidate {
+    const [{ stall, ...rating }] = group;
+    const { file, line, column } = this.relative(placeOf(stall.site));
+    const isSilenced = stall.site.frame.module.layout.ignores.some(
+      ({ target, rules }) => target === line && rules.includes(rating.rule),
+    );
+    const candidate = { ...rating, file, line, column, likeness: likenessOf(group), isSilenced };
+    if (isSilenced || !atLeast(rating.severity, this.asked.minSeverity)) return candidate;
+
+    const fingerprint = placeKey(candidate);
+    for (const { site, handler, cause } of group.map((one) => one.stall)) {
+      const key = cause && this.keys.get(cause.lifeline);
+      const mark = { site, handler, fingerprint };
+      if (key && !this.marks.get(key)?.push(mark)) this.marks.set(key, [mark]);
+    }
+    return { ...candidate, finding: this.finding(group) };
+  }
+
+  private finding(group: Group): Finding {
+    const finding = findingOf(group, (lifeline) => this.keys.get(lifeline) ?? '');
+    const dependency = this.project.installed.dependencyAt([...finding.trace, finding].map(({ file }) => file));
+    return {
+      ...this.relative(finding),
+      trace: finding.trace.map(this.relative),
+      related: finding.related.map(this.relative),
+      inputs: finding.inputs.map((input) => ({ ...input, at: this.relative(input.at) })),
+      ...(dependency && { dependency }),
+    };
+  }
+
+  private lifelines(): ReportedLifeline[] {
+    const reported = new Map<string, ReportedLifeline>();
+    for (const [lifeline, key] of this.keys) {
+      if (reported.has(key)) continue;
+      const isShown = this.marks.has(key) || isInTarget(this.project, lifeline);
+      reported.set(key, { key, name: lifeline.name, drawn: isShown ? this.draw(lifeline, key) : undefined });
+    }
+    return [...reported.values()];
+  }
+
+  private draw(lifeline: Lifeline, key: string): DrawnLifeline {
+    const { name, kind, route, registration } = lifeline;
+    const { file, line } = placeOf(registration.site);
+    const { vertices, edges } = drawLifeline(lifeline, this.marks.get(key) ?? []);
+    for (const vertex of vertices) vertex.file = this.pathOf(vertex.file);
+    const exported = registration.export;
+    return {
+      id: key,
+      name,
+      kind,
+      framework: registration.framework,
+      package: this.program.linked.linker.unit.name,
+      file: this.pathOf(file),
+      line,
+      route,
+      export: exported && { module: this.pathOf(exported.module.path), steps: exported.steps },
+      vertices,
+      edges,
+    };
+  }
+
+  /** Nothing is known of a rule that is off, so its comments are left alone. */
+  private ignoresIn({ path, layout }: SourceModule): PackageReport['ignores'] {
+    if (!isOwnAndCovered(this.project, path)) return [];
+    return layout.ignores.flatMap(({ rules, line, target }) =>
+      rules
+        .filter((rule) => !this.asked.off?.includes(rule))
+        .map((rule) => ({ file: this.pathOf(path), line, rule, target })),
+    );
+  }
+
+  private copies(sources: SourceModule[]): Copy[] {
+    const { installed } = this.project;
+    const read = new Set(sources.map(({ path }) => installed.folderOf(path)));
+    return [...new Set([...read, ...installed.isModelled.keys()])].filter(Boolean).map((folder) => ({
+      ...installed.describe(folder),
+      folder: this.pathOf(folder),
+      isRead: read.has(folder),
+      isModelled: installed.isModelled.get(folder) ?? false,
+    }));
+  }
+
+  private readonly relative = <T extends { file: string }>(item: T): T => ({ ...item, file: this.pathOf(item.file) });
+
+  private pathOf(absolute: string): string {
+    let path = this.paths.get(absolute);
+    if (path === undefined) this.paths.set(absolute, (path = relativePath(this.project.root, absolute)));
+    return path;
+  }
+}
+
+/** A shared package's lifeline is seen by each service that links it, and is one lifeline. */
+function keyOf({ name, registration, handlers }: Lifeline): string {
+  const chain = handlers.map(({ frames }) => frames.map(({ module, functionId }) => [module.path, functionId]));
+  return digest(name, placeKey(placeOf(registration.site)), chain);
+}
+
+const linesIn = ({ layout: { lineStarts }, text }: SourceModule): number =>
+  lineStarts.length - Number(lineStarts.at(-1) === text.length);
+
+const isOwnAndCovered = (project: Project, path: string): boolean =>
+  project.covers(path) && !project.installed.folderOf(path);
+
+/** Whether the finding's path passes through a target. */
+function isOfConcern(project: Project, group: Group): boolean {
+  const [{ stall }] = group;
+  const { path } = stall.site.frame.module;
+  if (project.isIgnored(path)) return false;
+  return (
+    isOwnAndCovered(project, path) ||
+    findingOf(group, () => '').related.some(({ file }) => isOwnAndCovered(project, file)) ||
+    group.some(({ stall: { cause } }) => {
+      const places = cause ? [placeOf(cause.lifeline.registration.site), ...cause.trace()] : [];
+      return places.some(({ file }) => project.covers(file));
+    })
+  );
+}
+
+const isInTarget = (project: Project, { registration, handlers }: Lifeline): boolean =>
+  [registration.site.frame, ...handlers.flatMap(({ frames }) => frames)].some(({ module }) =>
+    project.covers(module.path),
+  );

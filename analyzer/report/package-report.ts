@@ -1,0 +1,100 @@
+/**
+ * All that a scan needs of one package, as plain data: so it can come from another thread, or from an earlier scan.
+ * Ids and fingerprints depend on the other packages, and until the reports are merged keys stand in for them.
+ */
+import { byText } from '../project/disk.js';
+import type { Finding, InstalledCopy, Level, Lifeline, Place, Skipped, Undecided, UnusedIgnore } from '../result.js';
+import { rankOf } from '../severity.js';
+
+/** What the result is to hold. */
+export interface Asked {
+  minSeverity: Level;
+  deps?: boolean;
+  unusedIgnores?: boolean;
+  /** Rules that are switched off. */
+  off?: string[];
+}
+
+/** What decides which of several stalls at one place is the one to describe. */
+export interface Rating {
+  rule: string;
+  severity: Level;
+  confidence: Level;
+  isExport: boolean;
+  ms: number;
+}
+
+export interface Candidate extends Rating {
+  file: string;
+  line: number;
+  column: number;
+  /** The fingerprint, before it tells files and twins apart. */
+  likeness: string;
+  isSilenced: boolean;
+  /** Only for one that is to be shown. */
+  finding?: Finding;
+}
+
+export interface ReportedLifeline {
+  /** The same in every package that links it. */
+  key: string;
+  name: string;
+  /** Only for one that is to be shown. Its vertices name their findings by `placeKey`. */
+  drawn?: Lifeline;
+}
+
+export interface Copy extends Omit<InstalledCopy, 'use'> {
+  isRead: boolean;
+  isModelled: boolean;
+}
+
+/** Paths are relative to the root of the scan. */
+export interface PackageReport {
+  name: string;
+  candidates: Candidate[];
+  lifelines: ReportedLifeline[];
+  /** The files that were read, each with its count of lines. */
+  sources: [file: string, lines: number][];
+  skipped: Skipped[];
+  undecided: (Undecided & { column: number })[];
+  ignores: (UnusedIgnore & { target: number })[];
+  copies: Copy[];
+}
+
+type Start = Pick<Place, 'file' | 'line' | 'column'>;
+
+export const placeKey = ({ file, line, column }: Start): string => `${file}:${line}:${column}`;
+
+export const byPlace = (a: Start, b: Start): number => byText(a.file, b.file) || a.line - b.line || a.column - b.column;
+
+const worstFirst = (a: Rating, b: Rating): number =>
+  rankOf(b.severity) - rankOf(a.severity) ||
+  Number(a.isExport) - Number(b.isExport) ||
+  rankOf(b.confidence) - rankOf(a.confidence) ||
+  Math.sign(b.ms - a.ms);
+
+/**
+ * Groups by place, the worst first. A place gets one rule: the most severe, and among equals the first in the list of
+ * rules, which is the most specific.
+ */
+export function groupByPlace<T extends Rating>(all: T[], keyOf: (one: T) => string): [T, ...T[]][] {
+  const groups = new Map<string, T[]>();
+  for (const one of all) {
+    const key = keyOf(one);
+    if (!groups.get(key)?.push(one)) groups.set(key, [one]);
+  }
+  return Array.from(groups.values(), (group) => {
+    const { rule, severity } = group.reduce((best, next) =>
+      rankOf(next.severity) > rankOf(best.severity) ? next : best,
+    );
+    // A route on which a guard makes it harmless is not to blame.
+    const isToBlame = (one: T): boolean => severity === 'low' || one.severity !== 'low';
+    return group.filter((one) => one.rule === rule && isToBlame(one)).sort(worstFirst) as [T, ...T[]];
+  });
+}
+
+export const MAX_INPUTS = 50;
+
+export const distinct = <T>(items: T[]): T[] => [
+  ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
+];

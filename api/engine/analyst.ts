@@ -1,0 +1,69 @@
+/** Import this lazily: it loads TypeScript and every rule. */
+import { LRUCache } from 'lru-cache';
+import { analyze } from '../../analyzer/analyze.js';
+import type { Progress } from '../../analyzer/analyze.js';
+import { lowerOrRefuse } from '../../analyzer/lower/index.js';
+import type { Lowerer } from '../../analyzer/project/modules.js';
+import { Project } from '../../analyzer/project/project.js';
+import { Files } from '../../analyzer/project/snapshot.js';
+import type { Snapshot } from '../../analyzer/project/snapshot.js';
+import { RegexJudge } from '../../analyzer/regex/judge.js';
+import type { RegexQuestion, Verdict } from '../../analyzer/regex/verdict.js';
+import { analysisOf } from '../config-analysis.js';
+import type { Job, Outcome } from './job.js';
+
+export interface AnalystOptions {
+  cacheFolder?: string;
+  /** How many characters of source have their IR kept for later jobs. */
+  retains: number;
+}
+
+export interface Watch {
+  onProgress?: (progress: Progress) => void;
+  /** Called often; it stops the work by throwing. */
+  checkpoint?: () => void;
+  /** If given, a regex with no verdict yet is left undecided, and its verdict to come is put here. */
+  awaited?: Promise<Verdict>[];
+}
+
+const NOT_YET: Verdict = { kind: 'undecided', reason: 'it is still being judged', isPassing: true };
+
+/** Does jobs on this thread, one after another, keeping the IR and the verdicts that later ones may need. */
+export class Analyst {
+  private readonly regexes: RegexJudge;
+  private readonly lowered: LRUCache<string, { text: string; outcome: ReturnType<Lowerer> }>;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    { cacheFolder, retains }: AnalystOptions,
+  ) {
+    this.regexes = new RegexJudge({ cacheFolder });
+    this.lowered = new LRUCache({ maxSize: retains, sizeCalculation: ({ text }) => text.length + 1 });
+  }
+
+  async run({ outline, unit, settings }: Job, { onProgress, checkpoint, awaited }: Watch = {}): Promise<Outcome> {
+    let isSettled = true;
+    const judge = async (question: RegexQuestion): Promise<Verdict> => {
+      const verdict = awaited ? this.regexes.known(question) : await this.regexes.judge(question);
+      if (!verdict) awaited?.push(this.regexes.judge(question));
+      if (!verdict || (verdict.kind === 'undecided' && verdict.isPassing)) isSettled = false;
+      return verdict ?? NOT_YET;
+    };
+    const files = new Files(this.snapshot);
+    const project = new Project(outline, { files, lower: this.lower, checkpoint });
+    const analysis = { ...settings, ...analysisOf(settings), regexes: { judge }, onProgress };
+    const value = await analyze(project, unit, analysis);
+    return { value, observations: files.observations(), isSettled };
+  }
+
+  /** Stops the processes that it started. It starts others if it is given more to do. */
+  async rest(): Promise<void> {
+    await this.regexes.close();
+  }
+
+  private readonly lower: Lowerer = (path, text) => {
+    let known = this.lowered.get(path);
+    if (known?.text !== text) this.lowered.set(path, (known = { text, outcome: lowerOrRefuse(path, text) }));
+    return known.outcome;
+  };
+}

@@ -1,0 +1,23 @@
+/** What each thread of a scan runs. */
+import { parentPort } from 'node:worker_threads';
+import { workerData } from 'piscina';
+import { Snapshot } from '../../analyzer/project/snapshot.js';
+import { Analyst } from './analyst.js';
+import type { AnalystOptions } from './analyst.js';
+import type { Job } from './job.js';
+
+const FILES_BETWEEN_MESSAGES = 20;
+
+const analyst = new Analyst(new Snapshot(), workerData as AnalystOptions);
+
+/** Gives JSON, which crosses to another thread several times faster than the objects would. */
+export default async function run(job: Job): Promise<string> {
+  try {
+    const outcome = await analyst.run(job, {
+      onProgress: (progress) => progress.done % FILES_BETWEEN_MESSAGES === 0 && parentPort?.postMessage(progress),
+    });
+    return JSON.stringify(outcome);
+  } finally {
+    await analyst.rest();
+  }
+}

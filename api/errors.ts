@@ -1,0 +1,2 @@
+/** For those above that need only this: index.js loads the whole library. */
+export { InputError } from '../analyzer/errors.js';

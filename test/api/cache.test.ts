@@ -1,0 +1,171 @@
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import fc from 'fast-check';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { Analyst } from '../../api/engine/analyst.js';
+import { Pool } from '../../api/engine/pool.js';
+import { scan, type ScanOptions } from '../../api/index.js';
+import { COMMAND, ehpScan } from '../support/command.js';
+import { MONOREPO, SAFE_TIDY } from '../support/monorepo.js';
+import { project } from '../support/project.js';
+
+afterEach(() => {
+  vi.unstubAllEnvs();
+  vi.restoreAllMocks();
+});
+
+function cacheIn(folder = project()) {
+  vi.stubEnv('XDG_CACHE_HOME', folder);
+  return join(folder, 'ehp-scan');
+}
+
+const resultOf = async (root: string, options?: ScanOptions) => (await scan({ targets: [root], ...options })).result;
+const entriesIn = (cache: string) =>
+  readdirSync(join(cache, 'reports'))
+    .filter((name) => name[0] !== '.')
+    .map((name) => join(cache, 'reports', name));
+
+async function analysedBy(work: () => Promise<unknown>) {
+  const run = vi.spyOn(Analyst.prototype, 'run');
+  await work();
+  const names = run.mock.calls.map(([{ unit }]) => unit.name);
+  run.mockRestore();
+  return names;
+}
+
+function put(root: string, path: string, text: string | undefined) {
+  mkdirSync(dirname(join(root, path)), { recursive: true });
+  if (text === undefined) rmSync(join(root, path), { force: true });
+  else writeFileSync(join(root, path), text);
+}
+
+describe.runIf(process.platform === 'linux')('the cache', () => {
+  test('spares every package but those that read what changed', async () => {
+    const [root] = [project(MONOREPO), cacheIn()];
+    const cold = await resultOf(root);
+    expect(cold.findings.map(({ lifelines }) => lifelines)).toEqual([['POST /orders', 'POST /users']]);
+    expect(await analysedBy(async () => expect(await resultOf(root)).toEqual(cold))).toEqual([]);
+
+    put(root, 'services/users/index.js', `${MONOREPO['services/users/index.js']}\n// edited`);
+    expect(await analysedBy(() => resultOf(root))).toEqual(['users']);
+    put(root, 'libs/text/index.js', SAFE_TIDY);
+    expect(await analysedBy(() => resultOf(root))).toEqual(['text', 'orders', 'users']);
+    expect((await resultOf(root)).findings).toEqual([]);
+  });
+
+  test('gives what a fresh scan gives, after any changes', async () => {
+    const changes: [string, string | undefined][] = [
+      ['libs/text/index.js', SAFE_TIDY],
+      ['libs/text/index.js', `\n\n${MONOREPO['libs/text/index.js']}`],
+      ['libs/text/index.js', undefined],
+      ['libs/text/index.ts', SAFE_TIDY],
+      ['libs/text/package.json', '{ "name": "renamed" }'],
+      ['libs/text/package.json', undefined],
+      ['services/users/package.json', '{'],
+      ['services/users/more.js', MONOREPO['services/orders/index.js']],
+      ['services/users/safe.js', SAFE_TIDY],
+      ['services/users/jsconfig.json', '{ "compilerOptions": { "paths": { "text": ["./safe.js"] } } }'],
+      ['services/orders/limit.json', '{ "body": "1kb" }'],
+      ['services/orders/node_modules/text/index.js', SAFE_TIDY],
+      ['.gitignore', 'more.js'],
+      ['ehp-scan.config.json', '{ "ignore": ["services/users"] }'],
+      ['ehp-scan.config.json', '{ "rules": { "redos": "medium" } }'],
+    ];
+    cacheIn();
+    await fc.assert(
+      fc.asyncProperty(fc.shuffledSubarray(changes, { minLength: 5, maxLength: 7 }), async (some) => {
+        const root = project(MONOREPO);
+        await resultOf(root);
+        for (const [path, text] of some) {
+          put(root, path, text);
+          expect(await resultOf(root)).toEqual(await resultOf(root, { cache: false }));
+        }
+      }),
+      { numRuns: 6 },
+    );
+  });
+
+  test('sees an edit that keeps the size and the time of a file', async () => {
+    const [root] = [project(MONOREPO), cacheIn()];
+    const file = join(root, 'libs/text/index.js');
+    utimesSync(file, 1, 1);
+    await resultOf(root);
+    writeFileSync(file, readFileSync(file, 'utf8').replace('\\s+$', '^\\s+'));
+    utimesSync(file, 1, 1);
+    expect((await resultOf(root)).findings).toEqual([]);
+  });
+
+  test.each<[string, (entry: string, other: string) => void]>([
+    ['cut short', (entry) => writeFileSync(entry, readFileSync(entry).subarray(0, 200))],
+    ['empty', (entry) => writeFileSync(entry, '')],
+    ['altered', (entry) => writeFileSync(entry, readFileSync(entry, 'utf8').replaceAll('"high"', '"low"'))],
+    ['swapped', (entry, other) => cpSync(other, entry)],
+    ['folders', (entry) => [rmSync(entry), mkdirSync(entry)]],
+  ])('entries that are %s change nothing', async (_, damage) => {
+    const [root, cache] = [project(MONOREPO), cacheIn()];
+    const cold = await resultOf(root);
+    const [first, ...others] = entriesIn(cache);
+    for (const entry of others) damage(entry, first!);
+    expect(await resultOf(root)).toEqual(cold);
+  });
+
+  test('one that cannot be written changes nothing', async () => {
+    const root = project(MONOREPO);
+    cacheIn(join(project({ file: '' }), 'file'));
+    expect(await resultOf(root)).toEqual(await resultOf(root, { cache: false }));
+  });
+
+  test.each([
+    ['in the scanned folder', '', '.cache'],
+    ['elsewhere in its repository', 'services/users', 'libs/.cache'],
+  ])('one that lies %s is neither read nor written', async (_, target, place) => {
+    const root = project({ ...MONOREPO, '.git/HEAD': '' });
+    const genuine = cacheIn();
+    await resultOf(join(root, target));
+    const planted = cacheIn(join(root, place));
+    cpSync(genuine, planted, { recursive: true });
+    expect(await analysedBy(() => resultOf(join(root, target)))).toContain('users');
+    rmSync(planted, { recursive: true });
+    await resultOf(join(root, target));
+    expect(existsSync(planted)).toBe(false);
+  });
+
+  test('entries of a month ago are removed', async () => {
+    const [root, cache] = [project(MONOREPO), cacheIn()];
+    await resultOf(root);
+    const [old, ...recent] = entriesIn(cache);
+    for (const file of [old!, join(cache, 'reports/.swept')]) {
+      writeFileSync(file, '');
+      utimesSync(file, 1, 1);
+    }
+    await resultOf(project({ 'index.js': '' }));
+    expect([old!, ...recent].filter(existsSync)).toEqual(recent);
+  });
+
+  test('scans that share it at once agree', async () => {
+    const [root] = [project(MONOREPO), cacheIn()];
+    const run = () => promisify(execFile)(process.execPath, [COMMAND, root, '-f', 'json', '--fail-on', 'never']);
+    const outputs = [...(await Promise.all([run(), run()])), await run()];
+    const expected = await resultOf(root, { cache: false });
+    for (const { stdout } of outputs) expect(JSON.parse(stdout)).toEqual(expected);
+  });
+});
+
+describe('threads', () => {
+  test('give the result that one thread gives', async () => {
+    const padding = `// ${'.'.repeat(600_000)}`;
+    const root = project({ ...MONOREPO, 'services/users/long.js': padding, 'services/orders/long.js': padding });
+    const run = vi.spyOn(Pool.prototype, 'run');
+    const alone = await resultOf(root, { threads: 1, cache: false });
+    expect(run).not.toHaveBeenCalled();
+    expect(await resultOf(root, { threads: 3, cache: false })).toEqual(alone);
+    expect(run).toHaveBeenCalledTimes(4);
+  });
+
+  test.each(['0', 'two', '1.5'])('%s of them is refused', (count) => {
+    const { status, stderr } = ehpScan(['--threads', count]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining('Give a whole number')]);
+  });
+});
