@@ -107,11 +107,11 @@ async function expectSame(files: Record<string, string>, entry: string, flags?: 
   return stock!.lines;
 }
 
-test.each(Object.entries(CASES))('%s', async (_, code) => {
+test.concurrent.each(Object.entries(CASES))('%s', async (_, code) => {
   await expectSame({ 'app.cjs': `${PRELUDE}setImmediate(async () => {${code}\n});` }, 'app.cjs');
 });
 
-test.each([
+test.concurrent.each([
   ['an ES module', 'app.mjs', ''],
   ['a file with a BOM and CRLF', 'app.cjs', '\ufeff\r\n'],
   ['an ES module with a BOM and CRLF', 'app.mjs', '\ufeff'],
@@ -129,7 +129,7 @@ test('the order of ticks and promises, under the command', () => {
   expect(stdout).toBe('tick\npromise\n');
 });
 
-test('source maps', async () => {
+test.concurrent('source maps', async () => {
   // Generated columns 0, 16 and 29 come from lines 1, 2 and 3.
   const map = { version: 3, sources: ['app.ts'], names: [], mappings: 'AAAA,gBACA,aACA' };
   const code = `const f = () => new Error(); console.log(f().stack.split('\\n')[1]);\n//# sourceMappingURL=app.map`;
@@ -139,7 +139,7 @@ test('source maps', async () => {
   expect(lines[0]).toContain('app.ts:2:1');
 });
 
-test('the entry is still the main module, and imported CommonJS has its whole require', async () => {
+test.concurrent('the entry is still the main module, and imported CommonJS has its whole require', async () => {
   const files = {
     'app.cjs': `console.log(require.main === module); import('./other.cjs');`,
     'other.cjs': `console.log(typeof require.cache, typeof require.extensions, require('./data.json'));`,

@@ -27,11 +27,15 @@ test.each(['app.cjs', 'app.mjs'])('--enforce times the callbacks of %s, and not 
   expect(result).toMatchObject({ status: 0, stdout: 'TimeoutError\n', stderr: expect.stringMatching(/^ehp-scan: /) });
 });
 
-test('a stall is described on stderr', () => {
-  const cwd = project({ 'app.js': `${BUSY} setImmediate(busy, 4000);` });
-  const { status, stderr } = ehpScan(['run', '--timeout', '100', '--', 'app.js'], { cwd });
-  expect(status).toBe(0);
-  expect(stderr).toMatch(/^ehp-scan: the event loop has been held for \d+ ms at .*app\.js:1:\d+\n {4}at /);
+test('a stall is described on stderr', async () => {
+  const cwd = project({ 'app.js': `setImmediate(() => require('fs').readFileSync(0));` });
+  const command = spawn(process.execPath, [COMMAND, 'run', '--timeout', '100', '--', 'app.js'], { cwd });
+  let stderr = '';
+  command.stderr.on('data', (text) => ((stderr += text), command.stdin.end()));
+  expect(await once(command, 'close')).toEqual([0, null]);
+  expect(stderr).toMatch(
+    /^ehp-scan: the event loop has been held for \d+ ms in fs.readFileSync at .*app\.js:1:\d+\n {4}at /,
+  );
   expect(stderr).toMatch(/ehp-scan: the event loop is free again after \d+ ms/);
 });
 

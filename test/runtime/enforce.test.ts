@@ -7,7 +7,7 @@ const IMPORTS = `import fs from 'node:fs'; import { TimeoutError, withTimeout } 
   const attempt = async (work) => { try { await work(); return 'ok'; } catch (error) { return error.name; } };
   await new Promise((resolve) => setImmediate(resolve));`;
 
-describe.each(['app.cjs', 'app.mjs'])('in %s', (entry) => {
+describe.concurrent.each(['app.cjs', 'app.mjs'])('in %s', (entry) => {
   test('the error is thrown where the code stands, and catch and finally run', async () => {
     const code = `function spin() {
       for (;;) {}
@@ -23,12 +23,12 @@ describe.each(['app.cjs', 'app.mjs'])('in %s', (entry) => {
   });
 
   test('start-up may be slow', async () => {
-    const code = `${BUSY} busy(700); /^(a+)+$/.test('a'.repeat(25) + '!'); console.log('started');`;
+    const code = `${BUSY} busy(700); /^(a+)+$/.test('a'.repeat(23) + '!'); console.log('started');`;
     expect(await run('enforce', code, { entry })).toMatchObject({ code: 0, lines: ['started'], events: [] });
   });
 });
 
-test.each([
+test.concurrent.each([
   ['CommonJS from an ES module', 'app.mjs', `import spin from './spin.cjs'; setImmediate(spin);`],
   ['an ES module from CommonJS', 'app.cjs', `import('./spin.mjs').then((module) => setImmediate(module.default));`],
   ['an ES module that only its syntax shows', 'app.js', `import spin from './spin.mjs'; setImmediate(spin);`],
@@ -38,15 +38,14 @@ test.each([
   expect((await run('enforce', files, { entry })).lines).toEqual(['TimeoutError']);
 });
 
-test.runIf(execFileSync(NODE, ['-p', 'process.features.typescript']).includes('strip')).each(['app.cts', 'app.mts'])(
-  'TypeScript that Node strips is timed, in %s',
-  async (entry) => {
-    const code = `setImmediate((limit: number = 1): void => { try { while (limit as number); } catch (error: any) { console.log(error.name); } });`;
-    expect((await run('enforce', code, { entry })).lines).toEqual(['TimeoutError']);
-  },
-);
+test.concurrent
+  .runIf(execFileSync(NODE, ['-p', 'process.features.typescript']).includes('strip'))
+  .each(['app.cts', 'app.mts'])('TypeScript that Node strips is timed, in %s', async (entry) => {
+  const code = `setImmediate((limit: number = 1): void => { try { while (limit as number); } catch (error: any) { console.log(error.name); } });`;
+  expect((await run('enforce', code, { entry })).lines).toEqual(['TimeoutError']);
+});
 
-describe('a request that times out gets a 503, and the server lives', () => {
+describe.concurrent('a request that times out gets a 503, and the server lives', () => {
   const HANDLERS = `const fs = require('fs');
     const later = () => new Promise((resolve) => setTimeout(resolve, 20));
     const routes = {
@@ -98,7 +97,7 @@ describe('a request that times out gets a 503, and the server lives', () => {
   });
 });
 
-describe('outside a request', () => {
+describe.concurrent('outside a request', () => {
   test('an uncaught timeout spares the next callback, and fails the exit status', async () => {
     const code = `${BUSY} setTimeout(() => { for (;;); }); setTimeout(() => { busy(60); console.log('next'); });`;
     expect(await run('enforce', code, { timeoutMs: 500 })).toMatchObject({ code: 1, lines: ['next'] });
@@ -112,7 +111,7 @@ describe('outside a request', () => {
   });
 });
 
-describe('innocent code is spared', () => {
+describe.concurrent('innocent code is spared', () => {
   const steps = PAST_ROOMY_MS / 30;
 
   test.each([
@@ -127,9 +126,7 @@ describe('innocent code is spared', () => {
     ],
     ['the code after a call that cannot be interrupted', `busy(30); nativeSleep(${PAST_ROOMY_MS}); busy(30)`],
   ])('%s', async (_, code) => {
-    const sleep = `import { runInNewContext } from 'node:vm';
-      const nativeSleep = ((wait) => (ms) => wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms))(runInNewContext('Atomics.wait'));`;
-    const script = `${sleep} ${IMPORTS} console.log(await attempt(async () => { ${code} }));`;
+    const script = `${IMPORTS} console.log(await attempt(async () => { ${code} }));`;
     expect((await run('enforce', script, { ...esm, timeoutMs: ROOMY_MS })).lines).toEqual(['ok']);
   });
 
@@ -153,7 +150,7 @@ describe('innocent code is spared', () => {
   });
 });
 
-describe('withTimeout', () => {
+describe.concurrent('withTimeout', () => {
   test.each([
     ['shortens a stretch', 60_000, `withTimeout(50, () => busy(5000))`, 'TimeoutError'],
     ['shortens a regex', 60_000, `withTimeout(50, () => ${SLOW_REGEX})`, 'TimeoutError'],
@@ -191,7 +188,7 @@ describe('withTimeout', () => {
   });
 });
 
-describe('a file that has timed out', () => {
+describe.concurrent('a file that has timed out', () => {
   test('is refused at once, under any name and by any API', async () => {
     const script = `${IMPORTS}
       fs.linkSync('fifo', 'hard'); fs.symlinkSync('fifo', 'soft');

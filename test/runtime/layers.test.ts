@@ -1,43 +1,60 @@
-import { describe, expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { cleaningUp } from '../support/clean-up.js';
 import { PRELUDE, SLOW_CALLS, SLOW_LOOKUPS, STUCK_RESOLVER, type SlowCall } from './slow-calls.js';
-import { start } from './support.js';
+import { run, RUNTIME, start } from './support.js';
 
 const TIMEOUT_MS = 50;
 
-/** Prints `outcome` when the call ends, and then that the only pool worker still works. */
-function script([code, input]: SlowCall, outcome: string) {
-  return `${PRELUDE} const input = ${input};
-    const slow = (done) => { ${code}\n};
-    const done = (error) => { console.log(${outcome}); fs.stat('.', () => console.log('served')); };
-    let began;
-    setImmediate(() => {
-      console.log('started');
-      began = performance.now();
-      try { slow(done)?.then(() => done(), done); } catch (error) { done(error); }
-      fs.stat('.', () => console.error('free'));
-    });`;
-}
+/** Makes the calls in turn, from line 2 on. Each prints how it ended, once the only pool worker has served again. */
+const inTurn = (calls: SlowCall[]) => `const calls = [
+${calls.map(([code, input]) => `[() => ${input}, (input, done) => { ${code} }],`).join('\n')}
+];${PRELUDE}
+const underTheLimit = require('async_hooks').AsyncResource.bind((work) => setImmediate(work));
+const outcomeOf = (slow, input) => new Promise((done) => underTheLimit(() => {
+  try { slow(input, done)?.then(() => done(), done); } catch (error) { done(error); }
+}));
+import('${RUNTIME}').then(({ withTimeout }) => withTimeout(Infinity, async () => {
+  for (const [inputOf, slow] of calls) {
+    const error = await outcomeOf(slow, inputOf());
+    await fsp.stat('.');
+    console.log(error?.name);
+    // A FIFO that has timed out would be refused at once.
+    if (String(slow).includes('fifo') || String(inputOf).includes('fifo')) {
+      process.chdir(fs.mkdtempSync('next-'));
+      cp.execFileSync('mkfifo', ['fifo']);
+    }
+  }
+}));`;
 
-async function expectTimeout(call: SlowCall, variables = {}) {
+/** The script times itself: the test may look so late that slow but finite work is over. */
+const alone = ([code, input]: SlowCall) => `${PRELUDE} const input = ${input};
+  const done = () => console.log(performance.now() - began < ${TIMEOUT_MS} ? 'quick' : 'slow');
+  console.log('started');
+  const began = performance.now();
+  try { (() => { ${code} })()?.then(done, done); } catch { done(); }`;
+
+function describeLayer(name: string, calls: SlowCall[], variables = {}) {
   const env = { UV_THREADPOOL_SIZE: '1', ...variables };
+  describe(name, () => {
+    let patched: Awaited<ReturnType<typeof run>>;
+    beforeAll(async () => {
+      patched = await cleaningUp(() => run('enforce', inTurn(calls), { env, timeoutMs: TIMEOUT_MS }));
+      expect(patched).toMatchObject({ code: 0, errors: [] });
+    });
 
-  const patched = start('enforce', script(call, 'error?.name'), { env, timeoutMs: TIMEOUT_MS });
-  // The child times itself: this process may look so late that slow but finite work is over.
-  const stock = start('stock', script(call, `performance.now() - began < ${TIMEOUT_MS} ? 'quick' : 'slow'`), { env });
-  await stock.line();
-  await new Promise((resolve) => setTimeout(resolve, 3 * TIMEOUT_MS));
-  expect(stock.lines, 'unpatched, the call outlasts the timeout').not.toContain('quick');
-  stock.kill();
+    test.concurrent.each(calls.map((call, index) => [call[0], call, index] as const))('%s', async (_, call, index) => {
+      expect(patched.lines[index]).toBe('TimeoutError');
+      const timeout = { type: 'timeout', file: expect.stringMatching(/app\.cjs$/), line: index + 2 };
+      expect(patched.events).toContainEqual(expect.objectContaining(timeout));
 
-  const { code, lines, events, errors } = await patched.closed;
-  expect({ code, lines, errors }).toEqual({ code: 0, lines: ['started', 'TimeoutError', 'served'], errors: ['free'] });
-  expect(events.find(({ type }) => type === 'timeout')?.file).toMatch(/app\.cjs$/);
+      const stock = start('stock', alone(call), { env });
+      await stock.line();
+      await sleep(2 * TIMEOUT_MS);
+      expect(stock.lines, 'unpatched, the call outlasts the timeout').not.toContain('quick');
+    });
+  });
 }
 
-describe.each(Object.entries(SLOW_CALLS))('%s', (_, calls) => {
-  test.each(calls)('%s', (...call) => expectTimeout(call));
-});
-
-describe.runIf(process.platform === 'linux')('dns', () => {
-  test.each(SLOW_LOOKUPS)('%s', (...call) => expectTimeout(call, STUCK_RESOLVER));
-});
+for (const [name, calls] of Object.entries(SLOW_CALLS)) describeLayer(name, calls);
+if (process.platform === 'linux') describeLayer('dns', SLOW_LOOKUPS, STUCK_RESOLVER);

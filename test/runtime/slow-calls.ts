@@ -18,7 +18,7 @@ const zlibBomb = () => Buffer.concat([Buffer.from([0x78, 0x9c]), rawBomb()]);
 const brotliBomb = () => zlib.brotliCompressSync(Buffer.alloc(1e9), { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 0 } });
 `;
 
-/** `input` is computed at start-up, which is not timed. */
+/** `input` is computed beforehand, and is not timed. */
 export type SlowCall = [code: string, input?: string];
 
 const plain = (...codes: string[]) => codes.map((code): SlowCall => [code]);
@@ -100,7 +100,7 @@ export const SLOW_CALLS: Record<string, SlowCall[]> = {
       `silentPeer(); return fsp.open('fifo').then((file) => (globalThis.kept = file).read())`,
       `silentPeer(); return fsp.open('fifo').then((file) => (globalThis.kept = file).readFile())`,
       `fs.readFileSync('/dev/urandom')`,
-      `fs.readFile('/dev/urandom', done)`,
+      `fs.readFile('/dev/random', done)`,
     ),
     ['fs.readSync(input, Buffer.alloc(1))', reading],
     ['fs.read(input, done)', reading],

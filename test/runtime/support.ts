@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { expect, onTestFinished, vi } from 'vitest';
+import { aroundEach, expect, vi } from 'vitest';
 import type { RuntimeEvent } from '../../runtime/events.js';
+import { cleaningUp, whenFinished } from '../support/clean-up.js';
 import { project } from '../support/project.js';
 
 /** test/e2e/runtime-versions.test.ts runs this folder again with other versions. */
@@ -15,6 +16,9 @@ export const TIMEOUT_MS = 200;
 /** A timeout for code that must not reach it, even when the scheduler pauses the process. */
 export const ROOMY_MS = 3000;
 export const PAST_ROOMY_MS = 1.5 * ROOMY_MS;
+
+// These tests mostly wait, so they run side by side.
+aroundEach(cleaningUp);
 
 export type Mode = 'stock' | 'watch' | 'enforce';
 
@@ -53,7 +57,7 @@ export function start(mode: Mode, files: string | Record<string, string>, option
       if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
     }
   };
-  onTestFinished(kill);
+  whenFinished(kill);
 
   const lines: string[] = [];
   const errors: string[] = [];
@@ -95,5 +99,8 @@ export async function serve(...args: Parameters<typeof start>) {
 }
 
 export const LISTEN = `listen(0, '127.0.0.1', function () { console.log(this.address().port); })`;
-export const BUSY = 'const busy = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };';
+/** `busy` holds the loop by the clock, and leaves the CPU to other tests. Another realm's `wait` is never patched. */
+export const BUSY = `const wait = process.getBuiltinModule("vm").runInNewContext("Atomics.wait");
+  const nativeSleep = (ms) => wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+  const busy = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ) nativeSleep(2); };`.replaceAll('\n', '');
 export const SLOW_REGEX = `/^(a+)+$/.test('a'.repeat(60) + '!')`;

@@ -1,6 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import {
   BUSY,
   LISTEN,
@@ -16,7 +16,7 @@ import {
 
 const MODULES = `const fs = require('fs'), crypto = require('crypto'), zlib = require('zlib'), cp = require('child_process');`;
 
-describe('a stall is reported while it lasts, with its place', () => {
+describe.concurrent('a stall is reported while it lasts, with its place', () => {
   test.each([
     ['for (;;);', '', null, 'event-loop'],
     [SLOW_REGEX, 'test', null, 'event-loop'],
@@ -63,17 +63,23 @@ function slow() {\n${code}\n}\nsetImmediate(() => slow());`,
   });
 });
 
-test.each([`fs.readFileSync('fifo')`, `fs.readFile('fifo', () => {})`])('the end of a stall in %s', async (code) => {
-  const app = start('watch', `${MODULES} setImmediate(() => ${code});`);
-  const stall = await app.event('stall');
-  closeSync(openSync(join(app.root, 'fifo'), 'w'));
-  const { code: status, events, errors } = await app.closed;
-  expect({ status, errors }).toEqual({ status: 0, errors: [] });
-  expect(events).toMatchObject([{ type: 'stall' }, { type: 'stall-end', id: stall.id, line: 1, column: stall.column }]);
-  expect(events[1]!.elapsedMs).toBeGreaterThanOrEqual(stall.elapsedMs);
-});
+test.concurrent.each([`fs.readFileSync('fifo')`, `fs.readFile('fifo', () => {})`])(
+  'the end of a stall in %s',
+  async (code) => {
+    const app = start('watch', `${MODULES} setImmediate(() => ${code});`);
+    const stall = await app.event('stall');
+    closeSync(openSync(join(app.root, 'fifo'), 'w'));
+    const { code: status, events, errors } = await app.closed;
+    expect({ status, errors }).toEqual({ status: 0, errors: [] });
+    expect(events).toMatchObject([
+      { type: 'stall' },
+      { type: 'stall-end', id: stall.id, line: 1, column: stall.column },
+    ]);
+    expect(events[1]!.elapsedMs).toBeGreaterThanOrEqual(stall.elapsedMs);
+  },
+);
 
-test('names the request that is stuck, not the others in flight', async () => {
+test.concurrent('names the request that is stuck, not the others in flight', async () => {
   const server = await serve(
     'watch',
     `${BUSY} let waiting = 0;
@@ -92,7 +98,7 @@ test('names the request that is stuck, not the others in flight', async () => {
   ]);
 });
 
-test('tasks that only wait behind a stuck one are not blamed', async () => {
+test.concurrent('tasks that only wait behind a stuck one are not blamed', async () => {
   const app = start('watch', `${MODULES} fs.readFile('fifo', () => {});\nfs.stat('.', () => {});`, {
     env: { UV_THREADPOOL_SIZE: '1' },
   });
@@ -102,7 +108,7 @@ test('tasks that only wait behind a stuck one are not blamed', async () => {
   expect(app.events.map(({ api }) => api)).toEqual(['fs.readFile']);
 });
 
-test.each([
+test.concurrent.each([
   ['a run of short callbacks', 'app.cjs', `for (let i = 0; i < ${PAST_ROOMY_MS / 25}; i++) setImmediate(busy, 25);`],
   ['slow start-up', 'app.cjs', `busy(${PAST_ROOMY_MS});`],
   ['slow start-up of an ES module', 'app.mjs', `import 'node:http'; busy(${PAST_ROOMY_MS});`],
@@ -124,13 +130,13 @@ test.each([
   });
 });
 
-test('a stretch with a shorter limit is reported by that limit', async () => {
+test.concurrent('a stretch with a shorter limit is reported by that limit', async () => {
   const code = `import { withTimeout } from '${RUNTIME}'; setImmediate(() => withTimeout(100, () => { for (;;); }));`;
   const app = start('watch', code, { entry: 'app.mjs', timeoutMs: 600_000 });
   expect(await app.event('stall')).toMatchObject({ timeoutMs: 100 });
 });
 
-test('events reach the diagnostics channel', async () => {
+test.concurrent('events reach the diagnostics channel', async () => {
   const { lines } = await run(
     'watch',
     `${BUSY} require('diagnostics_channel').subscribe('ehp-scan:runtime', (event) => console.log(event.type, event.line));
@@ -139,7 +145,7 @@ test('events reach the diagnostics channel', async () => {
   expect(lines).toEqual(['stall 1', 'stall-end 1']);
 });
 
-test('a process may exit in the middle of a stall', async () => {
+test.concurrent('a process may exit in the middle of a stall', async () => {
   const { code, errors, events } = await run('watch', `${BUSY} setImmediate(() => { busy(4000); process.exit(7); });`);
   expect({ code, errors, types: events.map(({ type }) => type) }).toEqual({
     code: 7,
@@ -148,25 +154,28 @@ test('a process may exit in the middle of a stall', async () => {
   });
 });
 
-test('a busy server names the request of a stall in its handler, and from then on of any stall', async () => {
-  const server = await serve(
-    'watch',
-    `${BUSY} const server = require('http').createServer((req, res) => {
+test.concurrent(
+  'a busy server names the request of a stall in its handler, and from then on of any stall',
+  async () => {
+    const server = await serve(
+      'watch',
+      `${BUSY} const server = require('http').createServer((req, res) => {
       if (req.url === '/now') res.end(busy(2500));
       if (req.url === '/later') setTimeout(() => res.end(busy(2500)));
     });
     const request = { method: 'GET', url: '/', headers: {} };
     for (let i = 0; i < 5000; i++) server.emit('request', request, { writeHead() {} });
     setTimeout(() => server.${LISTEN}, 1500);`,
-  );
-  for (const path of ['/now', '/later']) await server.request(path);
-  expect(server.events.filter(({ type }) => type === 'stall').map(({ request }) => request?.url)).toEqual([
-    '/now',
-    '/later',
-  ]);
-});
+    );
+    for (const path of ['/now', '/later']) await server.request(path);
+    expect(server.events.filter(({ type }) => type === 'stall').map(({ request }) => request?.url)).toEqual([
+      '/now',
+      '/later',
+    ]);
+  },
+);
 
-test.each(['watch', 'enforce'] as const)(
+test.concurrent.each(['watch', 'enforce'] as const)(
   '%s: older reads that are caught between two steps are not blamed',
   async (mode) => {
     const app = start(
@@ -179,6 +188,6 @@ test.each(['watch', 'enforce'] as const)(
       { timeoutMs: 1000 },
     );
     await app.event(mode === 'watch' ? 'stall' : 'timeout');
-    await expect.poll(() => app.events.map(({ line }) => line), { timeout: 30_000 }).toEqual([4, 4, 4, 4]);
+    await vi.waitFor(() => expect(app.events.map(({ line }) => line)).toEqual([4, 4, 4, 4]), 30_000);
   },
 );
