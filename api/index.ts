@@ -17,3 +17,7 @@ export type { Advisory, Affected, Category, Evidence, Vector } from '../classifi
 export type { ImportCounts, SkippedRecord } from '../classifier/import.js';
 export type { AdvisoryStats } from '../classifier/stats.js';
 export type { Ignore, Install, Reach, TriagedAdvisory, TriageResult } from '../classifier/triage/result.js';
+export { corpusEntries, corpusStats, runCorpus, runCorpusWorker } from './corpus.js';
+export type { CorpusRunOptions, CorpusWorkerOptions } from './corpus.js';
+export type { AdvisoryMatch, CorpusCounts, CorpusEntry, CorpusFinding, CorpusStats } from '../corpus/survey/result.js';
+export type { Failure as CorpusFailure, Outcome as CorpusOutcome } from '../corpus/survey/result.js';

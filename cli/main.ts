@@ -5,6 +5,7 @@ import { visibleLines } from '../reports/escape.js';
 import { tolerateClosedPipes } from './closed-pipe.js';
 import { addRunCommand } from './commands/run.js';
 import { addAdvisoriesCommand } from './commands/advisories.js';
+import { addCorpusCommand } from './commands/corpus.js';
 import { addExplainCommand } from './commands/explain.js';
 import { addScanCommand } from './commands/scan.js';
 import { addTriageCommand } from './commands/triage.js';
@@ -23,6 +24,7 @@ addScanCommand(program);
 addExplainCommand(program);
 addAdvisoriesCommand(program);
 addTriageCommand(program);
+addCorpusCommand(program);
 addRunCommand(program);
 
 tolerateClosedPipes();

@@ -16,6 +16,8 @@ type Stream = Partial<Pick<NodeJS.WriteStream, 'isTTY' | 'columns'>> & { write(t
 
 const ERASE_LINE = '\r\x1b[2K';
 
+export const bar = (share: number): string => `[${'#'.repeat(Math.min(20, Math.floor(share * 20))).padEnd(20, '.')}]`;
+
 /**
  * One line that rewrites itself on a terminal; in a log, a new line every few seconds. Quick work shows nothing.
  * It draws when told and not on a timer, because the work may be holding the event loop.

@@ -41,6 +41,11 @@ const CONDITIONS: Record<keyof StoreFilter, string> = {
 export class Store {
   readonly #database: Database;
 
+  /** Without a write, which opening a store may make. */
+  static isFilledIn(database: Database): boolean {
+    return database.setting('filled') !== undefined;
+  }
+
   constructor(database: Database) {
     this.#database = database;
     if (this.setting('classifier') !== CLASSIFIER_REVISION) database.inTransaction(() => this.#reclassify());

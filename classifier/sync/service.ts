@@ -111,7 +111,8 @@ export class Service {
   }
 }
 
-function askedWait({ headers }: Reply): number | undefined {
+/** How many milliseconds a reply asks its client to wait. */
+export function askedWait({ headers }: { headers: { get(name: string): string | null } }): number | undefined {
   const after = headers.get('retry-after');
   const reset = headers.get('x-ratelimit-remaining') === '0' ? headers.get('x-ratelimit-reset') : null;
   if (after && /^\d+$/.test(after)) return Number(after) * 1000;

@@ -30,6 +30,9 @@ const VECTOR_OF_RULE: Record<string, Vector> = {
   'file-write': 'file-write',
 };
 
+/** The vector of the advisories that a rule's findings answer to. */
+export const vectorOfRule = (rule: string): Vector => VECTOR_OF_RULE[rule] ?? 'cpu';
+
 const SINKS: Record<Vector, string> = {
   redos: 'a slow regex',
   cpu: 'costly work',
@@ -60,9 +63,7 @@ export function reachOf({ copy, vector, isDev, above }: Subject, analysis: Analy
 
   // Before the lockfile's word: servers that are bundled keep what they run under devDependencies.
   const findings = result.findings
-    .filter(
-      (finding) => finding.inputs.length > 0 && (VECTOR_OF_RULE[finding.rule] ?? 'cpu') === vector && isInside(finding),
-    )
+    .filter((finding) => finding.inputs.length > 0 && vectorOfRule(finding.rule) === vector && isInside(finding))
     .sort((a, b) => stallRank(b) - stallRank(a));
   if (findings.length > 0)
     return { reach: 'reached', reason: `Input arrives at ${SINKS[vector]} in this copy.`, findings };

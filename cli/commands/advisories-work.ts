@@ -13,7 +13,7 @@ import { statsPretty } from '../../reports/advisories/stats-pretty.js';
 import { visible, visibleJson } from '../../reports/escape.js';
 import { count, duration, number } from '../../reports/wording.js';
 import { EXIT } from '../exit-codes.js';
-import { progressLine } from '../progress.js';
+import { bar, progressLine } from '../progress.js';
 import type { ListFlags, StatsFlags, SyncFlags } from './advisories.js';
 import { publish } from './publish.js';
 
@@ -72,8 +72,6 @@ async function watched(work: (listeners: SyncOptions) => Promise<ImportCounts>):
     progress.clear();
   }
 }
-
-const bar = (share: number): string => `[${'#'.repeat(Math.min(20, Math.floor(share * 20))).padEnd(20, '.')}]`;
 
 const recordsRead = ({ added, updated, unchanged }: ImportCounts): number => added + updated + unchanged;
 

@@ -12,43 +12,85 @@ import { limited } from './tarball.js';
 /** In place of npm's defaults, which take over a minute to give up on a registry that is down. */
 const IMPATIENCE = { 'fetch-retries': 1, 'fetch-retry-mintimeout': 500, 'fetch-timeout': 20_000 };
 
-interface RegistryError extends Error {
+export interface RegistryError extends Error {
   code?: string;
   statusCode?: number;
+  headers?: Record<string, string[]>;
   versions?: string[];
 }
 
-/** Fetches the tarball of `name@range` into a folder, and checks it against the registry's digest. */
-export async function download(spec: string, cwd: string, folder: string): Promise<{ id: string; file: string }> {
-  checkSpec(spec);
-  const file = join(folder, 'package.tgz');
-  let name = `npm:${spec}`;
+export interface Release {
+  name: string;
+  version: string;
+}
+
+export type NpmSettings = pacote.Options;
+
+export const idOf = ({ name, version }: Release): string => `${name}@${version}`;
+
+/** pacote also takes git repositories and folders, whose `prepare` scripts it would run. */
+export function isRegistrySpec(spec: string): boolean {
   try {
-    const options = { ...(await npmSettings(cwd)), cache: join(folder, 'cache'), packumentCache: new Map() };
-    const manifest = await pacote.manifest(spec, options);
-    const id = `${manifest.name}@${manifest.version}`;
-    name = `the tarball of ${id}`;
-    await pacote.tarball.stream(spec, (bytes) => pipeline(bytes, limited(name), createWriteStream(file)), options);
-    return { id, file };
+    const { name, type } = parseSpec(spec);
+    return !!name && (type === 'version' || type === 'range' || type === 'tag');
+  } catch {
+    return false;
+  }
+}
+
+/** Fetches the tarball of `name@range` into a folder, with npm's settings in `cwd`. */
+export async function download(spec: string, cwd: string, folder: string): Promise<{ id: string; file: string }> {
+  const steps = new Download(spec, await npmSettings(cwd), folder);
+  const release = await steps.release();
+  return { id: idOf(release), file: await steps.tarball(release) };
+}
+
+/** The two requests that fetch `name@range` into a folder. Each fails with an `InputError`, caused by pacote's. */
+export class Download {
+  readonly #spec: string;
+  readonly #options: NpmSettings;
+  readonly #file: string;
+
+  constructor(spec: string, settings: NpmSettings, folder: string) {
+    if (!isRegistrySpec(spec)) {
+      throw new InputError(
+        `npm:${spec} names no package: write npm:NAME, or npm:NAME@ and a version, a range or a tag`,
+      );
+    }
+    this.#spec = spec;
+    this.#options = { ...settings, cache: join(folder, 'cache'), packumentCache: new Map() };
+    this.#file = join(folder, 'package.tgz');
+  }
+
+  /** The version that npm would install. */
+  release(signal?: AbortSignal): Promise<Release> {
+    return fetching(`npm:${this.#spec}`, async () => {
+      const { name, version } = await pacote.manifest(this.#spec, { ...this.#options, signal });
+      return { name: String(name), version: String(version) };
+    });
+  }
+
+  /** Gives the file, which matches the registry's digest. */
+  async tarball(release: Release, signal?: AbortSignal): Promise<string> {
+    const name = `the tarball of ${idOf(release)}`;
+    const save = (bytes: AsyncIterable<Buffer>): Promise<void> =>
+      pipeline(bytes, limited(name), createWriteStream(this.#file));
+    await fetching(name, () => pacote.tarball.stream(this.#spec, save, { ...this.#options, signal }));
+    return this.#file;
+  }
+}
+
+async function fetching<Result>(name: string, request: () => Promise<Result>): Promise<Result> {
+  try {
+    return await request();
   } catch (error) {
     if (error instanceof InputError) throw error;
     throw new InputError(`cannot fetch ${name}: ${explain(error as RegistryError)}`, { cause: error });
   }
 }
 
-/** pacote also takes git repositories and folders, whose `prepare` scripts it would run. */
-function checkSpec(spec: string): void {
-  try {
-    const { name, type } = parseSpec(spec);
-    if (name && (type === 'version' || type === 'range' || type === 'tag')) return;
-  } catch {
-    // Its own message would speak of tags and URLs.
-  }
-  throw new InputError(`npm:${spec} names no package: write npm:NAME, or npm:NAME@ and a version, a range or a tag`);
-}
-
 /** The registries, credentials, proxies and certificates that npm itself would use in that folder. */
-async function npmSettings(cwd: string): Promise<pacote.Options> {
+export async function npmSettings(cwd: string): Promise<NpmSettings> {
   const { definitions, flatten, shorthands } = npmDefinitions;
   // Loading exports npm's settings to the environment that it is given.
   const settings = new NpmConfig({
@@ -62,12 +104,13 @@ async function npmSettings(cwd: string): Promise<pacote.Options> {
   });
   await settings.load();
   for (const [key, value] of Object.entries(IMPATIENCE)) if (settings.isDefault(key)) settings.set(key, value, 'cli');
-  return settings.flat as pacote.Options;
+  return settings.flat as NpmSettings;
 }
 
 function explain({ code, statusCode, versions = [], message }: RegistryError): string {
   if (statusCode === 404) return `the registry does not have it (${message})`;
   if (statusCode === 401 || statusCode === 403) return `the registry refused; check the token in .npmrc (${message})`;
+  if (statusCode === 429) return `the registry limits requests (${message})`;
   if (code === 'EINTEGRITY') return "it is corrupt: it does not match the registry's digest";
   if (code === 'ENOVERSIONS') return 'it has no published version';
   if (code !== 'ETARGET') return `the registry is down, or gave no usable answer (${message})`;

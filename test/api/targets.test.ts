@@ -2,26 +2,15 @@ import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
-import { createServer, type RequestListener } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { RequestListener } from 'node:http';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { pack, type Header } from 'tar-stream';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { openTargets, scan } from '../../api/index.js';
 import { COMMAND } from '../support/command.js';
 import { project } from '../support/project.js';
-
-type Entry = Partial<Header> & { name: string; text?: string };
-
-async function tar(entries: Entry[]) {
-  const archive = pack();
-  for (const { text = '', ...header } of entries) archive.entry(header, text);
-  archive.finalize();
-  return buffer(archive);
-}
+import { serve, tar, type Entry } from '../support/registry.js';
 
 async function tarball(version: string, ...more: Entry[]) {
   const scripts = Object.fromEntries(['prepare', 'preinstall', 'postinstall'].map((name) => [name, 'exit 1']));
@@ -34,13 +23,6 @@ async function tarball(version: string, ...more: Entry[]) {
       ...more,
     ]),
   );
-}
-
-async function serve(listener: RequestListener) {
-  const server = createServer(listener).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close().closeAllConnections());
-  await once(server, 'listening');
-  return { server, host: `127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
 
 async function registry(deliver = (bytes: Buffer) => bytes) {
