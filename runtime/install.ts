@@ -18,13 +18,18 @@ import { poolSweeper } from './watch/pool.js';
 import { periodOf } from './watch/protocol.js';
 
 export type Enforcer = typeof import('./enforce/enforce.js');
+export type Guard = typeof import('./guard/guard.js');
 
 /** The settings to patch this thread with, unless it needs no patch. Wrong ones end the process. */
 export function settingsToInstall(): Settings | undefined {
   // Workers inherit the flag, but they are where long work belongs.
   if (!isMainThread || installedRuntime()) return undefined;
+  return orExit(() => readSettings(process.env));
+}
+
+function orExit<T>(read: () => T): T {
   try {
-    return readSettings(process.env);
+    return read();
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;
     console.error(`ehp-scan: ${error.message}`);
@@ -32,15 +37,17 @@ export function settingsToInstall(): Settings | undefined {
   }
 }
 
-/** The enforcer is loaded by the caller, before anything is patched: its modules keep the originals that they need. */
-export function install(settings: Settings, enforcer: Enforcer | undefined): void {
+/** The caller loads the enforcer and the guard before anything is patched: they keep the originals that they need. */
+export function install(settings: Settings, enforcer: Enforcer | undefined, guard: Guard | undefined): void {
   markInstalled({
     withTimeout: (ms, work) => (enforcer ? enforcer.withBudget(ms, () => runStretch(ms, work)) : runStretch(ms, work)),
+    defences: guard,
   });
   setDefaultLimit(settings.timeoutMs);
   reportTo(settings);
   pinTickShape();
   followRequests(countRequest);
+  if (settings.guard) orExit(() => guard?.guardServers(settings));
   if (enforcer) alwaysFollow();
   else economiseWhenBusy();
   watchLoop(settings);

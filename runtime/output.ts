@@ -9,9 +9,13 @@ const { stringify } = JSON;
 const FRAMES_SHOWN = 10;
 const FULL_PIPE_PATIENCE_MS = 50;
 
-/** Writes straight to the descriptor: `process.stderr` needs the event loop, which may be the one that is stuck. */
 export function writeEvent(event: RuntimeEvent, { format, output }: Settings): void {
-  let rest = Buffer.from(`${format === 'json' ? stringify(event) : describe(event)}\n`);
+  writeLine(format === 'json' ? stringify(event) : describe(event), output);
+}
+
+/** Writes straight to the descriptor: `process.stderr` needs the event loop, which may be the one that is stuck. */
+export function writeLine(line: string, output: number): void {
+  let rest = Buffer.from(`${line}\n`);
   for (let waited = 0; rest.length > 0 && waited < FULL_PIPE_PATIENCE_MS;) {
     try {
       rest = rest.subarray(writeSync(output, rest));

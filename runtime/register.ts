@@ -2,4 +2,7 @@
 import { install, settingsToInstall } from './install.js';
 
 const settings = settingsToInstall();
-if (settings) install(settings, settings.enforce ? await import('./enforce/enforce.js') : undefined);
+if (settings) {
+  const enforcer = settings.enforce ? await import('./enforce/enforce.js') : undefined;
+  install(settings, enforcer, settings.guard || enforcer ? await import('./guard/guard.js') : undefined);
+}

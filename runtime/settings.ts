@@ -3,6 +3,9 @@ import fs from 'node:fs';
 export interface Settings {
   timeoutMs: number;
   enforce: boolean;
+  guard: boolean;
+  /** JSON, or the path of a file of it. */
+  guardOptions?: string;
   format: 'pretty' | 'json';
   /** The descriptor that events are written to. */
   output: number;
@@ -20,7 +23,9 @@ const LONGEST_TIMEOUT_MS = 86_400_000;
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
   return {
     timeoutMs: parseTimeout(env.EHP_SCAN_TIMEOUT ?? '1000'),
-    enforce: ['1', 'true'].includes(choice(env, 'EHP_SCAN_ENFORCE', ['0', '1', 'false', 'true'])),
+    enforce: isOn(env, 'EHP_SCAN_ENFORCE'),
+    guard: isOn(env, 'EHP_SCAN_GUARD'),
+    guardOptions: env.EHP_SCAN_GUARD_OPTIONS || undefined,
     format: choice(env, 'EHP_SCAN_FORMAT', ['pretty', 'json']),
     output: openOutput(env),
   };
@@ -32,6 +37,10 @@ function parseTimeout(text: string): number {
   throw new SettingsError(
     `the timeout must be a whole number of milliseconds from ${SHORTEST_TIMEOUT_MS} to ${LONGEST_TIMEOUT_MS}, not "${text}"`,
   );
+}
+
+function isOn(env: NodeJS.ProcessEnv, name: string): boolean {
+  return ['1', 'true'].includes(choice(env, name, ['0', '1', 'false', 'true']));
 }
 
 /** The first choice is the default. */

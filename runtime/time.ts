@@ -1,5 +1,5 @@
 // Taken before the application loads, so that its fake timers cannot stop the watchdog's.
-export const { setInterval, setTimeout, clearTimeout } = globalThis;
+export const { setImmediate, setInterval, setTimeout, clearInterval, clearTimeout } = globalThis;
 export const { nextTick } = process;
 const { hrtime } = process;
 

@@ -9,6 +9,8 @@ import { SettingsError } from '../../runtime/settings.js';
 export interface RunOptions {
   timeout?: string;
   enforce?: boolean;
+  guard?: boolean;
+  guardOptions?: string;
   format?: string;
   output?: string;
 }
@@ -42,10 +44,12 @@ function requireScript(script: string): void {
 }
 
 /** A flag that is not given leaves its variable as the user set it. */
-function environmentFor({ timeout, enforce, format, output }: RunOptions): NodeJS.ProcessEnv {
+function environmentFor({ timeout, enforce, guard, guardOptions, format, output }: RunOptions): NodeJS.ProcessEnv {
   return {
     ...(timeout !== undefined && { EHP_SCAN_TIMEOUT: timeout }),
     ...(enforce && { EHP_SCAN_ENFORCE: '1' }),
+    ...(guard && { EHP_SCAN_GUARD: '1' }),
+    ...(guardOptions && { EHP_SCAN_GUARD_OPTIONS: /^\s*\{/.test(guardOptions) ? guardOptions : resolve(guardOptions) }),
     ...(format && { EHP_SCAN_FORMAT: format }),
     ...(output && { EHP_SCAN_OUTPUT: resolve(output) }),
   };

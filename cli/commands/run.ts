@@ -9,6 +9,10 @@ export function addRunCommand(program: Command): void {
     .argument('[args...]', "the script's own arguments")
     .option('--timeout <ms>', 'how long one callback or pool task may take (default: 1000)')
     .option('--enforce', 'raise a TimeoutError in whatever passes the timeout')
+    .option('--guard', 'refuse clients that starve the others, and keep room for new connections')
+    .addOption(
+      new Option('--guard-options <json|file>', "the guard's options; implies --guard").implies({ guard: true }),
+    )
     .addOption(new Option('--format <format>', 'how to write events (default: pretty)').choices(['pretty', 'json']))
     .option('--output <file>', 'append events to a file instead of stderr')
     .passThroughOptions()

@@ -87,7 +87,7 @@ test('the package exports the patch, and its library to both module systems', as
   mkdirSync(join(root, 'node_modules'));
   symlinkSync(join(import.meta.dirname, '../..'), join(root, 'node_modules/ehp-scan'));
   const child = spawn(process.execPath, ['--import', 'ehp-scan/register', 'app.cjs'], { cwd: root });
-  expect((await child.stdout.toArray()).join('')).toMatch(/CHANNEL,TimeoutError,.*withTimeout object\n/);
+  expect((await child.stdout.toArray()).join('')).toMatch(/CHANNEL,.*TimeoutError,.*withTimeout object\n/);
 });
 
 test('a forked child is patched, and keeps its IPC channel clean', async () => {

@@ -1,0 +1,95 @@
+// Node serves requests in the order in which it reads them, so a subnet's share is that of its connections. To choose
+// another order they must first be read: once the loop has had no rest for a while, requests are queued as they are
+// parsed, and served for a slice of each turn.
+import { AsyncResource } from 'node:async_hooks';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { performance } from 'node:perf_hooks';
+import { now, setImmediate } from '../../time.js';
+import { turnAway } from '../turn-away.js';
+import { FairQueue } from './fair-queue.js';
+
+const SLICE_MS = 10;
+const MOST_A_TURN = 256;
+const RETRY_AFTER_MS = 1000;
+
+/** Keeps the async context that the request arrived in, where tracers hold their spans. */
+class Waiting extends AsyncResource {
+  constructor(
+    readonly request: IncomingMessage,
+    readonly response: ServerResponse,
+    readonly proceed: () => void,
+  ) {
+    super('EhpScanWaitingRequest');
+  }
+}
+
+const { nodeTiming } = performance;
+
+export class Dispatcher {
+  shed = 0;
+  readonly #queue: FairQueue<Waiting>;
+  #idleMs = 0;
+  /** When the loop last had a rest, or the queue was last empty. */
+  #caughtUpAt = now();
+  /** The steps of this turn that are still to run. */
+  #steps = 0;
+  #sliceEnd: number | undefined;
+  #stepStart = 0;
+
+  constructor(
+    maxWaiting: number,
+    private readonly subnetOf: (request: IncomingMessage) => string,
+  ) {
+    this.#queue = new FairQueue(maxWaiting);
+  }
+
+  get waiting(): number {
+    return this.#queue.size;
+  }
+
+  dispatch(request: IncomingMessage, response: ServerResponse, proceed: () => void, time: number): void {
+    if (this.#steps === 0 && !this.#isBehind(time)) return proceed();
+    const loser = this.#queue.add(this.subnetOf(request), new Waiting(request, response, proceed));
+    if (loser) {
+      this.shed++;
+      turnAway(loser.response, 503, RETRY_AFTER_MS);
+    }
+    if (this.#steps === 0) this.#stepStart = time;
+    this.#planSteps();
+  }
+
+  #isBehind(time: number): boolean {
+    if (time - this.#caughtUpAt < SLICE_MS) return false;
+    const { idleTime } = nodeTiming;
+    if (idleTime - this.#idleMs < (time - this.#caughtUpAt) / 4) return true;
+    [this.#idleMs, this.#caughtUpAt] = [idleTime, time];
+    return false;
+  }
+
+  /** An immediate for each request, so that its promise callbacks run before the next is chosen, and one to end on. */
+  #planSteps(): void {
+    for (const wanted = Math.min(this.#queue.size, MOST_A_TURN) + 1; this.#steps < wanted; this.#steps++) {
+      setImmediate(this.#step);
+    }
+  }
+
+  readonly #step = (): void => {
+    const time = now();
+    const elapsedMs = time - this.#stepStart;
+    // A long request counts as several, or one subnet's slow requests would alternate with another's quick ones.
+    this.#queue.settle(Math.max(Math.floor(elapsedMs / SLICE_MS), 1));
+    // As long as the rest of the turn took, so that other work on the loop cannot squeeze requests out.
+    this.#sliceEnd ??= time + Math.max(SLICE_MS, elapsedMs);
+    this.#stepStart = time;
+    if (--this.#steps === 0) return this.#endTurn(time);
+    const next = time < this.#sliceEnd ? this.#queue.take() : undefined;
+    // Nobody is left to answer if the client has gone, and the body has gone with it.
+    if (next && !next.request.socket.destroyed) next.runInAsyncScope(next.proceed);
+  };
+
+  #endTurn(time: number): void {
+    this.#sliceEnd = undefined;
+    [this.#idleMs, this.#caughtUpAt] = [nodeTiming.idleTime, time];
+    if (this.#queue.size > 0) this.#planSteps();
+  }
+}

@@ -1,0 +1,71 @@
+import type { Connection, Verdict } from './connection.js';
+
+interface Candidate {
+  connection: Connection;
+  since: number;
+}
+
+/** Looking at every connection is paid for by this share of them being new. */
+const NEW_SHARE_A_SURVEY = 1 / 32;
+/** A connection that has been stalled for less may be an ordinary client's, with its request on the way. */
+const FRESH_MS = 1000;
+
+/** Connections that share a limit: the process's descriptors, or one server's `maxConnections`. */
+export class Room {
+  readonly #connections = new Set<Connection>();
+  /** As of the last survey, oldest last. */
+  #candidates: Record<Exclude<Verdict, 'kept'>, Candidate[]> = { stalled: [], unproven: [] };
+  #newSinceSurvey = 0;
+
+  get size(): number {
+    return this.#connections.size;
+  }
+
+  add(connection: Connection): void {
+    this.#connections.add(connection);
+    this.#newSinceSurvey++;
+  }
+
+  delete(connection: Connection): void {
+    this.#connections.delete(connection);
+  }
+
+  /** Progress shows only between two looks. */
+  lookAtAll(time: number): void {
+    for (const connection of this.#connections) connection.look(time);
+    this.#candidates = { stalled: [], unproven: [] };
+    this.#newSinceSurvey = Infinity;
+  }
+
+  /** The connection that can best be spared, if any can. */
+  leastUseful(time: number): Connection | undefined {
+    if (this.#newSinceSurvey >= this.size * NEW_SHARE_A_SURVEY) this.#survey(time);
+    for (;;) {
+      const verdict = this.#verdictToClose(time);
+      const { connection, since = 0 } = this.#candidates[verdict].pop() ?? {};
+      if (!connection) return undefined;
+      const isUnchanged = connection.look(time) !== 'kept' && connection.since - since < FRESH_MS / 10;
+      if (isUnchanged && this.#connections.has(connection)) return connection;
+    }
+  }
+
+  /**
+   * Stalled connections go first. But when a flood turns them over so fast that all are fresh, the larger group is the
+   * flood: so slow heads do not cost a download that has just begun, nor slow bodies a head that is about to arrive.
+   */
+  #verdictToClose(time: number): 'stalled' | 'unproven' {
+    const { stalled, unproven } = this.#candidates;
+    const hasStale = time - (stalled.at(-1)?.since ?? time) >= FRESH_MS;
+    return hasStale || stalled.length >= unproven.length ? 'stalled' : 'unproven';
+  }
+
+  #survey(time: number): void {
+    this.#candidates = { stalled: [], unproven: [] };
+    this.#newSinceSurvey = 0;
+    for (const connection of this.#connections) {
+      const verdict = connection.look(time);
+      if (verdict !== 'kept') this.#candidates[verdict].push({ connection, since: connection.since });
+    }
+    for (const list of Object.values(this.#candidates)) list.sort((a, b) => a.since - b.since).reverse();
+  }
+}

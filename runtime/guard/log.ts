@@ -1,0 +1,39 @@
+import { subscribe } from 'node:diagnostics_channel';
+import { writeLine } from '../output.js';
+import type { Settings } from '../settings.js';
+import { GUARD_CHANNEL, type GuardEvent } from './events.js';
+
+const { stringify } = JSON;
+
+/** Conditioning's figures come each second; a flood is logged at the first, and then at every tenth. */
+const FIGURES_A_LINE = 10;
+
+/** Writes what the guard did to whom, where the runtime's other events go. */
+export function logGuardEvents({ format, output }: Settings): void {
+  let logged = 0;
+  let skipped = FIGURES_A_LINE;
+  subscribe(GUARD_CHANNEL, (message) => {
+    const event = message as GuardEvent;
+    if (event.type === 'conditioning') {
+      const total = Object.values(event.closed).reduce((sum, count) => sum + count, event.shedRequests);
+      if (++skipped < FIGURES_A_LINE || total === logged) return;
+      [logged, skipped] = [total, 0];
+    }
+    const text = describe(event);
+    if (text) writeLine(format === 'json' ? stringify(event) : `ehp-scan: ${text}`, output);
+  });
+}
+
+function describe(event: GuardEvent): string | undefined {
+  if (event.type === 'refusal') {
+    const { requests, loopMs, poolMs } = event.cost;
+    const cost = `${Math.round(loopMs)} ms of the event loop and ${Math.round(poolMs)} ms of the pool`;
+    // A key may be the client's own text.
+    const client = event.client.replace(/\p{Cc}/gu, '?');
+    return `refusing ${client} for ${event.forMs / 1000} s: its last ${requests} requests took ${cost}`;
+  }
+  if (event.type !== 'conditioning') return undefined;
+  const closed = Object.entries(event.closed).flatMap(([why, count]) => (count > 0 ? [`${count} ${why}`] : []));
+  const shed = event.shedRequests > 0 ? `; ${event.shedRequests} waiting requests got 503` : '';
+  return `${event.connections} of ${event.maxConnections} connections in use; closed so far: ${closed.join(', ') || 'none'}${shed}`;
+}

@@ -1,0 +1,67 @@
+import type { IncomingMessage } from 'node:http';
+import { canonical, RANGES, UNIX, within } from './addresses.js';
+import type { OptionTable } from './options.js';
+
+export interface ProxyOptions {
+  /** The proxies whose forwarded header is believed: addresses, ranges, `loopback`, `private` or `unix`. */
+  trustProxies?: string[];
+  /** The header that those proxies write: `x-forwarded-for` by default, `forwarded`, or any other list of addresses. */
+  forwardedHeader?: string;
+}
+
+export const PROXY_OPTIONS: OptionTable<Required<ProxyOptions>> = {
+  trustProxies: RANGES,
+  forwardedHeader: {
+    fallback: 'x-forwarded-for',
+    expected: "a header's name",
+    accepts: (value) => typeof value === 'string' && /^[\w-]+$/.test(value),
+  },
+};
+
+const MOST_HOPS = 16;
+
+/**
+ * Returns a function that says who sent a request. `describe` is given the sender's canonical address, and whether
+ * that is only a named proxy's. For a direct peer it runs once a connection.
+ */
+export function senders<Sender>(
+  { trustProxies, forwardedHeader }: Required<ProxyOptions>,
+  describe: (address: string, isProxy: boolean) => Sender,
+): (request: IncomingMessage) => Sender {
+  const isTrusted = within(trustProxies);
+  const header = forwardedHeader.toLowerCase();
+  const addressIn = header === 'forwarded' ? addressInElement : addressInHop;
+  const peers = new WeakMap<object, { sender: Sender; isProxy: boolean }>();
+
+  return (request) => {
+    const { socket } = request;
+    let peer = peers.get(socket);
+    if (!peer) {
+      const address = canonical(socket.remoteAddress ?? '') ?? UNIX;
+      const isProxy = isTrusted(address);
+      peers.set(socket, (peer = { sender: describe(address, isProxy), isProxy }));
+    }
+    if (!peer.isProxy) return peer.sender;
+    const hops = String(request.headers[header] ?? '').split(',');
+    // Each proxy adds its own peer at the end. Whatever stands before the first stranger, that stranger wrote.
+    for (const hop of hops.slice(-MOST_HOPS).reverse()) {
+      const address = addressIn(hop);
+      if (address === undefined) break;
+      if (!isTrusted(address)) return describe(address, false);
+    }
+    return peer.sender;
+  };
+}
+
+/** `203.0.113.7`, `203.0.113.7:4711`, `2001:db8::7` or `[2001:db8::7]:4711`. */
+function addressInHop(hop: string): string | undefined {
+  const text = hop.trim();
+  const [, bracketed, withPort] = /^(?:\[(.+)\](?::\w+)?|([\d.]+):\w+)$/.exec(text) ?? [];
+  return canonical(bracketed ?? withPort ?? text);
+}
+
+/** `for="[2001:db8::7]:4711";proto=https`, as in RFC 7239. */
+function addressInElement(element: string): string | undefined {
+  const pair = element.split(';').find((pair) => pair.trimStart().toLowerCase().startsWith('for='));
+  return pair && addressInHop(pair.slice(pair.indexOf('=') + 1).replaceAll('"', ''));
+}
