@@ -74,6 +74,8 @@ export interface FunctionIr {
   name: string;
   /** Names of the declared parameters; empty for a destructured one. */
   params: string[];
+  /** Where each parameter's value is made, by its index less `THIS`; `UNDEFINED` where it is not. */
+  paramIds: ValueId[];
   code: Instruction[];
   guards: Guard[];
   returns: Guarded[];

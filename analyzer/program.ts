@@ -83,14 +83,12 @@ export class Program {
   }
 
   /** The instructions of one kind, in all code or in what lifelines run. */
-  *instructions<Op extends Operation['op']>(
-    op: Op,
-    where: 'anywhere' | 'on lifelines',
-  ): Generator<[Site, InstructionOf<Op>]> {
+  instructions<Op extends Operation['op']>(op: Op, where: 'anywhere' | 'on lifelines'): [Site, InstructionOf<Op>][] {
+    const found: [Site, InstructionOf<Op>][] = [];
     for (const frame of this.linked.linker.frames)
       if (where === 'anywhere' || this.reach.isOnALifeline(frame))
-        for (const [id, made] of frame.fn.code.entries())
-          if (made.op === op) yield [{ frame, id }, made as InstructionOf<Op>];
+        frame.fn.code.forEach((made, id) => made.op === op && found.push([{ frame, id }, made as InstructionOf<Op>]));
+    return found;
   }
 
   /** The values that an endpoint such as `1.maxOutputLength` names at a call, each with where it is written. */

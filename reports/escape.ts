@@ -6,6 +6,9 @@ const HIDDEN = /(?![\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 /** Nearly all text is this, and it is several times quicker to test for. */
 const PRINTABLE_ASCII = /^[ -~]*$/;
 
+/** JSON has the controls below these escaped already. */
+const PAST_ASCII = /[\x7f-\uffff]+/g;
+
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 const unitEscapes = (char: string): string =>
@@ -20,7 +23,7 @@ export const visibleLines = (text: string): string => text.split('\n').map(visib
 
 /** JSON that is safe on a terminal, and still parses to the same value. */
 export const visibleJson = (value: unknown, indent?: number): string =>
-  JSON.stringify(value, null, indent).replace(HIDDEN, (char) => (char === '\n' ? char : unitEscapes(char)));
+  JSON.stringify(value, null, indent).replace(PAST_ASCII, (text) => text.replace(HIDDEN, unitEscapes));
 
 /** For an element's content or a quoted attribute. */
 export const escapeHtml = (text: string): string =>

@@ -1,6 +1,7 @@
 /** What the middleware before a handler has done to the request: checked parts of it, or replaced them. */
 import type { Frame, Handler, Node } from '../link/graph.js';
 import { isPerRequest } from '../link/tokens.js';
+import { memoized } from '../memoized.js';
 import { follows } from './guards.js';
 import type { Guards } from './guards.js';
 import { accessOf, either } from './limits.js';
@@ -51,16 +52,22 @@ export class EarlierHandlers {
   }
 }
 
-export function framesOf({ frames }: Handler): Frame[] {
+/** The handler's own frames, and those that it hands the request on to. */
+export const framesOf = memoized(({ frames }: Handler): Frame[] => {
   const found = new Set(frames);
+  const seen = new Set(frames);
   for (let depth = 0, layer = frames; depth < MAX_CALL_DEPTH; depth++) {
-    layer = layer
-      .flatMap(({ callees }) => callees.map(({ callee }) => callee))
-      .filter((frame) => !found.has(frame) && (frames.some((own) => frame.isInside(own)) || takesRequest(frame)));
-    for (const frame of layer) found.add(frame);
+    const next: Frame[] = [];
+    for (const { callees } of layer)
+      for (const { callee } of callees) {
+        if (seen.has(callee)) continue;
+        seen.add(callee);
+        if (frames.some((own) => callee.isInside(own)) || takesRequest(callee)) next.push(callee);
+      }
+    for (const frame of (layer = next)) found.add(frame);
   }
   return [...found];
-}
+}, new WeakMap());
 
 export const isRequest = ({ tokens }: Node): boolean => tokens.some(isPerRequest);
 
@@ -71,15 +78,17 @@ const takesRequest = (frame: Frame): boolean =>
 const aboutRequest = (facts: Facts, request: Node): Facts =>
   facts?.filter(({ root }) => isRequest(root)).map((fact) => ({ ...fact, root: request }));
 
-function storesOnRequest(frame: Frame): string[][] {
-  return frame.fn.code.flatMap((made) => {
-    if (made.op !== 'store') return [];
-    const { root, fields } = accessOf(frame.node(made.object));
-    // What is stored deeper than this is not tracked, and a conditional store leaves the old value on other paths.
-    const isTracked = isRequest(frame.node(made.object)) && isRequest(root);
-    return isTracked && !isDefault(frame, made.guard, made.key) ? [[...fields, made.key]] : [];
-  });
-}
+const storesOnRequest = memoized(
+  (frame: Frame): string[][] =>
+    frame.fn.code.flatMap((made) => {
+      if (made.op !== 'store') return [];
+      const { root, fields } = accessOf(frame.node(made.object));
+      // What is stored deeper than this is not tracked, and a conditional store leaves the old value on other paths.
+      const isTracked = isRequest(frame.node(made.object)) && isRequest(root);
+      return isTracked && !isDefault(frame, made.guard, made.key) ? [[...fields, made.key]] : [];
+    }),
+  new WeakMap(),
+);
 
 /** `if (!req.query.page) req.query.page = 1` */
 function isDefault(frame: Frame, guard: number, key: string): boolean {

@@ -209,13 +209,13 @@ export class Folder {
     return this.foldStores(keys.length > 0 && stores.length > 0 ? stores : this.fields(base, key), context);
   }
 
-  private foldStores(stores: Store[], context?: Context): Constant[] {
+  private foldStores(stores: readonly Store[], context?: Context): Constant[] {
     const found = this.affordable(stores).flatMap(({ value }) => this.fold(value, context));
     return found.length > 0 ? found : [UNKNOWN];
   }
 
   /** All of them, or none if the budget is too small for that. */
-  private affordable<T>(items: T[]): T[] {
+  private affordable<T>(items: readonly T[]): readonly T[] {
     if (items.length <= this.stepsLeft) return items;
     this.stepsLeft = -1;
     return [];

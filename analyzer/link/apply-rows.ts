@@ -1,5 +1,7 @@
 import { InputError } from '../errors.js';
 import { ELEMENT } from '../ir.js';
+import { appended, NONE } from '../lists.js';
+import { memoized } from '../memoized.js';
 import { CALL } from '../models/catalogue.js';
 import type { Api } from '../models/catalogue.js';
 import type { Row } from '../models/row.js';
@@ -29,23 +31,23 @@ export function applyRows(linker: Linker, call: Call, api: Api, callee?: Library
     const endpoints = new Endpoints(linker, call, row, result);
     // A call may have several routers as its receiver, and registers with each; its flows are the same for all.
     if (!call.rows.includes(row)) {
-      call.rows.push(row);
-      for (const flow of row.flows ?? []) applyFlow(linker, call, row, flow, endpoints, callee);
-      for (const node of row.stored?.flatMap((endpoint) => endpoints.write(endpoint)) ?? [])
+      call.rows = appended(call.rows, row);
+      for (const flow of row.flows ?? NONE) applyFlow(linker, call, row, flow, endpoints, callee);
+      for (const node of row.stored?.flatMap((endpoint) => endpoints.write(endpoint)) ?? NONE)
         linker.heap.feed(node, { kind: 'stored', call });
-      for (const node of row.receives?.flatMap((endpoint) => endpoints.write(endpoint)) ?? [])
+      for (const node of row.receives?.flatMap((endpoint) => endpoints.write(endpoint)) ?? NONE)
         linker.heap.feed(node, { kind: 'load', from: call.result, key: ELEMENT, site: call });
     }
     if (row.registers) register(linker, { call, row, api, callee, result }, row.registers, endpoints);
   }
 }
 
-export function parseFlow(flow: string): { from: string; derives: boolean; to?: string } {
+export const parseFlow = memoized((flow: string): { from: string; derives: boolean; to?: string } => {
   const [from = '', arrow, to, extra] = flow.trim().split(/\s+/);
   if ((arrow !== undefined && arrow !== '->' && arrow !== '~>') || Boolean(arrow) !== Boolean(to) || extra)
     throw new InputError(`"${flow}" is no flow: write "0 -> result" or "0 ~> result"`);
   return { from, derives: arrow === '~>', to };
-}
+});
 
 function applyFlow(linker: Linker, call: Call, row: Row, flow: string, ends: Endpoints, callee?: LibraryToken): void {
   const { heap, catalogue, libraries } = linker;

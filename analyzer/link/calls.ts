@@ -1,11 +1,12 @@
 import { THIS } from '../ir.js';
 import type { InstructionOf, ValueId } from '../ir.js';
+import { appended, NONE } from '../lists.js';
 import type { Api } from '../models/catalogue.js';
 import type { ApiPath } from '../models/row.js';
 import { LoaderToken } from './addons.js';
 import { applyRows } from './apply-rows.js';
-import { ROOM } from './graph.js';
-import type { Call, Frame, Invocation, Node, Request, Site, Slot } from './graph.js';
+import { invocationOf, ROOM } from './graph.js';
+import type { Call, Frame, Node, Request, Site, Slot } from './graph.js';
 import type { Linker } from './linker.js';
 import { BoundToken, CallbackToken, FunctionToken, LibraryToken, ObjectToken } from './tokens.js';
 import type { Token } from './tokens.js';
@@ -38,9 +39,9 @@ export class Calls {
       written,
       isNew: made.isNew ?? false,
       result,
-      targets: [],
-      apis: [],
-      rows: [],
+      targets: NONE,
+      apis: NONE,
+      rows: NONE,
     };
     const { receiver, name, args } = call;
     if (!receiver || (name !== 'call' && name !== 'apply' && name !== 'bind')) return this.resolve(call);
@@ -79,9 +80,10 @@ export class Calls {
 
   /** Makes the call one of a library function, reached through `callee` unless it is known by name alone. */
   callLibrary(call: Call, api: Api, callee?: LibraryToken): void {
-    if (callee) for (const known of api.lineage) this.watchers.get(known)?.forEach((watcher) => watcher(call, callee));
+    if (callee && this.watchers.size > 0)
+      for (const known of api.lineage) this.watchers.get(known)?.forEach((watcher) => watcher(call, callee));
     if (call.apis.includes(api) && !api.rows.some((row) => row.registers)) return;
-    if (!call.apis.includes(api)) call.apis.push(api);
+    if (!call.apis.includes(api)) call.apis = appended(call.apis, api);
     applyRows(this.linker, call, api, callee);
   }
 
@@ -93,31 +95,33 @@ export class Calls {
 
   gatherArguments(array: Node, from: number): void {
     this.linker.heap.make(array, new ObjectToken('array', array));
-    array.frame.rests.push({ array, from, filled: from });
+    array.frame.rests = appended(array.frame.rests, { array, from, filled: from });
     for (const { args } of array.frame.callers) this.fillRests(array.frame, args.length);
   }
 
   private resolve(call: Call): void {
-    const { heap, catalogue, imports } = this.linker;
     call.result.call = call;
-    call.frame.calls.push(call);
+    call.frame.calls = appended(call.frame.calls, call);
     this.all.push(call);
-    const helper = catalogue.helper(call.name) ?? catalogue.helper(call.name.replace(/\$?\d+$/, ''));
+    const helper = this.linker.catalogue.helper(call.name);
     if (helper) return this.callLibrary(call, helper);
     this.fresh.push(call);
+    this.linker.heap.watch(call.callee, (token) => this.callToken(call, token));
+  }
+
+  private callToken(call: Call, token: Token): void {
+    const { heap, imports } = this.linker;
     const { args, receiver, result, isNew } = call;
-    const request: Request = { call, args, receiver, result, isNew, timing: 'now' };
-    heap.watch(call.callee, (token) => {
-      if (token instanceof LibraryToken) this.callLibrary(call, token.api, token);
-      else if (token instanceof LoaderToken || (imports.followed.size > 0 && isOfAStore(token)))
-        heap.add(result, token.derived);
-      else if (token instanceof BoundToken && token.args.length === 0)
-        heap.watch(
-          token.target,
-          (target) => target instanceof LibraryToken && this.callLibrary(call, target.api, target),
-        );
-      if (!this.isModelledInstead(call, token)) this.invoke(token, request);
-    });
+    if (token instanceof LibraryToken) this.callLibrary(call, token.api, token);
+    else if (token instanceof LoaderToken || (imports.followed.size > 0 && isOfAStore(token)))
+      heap.add(result, token.derived);
+    else if (token instanceof BoundToken && token.args.length === 0)
+      heap.watch(
+        token.target,
+        (target) => target instanceof LibraryToken && this.callLibrary(call, target.api, target),
+      );
+    if (!this.isModelledInstead(call, token))
+      this.invoke(token, { call, args, receiver, result, isNew, timing: 'now' });
   }
 
   /** Rows know better than a dependency's code. A library's token always gets to a call before its functions do. */
@@ -133,11 +137,9 @@ export class Calls {
     const { heap } = this.linker;
     const { call, args, receiver, result, handler } = request;
     const callee = this.linker.frameOf(closure, call);
-    const invocation: Invocation = { ...request, callee };
-    callee.callers.push(invocation);
-    if (handler) handler.frames.push(callee);
-    else call?.frame.callees.push(invocation);
-    if (call && result === call.result) call.targets.push(invocation);
+    const invocation = invocationOf(request, callee);
+    handler?.frames.push(callee);
+    if (call && result === call.result) call.targets = appended(call.targets, invocation);
 
     // `routes.forEach((route) => …)` has one caller, and mixes nothing.
     if (request.row?.iterates && callee.parent === call?.frame) callee.param(0).room = ROOM.table;

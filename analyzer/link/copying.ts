@@ -26,25 +26,27 @@ const costs = new WeakMap<FunctionIr, number>();
  */
 export function copyCost(module: ModuleIr, fn: FunctionIr): number {
   let cost = costs.get(fn);
-  if (cost === undefined) {
-    const size = sizeOf(module, fn);
-    // Middleware calls `next`, but that is the framework's function and the same for every caller.
-    const params = idsWhere(fn, (id) => {
-      const made = at(fn.code, id);
-      return made.op === 'rest' || (made.op === 'param' && made.index >= 0 && !/^(?:req|res|next)$/.test(made.name));
-    });
-    const returnsClosure = fn.returns.some(({ value }) => at(fn.code, value).op === 'function');
-    const isGeneric =
-      size <= MAX_INSTRUCTIONS &&
-      params.size > 0 &&
-      (returnsClosure ||
-        fn.params.some((name) => CALLBACK_NAME.test(name)) ||
-        takesARoute(fn) ||
-        compilesRegex(module, fn) ||
-        handles(module, fn, params));
-    costs.set(fn, (cost = (isGeneric && !fn.isClass) || (size <= MAX_INSTRUCTIONS && makesRouter(fn)) ? size : 0));
-  }
+  if (cost === undefined) costs.set(fn, (cost = costOf(module, fn)));
   return cost;
+}
+
+function costOf(module: ModuleIr, fn: FunctionIr): number {
+  const size = sizeOf(module, fn);
+  if (size > MAX_INSTRUCTIONS) return 0;
+  // Middleware calls `next`, but that is the framework's function and the same for every caller.
+  const params = idsWhere(fn, (id) => {
+    const made = at(fn.code, id);
+    return made.op === 'rest' || (made.op === 'param' && made.index >= 0 && !/^(?:req|res|next)$/.test(made.name));
+  });
+  const isGeneric =
+    !fn.isClass &&
+    params.size > 0 &&
+    (fn.returns.some(({ value }) => at(fn.code, value).op === 'function') ||
+      fn.params.some((name) => CALLBACK_NAME.test(name)) ||
+      takesARoute(fn) ||
+      compilesRegex(module, fn) ||
+      handles(module, fn, params));
+  return isGeneric || makesRouter(fn) ? size : 0;
 }
 
 function sizeOf(module: ModuleIr, fn: FunctionIr): number {
@@ -110,5 +112,8 @@ function handles(module: ModuleIr, fn: FunctionIr, given: Set<ValueId>): boolean
   return found || fn.returns.some(({ value }) => given.has(value));
 }
 
-const idsWhere = (fn: FunctionIr, test: (id: ValueId) => boolean): Set<ValueId> =>
-  new Set([...fn.code.keys()].filter(test));
+function idsWhere({ code }: FunctionIr, test: (id: ValueId) => boolean): Set<ValueId> {
+  const ids = new Set<ValueId>();
+  for (let id = 0; id < code.length; id++) if (test(id)) ids.add(id);
+  return ids;
+}

@@ -1,5 +1,6 @@
 import { InputError } from '../errors.js';
 import { ELEMENT, THIS } from '../ir.js';
+import { memoized } from '../memoized.js';
 import type { Endpoint, Row } from '../models/row.js';
 import { ROOM } from './graph.js';
 import type { Call, Node, Request } from './graph.js';
@@ -13,26 +14,26 @@ const STEP = /\.\.\.|\.(?:[\w$-]|\\\.)+|\[\d*\.?\]|\{\}|<\d+>|\((?:\d*|this)\)/g
 /** Callbacks get this many parameters at most. */
 const CALLBACK_WIDTH = 5;
 
-const parsed = new Map<Endpoint, string[]>();
-
 /** `0.routes[]` gives `['0', '.routes', '[]']`. */
-export function parseEndpoint(endpoint: Endpoint): string[] {
-  let steps = parsed.get(endpoint);
-  if (!steps) {
-    const base = BASE.exec(endpoint)?.[0] ?? '';
-    steps = [base, ...(endpoint.slice(base.length).match(STEP) ?? [])];
-    if (!base || steps.join('') !== endpoint)
-      throw new InputError(`"${endpoint}" names no value of a call: write it like "0", "this", "result" or "1(0)"`);
-    parsed.set(endpoint, (steps = steps.map((step) => step.replaceAll('\\', ''))));
-  }
-  return steps;
-}
+export const parseEndpoint = memoized((endpoint: Endpoint): readonly string[] => {
+  const base = BASE.exec(endpoint)?.[0] ?? '';
+  const steps = [base, ...(endpoint.slice(base.length).match(STEP) ?? [])];
+  if (!base || steps.join('') !== endpoint)
+    throw new InputError(`"${endpoint}" names no value of a call: write it like "0", "this", "result" or "1(0)"`);
+  return steps.map((step) => step.replaceAll('\\', ''));
+});
 
 /** The values that an endpoint's base names at a call. */
 export function basesAt(call: Call, base: string, args = call.args): Node[] {
   if (base === '*' || base.endsWith('+')) return args.slice(Number.parseInt(base) || 0);
   const node =
-    { this: call.receiver, callee: call.callee, result: call.result, last: args.at(-1) }[base] ?? args[Number(base)];
+    base === 'this'
+      ? call.receiver
+      : base === 'result'
+        ? call.result
+        : base === 'callee'
+          ? call.callee
+          : args.at(base === 'last' ? -1 : Number(base));
   return node ? [node] : [];
 }
 
@@ -43,8 +44,8 @@ export function literalOf(node: Node | undefined): string | undefined {
     return node.frame.enclosing(made.depth).node(made.cell).inflows
       ? undefined
       : literalOf(node.frame.enclosing(1).node(made.value));
-  const [only, another] = node?.param === undefined ? [] : node.frame.callers;
-  const given = only && !another ? only.args[node?.param ?? 0] : undefined;
+  const given =
+    node?.param !== undefined && node.frame.callers.length === 1 ? node.frame.callers[0]?.args[node.param] : undefined;
   // Only a copy is sure never to get another caller.
   if (given?.instruction?.op === 'const' && node?.frame.closure?.frames.get(undefined) !== node?.frame)
     return literalOf(given);
@@ -62,7 +63,7 @@ interface Position {
 
 /** Gives the nodes that one row's endpoints name at one call, making them as needed. */
 export class Endpoints {
-  private readonly bases = new Map<Node, Position>();
+  private bases?: Map<Node, Position>;
 
   constructor(
     private readonly linker: Linker,
@@ -73,17 +74,18 @@ export class Endpoints {
   ) {}
 
   read(endpoint: Endpoint, args = this.call.args): Node[] {
-    const [base = '', ...steps] = parseEndpoint(endpoint);
-    return this.walk(base, steps, args).map(({ node }) => node);
+    const steps = parseEndpoint(endpoint);
+    if (steps.length === 1) return basesAt(this.call, endpoint, args);
+    return this.walk(steps, args).map(({ node }) => node);
   }
 
   /** The nodes to feed so that data ends up at the endpoint. */
   write(endpoint: Endpoint): Node[] {
     const { heap } = this.linker;
-    const [base = '', ...steps] = parseEndpoint(endpoint);
-    const last = steps.at(-1);
-    if (last === undefined || last.startsWith('(')) return this.read(endpoint);
-    return this.walk(base, steps.slice(0, -1), this.call.args).map((position) => {
+    const steps = parseEndpoint(endpoint);
+    const last = steps.at(-1) ?? '';
+    if (steps.length === 1 || last.startsWith('(')) return this.read(endpoint);
+    return this.walk(steps.slice(0, -1), this.call.args).map((position) => {
       const value = heap.synthetic(this.call);
       const holder = this.holderAt(position);
       if (last === '...') heap.spread(holder, { source: value, except: [], site: this.call });
@@ -92,10 +94,12 @@ export class Endpoints {
     });
   }
 
-  private walk(base: string, steps: string[], args: Node[]): Position[] {
+  private walk(path: readonly string[], args: Node[]): Position[] {
+    const [base, steps] = [path[0] ?? '', path.slice(1)];
+    const bases = (this.bases ??= new Map<Node, Position>());
     return basesAt(this.call, base, args).map((node) => {
-      let start = this.bases.get(node);
-      if (!start) this.bases.set(node, (start = { node, isProvided: base === 'result' }));
+      let start = bases.get(node);
+      if (!start) bases.set(node, (start = { node, isProvided: base === 'result' }));
       return steps.reduce((position: Position, step) => {
         let next = (position.next ??= new Map()).get(step);
         if (!next) position.next.set(step, (next = this.take(position, step)));

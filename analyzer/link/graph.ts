@@ -1,6 +1,7 @@
 /** What linking makes of the IR: a graph of values that the search for input walks backward. */
-import { at, THIS } from '../ir.js';
+import { at, THIS, UNDEFINED } from '../ir.js';
 import type { FunctionIr, GuardId, Instruction, InstructionOf, ValueId } from '../ir.js';
+import { appended, NONE } from '../lists.js';
 import type { Api } from '../models/catalogue.js';
 import type { BodyLimit, Registers, Row } from '../models/row.js';
 import type { SourceModule } from '../project/modules.js';
@@ -32,21 +33,21 @@ export const ROOM = { usual: 16, table: 256 };
 
 /** Holds the tokens that can be in one place. */
 export class Slot {
-  tokens: Token[] = [];
+  tokens: readonly Token[] = NONE;
   room = ROOM.usual;
   /** How many of the tokens take up that room; functions and regexes have their own. */
   objects = 0;
   /** How many of the tokens the targets and watchers have had. */
   sent = 0;
-  targets?: Slot[];
-  watchers?: ((token: Token) => void)[];
+  targets: readonly Slot[] = NONE;
+  watchers: readonly ((token: Token) => void)[] = NONE;
   /** Set when it has run out of room. It keeps the tokens that came first, by the shortest ways, and takes no more. */
   isVague = false;
 }
 
 /** A value of a frame: an instruction's, a parameter's, or one that a model row made at a call. */
 export class Node extends Slot {
-  inflows?: Inflow[];
+  inflows?: readonly Inflow[];
   /** The object that is made here. */
   made?: Token;
   /** The call whose result this is. */
@@ -57,28 +58,30 @@ export class Node extends Slot {
     readonly frame: Frame,
     /** The instruction that makes it, or that it stands beside. */
     readonly id: ValueId,
-    readonly isSynthetic = false,
+    /** None for a synthetic node. */
+    readonly instruction: Instruction | undefined,
   ) {
     super();
   }
 
-  get instruction(): Instruction | undefined {
-    return this.isSynthetic ? undefined : instructionAt(this);
+  get isSynthetic(): boolean {
+    return this.instruction === undefined;
   }
 }
 
 /** A function in one context. Most have one frame; wrappers and the closures in them have one for each use. */
 export class Frame {
   readonly fn: FunctionIr;
-  readonly calls: Call[] = [];
-  readonly callers: Invocation[] = [];
+  readonly parent: Frame | undefined;
+  calls: readonly Call[] = NONE;
+  callers: readonly Invocation[] = NONE;
   /** The invocations that its own calls make. */
-  readonly callees: Invocation[] = [];
+  callees: readonly Invocation[] = NONE;
   readonly returned = new Slot();
   /** The arrays that gather its arguments: rest parameters and `arguments`. */
-  readonly rests: { array: Node; from: number; filled: number }[] = [];
-  private readonly nodes: (Node | undefined)[] = [];
-  private readonly params: (Node | undefined)[] = [];
+  rests: readonly { array: Node; from: number; filled: number }[] = NONE;
+  private readonly nodes: (Node | undefined)[];
+  private readonly params: (Node | undefined)[];
 
   constructor(
     readonly module: SourceModule,
@@ -88,17 +91,17 @@ export class Frame {
     readonly copyDepth = 0,
   ) {
     this.fn = at(module.ir.functions, functionId);
-  }
-
-  get parent(): Frame | undefined {
-    return this.closure?.site.frame;
+    this.parent = closure?.site.frame;
+    this.nodes = new Array<Node | undefined>(this.fn.code.length);
+    this.params = new Array<Node | undefined>(this.fn.paramIds.length);
   }
 
   node(id: ValueId): Node {
     let node = this.nodes[id];
     if (!node) {
       const instruction = at(this.fn.code, id);
-      node = this.nodes[id] = instruction.op === 'param' ? this.param(instruction.index) : new Node(this, id);
+      node = this.nodes[id] =
+        instruction.op === 'param' ? this.param(instruction.index) : new Node(this, id, instruction);
     }
     return node;
   }
@@ -106,8 +109,8 @@ export class Frame {
   param(index: number): Node {
     let node = this.params[index - THIS];
     if (!node) {
-      const id = this.fn.code.findIndex((made) => made.op === 'param' && made.index === index);
-      node = this.params[index - THIS] = new Node(this, Math.max(id, 0), id < 0);
+      const id = this.fn.paramIds[index - THIS] ?? UNDEFINED;
+      node = this.params[index - THIS] = new Node(this, id, id === UNDEFINED ? undefined : at(this.fn.code, id));
       node.param = index;
     }
     return node;
@@ -136,10 +139,10 @@ export interface Call extends Site {
   isNew: boolean;
   result: Node;
   /** The scanned functions that it calls itself; callbacks are not among them. */
-  targets: Invocation[];
+  targets: readonly Invocation[];
   /** The library functions that it calls. */
-  apis: Api[];
-  rows: Row[];
+  apis: readonly Api[];
+  rows: readonly Row[];
 }
 
 export type Timing = 'now' | 'later' | 'pool';
@@ -163,6 +166,15 @@ export interface Request {
 
 export interface Invocation extends Request {
   callee: Frame;
+}
+
+/** Ties a function to what calls it. Every invocation is made here, of one shape, since the search reads millions. */
+export function invocationOf(request: Request, callee: Frame): Invocation {
+  const { call, args, receiver, result, isNew, timing, row, guessed, handler } = request;
+  const invocation = { call, args, receiver, result, isNew, timing, row, guessed, handler, callee };
+  callee.callers = appended(callee.callers, invocation);
+  if (call && !handler) call.frame.callees = appended(call.frame.callees, invocation);
+  return invocation;
 }
 
 /** Some handlers, handed to a framework: by a call, a decorator, a file's place or an export. */

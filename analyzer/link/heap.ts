@@ -1,4 +1,5 @@
-import { ELEMENT, KEY } from '../ir.js';
+import { at, ELEMENT, KEY } from '../ir.js';
+import { appended } from '../lists.js';
 import { Node, ROOM, Slot } from './graph.js';
 import type { Inflow, Site } from './graph.js';
 import { keysOverlap } from './keys.js';
@@ -63,18 +64,22 @@ export class Heap {
     if (token instanceof ForeignToken && !token.isModule && tokens.filter(isForeign).length >= MAX_FOREIGN) return;
     const room = extraRoomFor(token);
     if (room > 0 ? tokens.length >= room : ++slot.objects > slot.room) slot.isVague = true;
-    else if (tokens.push(token) === slot.sent + 1) this.pending.push(slot);
+    else {
+      slot.tokens =
+        tokens.length === 0 ? token.alone : tokens.length === 1 ? [at(tokens, 0), token] : appended(tokens, token);
+      if (slot.tokens.length === slot.sent + 1) this.pending.push(slot);
+    }
   }
 
   flow(from: Slot, to: Slot): void {
     if (from === to) return;
-    (from.targets ??= []).push(to);
+    from.targets = appended(from.targets, to);
     for (let index = 0; index < from.sent; index++) this.add(to, from.tokens[index] as Token);
   }
 
   /** Calls back once for each token that the slot has, or ever gets. */
   watch(slot: Slot, watcher: (token: Token) => void): void {
-    (slot.watchers ??= []).push(watcher);
+    slot.watchers = appended(slot.watchers, watcher);
     for (let index = 0, { sent } = slot; index < sent; index++) watcher(slot.tokens[index] as Token);
   }
 
@@ -100,11 +105,11 @@ export class Heap {
 
   /** A value that no instruction makes, such as an argument that a library passes to a callback. */
   synthetic({ frame, id }: Site): Node {
-    return new Node(frame, id, true);
+    return new Node(frame, id, undefined);
   }
 
   feed(node: Node, inflow: Inflow): void {
-    (node.inflows ??= []).push(inflow);
+    node.inflows = appended(node.inflows, inflow);
     if (inflow.kind === 'copy') this.flow(inflow.from, node);
     else if (inflow.kind === 'load') this.load(inflow.from, inflow.key, node);
   }
@@ -174,10 +179,12 @@ export class Heap {
     if (key === 'prototype' && token instanceof FunctionToken) return this.field(token, key);
     (token.lookups ??= new Map()).set(key, (result = new Slot()));
     if (key === ELEMENT) result.room = ROOM.table;
-    for (const name of key === ELEMENT ? token.fields.keys() : [key, ELEMENT, COMPUTED_MEMBER]) {
-      const field = token.fields.get(name);
-      if (field && sees(token, key, name)) this.flow(field, result);
-    }
+    const { fields } = token;
+    if (fields.size > 0)
+      for (const name of key === ELEMENT ? fields.keys() : [key, ELEMENT, COMPUTED_MEMBER]) {
+        const field = fields.get(name);
+        if (field && sees(token, key, name)) this.flow(field, result);
+      }
     const member = this.libraryMember(token, key);
     if (member) this.add(result, member);
     // Later, when it is known whether the token has a method of its own that hides the inherited one.
@@ -220,19 +227,20 @@ export class Heap {
   private field(token: Token, key: string): Slot {
     let field = token.fields.get(key);
     if (field) return field;
-    token.fields.set(key, (field = new Slot()));
+    token.addField(key, (field = new Slot()));
     if (key === ELEMENT && token instanceof ObjectToken && token.kind === 'array') field.room = ROOM.table;
     if (key === 'prototype' && token instanceof FunctionToken) {
       const prototype = new ObjectToken('prototype', token.site, token);
       this.add(field, prototype);
       this.add(this.field(prototype, 'constructor'), token);
     }
-    const lookups = key === ELEMENT || key === COMPUTED_MEMBER ? (token.lookups?.keys() ?? []) : [key, ELEMENT];
-    for (const name of lookups) {
-      const result = token.lookups?.get(name);
-      if (result && sees(token, name, key)) this.flow(field, result);
-    }
-    for (const watcher of token.fieldWatchers?.slice() ?? []) watcher(key, field);
+    const { lookups, fieldWatchers } = token;
+    if (lookups)
+      for (const name of key === ELEMENT || key === COMPUTED_MEMBER ? lookups.keys() : [key, ELEMENT]) {
+        const result = lookups.get(name);
+        if (result && sees(token, name, key)) this.flow(field, result);
+      }
+    if (fieldWatchers) for (const watcher of fieldWatchers.slice()) watcher(key, field);
     return field;
   }
 
@@ -240,7 +248,7 @@ export class Heap {
     while (slot.sent < slot.tokens.length) {
       const token = slot.tokens[slot.sent++] as Token;
       // Those added meanwhile are given this token as they join.
-      const { targets = [], watchers = [] } = slot;
+      const { targets, watchers } = slot;
       const watching = watchers.length;
       for (const target of targets) this.add(target, token);
       for (let index = 0; index < watching; index++) watchers[index]?.(token);

@@ -34,8 +34,9 @@ export function link(
   const linker = new Linker(project, unit, catalogue);
   linker.imports.followed = followed;
   const exports = new Exports(linker);
+  const entries = new Set(unit.entries);
   for (const path of unit.roots)
-    if (unit.entries.includes(path) || !isForBrowsers(project.modules.load(path))) linker.imports.load(path);
+    if (entries.has(path) || !isForBrowsers(project.modules.load(path))) linker.imports.load(path);
   const fallbacks = new Fallbacks(linker);
   const discoveries = frameworks.flatMap(({ discover }) => (discover ? [discover(linker)] : []));
   const publish = (): void => {

@@ -30,8 +30,7 @@ export class Libraries {
 
   /** A value of a type, given by a call of `callee`. */
   tokenFor(type: Api, callee?: LibraryToken, call?: Call): LibraryToken {
-    const lastsOneRequest = type.rows.some((row) => row.perRequest);
-    return lastsOneRequest
+    return type.isPerRequest
       ? this.sharedToken(type.parent ? (type.base ?? type) : type)
       : new LibraryToken(type, callee, call);
   }
@@ -50,8 +49,8 @@ export class Libraries {
     if (token instanceof LoaderToken) return token;
     if (token instanceof ForeignToken) return key === 'default' ? token : token.derived;
     if (!(token instanceof LibraryToken)) return undefined;
-    let member = token.members.get(key);
-    if (!member) token.members.set(key, (member = this.newMember(token, key)));
+    let member = token.members?.get(key);
+    if (!member) (token.members ??= new Map()).set(key, (member = this.newMember(token, key)));
     return member;
   }
 
@@ -62,10 +61,8 @@ export class Libraries {
       return isPerRequest(token) && key !== ELEMENT ? new StateToken() : this.foreign(token.api.library).derived;
     // `req.res` and `res.req` must come back to the same tokens, or following them would never end.
     const alias = api.base && !api.base.parent && api.children.size === 0 ? api.base : undefined;
-    if (alias && (!alias.module.includes('#') || alias.rows.some((row) => row.perRequest)))
-      return this.sharedToken(alias);
-    const again = [...token.ancestry()].find((ancestor) => ancestor.api === api);
-    if (again) return again;
+    if (alias && (!alias.module.includes('#') || alias.isPerRequest)) return this.sharedToken(alias);
+    for (let again: LibraryToken | undefined = token; again; again = again.parent) if (again.api === api) return again;
     return isPerRequest(token) && api.rows.some((row) => row.input) ? new StateToken() : new LibraryToken(api, token);
   }
 }

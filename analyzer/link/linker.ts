@@ -77,8 +77,9 @@ export class Linker {
 
   private affordCopy({ fn, site: { frame } }: FunctionToken, site: Site): boolean {
     const cost = copyCost(frame.module.ir, fn);
+    if (cost === 0) return false;
     const made = this.copiesAt.get(site) ?? 0;
-    if (cost === 0 || cost > this.copyBudget || made >= MAX_COPIES_AT_A_CALL) return false;
+    if (cost > this.copyBudget || made >= MAX_COPIES_AT_A_CALL) return false;
     // Neither recursion nor a table of functions has one caller for a copy to keep apart.
     const call = instructionAt(site);
     if (
@@ -152,7 +153,7 @@ export class Linker {
     const [object, value] = [frame.node(made.object), frame.node(made.value)];
     if (value.made instanceof FunctionToken) value.made.home ??= object;
     const index = made.index === undefined ? undefined : frame.node(made.index);
-    this.heap.store(object, { key: made.key, value, index, site });
+    this.heap.store(object, { key: made.key, value, index, holder: object, site });
   }
 
   private makeListed<T extends FunctionToken | RegexToken>(node: Node, token: T, list: T[]): void {
@@ -175,5 +176,10 @@ export class Linker {
 }
 
 /** A callee is loaded before its arguments, which are few, so its call is not far behind. */
-const isCalled = ({ code }: FunctionIr, id: number): boolean =>
-  code.slice(id + 1, id + 40).some((made) => made.op === 'call' && made.callee === id);
+function isCalled({ code }: FunctionIr, id: number): boolean {
+  for (let next = id + 1; next < Math.min(id + 40, code.length); next++) {
+    const made = at(code, next);
+    if (made.op === 'call' && made.callee === id) return true;
+  }
+  return false;
+}

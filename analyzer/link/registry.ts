@@ -1,5 +1,6 @@
 import { ELEMENT, THIS } from '../ir.js';
 import type { ApiPath, Registers } from '../models/row.js';
+import { invocationOf } from './graph.js';
 import type { Frame, Handler, Node, Registration, Slot } from './graph.js';
 import { keysOverlap } from './keys.js';
 import type { Heap } from './heap.js';
@@ -83,7 +84,7 @@ export class Registry {
   adopt(registration: Registration, frame: Frame): Handler {
     const handler: Handler = { registration, token: frame.closure ?? new Token(), frames: [frame] };
     registration.handlers.push(handler);
-    frame.callers.push({ callee: frame, args: [], timing: 'later', handler });
+    invocationOf({ args: [], timing: 'later', handler }, frame);
     return handler;
   }
 

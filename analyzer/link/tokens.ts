@@ -1,6 +1,7 @@
 /** The abstract values that linking tracks. Strings and numbers are not among them: those are folded on demand. */
 import { at } from '../ir.js';
 import type { FunctionIr } from '../ir.js';
+import { appended, NONE } from '../lists.js';
 import type { Api } from '../models/catalogue.js';
 import type { Call, Frame, Node, Site, Slot } from './graph.js';
 import { keysOverlap } from './keys.js';
@@ -22,12 +23,16 @@ export interface Spread {
   site: Site;
 }
 
+const NO_FIELDS: ReadonlyMap<string, Slot> = new Map();
+
 export class Token {
+  /** The tokens of every slot that holds only this one. */
+  readonly alone: readonly Token[] = [this];
   /** What has been stored under each key. */
-  readonly fields = new Map<string, Slot>();
+  fields = NO_FIELDS;
   /** What a load of each key gives, inherited and computed fields included. */
   lookups?: Map<string, Slot>;
-  readonly stores: Store[] = [];
+  stores: readonly Store[] = NONE;
   spreads?: Spread[];
   /** Its prototypes, and the objects spread into it. */
   parents?: Slot;
@@ -37,13 +42,19 @@ export class Token {
   inherited?: string[];
   private byKey?: Map<string, Store[]>;
 
+  addField(key: string, field: Slot): void {
+    const fields = this.fields === NO_FIELDS ? new Map<string, Slot>() : (this.fields as Map<string, Slot>);
+    this.fields = fields.set(key, field);
+  }
+
   addStore(store: Store): void {
-    this.stores.push(store);
+    this.stores = appended(this.stores, store);
     this.byKey = undefined;
   }
 
   /** The stores that a load of `key` can see. */
   storesAt(key: string): readonly Store[] {
+    if (this.stores.length === 0) return NONE;
     let stores = this.byKey?.get(key);
     if (!stores)
       (this.byKey ??= new Map()).set(key, (stores = this.stores.filter((store) => keysOverlap(key, store.key))));
@@ -105,7 +116,7 @@ export class CallbackToken extends Token {
 
 /** A value of a library that the catalogue knows. */
 export class LibraryToken extends Token {
-  readonly members = new Map<string, Token>();
+  members?: Map<string, Token>;
 
   constructor(
     readonly api: Api,
@@ -148,4 +159,4 @@ export class ForeignToken extends Token {
 }
 
 export const isPerRequest = (token: Token): boolean =>
-  token instanceof StateToken || (token instanceof LibraryToken && token.api.rows.some((row) => row.perRequest));
+  token instanceof StateToken || (token instanceof LibraryToken && token.api.isPerRequest);

@@ -1,5 +1,6 @@
 /** What is assumed of a call that neither the scanned code nor a row explains. */
 import { BUILT_IN_MEMBERS } from './keys.js';
+import { NONE } from '../lists.js';
 import type { Row } from '../models/row.js';
 import type { Call, Node, Site } from './graph.js';
 import type { Linker } from './linker.js';
@@ -17,18 +18,27 @@ const TALKS_TO_A_STORE =
 const STORE_PACKAGE = /sql|mongo|redis|prisma|knex|orm\b|^pg|db\b|axios|fetch|got$|request|superagent|aws|cache/i;
 
 /** Calls the package's few functions of that name, when nothing is known of the receiver. */
-export function guessByName({ heap, calls, project }: Linker, call: Call): boolean {
+export function guessByName(linker: Linker, call: Call): boolean {
   const { name, receiver, args, result } = call;
   if (!receiver || receiver.tokens.length > 0 || BUILT_IN_MEMBERS.has(name)) return false;
   // `client.chat.completions.create(…)` is some library's, whatever else is called `create`.
   const holder = receiver.instruction?.op === 'load' ? receiver.frame.node(receiver.instruction.object) : undefined;
   if (holder?.instruction?.op === 'load' && TALKS_TO_A_STORE.test(name)) return false;
-  const stored = heap.storesByKey.get(name)?.flatMap(({ value }) => value.tokens) ?? [];
+  const namesakes = namesakesOf(linker, call);
+  for (const token of namesakes)
+    linker.calls.invoke(token, { call, args, receiver, result, timing: 'now', guessed: true });
+  return namesakes.length > 0;
+}
+
+/** None, if there are too many to choose among. */
+function namesakesOf({ heap, project }: Linker, call: Call): Token[] {
   const homeOf = ({ frame }: Site): string => project.installed.folderOf(frame.module.path);
-  const namesakes = new Set(stored.filter((one) => one instanceof FunctionToken && homeOf(one.site) === homeOf(call)));
-  if (namesakes.size === 0 || namesakes.size > MAX_NAMESAKES) return false;
-  for (const token of namesakes) calls.invoke(token, { call, args, receiver, result, timing: 'now', guessed: true });
-  return true;
+  const found: Token[] = [];
+  for (const { value } of heap.storesByKey.get(call.name) ?? NONE)
+    for (const token of value.tokens)
+      if (token instanceof FunctionToken && !found.includes(token) && homeOf(token.site) === homeOf(call))
+        if (found.push(token) > MAX_NAMESAKES) return [];
+  return found;
 }
 
 /** `async.map(…)` and `User.find(…)` have the names of array methods, and are a library's own. */
@@ -50,8 +60,7 @@ export function callUnknown(linker: Linker, call: Call): void {
   else if (!foreign?.isInert) heap.feed(answer, { kind: 'stored', call });
   heap.feed(call.result, { kind: 'copy', from: answer, site: call });
 
-  const [only, another] = call.args;
-  const wraps = only && !another && foreign && !foreign.isInert && !isMethodOfAValue(call);
+  const wraps = call.args.length === 1 && foreign && !foreign.isInert && !isMethodOfAValue(call);
   const callBack = (token: Token): void => {
     if (!isCallable(token)) return;
     // `asyncHandler(handler)`, `memoize(fn)`: what comes back stands for what went in.
@@ -62,7 +71,7 @@ export function callUnknown(linker: Linker, call: Call): void {
     if (isHandler && !wraps && foreign) linker.lastResorts.push(() => registerLoneHandler(linker, token, token));
   };
   for (const arg of call.args) {
-    heap.watch(arg, callBack);
+    if (arg.instruction?.op !== 'const') heap.watch(arg, callBack);
     // Callbacks also come in an options object that is written in place.
     if (arg.made instanceof ObjectToken) for (const { value } of arg.made.stores) if (value.made) callBackOption(value);
   }

@@ -35,7 +35,7 @@ export function computedField(b: Builder, expression: ts.Expression): Field {
 }
 
 export function loadField(b: Builder, object: ValueId, { key, index }: Field, node: ts.Node): ValueId {
-  return index === undefined ? b.load(object, key, node) : b.emit({ op: 'load', object, key, index }, node);
+  return index === undefined ? b.load(object, key, node) : b.loadAfresh(object, key, index, node);
 }
 
 export function storeField(b: Builder, object: ValueId, { key, index }: Field, value: ValueId, node: ts.Node): void {
@@ -43,11 +43,11 @@ export function storeField(b: Builder, object: ValueId, { key, index }: Field, v
   // `target[name] = source[name]` is the heart of every extend and mixin, and keeps the fields apart.
   if (index !== undefined && made.op === 'load' && made.index === index)
     b.emit({ op: 'spread', object, source: made.object, except: [], isOneField: true }, node);
-  else b.emit({ op: 'store', object, key, value, index }, node);
+  else b.store(object, key, value, node, index);
 }
 
 export function assign(b: Builder, wrapped: Target, value: ValueId): void {
-  const target = ts.isExpression(wrapped) ? unwrap(wrapped) : wrapped;
+  const target = unwrap(wrapped);
   if (ts.isIdentifier(target)) b.variables.write(target.text, value, target);
   else if (ts.isPropertyAccessExpression(target) || ts.isElementAccessExpression(target)) {
     const object = lowerExpression(b, target.expression);

@@ -1,5 +1,5 @@
-import { ALWAYS, at, NO_LOOP, UNDEFINED } from '../ir.js';
-import type { FunctionIr, Guard, GuardId, Instruction, Operation, Primitive, ValueId } from '../ir.js';
+import { ALWAYS, at, NO_LOOP, THIS, UNDEFINED } from '../ir.js';
+import type { FunctionIr, Guard, Guarded, GuardId, Instruction, Operation, Primitive, ValueId } from '../ir.js';
 import type { BundleScope } from './bundles.js';
 import type { ts } from './typescript.js';
 import { Variables } from './variables.js';
@@ -11,6 +11,17 @@ export interface Unit {
   functions: FunctionIr[];
   spans: number[][];
   bundle?: BundleScope;
+}
+
+/** The stretch of source that an instruction stands for. */
+export type Focus = Pick<ts.Node, 'getStart' | 'end'>;
+
+export interface Callee {
+  name: string;
+  callee: ValueId;
+  receiver: ValueId | undefined;
+  /** The called name, where a finding sits. */
+  focus: Focus;
 }
 
 /** Where control flow splits. */
@@ -35,6 +46,9 @@ export interface JumpTarget {
   continues: Branch[];
 }
 
+const START: Instruction = { op: 'const', value: undefined, guard: ALWAYS, loop: NO_LOOP };
+const NO_CONDITION: Guard = { kind: 'always' };
+
 /** Collects one function's instructions, and keeps track of the conditions under which they run. */
 export class Builder {
   readonly id: number;
@@ -47,7 +61,7 @@ export class Builder {
   dead = false;
   /** The array that stands for what a generator yields. */
   yields?: ValueId;
-  private readonly spans: number[] = [];
+  private readonly spans = [0, 0];
 
   constructor(
     readonly unit: Unit,
@@ -55,19 +69,27 @@ export class Builder {
     readonly parent?: Builder,
     outerScope?: Scope,
   ) {
-    this.fn = { name, params: [], code: [], guards: [{ kind: 'always' }], returns: [], isClass: false, directives: [] };
+    this.fn = {
+      name,
+      params: [],
+      paramIds: [UNDEFINED],
+      code: [START],
+      guards: [NO_CONDITION],
+      returns: [],
+      isClass: false,
+      directives: [],
+    };
     this.id = unit.functions.push(this.fn) - 1;
     unit.spans.push(this.spans);
     this.variables = new Variables(this, outerScope);
-    this.emit({ op: 'const', value: undefined });
   }
 
-  emit(operation: Operation, node?: ts.Node): ValueId {
+  /** The commonest operations have methods of their own, which make each instruction whole and of one shape. */
+  emit(operation: Operation, node?: Focus): ValueId {
     const instruction = operation as Instruction;
     instruction.guard = this.guard;
     instruction.loop = this.loop;
-    this.spans.push(node?.getStart(this.unit.source) ?? 0, node?.end ?? 0);
-    return this.fn.code.push(instruction) - 1;
+    return this.add(instruction, node);
   }
 
   instruction(value: ValueId): Instruction {
@@ -75,15 +97,33 @@ export class Builder {
   }
 
   constant(value: Primitive, node?: ts.Node): ValueId {
-    return value === undefined ? UNDEFINED : this.emit({ op: 'const', value }, node);
+    return value === undefined ? UNDEFINED : this.add({ op: 'const', value, guard: this.guard, loop: this.loop }, node);
   }
 
   load(object: ValueId, key: string, node?: ts.Node): ValueId {
-    return this.variables.storedAt(object, key) ?? this.emit({ op: 'load', object, key }, node);
+    return this.variables.storedAt(object, key) ?? this.loadAfresh(object, key, undefined, node);
   }
 
-  store(object: ValueId, key: string, value: ValueId, node?: ts.Node): void {
-    this.emit({ op: 'store', object, key, value }, node);
+  loadAfresh(object: ValueId, key: string, index: ValueId | undefined, node?: ts.Node): ValueId {
+    return this.add({ op: 'load', object, key, index, guard: this.guard, loop: this.loop }, node);
+  }
+
+  store(object: ValueId, key: string, value: ValueId, node?: ts.Node, index?: ValueId): void {
+    this.add({ op: 'store', object, key, value, index, guard: this.guard, loop: this.loop }, node);
+  }
+
+  call({ name, callee, receiver, focus }: Callee, args: ValueId[], spreadAt?: number, isNew?: true): ValueId {
+    const { guard, loop } = this;
+    return this.add({ op: 'call', name, callee, receiver, args, spreadAt, isNew, guard, loop }, focus);
+  }
+
+  phi(inputs: Guarded[], node?: ts.Node): ValueId {
+    return this.add({ op: 'phi', inputs, guard: this.guard, loop: this.loop }, node);
+  }
+
+  param(index: number, name: string, node: ts.Node): ValueId {
+    const id = this.add({ op: 'param', index, name, guard: this.guard, loop: this.loop }, node);
+    return (this.fn.paramIds[index - THIS] = id);
   }
 
   assume(kind: 'truthy' | 'falsy' | 'returned', test: ValueId): void {
@@ -91,8 +131,9 @@ export class Builder {
   }
 
   finishWith(value: ValueId): void {
-    const results = this.yields === undefined ? [value] : [value, this.yields];
-    if (!this.dead) this.fn.returns.push(...results.map((result) => ({ value: result, guard: this.guard })));
+    const { fn, guard, yields } = this;
+    if (!this.dead) fn.returns.push({ value, guard });
+    if (!this.dead && yields !== undefined) fn.returns.push({ value: yields, guard });
     this.dead = true;
   }
 
@@ -123,11 +164,16 @@ export class Builder {
   join(fork: Fork, branches: Branch[]): void {
     this.rewind(fork);
     this.variables.merge(branches);
-    const [first, second] = branches;
+    const { 0: first, 1: second } = branches;
     if (!first) this.dead = true;
     else if (!second) this.guard = first.guard;
     else if (branches.every(({ guard }) => guard !== fork.guard))
       this.addGuard({ kind: 'either', parent: fork.guard, branches: branches.map(({ guard }) => guard) });
+  }
+
+  private add(instruction: Instruction, node?: Focus): ValueId {
+    this.spans.push(node?.getStart(this.unit.source) ?? 0, node?.end ?? 0);
+    return this.fn.code.push(instruction) - 1;
   }
 
   private addGuard(guard: Guard): void {

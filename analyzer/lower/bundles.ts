@@ -6,7 +6,7 @@ import { UNDEFINED } from '../ir.js';
 import type { ValueId } from '../ir.js';
 import type { Builder } from './builder.js';
 import { lowerExpression, unwrap } from './expressions.js';
-import { ts } from './typescript.js';
+import { Kind, ts } from './typescript.js';
 
 interface Bundled {
   id: string;
@@ -29,11 +29,12 @@ const WEBPACK_ENTRY = /\.s ?= ?(?:"([^"]*)"|(\d+))|\((\d+)\)[;\s/*]{0,40}\}$/;
 /** Of `(function (modules) { … })([…])`, the entry module's exports. */
 export function lowerBundleCall(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId | undefined {
   const callee = unwrap(node.expression);
+  if (callee.kind === Kind.Identifier || callee.kind === Kind.PropertyAccessExpression) return undefined;
   // Browserify's standalone form calls the loader that it gets back.
   const loaded = ts.isCallExpression(callee) && callee.arguments.length === 3 ? lowerBundleCall(b, callee) : undefined;
   if (loaded !== undefined) return loaded;
   const [table, , entries] = node.arguments ?? [];
-  const modules = table && !ts.isIdentifier(callee) && !ts.isPropertyAccessExpression(callee) ? modulesIn(table) : [];
+  const modules = table ? modulesIn(table) : [];
   if (modules.length === 0) return undefined;
   const [, quoted, assigned, called] = WEBPACK_ENTRY.exec(callee.getText(b.unit.source)) ?? [];
   const listed = entries && ts.isArrayLiteralExpression(entries) ? entries.elements.at(-1) : undefined;
@@ -74,7 +75,7 @@ function runModules(b: Builder, modules: Bundled[]): void {
     const loader = factory.parameters[ids ? 0 : 2]?.name;
     b.unit.bundle = loader && ts.isIdentifier(loader) ? { require: loader.text, ids } : undefined;
     const args = ids ? [UNDEFINED, module, exports] : [module, exports];
-    b.emit({ op: 'call', name: '', callee: lowerExpression(b, factory), receiver: exports, args }, factory);
+    b.call({ name: '', callee: lowerExpression(b, factory), receiver: exports, focus: factory }, args);
   });
   b.unit.bundle = around;
 }

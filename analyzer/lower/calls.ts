@@ -1,20 +1,12 @@
 import { ELEMENT, UNDEFINED } from '../ir.js';
 import type { ValueId } from '../ir.js';
 import { fieldOf, loadField } from './assignments.js';
-import type { Builder } from './builder.js';
+import type { Builder, Callee } from './builder.js';
 import { lowerCompiledDecorators } from './decorators.js';
 import { lowerBundleCall, lowerBundledRequire } from './bundles.js';
 import { lowerDefinition } from './definitions.js';
 import { lowerExpression, lowerTemplate, unwrap } from './expressions.js';
-import { ts } from './typescript.js';
-
-interface Callee {
-  name: string;
-  callee: ValueId;
-  receiver?: ValueId;
-  /** The called name, where a finding sits. */
-  focus: ts.Node;
-}
+import { Kind, ts } from './typescript.js';
 
 /** `require`, and what bundlers rename it to. */
 const REQUIRE = /^_*(non_webpack_)?require\d*_*$/;
@@ -29,49 +21,56 @@ export function lowerCall(b: Builder, node: ts.CallExpression | ts.NewExpression
     lowerCompiledDecorators(b, node);
   if (special !== undefined) return special;
 
-  const { focus, ...callee } = lowerCallee(b, node.expression);
-  const args = argumentNodes.map((arg) => lowerExpression(b, ts.isSpreadElement(arg) ? arg.expression : arg));
-  const spreadAt = argumentNodes.findIndex(ts.isSpreadElement);
-  const call = { op: 'call' as const, ...callee, args, ...(spreadAt >= 0 && { spreadAt }) };
-  return b.emit(ts.isNewExpression(node) ? { ...call, receiver: undefined, isNew: true } : call, focus);
+  const callee = lowerCallee(b, node.expression);
+  let spreadAt: number | undefined;
+  const args = argumentNodes.map((arg, position) => {
+    if (arg.kind !== Kind.SpreadElement) return lowerExpression(b, arg);
+    spreadAt ??= position;
+    return lowerExpression(b, (arg as ts.SpreadElement).expression);
+  });
+  if (node.kind === Kind.CallExpression) return b.call(callee, args, spreadAt);
+  return b.call({ ...callee, receiver: undefined }, args, spreadAt, true);
 }
 
 function lowerCallee(b: Builder, wrapped: ts.Expression): Callee {
   let node = unwrap(wrapped);
   // Compilers write an imported function's call as `(0, module.name)(…)`.
   if (ts.isBinaryExpression(node) && ts.isNumericLiteral(node.left)) node = unwrap(node.right);
-  if (node.kind === ts.SyntaxKind.SuperKeyword)
+  if (node.kind === Kind.SuperKeyword)
     return { name: 'super', callee: b.variables.read('super'), receiver: b.variables.read('this'), focus: node };
-  if (node.kind === ts.SyntaxKind.ImportKeyword)
-    return { name: 'import', callee: b.variables.read('require'), focus: node };
+  if (node.kind === Kind.ImportKeyword)
+    return { name: 'import', callee: b.variables.read('require'), receiver: undefined, focus: node };
   if (ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node)) {
     const object = lowerExpression(b, node.expression);
     const field = fieldOf(b, node);
-    const receiver = node.expression.kind === ts.SyntaxKind.SuperKeyword ? b.variables.read('this') : object;
+    const receiver = node.expression.kind === Kind.SuperKeyword ? b.variables.read('this') : object;
     const focus = ts.isPropertyAccessExpression(node) ? node.name : node;
     return { name: field.key, callee: loadField(b, object, field, node), receiver, focus };
   }
-  return { name: ts.isIdentifier(node) ? node.text : '', callee: lowerExpression(b, node), focus: node };
+  return {
+    name: ts.isIdentifier(node) ? node.text : '',
+    callee: lowerExpression(b, node),
+    receiver: undefined,
+    focus: node,
+  };
 }
 
 function lowerImportCall(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId | undefined {
   const { expression } = node;
   const specifier = node.arguments?.[0];
   if (!specifier || !ts.isStringLiteralLike(specifier)) return undefined;
-  const imports = ts.isIdentifier(expression)
-    ? REQUIRE.test(expression.text)
-    : expression.kind === ts.SyntaxKind.ImportKeyword;
+  const imports = ts.isIdentifier(expression) ? REQUIRE.test(expression.text) : expression.kind === Kind.ImportKeyword;
   return imports ? b.emit({ op: 'import', specifier: specifier.text, wantsDefault: false }, node) : undefined;
 }
 
 export function lowerTaggedTemplate(b: Builder, { tag, template }: ts.TaggedTemplateExpression): ValueId {
   const rawText = (part: ts.TemplateLiteralLikeNode): string => part.rawText ?? part.text;
-  const { focus, ...callee } = lowerCallee(b, tag);
+  const callee = lowerCallee(b, tag);
   if (callee.name === 'raw')
     return ts.isTemplateExpression(template) ? lowerTemplate(b, template, rawText) : b.constant(rawText(template), tag);
   const values = ts.isTemplateExpression(template) ? template.templateSpans : [];
   const args = [UNDEFINED, ...values.map((span) => lowerExpression(b, span.expression))];
-  return b.emit({ op: 'call', ...callee, args }, focus);
+  return b.call(callee, args);
 }
 
 /** `<Page title={x} />` is the call `Page({ title: x })`, which is what rendering on a server comes to. */
@@ -98,7 +97,6 @@ export function lowerJsx(b: Builder, node: ts.JsxElement | ts.JsxSelfClosingElem
     }
   }
   if (ts.isJsxNamespacedName(tagName) || (ts.isIdentifier(tagName) && /^[a-z]/.test(tagName.text))) return UNDEFINED;
-  const { focus, ...callee } = lowerCallee(b, tagName);
-  b.emit({ op: 'call', ...callee, args: [props] }, focus);
+  b.call(lowerCallee(b, tagName), [props]);
   return UNDEFINED;
 }

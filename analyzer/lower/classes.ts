@@ -45,7 +45,7 @@ function fillConstructor(b: Builder, node: ts.ClassLikeDeclaration, extendsAnoth
       b.store(self, name.text, b.variables.read(name.text), name);
   if (!written && extendsAnother) {
     const args = [b.variables.read('arguments')];
-    b.emit({ op: 'call', name: 'super', callee: b.variables.read('super'), receiver: self, args, spreadAt: 0 }, node);
+    b.call({ name: 'super', callee: b.variables.read('super'), receiver: self, focus: node }, args, 0);
   }
   for (const member of node.members) if (!isStatic(member)) lowerField(b, member, self);
   lowerBody(b, written?.body?.statements ?? []);

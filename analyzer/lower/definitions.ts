@@ -6,11 +6,17 @@ import type { Builder } from './builder.js';
 import { lowerExpression } from './expressions.js';
 import { ts } from './typescript.js';
 
+const DEFINERS = new Set(['defineProperty', 'defineProperties', '_createClass', '__export']);
+
+type Arguments = [ts.Expression, ts.Expression, ts.Expression?];
+
 export function lowerDefinition(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId | undefined {
-  const { expression } = node;
-  const [target, second, third] = node.arguments ?? [];
-  if (!target || !second) return undefined;
-  const name = nameOf(expression, b.unit.bundle?.require);
+  if (!node.arguments || node.arguments.length < 2) return undefined;
+  const name = nameOf(node.expression, b.unit.bundle?.require);
+  return DEFINERS.has(name) ? lowerDefiner(b, name, ...(node.arguments as unknown as Arguments)) : undefined;
+}
+
+function lowerDefiner(b: Builder, name: string, ...[target, second, third]: Arguments): ValueId | undefined {
   const onPrototype = ts.isPropertyAccessExpression(target) && target.name.text === 'prototype';
 
   if (name === 'defineProperty' && third && ts.isObjectLiteralExpression(third))
@@ -36,7 +42,7 @@ export function lowerDefinition(b: Builder, node: ts.CallExpression | ts.NewExpr
   });
 
   function onTarget(define: (object: ValueId) => void): ValueId {
-    const object = lowerExpression(b, target as ts.Expression);
+    const object = lowerExpression(b, target);
     define(object);
     return object;
   }
@@ -82,13 +88,7 @@ function describe(
 }
 
 function storeGotten(b: Builder, object: ValueId, field: Field, getter: ValueId, node: ts.Node): void {
-  storeField(
-    b,
-    object,
-    field,
-    b.emit({ op: 'call', name: field.key, callee: getter, receiver: object, args: [] }, node),
-    node,
-  );
+  storeField(b, object, field, b.call({ name: field.key, callee: getter, receiver: object, focus: node }, []), node);
 }
 
 const isNamed = ({ name }: ts.ObjectLiteralElementLike, text: string): boolean =>

@@ -1,60 +1,92 @@
 import { ELEMENT, UNDEFINED } from '../ir.js';
 import type { Guarded, ValueId } from '../ir.js';
 import { assign, fieldOf, loadField } from './assignments.js';
-import type { Builder } from './builder.js';
+import type { Branch, Builder } from './builder.js';
 import { lowerCall, lowerJsx, lowerTaggedTemplate } from './calls.js';
 import { lowerClass } from './classes.js';
 import { lowerFunction } from './functions.js';
 import { lowerArray, lowerObject } from './literals.js';
-import { ts } from './typescript.js';
-
-const Kind = ts.SyntaxKind;
+import { Kind, ts } from './typescript.js';
 
 /** `name` is what a nameless function or class gets called. */
-export function lowerExpression(b: Builder, wrapped: ts.Expression, name = ''): ValueId {
-  const node = unwrap(wrapped);
-  if (ts.isIdentifier(node)) return b.variables.read(node.text, node);
-  if (ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node))
-    return loadField(b, lowerExpression(b, node.expression), fieldOf(b, node), node);
-  if (ts.isCallExpression(node) || ts.isNewExpression(node)) return lowerCall(b, node);
-  if (ts.isStringLiteralLike(node)) return b.constant(node.text, node);
-  if (ts.isNumericLiteral(node)) return b.constant(Number(node.text), node);
-  if (ts.isBinaryExpression(node)) return lowerBinary(b, node);
-  if (ts.isArrowFunction(node) || ts.isFunctionExpression(node)) return lowerFunction(b, node, name);
-  if (ts.isObjectLiteralExpression(node)) return lowerObject(b, node);
-  if (ts.isArrayLiteralExpression(node)) return lowerArray(b, node);
-  if (ts.isPrefixUnaryExpression(node) || ts.isPostfixUnaryExpression(node)) return lowerUnary(b, node);
-  if (ts.isTemplateExpression(node)) return lowerTemplate(b, node, (part) => part.text);
-  if (ts.isConditionalExpression(node)) {
-    const test = lowerExpression(b, node.condition);
-    return choose(b, test, lazy(b, node.whenTrue), lazy(b, node.whenFalse), node);
-  }
-  if (ts.isAwaitExpression(node)) return lowerAwait(b, lowerExpression(b, node.expression), node);
-  if (ts.isTypeOfExpression(node))
-    return b.emit({ op: 'unary', operator: 'typeof', operand: lowerExpression(b, node.expression) }, node);
-  if (ts.isRegularExpressionLiteral(node)) {
-    const end = node.text.lastIndexOf('/');
-    return b.emit({ op: 'regex', source: node.text.slice(1, end), flags: node.text.slice(end + 1) }, node);
-  }
-  if (ts.isClassExpression(node)) return lowerClass(b, node, name);
-  if (ts.isTaggedTemplateExpression(node)) return lowerTaggedTemplate(b, node);
-  if (ts.isYieldExpression(node)) return lowerYield(b, node);
-  if (ts.isJsxElement(node) || ts.isJsxSelfClosingElement(node) || ts.isJsxFragment(node)) return lowerJsx(b, node);
-  if (ts.isMetaProperty(node)) return b.variables.read(`${ts.tokenToString(node.keywordToken)}.${node.name.text}`);
-  if (ts.isVoidExpression(node) || ts.isDeleteExpression(node)) lowerExpression(b, node.expression);
-  return lowerKeyword(b, node);
+export function lowerExpression(b: Builder, node: ts.Expression, name = ''): ValueId {
+  return LOWERINGS[node.kind]?.(b, node as never, name) ?? UNDEFINED;
 }
 
-/** Drops parentheses and the syntax that only speaks of types. */
-export function unwrap(node: ts.Expression): ts.Expression {
-  while (
-    ts.isParenthesizedExpression(node) ||
-    ts.isAssertionExpression(node) ||
-    ts.isNonNullExpression(node) ||
-    ts.isSatisfiesExpression(node) ||
-    ts.isExpressionWithTypeArguments(node)
-  )
-    node = node.expression;
+type Lowering = (b: Builder, node: never, name: string) => ValueId;
+
+type Wrapper = ts.Expression & { expression: ts.Expression };
+
+/** Parentheses, and the syntax that only speaks of types. */
+const WRAPPERS = new Set([
+  Kind.ParenthesizedExpression,
+  Kind.TypeAssertionExpression,
+  Kind.AsExpression,
+  Kind.NonNullExpression,
+  Kind.SatisfiesExpression,
+  Kind.ExpressionWithTypeArguments,
+]);
+
+const lowerAccess = (b: Builder, node: ts.AccessExpression): ValueId =>
+  loadField(b, lowerExpression(b, node.expression), fieldOf(b, node), node);
+
+const lowerString = (b: Builder, node: ts.StringLiteralLike): ValueId => b.constant(node.text, node);
+
+const lowerWrapped = (b: Builder, node: Wrapper, name: string): ValueId => lowerExpression(b, unwrap(node), name);
+
+function lowerForEffect(b: Builder, node: Wrapper): ValueId {
+  lowerExpression(b, node.expression);
+  return UNDEFINED;
+}
+
+const LOWERINGS: Partial<Record<ts.SyntaxKind, Lowering>> = {
+  ...Object.fromEntries([...WRAPPERS].map((kind) => [kind, lowerWrapped])),
+  [Kind.Identifier]: (b, node: ts.Identifier) => b.variables.read(node.text, node),
+  [Kind.ThisKeyword]: (b, node) => b.variables.read('this', node),
+  [Kind.SuperKeyword]: (b) => b.load(b.variables.read('super'), 'prototype'),
+  [Kind.MetaProperty]: (b, { keywordToken, name }: ts.MetaProperty) =>
+    b.variables.read(`${ts.tokenToString(keywordToken)}.${name.text}`),
+  [Kind.PropertyAccessExpression]: lowerAccess,
+  [Kind.ElementAccessExpression]: lowerAccess,
+
+  [Kind.TrueKeyword]: (b, node) => b.constant(true, node),
+  [Kind.FalseKeyword]: (b, node) => b.constant(false, node),
+  [Kind.NullKeyword]: (b, node) => b.constant(null, node),
+  [Kind.StringLiteral]: lowerString,
+  [Kind.NoSubstitutionTemplateLiteral]: lowerString,
+  [Kind.NumericLiteral]: (b, node: ts.NumericLiteral) => b.constant(Number(node.text), node),
+  [Kind.BigIntLiteral]: (b, node: ts.BigIntLiteral) => b.constant(Number.parseFloat(node.text), node),
+  [Kind.RegularExpressionLiteral]: lowerRegex,
+  [Kind.TemplateExpression]: (b, node) => lowerTemplate(b, node, (part) => part.text),
+  [Kind.ObjectLiteralExpression]: lowerObject,
+  [Kind.ArrayLiteralExpression]: lowerArray,
+  [Kind.ArrowFunction]: lowerFunction,
+  [Kind.FunctionExpression]: lowerFunction,
+  [Kind.ClassExpression]: lowerClass,
+
+  [Kind.CallExpression]: lowerCall,
+  [Kind.NewExpression]: lowerCall,
+  [Kind.TaggedTemplateExpression]: lowerTaggedTemplate,
+  [Kind.JsxElement]: lowerJsx,
+  [Kind.JsxSelfClosingElement]: lowerJsx,
+  [Kind.JsxFragment]: lowerJsx,
+
+  [Kind.BinaryExpression]: lowerBinary,
+  [Kind.PrefixUnaryExpression]: lowerUnary,
+  [Kind.PostfixUnaryExpression]: lowerUnary,
+  [Kind.TypeOfExpression]: (b, node: ts.TypeOfExpression) =>
+    b.emit({ op: 'unary', operator: 'typeof', operand: lowerExpression(b, node.expression) }, node),
+  [Kind.VoidExpression]: lowerForEffect,
+  [Kind.DeleteExpression]: lowerForEffect,
+  [Kind.ConditionalExpression]: (b, node: ts.ConditionalExpression) =>
+    choose(b, lowerExpression(b, node.condition), lazy(b, node.whenTrue), lazy(b, node.whenFalse), node),
+  [Kind.AwaitExpression]: (b, node: ts.AwaitExpression) => lowerAwait(b, lowerExpression(b, node.expression), node),
+  [Kind.YieldExpression]: lowerYield,
+};
+
+export function unwrap<T extends ts.Node>(wrapped: T): T | ts.Expression {
+  let node: T | ts.Expression = wrapped;
+  while (WRAPPERS.has(node.kind)) node = (node as Wrapper).expression;
   return node;
 }
 
@@ -69,14 +101,18 @@ export function choose(
   node: ts.Node,
 ): ValueId {
   const fork = b.fork();
-  const inputs: Guarded[] = [];
-  const side = (kind: 'truthy' | 'falsy', lower: () => ValueId) => (): void => {
+  const ends: Branch[] = [];
+  const side = (kind: 'truthy' | 'falsy', lower: () => ValueId): Guarded => {
     b.assume(kind, test);
-    inputs.push({ value: lower(), guard: b.guard });
+    const input = { value: lower(), guard: b.guard };
+    ends.push(...b.branchSince(fork));
+    b.rewind(fork);
+    return input;
   };
-  b.join(fork, [...b.branch(fork, side('truthy', ifTruthy)), ...b.branch(fork, side('falsy', ifFalsy))]);
+  const inputs = [side('truthy', ifTruthy), side('falsy', ifFalsy)];
+  b.join(fork, ends);
   b.guard = fork.guard;
-  return b.emit({ op: 'phi', inputs }, node);
+  return b.phi(inputs, node);
 }
 
 export function lowerTemplate(
@@ -102,22 +138,9 @@ function lowerYield(b: Builder, node: ts.YieldExpression): ValueId {
   return lowerAwait(b, value, node);
 }
 
-function lowerKeyword(b: Builder, node: ts.Expression): ValueId {
-  switch (node.kind) {
-    case Kind.ThisKeyword:
-      return b.variables.read('this', node);
-    case Kind.SuperKeyword:
-      return b.load(b.variables.read('super'), 'prototype');
-    case Kind.TrueKeyword:
-    case Kind.FalseKeyword:
-      return b.constant(node.kind === Kind.TrueKeyword, node);
-    case Kind.NullKeyword:
-      return b.constant(null, node);
-    case Kind.BigIntLiteral:
-      return b.constant(Number.parseFloat((node as ts.BigIntLiteral).text), node);
-    default:
-      return UNDEFINED;
-  }
+function lowerRegex(b: Builder, node: ts.RegularExpressionLiteral): ValueId {
+  const end = node.text.lastIndexOf('/');
+  return b.emit({ op: 'regex', source: node.text.slice(1, end), flags: node.text.slice(end + 1) }, node);
 }
 
 function lowerUnary(b: Builder, node: ts.PrefixUnaryExpression | ts.PostfixUnaryExpression): ValueId {

@@ -34,18 +34,18 @@ export function fillFunction(b: Builder, node: ts.FunctionLikeDeclaration): void
 }
 
 export function declareReceiver(b: Builder, node: ts.Node): void {
-  b.variables.declare('this').lazily = () => b.emit({ op: 'param', index: THIS, name: 'this' }, node);
+  b.variables.declare('this').lazily = () => b.param(THIS, 'this', node);
   b.variables.declare('arguments').lazily = () => b.emit({ op: 'rest', from: 0 }, node);
 }
 
 export function lowerParameters(b: Builder, declared: readonly ts.ParameterDeclaration[]): void {
   const parameters = declared.filter(({ name }) => !ts.isIdentifier(name) || name.text !== 'this');
-  for (const name of parameters.flatMap((parameter) => boundNames(parameter.name))) b.variables.declare(name);
+  for (const parameter of parameters) for (const name of boundNames(parameter.name)) b.variables.declare(name);
   parameters.forEach((parameter, index) => {
     const name = ts.isIdentifier(parameter.name) ? parameter.name.text : '';
     const isRest = parameter.dotDotDotToken !== undefined;
     if (!isRest) b.fn.params.push(name);
-    const value = b.emit(isRest ? { op: 'rest', from: index } : { op: 'param', index, name }, parameter.name);
+    const value = isRest ? b.emit({ op: 'rest', from: index }, parameter.name) : b.param(index, name, parameter.name);
     noteType(b, value, parameter.type);
     assign(b, parameter.name, withFallback(b, value, parameter.initializer));
   });
@@ -66,6 +66,6 @@ export function lowerAccessor(b: Builder, object: ValueId, node: ts.AccessorDecl
   const field = fieldNamed(b, node.name);
   const callee = lowerFunction(b, node, field.key);
   const args = ts.isSetAccessor(node) ? [loadField(b, object, field, node.name)] : [];
-  const result = b.emit({ op: 'call', name: field.key, callee, receiver: object, args }, node.name);
+  const result = b.call({ name: field.key, callee, receiver: object, focus: node.name }, args);
   if (ts.isGetAccessor(node)) storeField(b, object, field, result, node.name);
 }

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { extname } from 'node:path';
-import type { LoweredFile, ValueId } from '../ir.js';
+import type { FunctionIr, LoweredFile, ValueId } from '../ir.js';
 import { causeOf } from '../project/disk.js';
 import type { Lowerer } from '../project/modules.js';
 import { Builder } from './builder.js';
@@ -23,7 +23,7 @@ const SCRIPT_KINDS: Record<string, ts.ScriptKind> = {
 const MAX_NESTING = 500;
 
 export const lowerOrRefuse: Lowerer = (path, text) => {
-  if (longestOpeningRun(text) > MAX_NESTING) return { refusal: `brackets nested more than ${MAX_NESTING} deep` };
+  if (opensTooMany(text)) return { refusal: `brackets nested more than ${MAX_NESTING} deep` };
   try {
     return lowerFile(path, text);
   } catch (error) {
@@ -34,14 +34,14 @@ export const lowerOrRefuse: Lowerer = (path, text) => {
 };
 
 /** A cheap look before the parser, whose lookahead is quadratic in the depth. Other depth overflows its stack. */
-function longestOpeningRun(text: string): number {
-  let longest = 0;
+function opensTooMany(text: string): boolean {
   for (let run = 0, offset = 0; offset < text.length; offset++) {
-    const character = text[offset];
-    if (character === '(' || character === '[' || character === '{') longest = Math.max(longest, ++run);
-    else if (character === ')' || character === ']' || character === '}') run = 0;
+    const code = text.charCodeAt(offset);
+    if (code === 0x29 || code === 0x5d || code === 0x7d)
+      run = 0; // ) ] }
+    else if ((code === 0x28 || code === 0x5b || code === 0x7b) && ++run > MAX_NESTING) return true; // ( [ {
   }
-  return longest;
+  return false;
 }
 
 /** Turns source text into IR. A file with a syntax error is lowered as far as it parses. */
@@ -58,9 +58,20 @@ export function lowerFile(path: string, text: string): LoweredFile {
   lowerExports(top, source.statements, exportsObject);
   top.variables.lowerPendingBodies();
 
+  unit.functions.forEach(trim);
+  const spans = unit.spans.map((offsets) => offsets.slice());
   const isEsm = ts.isExternalModule(source) && !source.statements.some(isExportEquals);
-  const layout = { spans: unit.spans, lineStarts: source.getLineStarts(), ignores: findIgnoreComments(source) };
+  const layout = { spans, lineStarts: source.getLineStarts(), ignores: findIgnoreComments(source) };
   return { ir: { functions: unit.functions, isEsm }, layout, syntaxError: syntaxErrorOf(source) };
+}
+
+/** An array that grew by pushing has room to spare, which in most functions is more than what they hold. */
+function trim(fn: FunctionIr): void {
+  fn.params = fn.params.slice();
+  fn.paramIds = fn.paramIds.slice();
+  fn.code = fn.code.slice();
+  fn.guards = fn.guards.slice();
+  fn.returns = fn.returns.slice();
 }
 
 function parse(path: string, text: string): ts.SourceFile {

@@ -20,7 +20,7 @@ export function lowerObject(b: Builder, node: ts.ObjectLiteralExpression): Value
       const value = ts.isMethodDeclaration(property)
         ? lowerFunction(b, property, field.key)
         : lowerExpression(b, ts.isPropertyAssignment(property) ? property.initializer : property.name, field.key);
-      b.emit({ op: 'store', object, ...field, value }, property.name);
+      b.store(object, field.key, value, property.name, field.index);
       if (field.index === undefined) for (const except of overridden) except.push(field.key);
     }
   }

@@ -1,24 +1,29 @@
 import { ELEMENT, KEY } from '../ir.js';
 import type { Guarded, InstructionOf, ValueId } from '../ir.js';
 import { assign, boundNames } from './assignments.js';
-import type { Branch, Builder, JumpTarget } from './builder.js';
+import type { Branch, Builder, Focus, JumpTarget } from './builder.js';
 import { lowerExpression } from './expressions.js';
 import { isVar, lowerDeclarations, lowerStatement, withTarget } from './statements.js';
-import { ts } from './typescript.js';
+import { Kind, ts } from './typescript.js';
 import { currentOf } from './variables.js';
 import type { Slot } from './variables.js';
-
-const Kind = ts.SyntaxKind;
 
 export function lowerLoop(b: Builder, node: ts.IterationStatement, label?: string): void {
   b.variables.inBlock(() => {
     const over = lowerLoopHead(b, node);
     const outer = b.loop;
-    b.loop = b.emit({ op: 'loop', over, exits: [] }, node.getFirstToken(b.unit.source));
+    b.loop = b.emit({ op: 'loop', over, exits: [] }, keywordOf(b, node));
     const carried = carryVariables(b, node);
     withTarget(b, 'loop', label, (target) => lowerRounds(b, node, target, carried));
     b.loop = outer;
   });
+}
+
+/** The compiler's `getFirstToken` would scan the whole statement again. */
+function keywordOf(b: Builder, node: ts.IterationStatement): Focus {
+  const start = node.getStart(b.unit.source);
+  const keyword = ts.isWhileStatement(node) ? 'while' : ts.isDoStatement(node) ? 'do' : 'for';
+  return { getStart: () => start, end: start + keyword.length };
 }
 
 export function noteLoopExit(b: Builder): void {
@@ -83,7 +88,7 @@ function carryVariables(b: Builder, node: ts.IterationStatement): Map<Slot, Guar
     const variable = b.variables.lookUp(name);
     if (!variable) continue;
     const inputs = [{ value: b.variables.valueOf(variable), guard: b.guard }];
-    carried.set(b.variables.rename(variable, b.emit({ op: 'phi', inputs })), inputs);
+    carried.set(b.variables.rename(variable, b.phi(inputs)), inputs);
   }
   return carried;
 }

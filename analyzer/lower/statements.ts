@@ -8,7 +8,7 @@ import { lowerExpression } from './expressions.js';
 import { fillFunction, openFunction } from './functions.js';
 import { lowerLoop, noteLoopExit } from './loops.js';
 import { lowerImports, lowerNamespace } from './modules.js';
-import { ts } from './typescript.js';
+import { Kind, ts } from './typescript.js';
 
 /** A function's or a file's statements. */
 export function lowerBody(b: Builder, statements: readonly ts.Statement[]): void {
@@ -22,29 +22,48 @@ export function lowerBody(b: Builder, statements: readonly ts.Statement[]): void
 }
 
 export function lowerStatements(b: Builder, statements: readonly ts.Statement[]): void {
-  const functions = statements.flatMap((statement) => hoistDeclaration(b, statement));
-  lowerImports(b, statements);
+  const declaring = statements.filter(({ kind }) => !PLAIN.has(kind));
+  const functions: string[] = [];
+  for (const statement of declaring) functions.push(...hoistDeclaration(b, statement));
+  lowerImports(b, declaring);
   for (const statement of statements) lowerStatement(b, statement);
   for (const name of functions) b.variables.read(name);
 }
 
 export function lowerStatement(b: Builder, node: ts.Statement, label?: string): void {
-  if (ts.isExpressionStatement(node)) assumeReturned(b, lowerExpression(b, node.expression));
-  else if (ts.isVariableStatement(node)) lowerDeclarations(b, node.declarationList);
-  else if (ts.isBlock(node)) b.variables.inBlock(() => lowerStatements(b, node.statements));
-  else if (ts.isIfStatement(node)) lowerIf(b, node);
-  else if (ts.isReturnStatement(node) || ts.isThrowStatement(node)) lowerExit(b, node);
-  else if (ts.isIterationStatement(node, false)) lowerLoop(b, node, label);
-  else if (ts.isBreakOrContinueStatement(node)) lowerJump(b, node);
-  else if (ts.isTryStatement(node)) lowerTry(b, node);
-  else if (ts.isSwitchStatement(node)) b.variables.inBlock(() => lowerSwitch(b, node));
-  else if (ts.isLabeledStatement(node)) lowerLabelled(b, node);
-  else if (ts.isClassDeclaration(node)) b.variables.write(declaredName(node), lowerClass(b, node, 'default'));
-  else if (ts.isExportAssignment(node)) b.variables.write('default', lowerExpression(b, node.expression, 'default'));
-  else if (ts.isEnumDeclaration(node)) lowerEnum(b, node);
-  else if (ts.isModuleDeclaration(node)) lowerNamespace(b, node);
-  else if (ts.isWithStatement(node)) lowerStatement(b, node.statement);
+  LOWERINGS[node.kind]?.(b, node as never, label);
 }
+
+const LOWERINGS: Partial<Record<ts.SyntaxKind, (b: Builder, node: never, label?: string) => void>> = {
+  [Kind.ExpressionStatement]: (b, node: ts.ExpressionStatement) =>
+    assumeReturned(b, lowerExpression(b, node.expression)),
+  [Kind.VariableStatement]: (b, node: ts.VariableStatement) => lowerDeclarations(b, node.declarationList),
+  [Kind.Block]: (b, node: ts.Block) => b.variables.inBlock(() => lowerStatements(b, node.statements)),
+  [Kind.WithStatement]: (b, node: ts.WithStatement) => lowerStatement(b, node.statement),
+
+  [Kind.IfStatement]: lowerIf,
+  [Kind.SwitchStatement]: (b, node) => b.variables.inBlock(() => lowerSwitch(b, node)),
+  [Kind.TryStatement]: lowerTry,
+  [Kind.ForStatement]: lowerLoop,
+  [Kind.ForInStatement]: lowerLoop,
+  [Kind.ForOfStatement]: lowerLoop,
+  [Kind.WhileStatement]: lowerLoop,
+  [Kind.DoStatement]: lowerLoop,
+  [Kind.LabeledStatement]: lowerLabelled,
+  [Kind.BreakStatement]: lowerJump,
+  [Kind.ContinueStatement]: lowerJump,
+  [Kind.ReturnStatement]: lowerExit,
+  [Kind.ThrowStatement]: lowerExit,
+
+  [Kind.ClassDeclaration]: (b, node) => b.variables.write(declaredName(node), lowerClass(b, node, 'default')),
+  [Kind.ExportAssignment]: (b, node: ts.ExportAssignment) =>
+    b.variables.write('default', lowerExpression(b, node.expression, 'default')),
+  [Kind.EnumDeclaration]: lowerEnum,
+  [Kind.ModuleDeclaration]: lowerNamespace,
+};
+
+/** Most statements are these, which declare nothing and hold no statement. */
+const PLAIN = new Set([Kind.ExpressionStatement, Kind.ReturnStatement, Kind.ThrowStatement]);
 
 export function lowerDeclarations(b: Builder, { declarations }: ts.VariableDeclarationList): void {
   for (const { name, initializer } of declarations) {
@@ -73,6 +92,7 @@ const declaredName = (node: ts.DeclarationStatement): string => node.name?.text 
 export const isVar = (list: ts.VariableDeclarationList): boolean => !(list.flags & ts.NodeFlags.BlockScoped);
 
 function hoistVars(b: Builder, node: ts.Node): void {
+  if (PLAIN.has(node.kind)) return;
   if (ts.isVariableDeclarationList(node)) {
     if (isVar(node)) for (const { name } of node.declarations) boundNames(name).forEach((v) => b.variables.declare(v));
   } else if (!ts.isExpression(node) && !ts.isFunctionLike(node) && !ts.isClassLike(node))

@@ -3,3 +3,5 @@
 import ts = require('typescript');
 
 export { ts };
+
+export const Kind = ts.SyntaxKind;

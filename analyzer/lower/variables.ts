@@ -4,31 +4,44 @@ import type { Branch, Builder } from './builder.js';
 import type { ts } from './typescript.js';
 
 /** One function's view of a variable: the value that it holds at the point being lowered. */
-export interface Slot {
+export class Slot {
   value?: ValueId;
   /** What it holds on a path with no write. */
   initial?: ValueId;
   /** The last value that already takes in what other functions write. */
   merged?: ValueId;
-  outOfScope?: boolean;
+  outOfScope = false;
+
+  constructor(initial?: ValueId, merged?: ValueId) {
+    this.initial = initial;
+    this.merged = merged;
+  }
 }
 
-export interface Variable extends Slot {
-  name: string;
-  owner: Builder;
+export class Variable extends Slot {
   /** Made when a closure first captures the variable. It holds the writes from then on. */
   cell?: ValueId;
   writers?: Set<Builder>;
   /** Makes the initial value at first use. */
   lazily?: () => ValueId;
+
+  constructor(
+    readonly name: string,
+    readonly owner: Builder,
+  ) {
+    super();
+  }
 }
 
 export interface Scope {
   parent?: Scope;
-  names: Map<string, Variable>;
+  /** Most blocks declare nothing. */
+  names?: Map<string, Variable>;
 }
 
-export type Changes = Map<Slot, ValueId>;
+export type Changes = ReadonlyMap<Slot, ValueId>;
+
+const NO_CHANGES: Changes = new Map();
 
 /** Turns variables into SSA values. Writes go in a journal, so a branch costs what it changes and no more. */
 export class Variables {
@@ -45,18 +58,19 @@ export class Variables {
     private readonly builder: Builder,
     outerScope?: Scope,
   ) {
-    this.scope = { parent: outerScope, names: new Map() };
+    this.scope = { parent: outerScope, names: undefined };
   }
 
   declare(name: string): Variable {
-    let variable = this.scope.names.get(name);
-    if (!variable) this.scope.names.set(name, (variable = { name, owner: this.builder }));
+    const names = (this.scope.names ??= new Map<string, Variable>());
+    let variable = names.get(name);
+    if (!variable) names.set(name, (variable = new Variable(name, this.builder)));
     return variable;
   }
 
   lookUp(name: string): Variable | undefined {
     for (let scope: Scope | undefined = this.scope; scope; scope = scope.parent) {
-      const variable = scope.names.get(name);
+      const variable = scope.names?.get(name);
       if (variable) return variable;
     }
     return undefined;
@@ -64,9 +78,9 @@ export class Variables {
 
   inBlock(lower: () => void): void {
     const outer = this.scope;
-    this.scope = { parent: outer, names: new Map() };
+    this.scope = { parent: outer, names: undefined };
     lower();
-    for (const variable of this.scope.names.values()) variable.outOfScope = true;
+    this.scope.names?.forEach((variable) => (variable.outOfScope = true));
     this.scope = outer;
   }
 
@@ -110,7 +124,7 @@ export class Variables {
     const written =
       depth === 0 ? cell : builder.emit({ op: 'outer', name, value: UNDEFINED, parentGuard: 0, depth, cell });
     const inputs = [value, written].map((input) => ({ value: input, guard: builder.guard }));
-    this.set(slot, (slot.merged = builder.emit({ op: 'phi', inputs })));
+    this.set(slot, (slot.merged = builder.phi(inputs)));
     return slot.merged;
   }
 
@@ -127,7 +141,7 @@ export class Variables {
       if (slot?.initial !== undefined) this.set(slot, slot.initial);
       return;
     }
-    if (!slot) this.fields.set(path, (slot = { initial: this.builder.emit({ op: 'load', object, key }, node) }));
+    if (!slot) this.fields.set(path, (slot = new Slot(this.builder.loadAfresh(object, key, undefined, node))));
     this.set(slot, value);
   }
 
@@ -144,20 +158,24 @@ export class Variables {
   }
 
   changesSince(mark: number): Changes {
-    const changes: Changes = new Map();
+    if (mark === this.journal.length) return NO_CHANGES;
+    const changes = new Map<Slot, ValueId>();
     for (const { slot } of this.journal.slice(mark)) if (!slot.outOfScope) changes.set(slot, currentOf(slot));
     return changes;
   }
 
   rewind(mark: number): void {
-    for (const { slot, before } of this.journal.splice(mark).reverse()) slot.value = before;
+    for (let write; this.journal.length > mark && (write = this.journal.pop());) write.slot.value = write.before;
   }
 
   merge(branches: Branch[]): void {
-    for (const slot of new Set(branches.flatMap(({ changes }) => [...changes.keys()]))) {
+    if (branches.every(({ changes }) => changes.size === 0)) return;
+    const changed = new Set<Slot>();
+    for (const { changes } of branches) for (const slot of changes.keys()) changed.add(slot);
+    for (const slot of changed) {
       const inputs = branches.map(({ changes, guard }) => ({ value: changes.get(slot) ?? currentOf(slot), guard }));
       const first = inputs[0]?.value ?? UNDEFINED;
-      this.set(slot, inputs.every(({ value }) => value === first) ? first : this.builder.emit({ op: 'phi', inputs }));
+      this.set(slot, inputs.every(({ value }) => value === first) ? first : this.builder.phi(inputs));
     }
   }
 
@@ -177,7 +195,7 @@ export class Variables {
       const depth = this.depthOf(variable);
       const parentGuard = builder.parent.guard;
       const initial = builder.emit({ op: 'outer', name: variable.name, value, parentGuard, depth, cell });
-      this.captures.set(variable, (slot = { initial, merged: initial }));
+      this.captures.set(variable, (slot = new Slot(initial, initial)));
     }
     return slot;
   }

@@ -1,5 +1,6 @@
 import { expand } from 'brace-expansion';
 import { InputError } from '../errors.js';
+import { memoized } from '../memoized.js';
 import type { ApiPath, Row } from './row.js';
 
 export const CALL = '()';
@@ -11,6 +12,8 @@ export class Api {
   readonly ownRows: Row[] = [];
   base?: Api;
   private allRows?: Row[];
+  private ancestors?: Api[];
+  private lastsOneRequest?: boolean;
 
   constructor(
     readonly module: string,
@@ -20,8 +23,13 @@ export class Api {
 
   /** Itself, then what it inherits from: `fs-extra:readFile`, `fs:readFile`. */
   get lineage(): Api[] {
+    if (this.ancestors) return this.ancestors;
     const base = this.base ?? this.parent?.lineage[1]?.member(this.name);
-    return base && base !== this ? [this, ...base.lineage] : [this];
+    return (this.ancestors = base && base !== this ? [this, ...base.lineage] : [this]);
+  }
+
+  get isPerRequest(): boolean {
+    return (this.lastsOneRequest ??= this.rows.some((row) => row.perRequest));
   }
 
   get rows(): Row[] {
@@ -35,7 +43,9 @@ export class Api {
 
   member(name: string): Api | undefined {
     const named = this.children.get(name) ?? this.lineage[1]?.member(name);
-    return named ?? (/^[\w$]+$/.test(name) && name !== 'default' ? this.children.get(ANY_MEMBER) : undefined);
+    if (named) return named;
+    const any = this.children.get(ANY_MEMBER);
+    return any && /^[\w$]+$/.test(name) && name !== 'default' ? any : undefined;
   }
 }
 
@@ -56,18 +66,16 @@ export class Catalogue {
   /** The places that a path names, made if they are new. */
   declare(path: ApiPath): Api[] {
     let apis = this.found.get(path);
-    if (!apis) this.found.set(path, (apis = expand(path).map((one) => this.at(one))));
+    if (!apis) this.found.set(path, (apis = pathsIn(path).map((one) => this.at(one))));
     return apis;
   }
 
   /** The one place that a path without braces names. */
   at(path: ApiPath): Api {
-    const [, module, members] = /^([^:]+):(.*)$/.exec(path) ?? [];
-    if (module === undefined || members === undefined)
-      throw new InputError(`"${path}" is no API path: write MODULE:MEMBER, as in "fs:readFile"`);
+    const { module, members } = parsePath(path);
     let root = this.roots.get(module);
     if (!root) this.roots.set(module, (root = new Api(module, '')));
-    return (members.match(/\(\)|[^.(]+/g) ?? []).reduce(childOf, root);
+    return members.reduce(childOf, root);
   }
 
   /** What an import gives, if it is modelled. `lodash/escapeRegExp` is that member of `lodash`. */
@@ -84,10 +92,22 @@ export class Catalogue {
     return this.roots.get('*')?.member(name);
   }
 
-  helper(name: string): Api | undefined {
-    return this.roots.get('helper')?.member(name);
-  }
+  /** A bundler numbers a helper that it has twice. */
+  readonly helper = memoized((name: string): Api | undefined => {
+    const helpers = this.roots.get('helper');
+    return helpers?.member(name) ?? helpers?.member(name.replace(/\$?\d+$/, ''));
+  });
 }
+
+// Each package has a catalogue of its own, and all have the same paths.
+const pathsIn = memoized((path: ApiPath): string[] => expand(path));
+
+const parsePath = memoized((path: ApiPath): { module: string; members: string[] } => {
+  const [, module, members] = /^([^:]+):(.*)$/.exec(path) ?? [];
+  if (module === undefined || members === undefined)
+    throw new InputError(`"${path}" is no API path: write MODULE:MEMBER, as in "fs:readFile"`);
+  return { module, members: members.match(/\(\)|[^.(]+/g) ?? [] };
+});
 
 function childOf(parent: Api, name: string): Api {
   let child = parent.children.get(name);

@@ -1,7 +1,7 @@
 /** A fixed `vm` script is code like any other, whose globals are the fields of its context object. */
 import { UNKNOWN_TEXT } from '../fold/constant.js';
 import { Folder } from '../fold/folder.js';
-import { Frame } from '../link/graph.js';
+import { Frame, invocationOf } from '../link/graph.js';
 import type { Call } from '../link/graph.js';
 import type { Linker } from '../link/linker.js';
 import { LibraryToken } from '../link/tokens.js';
@@ -41,10 +41,8 @@ function linkScript(linker: Linker, call: Call): void {
   for (const text of folder.texts(code)) {
     const script = context && !text.includes(UNKNOWN_TEXT) ? linker.project.modules.embeddedIn(call, text) : undefined;
     if (!script || !context) continue;
-    const invocation = { call, callee: new Frame(script, 0), args: [], timing: 'now' as const };
+    const invocation = invocationOf({ call, args: [], timing: 'now' }, new Frame(script, 0));
     linker.imports.contexts.set(script, context);
-    invocation.callee.callers.push(invocation);
-    call.frame.callees.push(invocation);
     linker.open(invocation.callee);
   }
 }

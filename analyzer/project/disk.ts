@@ -23,8 +23,14 @@ export const isFolder = (path: string): boolean => kindOf(path) === 'folder';
 
 export const realPath = (path: string): string => realpathSync.native(path);
 
+const UNTIDY = /^(?!\/[^/])|\/\.{0,2}(?:\/|$)|\\/;
+
 /** With `/` on every platform. */
-export const relativePath = (from: string, to: string): string => relative(from, to).split(sep).join('/');
+export function relativePath(from: string, to: string): string {
+  // Node's own resolves both paths anew, which a scan would spend a fiftieth of its time on.
+  const isPlain = to.startsWith(from) && to[from.length] === '/' && !UNTIDY.test(to);
+  return isPlain ? to.slice(from.length + 1) : relative(from, to).split(sep).join('/');
+}
 
 export function isWithin(folder: string, path: string): boolean {
   const rest = relativePath(folder, path);

@@ -79,7 +79,7 @@ export class SchemaReader implements Reader {
     if (call) return type === 'Schema' ? builtShape(call, library ?? '', this.read(call.receiver), this) : ANYTHING;
     if (!parent || type !== 'Schema') return ANYTHING;
     // `Base.shape`, or `Base.shape.name`.
-    const [field = ''] = [...parent.members].find(([, member]) => member === token) ?? [];
+    const [field = ''] = [...(parent.members ?? [])].find(([, member]) => member === token) ?? [];
     return api.name === '*' ? inside(field, this.readToken(parent)) : this.readToken(parent);
   }
 }

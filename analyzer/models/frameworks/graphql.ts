@@ -184,7 +184,7 @@ class Resolvers {
   }
 }
 
-function holdersOf({ site }: Store): Token[] {
+function holdersOf({ site }: Store): readonly Token[] {
   const made = instructionAt(site);
   return made.op === 'store' ? site.frame.node(made.object).tokens : [];
 }
