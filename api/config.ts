@@ -36,7 +36,7 @@ export async function loadConfig({ targets = ['.'], cwd = '.', config }: ConfigO
   const local = targets.map((target) => targetOf(target, cwd)).filter(({ origin }) => origin === 'local');
   if (local.length === 0) return {};
   for (const folder of upwardsFrom(commonFolder(local.map(({ path }) => checkedTarget(path))))) {
-    const [file, second] = [join(folder, CONFIG_FILE), join(folder, 'package.json')].filter(holdsConfig);
+    const [file, second] = placesIn(folder).filter(holdsConfig);
     if (second)
       throw new InputError(`${file} and the "${MANIFEST_KEY}" key of ${second} both configure the scan: keep one`);
     if (file) return readConfig(file);
@@ -44,6 +44,11 @@ export async function loadConfig({ targets = ['.'], cwd = '.', config }: ConfigO
   }
   return {};
 }
+
+const placesIn = (folder: string): string[] => [join(folder, CONFIG_FILE), join(folder, 'package.json')];
+
+/** Where the configuration of a folder may be, the nearest first. */
+export const configPlaces = (folder: string): string[] => [...upwardsFrom(folder)].flatMap(placesIn);
 
 const isManifest = (file: string): boolean => basename(file) === 'package.json';
 

@@ -1,2 +1,2 @@
 /** For those above that need only this: index.js loads the whole library. */
-export { InputError } from '../analyzer/errors.js';
+export { InputError, NoSourceError } from '../analyzer/errors.js';

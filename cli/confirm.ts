@@ -1,6 +1,7 @@
 import { InputError } from '../api/errors.js';
 import type { ConfirmOptions } from '../api/index.js';
 import { visible } from '../reports/escape.js';
+import { confirmingNotice } from '../reports/wording.js';
 import { progressLine } from './progress.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -31,7 +32,7 @@ export async function whileConfirming<T>(
   const stop = (signal: NodeJS.Signals): void => stopping.abort(signal);
   const onStart = (unsandboxed: string | undefined): void => {
     progress.clear();
-    console.error(visible(noticeOf(unsandboxed)));
+    console.error(visible(confirmingNotice(unsandboxed)));
     for (const signal of SIGNALS) process.on(signal, stop);
   };
   try {
@@ -42,8 +43,3 @@ export async function whileConfirming<T>(
     if (stopping.signal.aborted) process.kill(process.pid, stopping.signal.reason as NodeJS.Signals);
   }
 }
-
-const noticeOf = (unsandboxed: string | undefined): string =>
-  unsandboxed === undefined
-    ? 'Confirming: running the scanned code in a scratch copy, inside a sandbox with no network.'
-    : `Confirming: running the scanned code in a scratch copy, with your rights and no sandbox: ${unsandboxed}.`;

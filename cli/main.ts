@@ -7,6 +7,7 @@ import { addRunCommand } from './commands/run.js';
 import { addAdvisoriesCommand } from './commands/advisories.js';
 import { addCorpusCommand } from './commands/corpus.js';
 import { addExplainCommand } from './commands/explain.js';
+import { addLspCommand } from './commands/lsp.js';
 import { addScanCommand } from './commands/scan.js';
 import { addTriageCommand } from './commands/triage.js';
 import { EXIT } from './exit-codes.js';
@@ -26,6 +27,7 @@ addAdvisoriesCommand(program);
 addTriageCommand(program);
 addCorpusCommand(program);
 addRunCommand(program);
+addLspCommand(program);
 
 tolerateClosedPipes();
 

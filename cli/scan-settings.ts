@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { minSeverityOf } from '../api/engine/request.js';
 import { InputError } from '../api/errors.js';
-import type { ConfirmOptions, Level } from '../api/index.js';
+import type { Config, ConfirmOptions, Level, ScanOptions } from '../api/index.js';
 import { parseSize } from '../api/size.js';
 import { FORMATS, type Format } from '../reports/format-names.js';
 import { confirmingOf, type ConfirmFlags } from './confirm.js';
@@ -66,6 +66,11 @@ export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Setting
   const twice = files.find((file, index) => files.slice(0, index).some((other) => resolve(other) === resolve(file)));
   if (twice !== undefined) throw new InputError(`${twice} is named twice, and one use would overwrite the other`);
   return { ...settings, confirming };
+}
+
+/** What of the settings the analysis needs. The editor takes the same, so that it agrees with the command. */
+export function scanOptionsOf({ minSeverity, cache, deps, storedSize }: Settings, config: Config): ScanOptions {
+  return { config, minSeverity, cache, deps, storedSize };
 }
 
 function outputsOf(formats: Output[] | undefined, output: string | undefined): Output[] {

@@ -13,7 +13,7 @@ import { whileConfirming } from './confirm.js';
 import { EXIT } from './exit-codes.js';
 import { deliver } from './output.js';
 import { progressLine } from './progress.js';
-import { settle, type ScanFlags, type Settings } from './scan-settings.js';
+import { scanOptionsOf, settle, type ScanFlags, type Settings } from './scan-settings.js';
 import { terminalOf } from './terminal.js';
 
 /** Scans, writes every format that was asked for, and returns the exit code. */
@@ -21,9 +21,8 @@ export async function runScan(named: string[], flags: ScanFlags): Promise<number
   const targets = named.length > 0 ? named : ['.'];
   const config = await loadConfig({ targets, config: flags.config });
   const settings = settle(flags, config);
-  const { minSeverity, cache, deps, storedSize } = settings;
   const { unusedIgnores, threads } = flags;
-  const options = { config, minSeverity, cache, deps, storedSize, unusedIgnores, threads };
+  const options = { ...scanOptionsOf(settings, config), unusedIgnores, threads };
   const opened = await openTargets(targets);
   try {
     return await scanAndPublish({ ...options, targets: opened.targets }, settings);

@@ -61,6 +61,11 @@ export const CONFIRMATIONS: Record<Confirmation['status'], string> = {
   unsupported: 'not tried',
 };
 
+export const confirmingNotice = (unsandboxed: string | undefined): string =>
+  unsandboxed === undefined
+    ? 'Confirming: running the scanned code in a scratch copy, inside a sandbox with no network.'
+    : `Confirming: running the scanned code in a scratch copy, with your rights and no sandbox: ${unsandboxed}.`;
+
 export interface Fact {
   label: string;
   text: string;
@@ -70,7 +75,7 @@ export interface Fact {
 
 const measured = (ms: number, cutOff?: boolean): string => `${cutOff ? 'over ' : ''}${duration(ms)}`;
 
-function whenRun({ status, reason, ms, cutOff }: Confirmation): string {
+export function whenRun({ status, reason, ms, cutOff }: Confirmation): string {
   const detail =
     ms === undefined ? reason : `the line held for ${measured(ms, cutOff)}, and a harmless control did not stall`;
   return CONFIRMATIONS[status] + (detail ? `: ${detail}` : '');
@@ -91,7 +96,7 @@ function confirmationFacts(confirmation: Confirmation): (Fact | undefined)[] {
 }
 
 /** What there is to say of a finding beyond its message and its places, ending with the fix. */
-export function factsOf(finding: Finding, { minConfidence }: Report): Fact[] {
+export function factsOf(finding: Finding, { minConfidence }: Pick<Report, 'minConfidence'>): Fact[] {
   const { regex, dependency, confirmation, lifelines } = finding;
   const facts: (Fact | false | undefined)[] = [
     { label: 'stall', text: estimate(finding.cost) },

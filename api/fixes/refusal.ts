@@ -1,0 +1,64 @@
+import { ts } from '../../analyzer/lower/typescript.js';
+import { calledName, functionAround, type Source } from './source.js';
+
+/** How a handler answers 400: which of its parameters it needs, and by what names that is known. */
+const REPLIES: Record<string, { index: number; names: RegExp; reply: (name: string) => string }> = {
+  express: { index: 1, names: /^res(?:p|ponse)?$/, reply: (res) => `${res}.sendStatus(400)` },
+  http: { index: 1, names: /^res(?:p|ponse)?$/, reply: (res) => `${res}.writeHead(400).end()` },
+  fastify: { index: 1, names: /^(?:reply|res)$/, reply: (reply) => `${reply}.code(400).send()` },
+  koa: { index: 0, names: /^(?:ctx|context)$/, reply: (ctx) => `${ctx}.throw(400)` },
+  hono: { index: 0, names: /^(?:c|ctx)$/, reply: (c) => `${c}.body(null, 400)` },
+};
+
+export interface Refusal {
+  /** For a title: "answer 400" or "throw". */
+  verb: string;
+  lines(condition: string): string[];
+}
+
+/** A handler answers. Any other function throws, since its caller would go on after a `return`. */
+export function refusalAt(node: ts.Node, source: Source, framework: string | undefined): Refusal {
+  const { semicolon, step, isTypeScript } = source;
+  const reply = replyAt(node, framework);
+  if (!reply) {
+    const error = `new RangeError(${source.quoted('The input is too long')})`;
+    return { verb: 'throw', lines: (condition) => [`if (${condition}) throw ${error}${semicolon}`] };
+  }
+  // The types of these two say that a handler returns nothing.
+  const returnsNothing = isTypeScript && (framework === 'express' || framework === 'http');
+  return {
+    verb: 'answer 400',
+    lines: (condition) =>
+      returnsNothing
+        ? [`if (${condition}) {`, step + reply + semicolon, `${step}return${semicolon}`, '}']
+        : [`if (${condition}) return ${reply}${semicolon}`],
+  };
+}
+
+function replyAt(node: ts.Node, framework = ''): string | undefined {
+  const way = REPLIES[framework];
+  let around = functionAround(node);
+  // What a listener throws ends the process, and its handler has returned long before.
+  while (around && isListener(around)) around = functionAround(around);
+  if (!way || !around || !isHandedOver(around)) return undefined;
+  const name = around.parameters[way.index]?.name.getText() ?? '';
+  const returns = functionAround(node)?.type?.getText() ?? 'void';
+  return way.names.test(name) && /^(?:Promise<)?(?:void|any)>?$/.test(returns) ? way.reply(name) : undefined;
+}
+
+/** `req.on('end', () => …)`, or `readFile(name, (error, data) => …)`. */
+function isListener({ parent, parameters }: ts.FunctionLikeDeclaration): boolean {
+  if (!ts.isCallExpression(parent) || parameters.some(({ name }) => name.getText() === 'res')) return false;
+  return (
+    /^(?:on|once|setTimeout|setImmediate)$/.test(calledName(parent)) ||
+    /^err(?:or)?$/.test(parameters[0]?.name.getText() ?? '')
+  );
+}
+
+/** It is given to something, and the file itself never calls it. */
+function isHandedOver(handler: ts.FunctionLikeDeclaration): boolean {
+  const name = ts.getNameOfDeclaration(handler)?.getText();
+  const isCall = (node: ts.Node): boolean =>
+    (ts.isCallExpression(node) && calledName(node) === name) || node.forEachChild(isCall) === true;
+  return name === undefined || !isCall(handler.getSourceFile());
+}

@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readBaseline } from '../../api/baseline-file.js';
+import { applyBaseline } from '../../api/baseline.js';
+import { loadConfig, type Config } from '../../api/config.js';
+import { checkedFixes } from '../../api/fixes/index.js';
+import type { Scan } from '../../api/scan.js';
+import { Workspace, type WorkspaceOptions } from '../../api/workspace.js';
+import type { Progress } from '../progress.js';
+import { scanOptionsOf, settle } from '../scan-settings.js';
+import { faultOf } from './fault.js';
+import type { CheckedFix, Outcome, ScanRequest, FolderReport } from './messages.js';
+import { folderReportOf } from './folder-report.js';
+
+export interface Listeners {
+  isCancelled: () => boolean;
+  onProgress: (progress: Progress) => void;
+  onEarly: (report: FolderReport) => void;
+}
+
+/** Scans a folder with its unsaved buffers, by the same settings and steps as the command. */
+export class Scanner {
+  readonly #buffers = new Map<string, string>();
+  #open?: { workspace: Workspace; options: WorkspaceOptions };
+  #last?: { scan: Scan; workspace: Workspace; onlyNew: (scan: Scan) => Scan };
+
+  constructor(private readonly target: string) {}
+
+  /** Gives undefined if it was cancelled. */
+  async scan(request: ScanRequest, { onEarly, ...listeners }: Listeners): Promise<Outcome | undefined> {
+    this.#takeChanges(request);
+    this.#last = undefined;
+    const { flags } = request;
+    const targets = [{ path: this.target, origin: 'local' as const }];
+    let config: Config = {};
+    try {
+      config = await loadConfig({ targets, config: flags.config });
+      const settings = settle(flags, config);
+      const options = scanOptionsOf(settings, config);
+      const baseline = settings.baseline === undefined ? undefined : await readBaseline(settings.baseline);
+      const onlyNew = (scan: Scan): Scan => (baseline ? applyBaseline(scan, baseline, { ...options, targets }) : scan);
+      const shown = (scan: Scan): FolderReport => folderReportOf(scan, settings, this.#buffers.keys());
+
+      const workspace = await this.#workspaceWith(options);
+      const scan = await workspace.scan({ ...listeners, onEarly: (early) => onEarly(shown(onlyNew(early))) });
+      if (!scan) return undefined;
+      this.#last = { scan: onlyNew(scan), workspace, onlyNew };
+      return shown(this.#last.scan);
+    } catch (error) {
+      return faultOf(error, this.target, flags, config);
+    }
+  }
+
+  /** For a finding of the last scan. Gives undefined if it was cancelled. */
+  async fixes(fingerprint: string, isCancelled: () => boolean): Promise<CheckedFix[] | undefined> {
+    if (!this.#last) return undefined;
+    const { scan, workspace, onlyNew } = this.#last;
+    const finding = scan.result.findings.find((one) => one.fingerprint === fingerprint);
+    if (!finding) return [];
+    const fixes = await checkedFixes(scan, finding, async (file, text) => {
+      const path = join(scan.root, file);
+      workspace.edit(path, text);
+      try {
+        // With a listener for early findings, the wait for a regex's verdict can be cancelled too.
+        const mended = await workspace.scan({ isCancelled, onEarly: () => undefined });
+        return mended && onlyNew(mended);
+      } finally {
+        workspace.edit(path, this.#buffers.get(path));
+      }
+    });
+    if (isCancelled()) return undefined;
+    return fixes.map(({ file, ...fix }) => ({ ...fix, path: join(scan.root, file), text: scan.sourceOf(file) ?? '' }));
+  }
+
+  #takeChanges({ edits, changed }: ScanRequest): void {
+    for (const path of changed) this.#open?.workspace.changed(path);
+    for (const [path, text] of edits) {
+      if (text === undefined) this.#buffers.delete(path);
+      else this.#buffers.set(path, text);
+      this.#open?.workspace.edit(path, text);
+    }
+  }
+
+  async #workspaceWith(options: WorkspaceOptions): Promise<Workspace> {
+    if (this.#open && isDeepStrictEqual(this.#open.options, options)) return this.#open.workspace;
+    await this.#open?.workspace.close();
+    const workspace = new Workspace(this.target, options);
+    for (const [path, text] of this.#buffers) workspace.edit(path, text);
+    this.#open = { workspace, options };
+    return workspace;
+  }
+}
