@@ -1,0 +1,1 @@
+export const isTagList = (text: string): boolean => /^(\w+,?)+$/.test(text);
