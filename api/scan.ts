@@ -61,7 +61,7 @@ async function scanOpened(targets: Target[], config: Config, options: ScanOption
   const engine = new Engine(new Snapshot(), {
     threads,
     cacheFolder: cache ? cacheFolderFor(scope.targets) : undefined,
-    keepsReports: targets.every(({ origin }) => origin === 'local'),
+    isLasting: targets.every(({ origin }) => origin === 'local'),
     retains: RETAINED_SOURCE,
   });
   try {

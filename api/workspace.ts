@@ -42,7 +42,7 @@ export class Workspace {
   ) {
     this.folder = resolve(folder);
     const cacheFolder = options.cache === false ? undefined : cacheFolderFor([real(this.folder)]);
-    this.engine = new Engine(this.snapshot, { threads: 1, cacheFolder, keepsReports: true, retains: RETAINED_SOURCE });
+    this.engine = new Engine(this.snapshot, { threads: 1, cacheFolder, isLasting: true, retains: RETAINED_SOURCE });
   }
 
   /** Sets the unsaved text of a file; undefined goes back to what is on disk. */

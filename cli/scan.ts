@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readBaseline, writeBaseline } from '../api/baseline-file.js';
 import { applyBaseline, updateBaseline } from '../api/baseline.js';
 import { loadConfig } from '../api/config.js';
+import { cacheCompiledCode } from '../api/engine/cache-folder.js';
 import { formatReport, reportOf } from '../api/report.js';
 import { scan, type Scan, type ScanOptions } from '../api/scan.js';
 import { openTargets } from '../api/targets.js';
@@ -24,6 +25,7 @@ export async function runScan(named: string[], flags: ScanFlags): Promise<number
   const { unusedIgnores, threads } = flags;
   const options = { ...scanOptionsOf(settings, config), unusedIgnores, threads };
   const opened = await openTargets(targets);
+  if (cache) cacheCompiledCode(opened.targets.map(({ path }) => path));
   try {
     return await scanAndPublish({ ...options, targets: opened.targets }, settings);
   } finally {

@@ -13,6 +13,8 @@ const LAST_SWEEP = '.swept';
  * cannot be read or written is simply worked out again. So the state of the folder never changes a result.
  */
 export class Cache {
+  private isMade = false;
+
   constructor(
     private readonly folder: string,
     private readonly revision: string,
@@ -31,13 +33,16 @@ export class Cache {
 
   write(key: string, text: string): void {
     const draft = join(this.folder, `${randomUUID()}.draft`);
-    const body = Buffer.from(text);
-    attempt(() => {
-      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    try {
+      const body = Buffer.from(text);
+      if (!this.isMade) mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      this.isMade = true;
       writeFileSync(draft, Buffer.concat([Buffer.from(this.seal(key, body)), body]));
       renameSync(draft, this.pathOf(key));
-    });
-    attempt(() => rmSync(draft, { force: true }));
+    } catch {
+      this.isMade = false;
+      attempt(() => rmSync(draft, { force: true }));
+    }
   }
 
   /** Once a day, removes the entries that are a month old. */

@@ -123,7 +123,9 @@ export class Builder {
 
   param(index: number, name: string, node: ts.Node): ValueId {
     const id = this.add({ op: 'param', index, name, guard: this.guard, loop: this.loop }, node);
-    return (this.fn.paramIds[index - THIS] = id);
+    const { paramIds } = this.fn;
+    while (paramIds.length < index - THIS) paramIds.push(UNDEFINED);
+    return (paramIds[index - THIS] = id);
   }
 
   assume(kind: 'truthy' | 'falsy' | 'returned', test: ValueId): void {

@@ -30,6 +30,9 @@ const WRAPPERS = new Set([
 const lowerAccess = (b: Builder, node: ts.AccessExpression): ValueId =>
   loadField(b, lowerExpression(b, node.expression), fieldOf(b, node), node);
 
+/** The IR is stored as JSON, which has no infinity. */
+const finite = (value: number): number => Math.min(value, Number.MAX_VALUE);
+
 const lowerString = (b: Builder, node: ts.StringLiteralLike): ValueId => b.constant(node.text, node);
 
 const lowerWrapped = (b: Builder, node: Wrapper, name: string): ValueId => lowerExpression(b, unwrap(node), name);
@@ -54,8 +57,8 @@ const LOWERINGS: Partial<Record<ts.SyntaxKind, Lowering>> = {
   [Kind.NullKeyword]: (b, node) => b.constant(null, node),
   [Kind.StringLiteral]: lowerString,
   [Kind.NoSubstitutionTemplateLiteral]: lowerString,
-  [Kind.NumericLiteral]: (b, node: ts.NumericLiteral) => b.constant(Number(node.text), node),
-  [Kind.BigIntLiteral]: (b, node: ts.BigIntLiteral) => b.constant(Number.parseFloat(node.text), node),
+  [Kind.NumericLiteral]: (b, node: ts.NumericLiteral) => b.constant(finite(Number(node.text)), node),
+  [Kind.BigIntLiteral]: (b, node: ts.BigIntLiteral) => b.constant(finite(Number.parseFloat(node.text)), node),
   [Kind.RegularExpressionLiteral]: lowerRegex,
   [Kind.TemplateExpression]: (b, node) => lowerTemplate(b, node, (part) => part.text),
   [Kind.ObjectLiteralExpression]: lowerObject,

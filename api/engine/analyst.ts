@@ -1,8 +1,6 @@
 /** Import this lazily: it loads TypeScript and every rule. */
-import { LRUCache } from 'lru-cache';
 import { analyze } from '../../analyzer/analyze.js';
 import type { Progress } from '../../analyzer/analyze.js';
-import { lowerOrRefuse } from '../../analyzer/lower/index.js';
 import type { Lowerer } from '../../analyzer/project/modules.js';
 import { Project } from '../../analyzer/project/project.js';
 import { Files } from '../../analyzer/project/snapshot.js';
@@ -11,9 +9,12 @@ import { RegexJudge } from '../../analyzer/regex/judge.js';
 import type { RegexQuestion, Verdict } from '../../analyzer/regex/verdict.js';
 import { analysisOf } from '../config-analysis.js';
 import type { Job, Outcome } from './job.js';
+import { cachingLowerer } from './lowerer.js';
 
 export interface AnalystOptions {
   cacheFolder?: string;
+  /** False for files that are unpacked for one scan: of those, only regex verdicts are worth a place on disk. */
+  isLasting: boolean;
   /** How many characters of source have their IR kept for later jobs. */
   retains: number;
 }
@@ -31,14 +32,14 @@ const NOT_YET: Verdict = { kind: 'undecided', reason: 'it is still being judged'
 /** Does jobs on this thread, one after another, keeping the IR and the verdicts that later ones may need. */
 export class Analyst {
   private readonly regexes: RegexJudge;
-  private readonly lowered: LRUCache<string, { text: string; outcome: ReturnType<Lowerer> }>;
+  private readonly lower: Lowerer;
 
   constructor(
     private readonly snapshot: Snapshot,
-    { cacheFolder, retains }: AnalystOptions,
+    { cacheFolder, isLasting, retains }: AnalystOptions,
   ) {
     this.regexes = new RegexJudge({ cacheFolder });
-    this.lowered = new LRUCache({ maxSize: retains, sizeCalculation: ({ text }) => text.length + 1 });
+    this.lower = cachingLowerer(retains, isLasting ? cacheFolder : undefined);
   }
 
   async run({ outline, unit, settings }: Job, { onProgress, checkpoint, awaited }: Watch = {}): Promise<Outcome> {
@@ -60,10 +61,4 @@ export class Analyst {
   async rest(): Promise<void> {
     await this.regexes.close();
   }
-
-  private readonly lower: Lowerer = (path, text) => {
-    let known = this.lowered.get(path);
-    if (known?.text !== text) this.lowered.set(path, (known = { text, outcome: lowerOrRefuse(path, text) }));
-    return known.outcome;
-  };
 }

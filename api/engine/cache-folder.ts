@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import module from 'node:module';
+import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { isWithin } from '../../analyzer/project/disk.js';
 import { folderWith, real, repositoryOf } from '../report-paths.js';
@@ -14,4 +15,10 @@ export function cacheFolderFor(targets: string[]): string | undefined {
     return isWithin(top, folder) || isWithin(top, real(folder));
   };
   return targets.some(isPlantable) ? undefined : folder;
+}
+
+/** Has Node 22 and later keep the code that it compiles. That holds for the whole process, so the library never asks. */
+export function cacheCompiledCode(targets: string[]): void {
+  const folder = cacheFolderFor(targets.map(real));
+  if (folder) (module as { enableCompileCache?(folder: string): unknown }).enableCompileCache?.(join(folder, 'code'));
 }

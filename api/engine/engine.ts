@@ -16,8 +16,6 @@ import type { Job, Outcome, Settings } from './job.js';
 export interface EngineOptions extends AnalystOptions {
   /** With 1, all is done on the calling thread. */
   threads: number;
-  /** False for files that will not be at the same path again. */
-  keepsReports: boolean;
 }
 
 export interface Analysed {
@@ -46,9 +44,9 @@ export class Engine {
     private readonly snapshot: Snapshot,
     private readonly options: EngineOptions,
   ) {
-    const { cacheFolder, keepsReports } = options;
+    const { cacheFolder, isLasting } = options;
     this.memo = new Memo(snapshot);
-    if (cacheFolder === undefined || !keepsReports) return;
+    if (cacheFolder === undefined || !isLasting) return;
     const revision = revisionOf(['analyzer', 'rules', 'api'], ['typescript', 'recheck']);
     this.cache = new Cache(join(cacheFolder, 'reports'), revision);
     this.cache.sweep();

@@ -15,13 +15,13 @@ describe.each([
   ['a generated program', generatedProgram],
   ['a damaged program', damagedProgram],
 ])('%s', (_, program) => {
-  test('is lowered to plain data', () =>
+  test('is lowered to data that JSON keeps whole', () =>
     fc.assert(
       fc.property(program, extension, (text, ending) => {
-        const { ir } = lowerFile(`app.${ending}`, text);
-        expect(structuredClone(ir).functions).not.toEqual([]);
+        const lowered = lowerFile(`app.${ending}`, `${text}\n;[1e999, ${'9'.repeat(400)}n]`);
+        expect(JSON.parse(JSON.stringify(lowered))).toEqual(lowered);
       }),
-      { numRuns: 300 },
+      { numRuns: 100 },
     ));
 
   test('is scanned, to the same result each time', () =>

@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import * as lowering from '../../analyzer/lower/index.js';
 import { Analyst } from '../../api/engine/analyst.js';
 import { Pool } from '../../api/engine/pool.js';
 import { scan, type ScanOptions } from '../../api/index.js';
@@ -85,6 +86,19 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
       }),
       { numRuns: 6 },
     );
+  });
+
+  test('lowers only the file that changed', async () => {
+    const long = (name: string) => `${MONOREPO[`services/${name as 'users'}/index.js`]}// ${'.'.repeat(1000)}`;
+    const files = { 'package.json': '{}', 'users.js': long('users'), 'orders.js': long('orders') };
+    const [root] = [project({ ...files, 'node_modules/text/index.js': MONOREPO['libs/text/index.js'] }), cacheIn()];
+    await resultOf(root, { deps: true });
+    put(root, 'users.js', `\n${long('users')}`);
+    const lower = vi.spyOn(lowering, 'lowerOrRefuse');
+    const warm = await resultOf(root, { deps: true });
+    expect(lower.mock.calls.map(([path]) => basename(path))).toEqual(['users.js', 'index.js']);
+    expect(warm.findings).toHaveLength(1);
+    expect(warm).toEqual(await resultOf(root, { deps: true, cache: false }));
   });
 
   test('sees an edit that keeps the size and the time of a file', async () => {
