@@ -13,11 +13,13 @@ import { optionsAt } from './lifelines/body-limits.js';
 import type { Lifeline } from './lifelines/lifeline.js';
 import { fillsCache, runsOnce } from './lifelines/once.js';
 import { Reach } from './lifelines/reach.js';
+import type { Trail } from './lifelines/reach.js';
 import { buildLifelines, MAX_LIFELINES } from './lifelines/routes.js';
 import { instructionAt } from './link/graph.js';
 import type { Call, Node, Site } from './link/graph.js';
 import type { Linked } from './link/index.js';
 import { isCallable } from './link/registry.js';
+import { memoized } from './memoized.js';
 import type { Api } from './models/catalogue.js';
 import type { ApiPath, Endpoint } from './models/row.js';
 import type { Step } from './result.js';
@@ -28,6 +30,14 @@ export interface Visit {
   doubt: number;
   trace(): Step[];
 }
+
+const visitsBy = memoized((trails: Map<Lifeline, Trail>): Visit[] => {
+  const isEachTime = memoized((trail: Trail): boolean => !fillsCache(trail));
+  const visits: Visit[] = [];
+  for (const [lifeline, trail] of trails)
+    if (isEachTime(trail)) visits.push({ lifeline, doubt: Number(trail.isGuess), trace: () => callsAlong(trail) });
+  return visits;
+}, new WeakMap());
 
 /** One linked package, as the rules see it. */
 export class Program {
@@ -108,15 +118,8 @@ export class Program {
   }
 
   /** The lifelines that run the site each time, and not just to fill a cache. */
-  visits(site: Site): Visit[] {
-    const trails = runsOnce(site) ? [] : [...this.reach.trailsTo(site.frame)];
-    return trails
-      .filter(([, trail]) => !fillsCache(trail))
-      .map(([lifeline, trail]) => ({
-        lifeline,
-        doubt: Number(trail.isGuess),
-        trace: () => callsAlong(trail),
-      }));
+  visits(site: Site): readonly Visit[] {
+    return runsOnce(site) ? [] : visitsBy(this.reach.trailsTo(site.frame));
   }
 
   /** Every regex that the package writes or compiles. */

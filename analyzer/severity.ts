@@ -13,7 +13,9 @@ export interface Thresholds {
 
 export const THRESHOLDS: Thresholds = { high: HIGH_MS, medium: MEDIUM_MS };
 
-export const rankOf = (level: Level): number => LEVELS.indexOf(level);
+const RANKS: Record<Level, number> = { low: 0, medium: 1, high: 2 };
+
+export const rankOf = (level: Level): number => RANKS[level];
 
 const levelAt = (rank: number): Level => LEVELS[Math.max(0, rank)] ?? 'high';
 

@@ -1,18 +1,21 @@
 import { ALWAYS, at } from '../ir.js';
 import type { FunctionIr, ValueId } from '../ir.js';
-import { instructionAt } from '../link/graph.js';
 import type { Site } from '../link/graph.js';
+import { memoized } from '../memoized.js';
 import type { Trail } from './reach.js';
 
 /** Whether the site fills a cache, as in `key ??= derive()` and `if (!this.key) this.key = derive()`. */
-export function runsOnce(site: Site): boolean {
-  const { fn } = site.frame;
-  for (let id = instructionAt(site).guard; id !== ALWAYS;) {
+export const runsOnce = ({ frame, id }: Site): boolean => answersFor(frame.fn)(id);
+
+const answersFor = memoized((fn: FunctionIr) => memoized((id: ValueId) => isFilling(fn, id)), new WeakMap());
+
+function isFilling(fn: FunctionIr, step: ValueId): boolean {
+  for (let id = at(fn.code, step).guard; id !== ALWAYS;) {
     const guard = at(fn.guards, id);
     if (guard.kind === 'always') break;
     const missing =
       guard.kind === 'truthy' || guard.kind === 'falsy' ? absent(fn, guard.test, guard.kind === 'truthy') : undefined;
-    if (missing !== undefined && isFilledAfter(fn, missing, site.id)) return true;
+    if (missing !== undefined && isFilledAfter(fn, missing, step)) return true;
     id = guard.parent;
   }
   return false;

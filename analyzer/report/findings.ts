@@ -3,7 +3,8 @@ import { isInput } from '../detector.js';
 import type { Detector, Stall } from '../detector.js';
 import { digest } from '../digest.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
-import type { Frame } from '../link/graph.js';
+import type { Frame, Site } from '../link/graph.js';
+import { memoized } from '../memoized.js';
 import { expressionOf, placeOf, stepAt } from '../places.js';
 import type { Cost, Finding, InputSource, Level } from '../result.js';
 import { confidenceOf, severityOf } from '../severity.js';
@@ -40,7 +41,8 @@ export function groupStalls(
       stall,
     };
   });
-  return groupByPlace(rated, ({ stall }) => placeKey(placeOf(stall.site)));
+  const keyAt = memoized((site: Site) => placeKey(placeOf(site)));
+  return groupByPlace(rated, ({ stall }) => keyAt(stall.site));
 }
 
 const shapeOf = ([{ rule, stall }]: Group): string => digest(rule, expressionOf(stall.site.frame.fn, stall.site.id));

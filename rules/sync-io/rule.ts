@@ -1,5 +1,7 @@
 import type { Stall } from '../../analyzer/detector.js';
 import { CODE } from '../../analyzer/flow/traits.js';
+import type { Call } from '../../analyzer/link/graph.js';
+import type { Visit } from '../../analyzer/program.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { apiName, expressApp, reached } from '../rule.js';
 import type { Rule } from '../rule.js';
@@ -43,31 +45,31 @@ app.get('/usage', (req, res, next) => {
   },
   sinks: [FILE_SYSTEM, SHELL, CHILD],
 
-  *detect({ program }) {
-    const blocking = (name: string): Pick<Stall, 'handler' | 'problem' | 'advice'> => ({
-      handler: 'event-loop',
-      problem: `\`${name}\` is synchronous`,
-      advice: `Use ${name.endsWith('Sync') ? `\`${name.slice(0, -'Sync'.length)}\`` : 'the asynchronous form'}, or do this once at start-up.`,
-    });
+  *detect({ program, wantsLow }) {
     for (const { call, cause } of reached(program, [SHELL], CODE)) {
       const problem = `\`${apiName(call)}\` waits for a command that the client helps to write`;
       const advice = 'Use `execFile`, which is asynchronous and starts no shell, and give it a `timeout`.';
       yield { site: call, cause, handler: 'event-loop', problem, advice, ms: Infinity, growth: 'set by the client' };
     }
-    for (const call of [SHELL, CHILD].flatMap(({ api }) => program.calls(api)))
-      for (const cause of program.visits(call)) {
-        const cost = { ms: MEDIUM_MS, heldUntil: 'the child process ends', growth: 'constant' };
-        yield { ...blocking(apiName(call)), ...cost, site: call, cause };
-      }
-    for (const call of program.calls(FILE_SYSTEM.api))
-      for (const cause of program.visits(call))
-        yield {
-          ...blocking(apiName(call)),
-          site: call,
-          cause,
-          ms: DISK_MS,
-          heldUntil: 'the disk answers',
-          growth: 'constant',
-        };
+    for (const call of [SHELL, CHILD].flatMap(({ api }) => program.calls(api))) {
+      const stall = blocking(call, MEDIUM_MS, 'the child process ends');
+      yield* program.visits(call).map(stall);
+    }
+    for (const call of program.calls(FILE_SYSTEM.api)) {
+      const stall = blocking(call, DISK_MS, 'the disk answers');
+      // These are always low, and one lifeline is enough for a finding that is only counted.
+      yield* program
+        .visits(call)
+        .slice(0, wantsLow ? undefined : 1)
+        .map(stall);
+    }
   },
 };
+
+function blocking(site: Call, ms: number, heldUntil: string): (cause: Visit) => Stall {
+  const name = apiName(site);
+  const problem = `\`${name}\` is synchronous`;
+  const instead = name.endsWith('Sync') ? `\`${name.slice(0, -'Sync'.length)}\`` : 'the asynchronous form';
+  const advice = `Use ${instead}, or do this once at start-up.`;
+  return (cause) => ({ site, cause, handler: 'event-loop', problem, advice, ms, heldUntil, growth: 'constant' });
+}
