@@ -25,7 +25,7 @@ export async function runScan(named: string[], flags: ScanFlags): Promise<number
   const { unusedIgnores, threads } = flags;
   const options = { ...scanOptionsOf(settings, config), unusedIgnores, threads };
   const opened = await openTargets(targets);
-  if (cache) cacheCompiledCode(opened.targets.map(({ path }) => path));
+  if (settings.cache) cacheCompiledCode(opened.targets.map(({ path }) => path));
   try {
     return await scanAndPublish({ ...options, targets: opened.targets }, settings);
   } finally {
