@@ -1,6 +1,7 @@
 import { codeEval } from './code-eval/rule.js';
 import { connectionStarvation } from './connection-starvation/rule.js';
 import { cryptoCost } from './crypto-cost/rule.js';
+import { DEFENCES } from './defences.js';
 import { dnsLookup } from './dns-lookup/rule.js';
 import { fileRead } from './file-read/rule.js';
 import { fileWrite } from './file-write/rule.js';
@@ -37,11 +38,11 @@ export const RULES: readonly Rule[] = [
   tlsRenegotiation,
 ];
 
-export const guides: RuleGuide[] = RULES.map(({ id, title, reports, harm, advice, example }) => ({
+export const guides: RuleGuide[] = RULES.map(({ id, title, reports, harm, advice, defence, example }) => ({
   id,
   title,
   reports,
   harm,
-  advice,
+  advice: `${advice}\n\n${DEFENCES[defence]}`,
   example,
 }));

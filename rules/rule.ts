@@ -5,10 +5,11 @@ import type { Call } from '../analyzer/link/graph.js';
 import type { Endpoint } from '../analyzer/models/row.js';
 import type { Program } from '../analyzer/program.js';
 import type { Handler } from '../analyzer/result.js';
+import type { Defence } from './defences.js';
 import type { RuleGuide } from './guide.js';
 
 /** All there is to one rule: what people read about it, its sinks, and how it prices them. */
-export type Rule = RuleGuide & Detector;
+export type Rule = RuleGuide & Detector & { defence: Defence };
 
 /** A sink that takes its input at one place. */
 export interface InputSink extends Sink {

@@ -29,6 +29,7 @@ export const codeEval: Rule = {
   advice:
     'Take data, not code: parse it, and choose among operations of your own. Pass input to a template as its values. ' +
     'If clients must write code, run it in a child process that you can kill.',
+  defence: 'evaluation',
   example: {
     slow: expressApp(
       '',

@@ -30,6 +30,7 @@ export const connectionStarvation: Rule = {
     'These timeouts are what close the connection of a client that sends a byte now and then. Without them a few ' +
     "thousand such clients use up the process's descriptors, and nobody else can connect. It is always medium.",
   advice: 'Leave the timeouts on. Where uploads take long, raise `requestTimeout` to what the slowest needs.',
+  defence: 'connections',
   example: {
     slow: server('{ requestTimeout: 0 }'),
     mended: server('{ requestTimeout: 15 * 60_000 }'),

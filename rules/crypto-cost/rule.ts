@@ -20,6 +20,7 @@ export const cryptoCost: Rule = {
     'Password hashes are slow on purpose, and a synchronous one spends that time on the event loop, so it is at least ' +
     'medium. Where the client sets the cost, one request holds the loop or a pool thread for as long as it likes.',
   advice: 'Use the asynchronous form, and fix the cost on the server.',
+  defence: 'native',
   example: {
     slow: expressApp(
       "import bcrypt from 'bcrypt';",

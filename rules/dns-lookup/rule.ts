@@ -14,6 +14,7 @@ export const dnsLookup: Rule = {
     'never answers holds that thread until the resolver gives up, which takes ten seconds or more by default, and ' +
     'every outgoing connection of the process waits behind it.',
   advice: 'Use `dns.resolve4` and `dns.resolve6`, which ask the network without a thread, or allow only known names.',
+  defence: 'pool',
   example: {
     slow: expressApp(
       "import dns from 'node:dns/promises';",

@@ -21,6 +21,7 @@ export const fileRead: Rule = {
     'A synchronous read holds the event loop for good. An asynchronous one holds one of the four pool threads, so ' +
     'four requests stop every file read, DNS lookup and hash in the process.',
   advice: PATH_ADVICE,
+  defence: 'pool',
   example: {
     slow: expressApp(
       IMPORTS,

@@ -20,6 +20,7 @@ export const fileWrite: Rule = {
     'Opening a FIFO for writing blocks until something reads it, and a write to a terminal or a full pipe blocks ' +
     'too. That holds the event loop, or one of the four pool threads, for good.',
   advice: `Name the file yourself, with \`crypto.randomUUID()\`. ${PATH_ADVICE.replace('Keep', 'Or keep')}`,
+  defence: 'pool',
   example: {
     slow: expressApp(
       IMPORTS,

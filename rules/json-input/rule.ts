@@ -50,6 +50,7 @@ export const jsonInput: Rule = {
   advice:
     'Limit the input to about 1 MB. Take larger documents as a stream (`stream-json`, or one JSON value a line), or ' +
     'parse them on a worker thread.',
+  defence: 'accounting',
   example: {
     slow: expressApp(
       '',

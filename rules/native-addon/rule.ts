@@ -25,6 +25,7 @@ export const nativeAddon: Rule = {
   advice:
     'Limit the input before the call. Give long work to an `AsyncWorker` or `napi_async_work`, bound how many run at ' +
     'once, and move what has no bound to a child process that you can kill.',
+  defence: 'native',
   example: {
     slow: expressApp(
       LOADING,

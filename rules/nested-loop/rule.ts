@@ -38,6 +38,7 @@ export const nestedLoop: Rule = {
     'A body of 500 kB holds 85,000 small numbers, which make 3.6 billion pairs. The estimate takes six bytes an item, ' +
     'unless a check bounds their number.',
   advice: 'Look items up in a `Set` or a `Map`, or refuse a collection of more than a few thousand.',
+  defence: 'dispersion',
   example: {
     slow: expressApp(
       '',

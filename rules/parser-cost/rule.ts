@@ -61,6 +61,7 @@ export const parserCost: Rule = {
     'An entity or an alias can refer ten times to one that refers ten times to the next. Nine such levels fit in a ' +
     'kilobyte and stand for a billion items, which the parser, or the first code to walk its result, goes through.',
   advice: 'Switch the expansion off, or use a parser that caps it.',
+  defence: 'dispersion',
   example: {
     slow: expressApp(
       IMPORTS,

@@ -36,6 +36,7 @@ export const redos: Rule = {
   advice:
     'Rewrite the pattern so that there is one way to match any text: anchor it, make neighbouring parts match ' +
     'different characters, and do not repeat a group that repeats itself. Or check the length before the regex runs.',
+  defence: 'dispersion',
   example: {
     slow: expressApp(
       '',

@@ -24,6 +24,7 @@ export const regexInjection: Rule = {
   advice:
     'Escape the input with `RegExp.escape` (Node 24) or the `escape-string-regexp` package, or compare with ' +
     '`includes` and `startsWith`. If clients must write patterns, run them with a linear engine such as `re2`.',
+  defence: 'dispersion',
   example: {
     slow: expressApp(
       "import { titles } from './books.js';",

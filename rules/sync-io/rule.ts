@@ -27,6 +27,7 @@ export const syncIo: Rule = {
     'The event loop waits for the child or the disk. A child process is at least medium, because its time is not the ' +
     "server's to bound, and high when the client writes part of a shell command. A file on a fixed path is low.",
   advice: 'Use the asynchronous form of the call, or do the work once at start-up.',
+  defence: 'accounting',
   example: {
     slow: expressApp(
       "import { execFileSync } from 'node:child_process';",

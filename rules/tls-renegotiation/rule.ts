@@ -23,6 +23,7 @@ export const tlsRenegotiation: Rule = {
     'Before TLS 1.3 a client can ask for a new handshake on the same connection. Each costs the server a private-key ' +
     'operation on the event loop, and the client far less, so Node allows three in ten minutes. It is always medium.',
   advice: 'Leave the limit at its default, or accept only TLS 1.3, which has no renegotiation.',
+  defence: 'renegotiation',
   example: { slow: server('Infinity'), mended: server('3') },
   sinks: [{ api: 'tls:' }],
 

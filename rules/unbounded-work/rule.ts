@@ -34,6 +34,7 @@ export const unboundedWork: Rule = {
     'A dozen characters spell a number that keeps a loop busy for an hour, so no limit on the size of the request ' +
     'helps. Where the number is clamped, the estimate is that many rounds.',
   advice: 'Clamp the number with `Math.min`, or refuse one that is too large.',
+  defence: 'dispersion',
   example: {
     slow: expressApp(
       '',

@@ -35,6 +35,7 @@ export const zlibCost: Rule = {
     "result is then no longer bounded by the request's size either. Brotli at its default quality compresses " +
     'about half a megabyte a second.',
   advice: 'Use the asynchronous or streaming form, and give decompression a `maxOutputLength`.',
+  defence: 'native',
   example: {
     slow: expressApp(
       IMPORTS,
