@@ -111,8 +111,12 @@ export function databaseFile({ db }: DatabaseOptions): string {
   return db ?? (process.env.EHP_SCAN_DB || join(envPaths('ehp-scan', { suffix: '' }).data, 'advisories.db'));
 }
 
+/** For a command that a message suggests. */
+export const databaseFlag = ({ db }: DatabaseOptions): string =>
+  db === undefined ? '' : ` --db ${JSON.stringify(db)}`;
+
 export function noAdvisories(options: DatabaseOptions): InputError {
-  const flag = options.db === undefined ? '' : ` --db ${JSON.stringify(options.db)}`;
+  const flag = databaseFlag(options);
   return new InputError(
     `there are no advisories in ${databaseFile(options)} yet. Fill it with one of:\n` +
       `  ehp-scan advisories sync${flag}\n` +

@@ -6,7 +6,7 @@ import type { CorpusEntry, CorpusStats } from '../corpus/survey/result.js';
 import { statsOf, withAdvisories } from '../corpus/survey/stats.js';
 import { CorpusStore } from '../corpus/survey/store.js';
 import { guides } from '../rules/index.js';
-import { databaseFile, type DatabaseOptions } from './advisories.js';
+import { databaseFile, databaseFlag, type DatabaseOptions } from './advisories.js';
 
 export function stats(options: DatabaseOptions): Promise<CorpusStats> {
   const rules = guides.map(({ id }) => id);
@@ -21,7 +21,7 @@ async function reading<Result>(
   read: (entries: Iterable<CorpusEntry>, hasAdvisories: boolean) => Result,
 ): Promise<Result> {
   const file = databaseFile(options);
-  const flag = options.db === undefined ? '' : ` --db ${JSON.stringify(options.db)}`;
+  const flag = databaseFlag(options);
   const noCorpus = new InputError(`there is no corpus in ${file} yet. Make one with: ehp-scan corpus run LIST${flag}`);
   if (!existsSync(file)) throw noCorpus;
   return withDatabase(file, (database) => {

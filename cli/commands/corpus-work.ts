@@ -1,4 +1,4 @@
-import { databaseFile } from '../../api/advisories.js';
+import { databaseFile, databaseFlag } from '../../api/advisories.js';
 import { corpusEntries, corpusStats, runCorpus, runCorpusWorker, type SurveyOptions } from '../../api/corpus.js';
 import { InputError } from '../../api/errors.js';
 import { parseSize } from '../../api/size.js';
@@ -6,7 +6,7 @@ import { findingsCsv, packagesCsv, summaryCsv } from '../../reports/corpus/csv.j
 import { corpusHtml } from '../../reports/corpus/html.js';
 import { corpusPretty } from '../../reports/corpus/pretty.js';
 import { outcomeLine, progressOf, runSummary } from '../../reports/corpus/running.js';
-import { visible, visibleJson } from '../../reports/escape.js';
+import { visible, visibleJson, visibleLines } from '../../reports/escape.js';
 import { duration } from '../../reports/wording.js';
 import { EXIT } from '../exit-codes.js';
 import { bar, progressLine, type ProgressLine } from '../progress.js';
@@ -35,7 +35,7 @@ export async function runList(list: string, { timeout, memory, ...flags }: RunFl
     },
   }).finally(progress.clear);
 
-  console.log(runSummary(counts, visible(databaseFile(flags))));
+  console.log(visibleLines(runSummary(counts, databaseFile(flags), databaseFlag(flags))));
   if (counts.done > 0 || unanswered === 0) return;
   console.error('error: the registry gave no package');
   process.exitCode = EXIT.failed;

@@ -1,5 +1,6 @@
 /** Reads a list of packages: one spec a line, a JSON array of specs, or a lockfile. */
 import { createReadStream } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
 import parseSpec from 'npm-package-arg';
 import semver from 'semver';
 import { InputError } from '../../analyzer/errors.js';
@@ -16,13 +17,16 @@ const LONGEST_SPEC = 500;
 const LOCKFILE = /^\s*\{|^(?:lockfileVersion:|__metadata:|# yarn lockfile v1)/;
 const LOCKFILE_NAME = /(?:\.lock|lock\.(?:json|yaml)|shrinkwrap\.json)$/;
 
-const COMMENT = /^\/\/.*|(?:^|\s)#.*/;
+/** Nearly every line of a long list is this, and npm's parser would take minutes over them. */
+const PLAIN = /^(?:@[\w.-]+\/)?[\w.-]+(?:@(?:(?:0|[1-9]\d*)\.){2}(?:0|[1-9]\d*))?$/;
+/** Also a Markdown fence, and the line with which Excel names its separator. */
+const COMMENT = /^(?:\/\/|```|sep=).*|(?:^|\s)#.*/;
 /** A list's bullet or number, or a branch of `npm ls`. */
 const BULLET = /^(?:[-*+|`│├└─┬ ]+|\d+[.)])\s+/;
 const HEADING = /^(?:name|package)(?: name)?[\s,;]+version$/i;
 const WEB_PAGE = /^https:\/\/(?:www\.)?npmjs\.com\/package\/((?:@[^/]+\/)?[^/?]+)(?:\/v\/([^/?]+))?\/?(?:\?.*)?$/;
 /** `ms 2.1.3`, a spreadsheet's row, or a line of a package.json. */
-const NAME_THEN_RANGE = /^(@?[^@\s,;:=]+)(?::?\s+|==|\s*[,;]\s*)(.+)$/;
+const NAME_THEN_RANGE = /^(@?[^@\s,;:=]+)(?: ?[,;] ?|:? |==)(.+)$/;
 
 export async function readList(path: string): Promise<string[]> {
   assertExists(path);
@@ -84,13 +88,14 @@ function lockedIn(path: string): string[] {
 
 function specOf(line: string): string {
   if (line.length > LONGEST_SPEC) return COMMENT.test(line.slice(0, 2)) ? '' : `${line.slice(0, 80)}…`;
-  const typed = line.trim().replace(COMMENT, '').trim();
+  if (PLAIN.test(line)) return line;
+  const typed = stripVTControlCharacters(line).trim().replace(COMMENT, '').trim();
   const bare = typed
     .replace(BULLET, '')
     .replace(/":/, ': ')
     .replace(/["'`“”‘’\u200b]|^npm:| deduped$/g, '')
     .replace(/\s+/g, ' ')
-    .replace(/[ ,;]+$/, '')
+    .replace(/^[ ,;]+|[ ,;]+$/g, '')
     .trim();
   if (bare === '' || HEADING.test(bare)) return '';
   // A password in an address is no part of the record.

@@ -19,11 +19,11 @@ export function progressOf({ listed, done, failed, earlier }: CorpusCounts, elap
     .join(', ');
 }
 
-export function runSummary({ listed, done, failed, earlier }: CorpusCounts, file: string): string {
+export function runSummary({ listed, done, failed, earlier }: CorpusCounts, file: string, flag: string): string {
   const resumed = earlier > 0 ? ` (${number(earlier)} from earlier runs)` : '';
-  const retry = failed > 0 ? '; --retry-failed tries the failures again' : '';
+  const retry = failed > 0 ? '--retry-failed tries the failures again. ' : '';
   return (
     `Of ${count(listed, 'package')}, ${number(done)} done and ${number(failed)} failed${resumed}, in ${file}.\n` +
-    `"ehp-scan corpus stats" has the results${retry}.`
+    `${retry}See the results with: ehp-scan corpus stats${flag}`
   );
 }

@@ -56,6 +56,24 @@ test('a package that only start-up code uses has no path', async () => {
   expect(advisories.find(({ id }) => id === 'idle')!.reach).toBe('no-path-found');
 });
 
+test('a library with some functions modelled is never cleared, and input can still reach its others', async () => {
+  const { db } = await imported(osvRecord('A', affecting('lodash')));
+  const verdictOn = async (...calls: string[]) => {
+    const handler = `(req, res) => res.send([${calls.map((call) => `require('lodash').${call}`)}])`;
+    const target = project({
+      'package.json': JSON.stringify({ private: true, dependencies: { lodash: '*' } }),
+      'package-lock.json': packageLock({ '.': ['lodash'], 'lodash@1.0.0': [] }),
+      'server.js': `require('node:http').createServer(${handler}).listen(3000);`,
+      ...installed('lodash', "exports.trim = exports.ownTidy = (text) => text.replace(/\\s+$/, '');"),
+    });
+    const { reach, reason } = (await triage({ target, db, cache: false })).advisories[0]!.installs[0]!;
+    return `${reach}: ${reason}`;
+  };
+  // The model of `trim` stands in for the very code that is slow.
+  expect(await verdictOn('trim(req.url)', "ownTidy('fixed')")).toMatch(/^not-analysed: .* a model of some of its/);
+  expect(await verdictOn('trim(req.url)', 'ownTidy(req.url)')).toMatch(/^reached/);
+});
+
 test('a project with a malicious package is not run to confirm', async () => {
   const { db } = await imported([osvRecord('fed', affecting('fed')), osvRecord('MAL-1', affecting('idle'))]);
   const onStart = vi.fn();

@@ -13,6 +13,7 @@ test.each([
   ['ms', ['https://www.npmjs.com/package/ms', 'https://npmjs.com/package/ms?activeTab=code', 'short@npm:ms']],
   ['ms@2.1.3', ['ms@v2.1.3', 'ms@=2.1.3', 'ms 2.1.3', 'ms\t2.1.3', 'ms,2.1.3', '"ms";"2.1.3";', 'ms==2.1.3']],
   ['ms@2.1.3', ['ms @ 2.1.3', '│ └── ms@2.1.3 deduped', '+-- ms@2.1.3', 'https://www.npmjs.com/package/ms/v/2.1.3']],
+  ['ms@2.1.3', ['ms , 2.1.3', ',ms,2.1.3', '\x1b[32mms\x1b[0m@2.1.3']],
   ['@a/b@^2', ['@a/b@^2', '"@a/b": "^2",', '"@a/b":"^2"', '@a/b ^2', "'@a/b@^2'", '"c": "npm:@a/b@^2"']],
   ['ms@>=1 <3', ['ms@>=1 <3', 'ms >=1  <3', 'ms@">=1 <3"']],
   ['JSONStream@next', ['JSONStream@next']],
@@ -41,7 +42,7 @@ test('a list that has been read reads the same again', () => {
 });
 
 test.each(Object.entries(SAVED_AS))('a list with %s reads like a clean one', async (_, save) =>
-  expect(await read(save('# Ours\nname,version\nms@2\n// Twice\nms@2\n@a/b\n'))).toEqual(['ms@2', '@a/b']),
+  expect(await read(save('# Ours\n```csv\nname,version\nms@2\n// Twice\nms@2\n@a/b\n```\n'))).toEqual(['ms@2', '@a/b']),
 );
 
 test('a JSON array is a list', async () => expect(await read('["ms@2", "@a/b"]')).toEqual(['ms@2', '@a/b']));

@@ -1,4 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import { join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { corpusEntries, corpusStats, runCorpus, scan } from '../../api/index.js';
@@ -103,6 +104,22 @@ describe('the registry', () => {
     await runCorpus(['busy'], { ...options, onWait: ({ ms }) => waits.push(ms) });
     expect(registry.requests[1]!.at - registry.requests[0]!.at).toBeGreaterThanOrEqual(1000);
     expect([waits, await failuresIn(db)]).toEqual([[1000], { busy: expect.stringMatching(/^not-found/) }]);
+  });
+
+  test('that answers badly costs only that package', async () => {
+    const faults: Record<string, (response: ServerResponse) => unknown> = {
+      page: (response) => response.end('<html>'),
+      nothing: (response) => response.end('null'),
+      'no-dist': (response) => response.end('{ "versions": { "1.0.0": { "name": "no-dist", "version": "1.0.0" } } }'),
+      'reset@1.0.0.tgz': (response) => response.destroy(),
+      'cut@1.0.0.tgz': (response) => (response.write('half', () => response.destroy()), true),
+      'encoded@1.0.0.tgz': (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end('not gzip'),
+    };
+    const list = Object.keys(faults).map((path) => path.replace(/@.*/, ''));
+    const packages = Object.fromEntries(list.map((name) => [`${name}@1.0.0`, QUICK]));
+    const { options, db } = await survey(packages, (path, response) => faults[path]?.(response));
+    expect(await runCorpus(list, { ...options, jobs: 6 })).toMatchObject({ failed: 6 });
+    for (const cause of Object.values(await failuresIn(db))) expect(cause).toContain('gave no usable answer');
   });
 
   test('that fails package after package ends the run, and the rest stay pending', async () => {
