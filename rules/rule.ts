@@ -1,7 +1,7 @@
-import type { Detector, Sink } from '../analyzer/detector.js';
+import type { Detector, Sink, Stall } from '../analyzer/detector.js';
 import type { Input } from '../analyzer/flow/inputs.js';
 import type { Traits } from '../analyzer/flow/traits.js';
-import type { Call } from '../analyzer/link/graph.js';
+import type { Call, Site } from '../analyzer/link/graph.js';
 import type { Endpoint } from '../analyzer/models/row.js';
 import type { Program } from '../analyzer/program.js';
 import type { Handler } from '../analyzer/result.js';
@@ -29,6 +29,17 @@ export function* reached<S extends InputSink>(
     for (const call of program.calls(sink.api))
       for (const { value } of program.options(call, sink.input ?? '0'))
         for (const cause of program.inputs(call, value, wanted)) yield { sink, call, cause };
+}
+
+/** The event loop goes through the input once, in one step. */
+export function linearStall(
+  site: Site,
+  cause: Input,
+  msAt: (bytes: number) => number,
+  problem: string,
+  advice: string,
+): Stall {
+  return { site, cause, handler: 'event-loop', ms: msAt(cause.bytes), msAt, growth: 'linear', problem, advice };
 }
 
 /** The library's name for what is called, whatever alias the code has for it. */

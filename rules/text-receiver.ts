@@ -1,3 +1,4 @@
+import { nameOf } from '../analyzer/flow/names.js';
 import { TEXT } from '../analyzer/flow/traits.js';
 import { UNKNOWN_TEXT } from '../analyzer/fold/constant.js';
 import type { Call, Node } from '../analyzer/link/graph.js';
@@ -29,10 +30,8 @@ function hasTextReceiver(program: Program, call: Call): boolean {
 /** `titles.filter((one) => one.match(q))` */
 const isAnItem = ({ param, frame }: Node): boolean => param === 0 && frame.callers.some(({ row }) => row?.iterates);
 
-function looksLikeText({ instruction: made, call }: Node): boolean {
-  if (made?.op === 'concat') return true;
+function looksLikeText(node: Node): boolean {
+  const { instruction: made, call } = node;
   if (call) return /^(?:String|stringify|join|trim|to\w*(?:String|Case)|replace|readFileSync)$/.test(call.name);
-  return NAMES_TEXT.test(
-    made?.op === 'load' ? made.key : made?.op === 'param' || made?.op === 'outer' ? made.name : '',
-  );
+  return made?.op === 'concat' || NAMES_TEXT.test(nameOf(node));
 }

@@ -8,6 +8,7 @@ import type { Outcome } from './checks.js';
 import { MAX_DOUBT } from './flow.js';
 import { accessOf, both, factsAbout, HARMLESS, NO_LIMIT } from './limits.js';
 import type { Fact, Facts } from './limits.js';
+import { nameOf } from './names.js';
 import { ESCAPE, ITEMS, MAGNITUDE, NUMERIC } from './traits.js';
 
 export interface Reasoner {
@@ -92,12 +93,11 @@ export function measured({ instruction: made, frame, call }: Node): Node | undef
 /** The number that `node` sets as a limit: NaN for a setting that cannot be read, undefined if it is no limit. */
 export function ceilingOf(node: Node, folder: Folder): number | undefined {
   const made = node.instruction;
-  const name = made?.op === 'load' ? made.key : made?.op === 'outer' || made?.op === 'param' ? made.name : '';
   if (measured(node) || (made?.op === 'phi' && made.loop !== NO_LOOP)) return undefined;
   const number = folder.number(node);
   // A counter is 0 at first and unknown after, where a setting is unknown or its default.
   if (number !== undefined && (number > 1 || !folder.constants(node).includes(UNKNOWN))) return number;
-  return LIMIT_NAME.test(name) ? NaN : undefined;
+  return LIMIT_NAME.test(nameOf(node)) ? NaN : undefined;
 }
 
 function atMost(subject: Node, other: Node, folder: Folder): Facts {

@@ -63,9 +63,7 @@ function expansion({ call, folder }: Question): Partial<Flow> {
 function partOfArchive({ wanted, path, call }: Question, stops: T.Traits): Answer | undefined {
   if (NAME_FIELD.test(path.keys.at(-1) ?? '')) return nameOf(wanted & ~stops, MAX_ENTRY_NAME, call);
   const isContents = path.keys.every((key) => CONTENTS_FIELD.test(key) || path.first === 'files');
-  return isContents && !path.keys.includes('length')
-    ? { wanted: asText(wanted), flow: { decoded: true, gathered: true } }
-    : undefined;
+  return isContents ? { wanted: asText(wanted), flow: { decoded: true, gathered: true } } : undefined;
 }
 
 /** An archive is opened from its bytes, or from the path that it was saved at. */
@@ -83,10 +81,10 @@ const openedWith =
 
 export const CONTAINER_EFFECTS = {
   /** The contents of the file at a path, which are input if an upload was saved there. */
-  fileRead: ({ wanted, path }): Answer | undefined =>
-    !path.keys.includes('length')
-      ? { wanted: T.ifWanted(asText(wanted), T.TEXT, T.SAVED_UPLOAD), flow: { decoded: true, gathered: true } }
-      : undefined,
+  fileRead: ({ wanted }): Answer => ({
+    wanted: T.ifWanted(asText(wanted), T.TEXT, T.SAVED_UPLOAD),
+    flow: { decoded: true, gathered: true },
+  }),
   fileStreamed: ({ wanted }): Answer => ({
     wanted: T.ifWanted(asText(wanted), T.TEXT, T.SAVED_UPLOAD),
     flow: { decoded: true },
@@ -99,8 +97,7 @@ export const CONTAINER_EFFECTS = {
   openedConfined: openedWith(T.ESCAPE | T.SEGMENT),
   /** What a parser makes of the stream that is piped into it. */
   entry: (question): Answer | undefined => partOfArchive(question, 0),
-  entryContents: (question): Answer | undefined =>
-    question.path.keys.includes('length') ? undefined : { wanted: asText(question.wanted), flow: expansion(question) },
+  entryContents: (question): Answer => ({ wanted: asText(question.wanted), flow: expansion(question) }),
 
   /** All of a stream, up to the limit that is set. */
   gatheredUpToLimit: (question): Answer | undefined =>

@@ -106,7 +106,7 @@ function replacing({ wanted, call, operand, folder }: Question): Answer {
 
 /** A match is a piece of the text; an anchored pattern also says what the text is made of. */
 function matched({ wanted, path, call, operand, folder }: Question): Answer | undefined {
-  if (path.keys.some((key) => key === 'index' || key === 'length')) return undefined;
+  if (path.keys.includes('index')) return undefined;
   const regexes = folder.patterns(operand === call.receiver ? call.args[0] : call.receiver);
   const [only, another] = regexes;
   const pieces = reshaped(wanted & ~T.ITEMS) | T.ifWanted(wanted, only?.flags.includes('g') ? T.ITEMS : 0, T.TEXT);
@@ -144,8 +144,7 @@ export const EFFECTS = {
     return { wanted: reshaped(wanted), path, flow };
   },
   replaced: scalar(replacing),
-  split: ({ wanted, path, call, folder }): Answer | undefined => {
-    if (path.first === 'length') return undefined;
+  split: ({ wanted, path, call, folder }): Answer => {
     const cutsAtSlashes = folder
       .constants(call.args[0])
       .some((separator) => textOf(separator).match(/^\/$|\[.*\/.*\]|\\\//));
@@ -224,8 +223,7 @@ export const EFFECTS = {
     };
   },
   /** Code that is not scanned. It is less likely to shorten text than to defuse it. */
-  unknown: ({ wanted, path }): Answer | undefined =>
-    path.keys.includes('length') ? undefined : { wanted, flow: { doubt: wanted & (T.TEXT | T.ITEMS) ? 1 : 2 } },
+  unknown: ({ wanted }): Answer => ({ wanted, flow: { doubt: wanted & (T.TEXT | T.ITEMS) ? 1 : 2 } }),
 } satisfies Record<string, Effect>;
 
 export type EffectName = keyof typeof EFFECTS;

@@ -66,7 +66,7 @@ const MAX_ON_A_LIFELINE = 6;
 const MAX_ARGUMENT_DEPTH = 4;
 
 /** What a store says about its data, as against the data. */
-const SMALL_FIELD = /^(?:length|size|count|rowCount|affectedRows|insertId|_?id|status|statusCode|ok)$/;
+const SMALL_FIELD = /^(?:size|count|rowCount|affectedRows|insertId|_?id|status|statusCode|ok)$/;
 const SMALL_ANSWER = /^(?:count|estimated|exists|has|delete|remove|destroy|updateOne|updateMany|incr|decr|sign|hash)/;
 
 const OFFERED = T.ALL_TRAITS & ~(T.COUNT | T.SAVED_UPLOAD);
@@ -132,10 +132,10 @@ export class Inputs {
     const reaching = (): Map<Lifeline, Trail> => this.reach.trailsTo(sink.frame);
     if (origin.kind === 'stored') {
       const given = origin.call.rows.find((row) => row.gives)?.gives;
-      if (given && state.wanted & OFFERED && !keys.includes('length'))
+      if (given && state.wanted & OFFERED)
         return [...reaching().keys()].map((lifeline) => input(lifeline, state, state.flow, given.part, keys, given));
       if (keys.some((key) => SMALL_FIELD.test(key)) || SMALL_ANSWER.test(origin.call.name)) return [];
-      if (!(state.wanted & (T.TEXT | T.ITEMS)) || keys.includes('length')) return [];
+      if (!(state.wanted & (T.TEXT | T.ITEMS))) return [];
       const isReply = origin.call.rows.some((row) => row.isReply);
       if (!isReply && this.sizes.stored === undefined) return [];
       return [...reaching().keys()].flatMap((lifeline) => {
@@ -162,7 +162,7 @@ export class Inputs {
     if (type) return lifelines.flatMap((lifeline) => this.ofRequest(lifeline, handler, type, state) ?? []);
     // So far down, or under a private name, it is the package's own state that a caller handed back.
     const isOwnState = keys.length > MAX_ARGUMENT_DEPTH || keys.some((key) => key.startsWith('_'));
-    if (!(state.wanted & OFFERED) || keys.includes('length') || isOwnState) return [];
+    if (!(state.wanted & OFFERED) || isOwnState) return [];
     const size = { bytes: this.sizes.argument, limitedBy: "the assumed size of a library's argument" };
     return lifelines.map((lifeline) => input(lifeline, state, state.flow, 'argument', [String(index), ...keys], size));
   }
@@ -190,9 +190,6 @@ export class Inputs {
     const found = inputRowAt(type, keys);
     if (!found) return undefined;
     const { row, inside } = found;
-    // `req.query.length` is a parameter like any other; any other length is no input, but follows from it.
-    if (inside.includes('length') && !(inside.length === 1 && (row.part === 'query' || row.part === 'params')))
-      return undefined;
 
     let { wanted, flow } = state;
     const allowed = limitAt(this.validators.boundsAt(lifeline, handler, state), keys);

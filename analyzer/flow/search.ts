@@ -125,7 +125,7 @@ export class Search {
     if (origin.kind === 'input') this.arrivalsAt.set(origin.handler, count + 1);
     if (count < MAX_ARRIVALS_AT_A_HANDLER) result.arrivals.push(arrival);
     if (origin.kind !== 'input' || (!origin.type && this.hasRequests)) return;
-    if (flow.maxLength < Infinity || flow.doubt > 1 || path.keys.includes('length')) return;
+    if (flow.maxLength < Infinity || flow.doubt > 1) return;
     // The finding stands. What is left is to list its other lifelines, for as long as those keep turning up.
     if (!this.hasFinding) this.stepsLeft = Math.min(this.stepsLeft, STEPS.afterAnInput);
     else if (count === 0 && origin.type) this.stepsLeft += STEPS.forEachHandler;

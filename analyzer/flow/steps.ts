@@ -15,6 +15,7 @@ import type { Flow } from './flow.js';
 import { follows } from './guards.js';
 import { iterationOfCall, iterationsAround } from './iterations.js';
 import { keyOf } from './limits.js';
+import { nameOf } from './names.js';
 import { DEEP, Path } from './path.js';
 import { COUNT, ITEMS, NUMERIC } from './traits.js';
 import type { Traits } from './traits.js';
@@ -140,7 +141,7 @@ export class Stepper {
     if ((key === 'length' || key === 'size') && state.wanted & COUNT)
       visit(advance(state, object, { wanted: ITEMS, guard }));
     // `req.query.length` is a parameter like any other; any other length only follows from the input.
-    if (key === 'length' && !/^(?:query|params)$/.test(nameOf(object))) return;
+    if (key === 'length' && !holdsParameters(object)) return;
     const wanted = state.wanted & ~(key === 'length' || key === 'size' ? COUNT : 0);
     const loaded = advance(state, object, { path, wanted, guard, flow: key === ELEMENT ? PICKED : undefined });
     visit(loaded);
@@ -191,9 +192,8 @@ export class Stepper {
   }
 }
 
-function nameOf({ instruction: made }: Node): string {
-  return made?.op === 'load' ? made.key : made?.op === 'param' || made?.op === 'outer' ? made.name : '';
-}
+const holdsParameters = (object: Node): boolean =>
+  /^\$?(?:query|params?|searchParams)$/.test(nameOf(object)) && object.tokens.some(isPerRequest);
 
 /** A store through a value that could be almost any object says little about any one of them. */
 const isGuessed = (holder: Slot | undefined): boolean =>

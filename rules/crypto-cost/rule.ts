@@ -2,7 +2,7 @@ import type { Stall } from '../../analyzer/detector.js';
 import { MAGNITUDE, TEXT } from '../../analyzer/flow/traits.js';
 import type { Call } from '../../analyzer/link/graph.js';
 import type { Program } from '../../analyzer/program.js';
-import { apiName, expressApp, isSynchronous, numberAt, reached } from '../rule.js';
+import { apiName, expressApp, isSynchronous, linearStall, numberAt, reached } from '../rule.js';
 import type { Rule } from '../rule.js';
 import { COSTLY, DIGESTS, hashMs } from './sinks.js';
 import type { CostlySink } from './sinks.js';
@@ -54,18 +54,11 @@ app.post('/signup', express.json(), async (req, res) => {
 
   *detect({ program }) {
     for (const sink of COSTLY) for (const call of program.calls(sink.api)) yield* stallsOf(program, sink, call);
-    for (const { call, cause } of reached(program, DIGESTS, TEXT))
-      if (hashMs(cause.bytes) >= NEGLIGIBLE_MS)
-        yield {
-          site: call,
-          cause,
-          handler: 'event-loop',
-          ms: hashMs(cause.bytes),
-          msAt: hashMs,
-          growth: 'linear',
-          problem: `\`${call.name}\` goes through all of its input in one step`,
-          advice: 'Limit the input, or feed it in chunk by chunk as it arrives.',
-        };
+    for (const { call, cause } of reached(program, DIGESTS, TEXT)) {
+      const problem = `\`${call.name}\` goes through all of its input in one step`;
+      const advice = 'Limit the input, or feed it in chunk by chunk as it arrives.';
+      if (hashMs(cause.bytes) >= NEGLIGIBLE_MS) yield linearStall(call, cause, hashMs, problem, advice);
+    }
   },
 };
 

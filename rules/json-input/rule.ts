@@ -10,7 +10,7 @@ import type { Site } from '../../analyzer/link/graph.js';
 import { RAW_BODY } from '../../analyzer/models/frameworks/http.js';
 import { placeOf, stepAt } from '../../analyzer/places.js';
 import type { Program } from '../../analyzer/program.js';
-import { expressApp, MEGABYTE, reached } from '../rule.js';
+import { expressApp, linearStall, MEGABYTE, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
 const PARSERS: InputSink[] = [
@@ -69,14 +69,20 @@ app.post('/orders', (req, res) => res.sendStatus(201));`,
 
   *detect({ program }) {
     for (const { call, cause } of reached(program, [...PARSERS, ...REPLY_PARSERS], TEXT))
-      yield stall(call, cause, parseMs, '`JSON.parse` takes the whole document in one step', adviceFor(cause));
+      yield linearStall(call, cause, parseMs, '`JSON.parse` takes the whole document in one step', adviceFor(cause));
     for (const { api, replies } of SERIALISERS)
       for (const call of replies && !program.takesStoredData ? [] : program.calls(api))
         for (const cause of program.inputs(call, call.args[0], TEXT, Path.DEEP)) {
           const { part, format } = cause.source;
           const msAt = format === 'text' || format === 'raw' || format === 'multipart' ? stringifyTextMs : stringifyMs;
           if (replies ? part === 'stored' : !isFromOwnParser(cause))
-            yield stall(call, cause, msAt, `\`${call.name}\` serialises the whole value in one step`, adviceFor(cause));
+            yield linearStall(
+              call,
+              cause,
+              msAt,
+              `\`${call.name}\` serialises the whole value in one step`,
+              adviceFor(cause),
+            );
         }
     yield* bodyParsers(program);
     yield* ownParsers(program);
@@ -97,11 +103,11 @@ function* ownParsers(program: Program): Generator<Stall> {
       .filter(({ source }) => source.format === 'json' && source.path.length === 0)) {
       const limit = cause.lifeline.limits.find(({ bytes }) => bytes === cause.bytes);
       const problem = '`json()` parses the whole body in one step';
-      if (limit) yield stall(limit.site, cause, parseMs, problem, LOWER_THE_LIMIT);
+      if (limit) yield linearStall(limit.site, cause, parseMs, problem, LOWER_THE_LIMIT);
       else {
         const advice = 'Limit bodies to about 1 MB for the whole application, in middleware or in the proxy before it.';
         const related = (first ??= call) === call ? [] : [stepAt(call, 'parses a body with no limit, too')];
-        yield { ...stall(first, cause, parseMs, problem, advice), atMost: 'medium', related };
+        yield { ...linearStall(first, cause, parseMs, problem, advice), atMost: 'medium', related };
       }
     }
 }
@@ -116,7 +122,7 @@ function* implicitReplies(program: Program): Generator<Stall> {
   for (const { site, value } of [...assigned, ...returned])
     for (const cause of program.inputs(site, value, TEXT, Path.DEEP))
       if (cause.source.part === 'stored')
-        yield stall(site, cause, stringifyMs, 'the reply is serialised in one step', adviceFor(cause));
+        yield linearStall(site, cause, stringifyMs, 'the reply is serialised in one step', adviceFor(cause));
 }
 
 function* bodyParsers({ lifelines, sizes }: Program): Generator<Stall> {
@@ -128,20 +134,9 @@ function* bodyParsers({ lifelines, sizes }: Program): Generator<Stall> {
       const source = { part: 'body' as const, path: [], format: row.format };
       const size = asDeployed(sizes, 'body', { bytes, limitedBy: `the limit of ${row.name}` });
       const cause = directInput(lifeline, size.bytes, size.limitedBy, source);
-      yield stall(site, cause, parseMs, `${row.name} parses the whole body in one step`, LOWER_THE_LIMIT);
+      yield linearStall(site, cause, parseMs, `${row.name} parses the whole body in one step`, LOWER_THE_LIMIT);
     }
 }
-
-const stall = (site: Site, cause: Input, msAt: (bytes: number) => number, problem: string, advice: string): Stall => ({
-  site,
-  cause,
-  handler: 'event-loop',
-  ms: msAt(cause.bytes),
-  msAt,
-  growth: 'linear',
-  problem,
-  advice,
-});
 
 function adviceFor({ source: { part, maxBytes } }: Input): string {
   if (part === 'stored') return 'Fetch and send the data a page at a time, or stream it.';
