@@ -62,6 +62,7 @@ export class Program {
     this.takesStoredData = sizes.stored !== undefined;
     this.search = new Search(
       guards,
+      this.reach,
       this.lifelines.some(({ kind }) => kind !== 'export'),
     );
     this.sources = new Inputs(guards, this.reach, sizes);

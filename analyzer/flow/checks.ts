@@ -2,6 +2,7 @@
 import { UNKNOWN_TEXT } from '../fold/constant.js';
 import type { Folder } from '../fold/folder.js';
 import { ELEMENT } from '../ir.js';
+import { basesAt } from '../link/endpoints.js';
 import type { Call, Node } from '../link/graph.js';
 import { isList } from '../link/registry.js';
 import { ObjectToken } from '../link/tokens.js';
@@ -12,6 +13,7 @@ import { accessOf, either, factsAbout, HARMLESS } from './limits.js';
 import type { Facts } from './limits.js';
 import { traitsBeyond, traitsStoppedBy } from './probes.js';
 import { chainsPassed, conforms, passesRule } from './schemas/calls.js';
+import { signed, signedWith } from './signatures.js';
 import * as T from './traits.js';
 
 /** `returned` only says that the call did not throw. */
@@ -103,6 +105,12 @@ function forEachElement({ call, factsIfCallback }: Evidence, outcome: Outcome): 
   return facts.map((fact) => ({ ...fact, root, fields: [...fields, ELEMENT, ...fact.fields] }));
 }
 
+function signedAt({ call }: Evidence): Facts {
+  return call.rows
+    .flatMap((row) => (row.signed ? basesAt(call, row.signed) : []))
+    .flatMap((message) => signed(message));
+}
+
 const ifTruthy =
   (check: Check): Check =>
   (evidence) =>
@@ -158,6 +166,11 @@ export const CHECKS = {
   /** Its result is as truthy as its first argument. */
   truthiness: ({ call, outcome, factsIf }): Facts =>
     call.args[0] && outcome !== 'returned' ? factsIf(call.args[0], outcome) : [],
+  /** `timingSafeEqual(expected, given)` */
+  sameDigest: ifTruthy(({ call }) => call.args.flatMap((arg) => signedWith(arg))),
+  /** It is true, or comes back at all, only if the message at the row's `signed` has the right signature. */
+  signatureHolds: ifTruthy(signedAt),
+  assertsSignature: signedAt,
   conforms,
   passesRule,
   chainsPassed,

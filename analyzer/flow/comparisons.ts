@@ -2,6 +2,7 @@
 import { textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
 import type { Folder } from '../fold/folder.js';
 import { NO_LOOP } from '../ir.js';
+import { literalOf } from '../link/endpoints.js';
 import type { Node } from '../link/graph.js';
 import { isOwnCollection, startingWith } from './checks.js';
 import type { Outcome } from './checks.js';
@@ -9,6 +10,7 @@ import { MAX_DOUBT } from './flow.js';
 import { accessOf, both, factsAbout, HARMLESS, NO_LIMIT } from './limits.js';
 import type { Fact, Facts } from './limits.js';
 import { nameOf } from './names.js';
+import { signedWith } from './signatures.js';
 import { ESCAPE, ITEMS, MAGNITUDE, NUMERIC } from './traits.js';
 
 export interface Reasoner {
@@ -60,7 +62,10 @@ function oneWay(operator: string, subject: Node, other: Node, reasoner: Reasoner
     if (equal || isOnlyOtherValue)
       return reasoner.factsIf(subject, Boolean(given.value) === equal ? 'truthy' : 'falsy');
   }
-  return equal ? equalTo(subject, other, reasoner.folder) : [];
+  if (equal) return both(equalTo(subject, other, reasoner.folder), signedWith(subject));
+  // Of what a value is not, only a method is worth a fact.
+  const differsFrom = nameOf(subject) === 'method' ? literalOf(other) : undefined;
+  return differsFrom === undefined ? [] : factsAbout(subject, { differsFrom });
 }
 
 function equalTo(subject: Node, other: Node, folder: Folder): Facts {
@@ -80,8 +85,9 @@ function equalTo(subject: Node, other: Node, folder: Folder): Facts {
   if (call?.name === 'dirname') return startingWith(call.args[0], UNKNOWN_TEXT);
   const isNamedConstant =
     /^(?:const|outer|import)$/.test(accessOf(other).root.instruction?.op ?? '') || other.frame.functionId === 0;
-  const isFixed = isNamedConstant && folder.constants(other).every((value) => !textOf(value).includes(UNKNOWN_TEXT));
-  return isFixed ? factsAbout(subject, HARMLESS, ['text']) : [];
+  const texts = isNamedConstant ? folder.constants(other).map(textOf) : [UNKNOWN_TEXT];
+  if (texts.some((text) => text.includes(UNKNOWN_TEXT))) return [];
+  return factsAbout(subject, { ...HARMLESS, equals: texts.length === 1 ? texts[0] : undefined }, ['text']);
 }
 
 /** What `node` is the size of, if it is one. */
@@ -141,5 +147,5 @@ function position(operator: string, search: Node, other: Node, reasoner: Reasone
 function typeIs(value: Node, type: string, equal: boolean): Facts {
   if (!equal) return type === 'string' ? factsAbout(value, { maxLength: 0, stops: ~(NUMERIC | ITEMS) }) : [];
   if (type === 'number') return factsAbout(value, { stops: ~NUMERIC, maxLength: 0, maxCount: 0 });
-  return type === 'string' || type === 'object' ? [] : factsAbout(value, HARMLESS);
+  return type === 'object' ? [] : factsAbout(value, type === 'string' ? { form: 'text' } : HARMLESS);
 }

@@ -17,6 +17,7 @@ import type { Traits } from './traits.js';
 export interface Question {
   wanted: Traits;
   path: Path;
+  choices: Flow['choices'];
   call: Call;
   operand: Node;
   folder: Folder;
@@ -37,8 +38,10 @@ const MAX_FILE_NAME = 255;
 /** For a call that gives a string or a number, which has no fields to ask for. */
 const scalar =
   (effect: Effect): Effect =>
-  (question) =>
-    question.path.isWhole ? effect(question) : undefined;
+  (question) => {
+    const answer = question.path.isWhole ? effect(question) : undefined;
+    return answer && question.path === Path.DEEP ? { ...answer, flow: { ...answer.flow, form: 'text' } } : answer;
+  };
 
 const keeping = (traits: Traits, flow?: Partial<Flow>): Effect =>
   scalar(({ wanted }) => ({ wanted: wanted & traits, flow }));
@@ -50,7 +53,7 @@ const reshaped = (wanted: Traits): Traits =>
 /** Whatever a parser gives, the text that it was given can spell. */
 const parsed: Effect = ({ wanted, path }) => ({
   wanted: T.ifWanted(wanted, ~(T.COUNT | T.SAVED_UPLOAD), T.TEXT),
-  flow: { decoded: true, fields: path.keys },
+  flow: { decoded: true, fields: path.keys, form: 'tree' },
 });
 
 const decoded = (wanted: Traits): Traits => wanted | T.ifWanted(wanted, T.ESCAPE | T.SEGMENT, T.ENCODED_DOTS);

@@ -1,6 +1,8 @@
-import type { Site } from '../link/graph.js';
+import type { Invocation, Site } from '../link/graph.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
+import type { Choice } from './choices.js';
+import { Path } from './path.js';
 
 /** What happens to input between some point and the sink. */
 export interface Flow {
@@ -26,6 +28,12 @@ export interface Flow {
   hops: number;
   /** The fields that are read from it once it is parsed. */
   fields?: readonly string[];
+  /** What a sink that reads it whole is given: a string, or what a parser made of one. */
+  form?: 'text' | 'tree';
+  /** What the branches on the way have found the fields beside it to be. */
+  choices: readonly Choice[];
+  /** Where it enters one route's callback from code that routes share. */
+  dispatches: readonly Invocation[];
 }
 
 export const UNCHANGED: Flow = {
@@ -42,10 +50,21 @@ export const UNCHANGED: Flow = {
   doubt: 0,
   hops: 0,
   fields: undefined,
+  form: undefined,
+  choices: [],
+  dispatches: [],
 };
 
 export const MAX_DOUBT = 2;
 const MAX_PICKS = 2;
+/** Each one keeps ways apart that would otherwise be searched as one. */
+const MAX_CONDITIONS = 3;
+
+const isSubset = <T>(some: readonly T[], all: readonly T[]): boolean =>
+  some === all || some.every((one) => all.includes(one));
+
+const union = <T>(kept: readonly T[], added: readonly T[]): readonly T[] =>
+  isSubset(added, kept) ? kept : [...new Set([...kept, ...added])].slice(0, MAX_CONDITIONS);
 
 /** The flow of `earlier` and then `later`. */
 export function precede(later: Flow, changes: Partial<Flow> | undefined): Flow {
@@ -70,6 +89,9 @@ export function precede(later: Flow, changes: Partial<Flow> | undefined): Flow {
     doubt: Math.min(MAX_DOUBT, later.doubt + earlier.doubt),
     hops: later.hops + earlier.hops,
     fields: earlier.fields ?? later.fields,
+    form: later.form ?? earlier.form,
+    choices: union(later.choices, earlier.choices),
+    dispatches: union(later.dispatches, earlier.dispatches),
   };
 }
 
@@ -85,4 +107,11 @@ export const subsumes = (a: Flow, b: Flow): boolean =>
     a.decoded >= b.decoded &&
     a.gathered >= b.gathered &&
     a.perRequest <= b.perRequest &&
+    (a.form !== 'text' || b.form === 'text') &&
+    isSubset(a.choices, b.choices) &&
+    isSubset(a.dispatches, b.dispatches) &&
     (a.alphabet === b.alphabet || (a.alphabet & b.alphabet) === b.alphabet));
+
+/** Only a sink that reads a value whole, with all that is in it, cares what form it has. */
+export const asForm = (form: Flow['form'], path: Path): Partial<Flow> | undefined =>
+  path === Path.DEEP ? { form } : undefined;

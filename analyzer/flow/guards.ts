@@ -1,5 +1,5 @@
 import type { Folder } from '../fold/folder.js';
-import { ALWAYS, at, ELEMENT } from '../ir.js';
+import { ALWAYS, at, ELEMENT, NO_LOOP } from '../ir.js';
 import type { GuardId, Instruction } from '../ir.js';
 import type { Call, Frame, Invocation, Node } from '../link/graph.js';
 import { CHECKS, isOwnCollection } from './checks.js';
@@ -8,6 +8,8 @@ import { compare } from './comparisons.js';
 import type { Reasoner } from './comparisons.js';
 import { accessOf, both, either, factsAbout, HARMLESS } from './limits.js';
 import type { Fact, Facts } from './limits.js';
+import { foundInStore } from './lookups.js';
+import { signed } from './signatures.js';
 
 /** How deep helpers and nested conditions are followed. */
 const MAX_DEPTH = 40;
@@ -113,7 +115,7 @@ export class Guards implements Reasoner {
         row.check && (row.checkField === field || row.conforms)
           ? both(facts, this.run(CHECKS[row.check], call, outcome, field))
           : facts,
-      [],
+      foundInStore(call, outcome),
     );
   }
 
@@ -135,6 +137,7 @@ function asSeenByCaller(facts: Facts, { args, receiver }: Invocation): Facts {
   return facts?.flatMap(({ root: { param }, fields, limit }): Fact[] => {
     const given = param === undefined ? undefined : param < 0 ? receiver : args[param];
     if (!given) return [];
+    if (limit.isDeep) return signed(given, fields);
     if (fields.length === 0) return factsAbout(given, limit);
     const access = accessOf(given);
     return [{ root: access.root, fields: [...access.fields, ...fields], limit }];
@@ -149,7 +152,7 @@ function fixedTruthiness(made: Instruction): boolean | undefined {
 /** Keeps the lists of facts short: most tests are of a call's or a comparison's result. */
 function mayBeInput({ instruction, call }: Node): boolean {
   return call
-    ? call.name === 'get' || call.name === 'header'
+    ? /^(?:get|header|filter|map|slice|split)$/.test(call.name)
     : instruction?.op !== 'binary' && instruction?.op !== 'unary';
 }
 
@@ -162,6 +165,21 @@ function parentOf(frame: Frame, guard: GuardId): GuardId {
 export function follows(frame: Frame, later: GuardId, earlier: GuardId): boolean {
   while (later > earlier) later = parentOf(frame, later);
   return later === earlier;
+}
+
+/** Whether one of the guards holds only where the other's own test came out the other way. */
+export function contradicts({ fn }: Frame, guard: GuardId, branch: GuardId): boolean {
+  const own = at(fn.guards, branch);
+  if (own.kind !== 'truthy' && own.kind !== 'falsy') return false;
+  const test = at(fn.code, own.test);
+  // In a loop, the same test is made again with other values.
+  for (let id = test.loop === NO_LOOP ? guard : ALWAYS; id > test.guard;) {
+    const other = at(fn.guards, id);
+    if (other.kind === 'always') break;
+    if ((other.kind === 'truthy' || other.kind === 'falsy') && other.test === own.test) return other.kind !== own.kind;
+    id = other.parent;
+  }
+  return false;
 }
 
 function tableFor<K>(tables: Map<Frame, Map<K, Facts>>, frame: Frame): Map<K, Facts> {

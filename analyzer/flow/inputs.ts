@@ -1,6 +1,7 @@
 /** Turns the places where the search arrived into inputs: whose, which part, and how large. */
 import { ELEMENT } from '../ir.js';
 import { optionsAt } from '../lifelines/body-limits.js';
+import { takesDispatch } from '../lifelines/callbacks.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import type { Reach, Trail } from '../lifelines/reach.js';
 import type { Handler, Site } from '../link/graph.js';
@@ -10,6 +11,7 @@ import { placeOf, stepAt } from '../places.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
 import type { InputSource, Step } from '../result.js';
+import { suitsMethod } from './choices.js';
 import { EarlierHandlers } from './earlier-handlers.js';
 import { MAX_DOUBT, precede, UNCHANGED } from './flow.js';
 import type { Flow } from './flow.js';
@@ -17,6 +19,7 @@ import type { Guards } from './guards.js';
 import { limitOn, within } from './limits.js';
 import { DEEP } from './path.js';
 import { Validators } from './schemas/middleware.js';
+import { parameterBounds } from './schemas/parameters.js';
 import { limitAt } from './schemas/shape.js';
 import type { Arrival } from './search.js';
 import type { State } from './steps.js';
@@ -36,6 +39,7 @@ export interface Input {
   limitAt?: Site;
   alphabet: Alphabet;
   picks: number;
+  form?: Flow['form'];
   doubt: number;
   source: Omit<InputSource, 'lifelineId' | 'at'>;
   trace(): Step[];
@@ -149,9 +153,12 @@ export class Inputs {
       });
     }
     const { handler, type, index } = origin;
+    const { choices, dispatches } = state.flow;
     const stores = [...statesFrom(state)].flatMap(({ move }) => (move?.kind === 'store' ? move.site : []));
     const getsThere = (one: Lifeline): boolean => {
       if (one.kind === 'export') return true;
+      if (!suitsMethod(choices, one.route?.method) || !dispatches.every((call) => takesDispatch(one, call)))
+        return false;
       if (stores[0] && this.reach.isOnALifeline(stores[0].frame) && !this.reach.trailsTo(stores[0].frame).has(one))
         return false;
       if (state.flow.perRequest) return comesAfter(reaching().get(one), handler, one);
@@ -190,14 +197,16 @@ export class Inputs {
     const found = inputRowAt(type, keys);
     if (!found) return undefined;
     const { row, inside } = found;
+    if (row.notOnGet && /^(?:GET|HEAD)$/.test(lifeline.route?.method ?? '')) return undefined;
 
     let { wanted, flow } = state;
-    const allowed = limitAt(this.validators.boundsAt(lifeline, handler, state), keys);
-    const valid = allowed && within(allowed, wanted);
+    const declared = row.part === 'params' ? parameterBounds(lifeline, keys) : [];
+    const allowed = limitAt([...declared, ...this.validators.boundsAt(lifeline, handler, state)], keys);
+    const valid = allowed && within(allowed, wanted, flow.choices);
     if (valid) [wanted, flow] = [valid.wanted, precede(flow, valid.flow)];
     for (const before of lifeline.handlers.slice(0, lifeline.handlers.indexOf(handler)).reverse()) {
       const limit = limitOn(this.earlier.checksOf(before), undefined, keys);
-      const checked = limit && within(limit, wanted);
+      const checked = limit && within(limit, wanted, flow.choices);
       if (checked) [wanted, flow] = [checked.wanted, precede(flow, checked.flow)];
       if (this.earlier.replaces(before, keys)) return undefined;
     }
@@ -293,6 +302,7 @@ function input(
     limitAt: checkedAt ? flow.boundAt : flow.expanded ? undefined : site,
     alphabet: flow.alphabet,
     picks: flow.picks,
+    form: flow.form,
     doubt: Math.min(flow.doubt + Number(flow.hops > SURE_HOPS), MAX_DOUBT),
     source: {
       part,

@@ -6,6 +6,7 @@ import type { Node, Site } from '../link/graph.js';
 import { LibraryToken } from '../link/tokens.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
+import type { Choice } from './choices.js';
 import type { EffectName } from './effects.js';
 import type { Flow } from './flow.js';
 import { DEEP } from './path.js';
@@ -21,6 +22,14 @@ export interface Limit {
   /** There is a bound, but its number is a setting that cannot be read. */
   doubt: number;
   boundAt?: Site;
+  form?: 'text';
+  /** The one string that it is, or is not. */
+  equals?: string;
+  differsFrom?: string;
+  /** The tighter limit that holds in each variant of a union. */
+  variants?: Map<Choice, Limit>;
+  /** It holds for all that is in the value, too. */
+  isDeep?: boolean;
 }
 
 export const NO_LIMIT: Limit = {
@@ -88,10 +97,9 @@ export function factsAbout(node: Node | undefined, limit: Partial<Limit>, throug
             ? [made.operand]
             : [];
     if (operands.length === 1) subjects.add(frame.node(operands[0] ?? 0));
-    for (const inflow of subject.inflows ?? []) {
-      const effect = inflow.kind === 'derive' ? inflow.row.effect : undefined;
-      if (effect && inflow.kind === 'derive' && [...SAME_VALUE, ...through].includes(effect)) subjects.add(inflow.from);
-    }
+    for (const inflow of subject.inflows ?? [])
+      if (inflow.kind === 'derive' && [...SAME_VALUE, ...through].includes(inflow.row.effect ?? 'text'))
+        subjects.add(inflow.from);
   }
   return [...subjects].map((subject) => ({ ...accessOf(subject), limit: { ...NO_LIMIT, ...limit } }));
 }
@@ -130,21 +138,41 @@ export function limitOn(
   if (fields.at(-1) === DEEP) return limitOn(facts, root, fields.slice(0, -1));
   let found: Limit | undefined;
   for (const fact of facts)
-    if ((!root || fact.root === root) && fact.fields.length === fields.length)
+    if (
+      (!root || fact.root === root) &&
+      (fact.fields.length === fields.length || (fact.limit.isDeep && fact.fields.length < fields.length))
+    )
       if (fact.fields.every((field, index) => field === fields[index] || field === ELEMENT))
         found = found ? tighter(found, fact.limit) : fact.limit;
   return found;
 }
 
 /** What is still wanted of a value once it is known to be within the limit, and what that does to the flow. */
-export function within({ stops, ...flow }: Limit, wanted: Traits): { wanted: Traits; flow: Partial<Flow> } {
-  const emptied = (flow.maxLength === 0 ? TEXT : 0) | (flow.maxCount === 0 ? ITEMS : 0);
-  const unlessEmptied = (bound: number): number => bound || Infinity;
+export function within(
+  limit: Limit,
+  wanted: Traits,
+  choices: readonly Choice[],
+): { wanted: Traits; flow: Partial<Flow> } {
+  const chosen = choices.flatMap((choice) => limit.variants?.get(choice) ?? []).reduce(tighter, limit);
+  const { stops, maxLength, maxCount, maxValue, alphabet, doubt, boundAt, form } = chosen;
+  const emptied = (maxLength === 0 ? TEXT : 0) | (maxCount === 0 ? ITEMS : 0);
   return {
     wanted: wanted & ~(stops | emptied),
-    flow: { ...flow, maxLength: unlessEmptied(flow.maxLength), maxCount: unlessEmptied(flow.maxCount) },
+    flow: {
+      maxLength: maxLength || Infinity,
+      maxCount: maxCount || Infinity,
+      maxValue,
+      alphabet,
+      doubt,
+      boundAt,
+      form,
+    },
   };
 }
+
+const isScalar = ({ stops }: Limit): boolean => (stops & (TEXT | ITEMS)) === (TEXT | ITEMS);
+
+const ifSame = <T>(a: T, b: T): T | undefined => (a === b ? a : undefined);
 
 export const looser = (a: Limit, b: Limit): Limit => ({
   stops: a.stops & b.stops,
@@ -154,6 +182,11 @@ export const looser = (a: Limit, b: Limit): Limit => ({
   alphabet: a.alphabet | b.alphabet,
   doubt: Math.min(a.doubt, b.doubt),
   boundAt: a.boundAt ?? b.boundAt,
+  form: isScalar(a) ? b.form : isScalar(b) ? a.form : ifSame(a.form, b.form),
+  equals: ifSame(a.equals, b.equals),
+  differsFrom: ifSame(a.differsFrom, b.differsFrom),
+  variants: ifSame(a.variants, b.variants),
+  isDeep: a.isDeep && b.isDeep,
 });
 
 const tighter = (a: Limit, b: Limit): Limit => ({
@@ -164,4 +197,9 @@ const tighter = (a: Limit, b: Limit): Limit => ({
   alphabet: a.alphabet & b.alphabet,
   doubt: Math.max(a.doubt, b.doubt),
   boundAt: b.boundAt ?? a.boundAt,
+  form: b.form ?? a.form,
+  equals: b.equals ?? a.equals,
+  differsFrom: b.differsFrom ?? a.differsFrom,
+  variants: b.variants ?? a.variants,
+  isDeep: a.isDeep ?? b.isDeep,
 });

@@ -1,7 +1,11 @@
 import { ALWAYS, THIS } from '../ir.js';
+import { takesDispatch } from '../lifelines/callbacks.js';
+import type { Reach } from '../lifelines/reach.js';
 import type { Frame, Handler, Inflow, Invocation, Node } from '../link/graph.js';
 import { isPerRequest, ObjectToken } from '../link/tokens.js';
+import { choicesAround } from './choices.js';
 import { subsumes, precede, UNCHANGED } from './flow.js';
+import type { Flow } from './flow.js';
 import type { Guards } from './guards.js';
 import { inputRowAt } from './inputs.js';
 import { accessOf, limitOn, within } from './limits.js';
@@ -58,6 +62,7 @@ export class Search {
 
   constructor(
     private readonly guards: Guards,
+    private readonly reach: Reach,
     /** Whether the package has lifelines other than its exports. */
     private readonly hasRequests: boolean,
   ) {
@@ -140,18 +145,29 @@ export class Search {
     for (const invocation of node.frame.callers) {
       const given = argumentOf(invocation, param);
       if (!given || (objects.length > 0 && !invocation.handler)) continue;
-      const { call, callee, guessed, handler } = invocation;
+      const { call, callee, handler } = invocation;
+      if (handler && !this.mayServe(handler, state.flow)) continue;
       const guard = call ? guardAt({ ...state, guard: ALWAYS }, given, call) : ALWAYS;
       const move = call && !handler ? { kind: 'argument' as const, site: call, name: callee.fn.name } : undefined;
-      visit(advance(state, given, { guard, move, flow: guessed ? GUESSED : undefined }));
+      visit(advance(state, given, { guard, move, flow: this.flowAcross(invocation) }));
     }
+  }
+
+  private mayServe(handler: Handler, { dispatches }: Flow): boolean {
+    const lifelines = dispatches.length > 0 ? this.reach.lifelinesOf(handler) : undefined;
+    return lifelines?.some((one) => dispatches.every((dispatch) => takesDispatch(one, dispatch))) ?? true;
+  }
+
+  private flowAcross(invocation: Invocation): Partial<Flow> | undefined {
+    if (invocation.guessed) return GUESSED;
+    return this.reach.callbacks.isDispatch(invocation) ? { dispatches: [invocation] } : undefined;
   }
 
   /** Returns whether the summary is incomplete. */
   private throughCallee(asked: State, invocation: Invocation, visit: Visit): boolean {
     const state = limited(asked, limitFromHelper(invocation, asked.path.keys, this.guards.folder));
     if (state.wanted === 0) return false;
-    const { callee, call, guessed, isNew } = invocation;
+    const { callee, call, isNew } = invocation;
     const { exits, exhausted } = this.summaryOf(callee, state.path, state.wanted, isNew ?? false);
     for (const exit of exits) {
       const { param } = exit.node;
@@ -160,7 +176,7 @@ export class Search {
       const node = given ?? (param === THIS && !isNew ? exit.node : undefined);
       if (!node) continue;
       const guard = node === exit.node ? exit.guard : call ? guardAt(state, node, call) : ALWAYS;
-      const flow = guessed ? precede(exit.flow, GUESSED) : exit.flow;
+      const flow = precede(exit.flow, this.flowAcross(invocation));
       visit(advance(state, node, { path: exit.path, wanted: exit.wanted, guard, flow, through: exit }));
     }
     return exhausted;
@@ -198,13 +214,16 @@ export class Search {
     const facts = this.guards.at(node.frame, guard);
     if (!facts?.length) return state;
     const { root, fields } = accessOf(node);
-    return limited(state, limitOn(facts, root, fields.length > 0 ? [...fields, ...path.keys] : path.keys));
+    const keys = fields.length > 0 ? [...fields, ...path.keys] : path.keys;
+    const choices = choicesAround(facts, { root, fields: keys });
+    const chosen = choices.length > 0 ? { ...state, flow: precede(state.flow, { choices }) } : state;
+    return limited(chosen, limitOn(facts, root, keys));
   }
 }
 
 function limited(state: State, limit: Limit | undefined): State {
   if (!limit) return state;
-  const { wanted, flow } = within(limit, state.wanted);
+  const { wanted, flow } = within(limit, state.wanted, state.flow.choices);
   // The same check is met again at each field on the way to its root, and must not be doubted twice.
   const doubt = Math.max(0, (flow.doubt ?? 0) - state.flow.doubt);
   return { ...state, wanted, flow: precede(state.flow, { ...flow, doubt }) };

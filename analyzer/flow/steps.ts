@@ -10,9 +10,9 @@ import { isPerRequest, LibraryToken, ObjectToken } from '../link/tokens.js';
 import type { Token } from '../link/tokens.js';
 import { behindPrefix, EFFECTS } from './effects.js';
 import type { Effect } from './effects.js';
-import { precede } from './flow.js';
+import { asForm, precede } from './flow.js';
 import type { Flow } from './flow.js';
-import { follows } from './guards.js';
+import { contradicts, follows } from './guards.js';
 import { iterationOfCall, iterationsAround } from './iterations.js';
 import { keyOf } from './limits.js';
 import { nameOf } from './names.js';
@@ -73,7 +73,8 @@ export class Stepper {
         return this.load(state, frame.node(made.object), keyOf(node, made), state.guard, visit);
       case 'phi':
         for (const { value, guard } of made.inputs)
-          visit(advance(state, frame.node(value), { guard: laterOf(state, frame.node(value), guard) }));
+          if (!contradicts(frame, state.guard, guard))
+            visit(advance(state, frame.node(value), { guard: laterOf(state, frame.node(value), guard) }));
         return;
       case 'await':
         return visit(advance(state, frame.node(made.value)));
@@ -132,7 +133,8 @@ export class Stepper {
   }
 
   private affect(state: State, effect: Effect, call: Call, operand: Node, change: Change, visit: Visit): void {
-    const answer = effect({ wanted: state.wanted, path: state.path, call, operand, folder: this.folder });
+    const { wanted, path, flow } = state;
+    const answer = effect({ wanted, path, choices: flow.choices, call, operand, folder: this.folder });
     if (answer) visit(advance(state, operand, { ...change, ...answer, path: answer.path ?? Path.EMPTY }));
   }
 
@@ -154,7 +156,7 @@ export class Stepper {
   private concat(state: State, { parts, appends }: InstructionOf<'concat'>, visit: Visit): void {
     if (!state.path.isWhole) return;
     const { frame } = state.node;
-    const flow = appends ? { gathered: true } : undefined;
+    const flow = { gathered: appends ?? false, ...asForm('text', state.path) };
     let prefix = '';
     for (const id of parts) {
       const part = frame.node(id);

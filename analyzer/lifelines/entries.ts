@@ -1,5 +1,5 @@
 /** Reads one registration: its methods and paths, and the handlers, parsers and routers among its items. */
-import { Pattern, textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
+import { bestKnown, Pattern, textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
 import type { Constant } from '../fold/constant.js';
 import { Folder } from '../fold/folder.js';
 import { ELEMENT } from '../ir.js';
@@ -8,6 +8,8 @@ import { isList } from '../link/registry.js';
 import { LibraryToken, ObjectToken, RegexToken } from '../link/tokens.js';
 import type { Token } from '../link/tokens.js';
 import { limitsOf, ownLimits } from './body-limits.js';
+import { callbacksIn, settingsBehind } from './callbacks.js';
+import type { Settings } from './callbacks.js';
 import type { SetLimit } from './lifeline.js';
 
 export interface Entry {
@@ -20,6 +22,7 @@ export interface Entry {
   limits: SetLimit[];
   /** Library values: routers, if anything is registered with them. */
   others: LibraryToken[];
+  settings: Settings;
 }
 
 const MAX_PATHS = 64;
@@ -29,7 +32,12 @@ export function entriesOf(registration: Registration, shared: Folder): Entry[] {
   const row = typeof registration.path === 'object' ? holderOf(registration.path) : undefined;
   const rows = row?.tokens.filter((token) => token instanceof ObjectToken) ?? [];
   if (!row || rows.length < 2) return [read(registration, shared)];
-  return rows.map((token) => read(registration, new Folder(new Map([[row, token]])), row));
+  return rows.map((token) => {
+    const entry = read(registration, new Folder(new Map([[row, token]])), row);
+    const callbacks = new Set(callbacksIn([token]));
+    const runners = entry.handlers.flatMap((handler) => (callbacks.has(handler.token) ? [] : handler.frames));
+    return { ...entry, settings: { callbacks, runners } };
+  });
 }
 
 /** Of `route.path` and `'/api' + route.path`, `route`. */
@@ -76,6 +84,7 @@ function read(registration: Registration, folder: Folder, row?: Node): Entry {
       ...ownLimits(registration, folder),
     ],
     others: library,
+    settings: settingsBehind(row ? [] : items, folder),
   };
 }
 
@@ -98,7 +107,10 @@ function pathsOf({ path = '', items, isPathOptional }: Registration, folder: Fol
   if (typeof path === 'string') return [path];
   const written = folder.constants(path).flat() as Constant[];
   const known = written.filter((one) => typeof one === 'string' || one instanceof Pattern).map(textOf);
-  if (known.length > 0) return [...new Set(known)].slice(0, MAX_PATHS).map((one) => one.replaceAll(UNKNOWN_TEXT, '*'));
+  if (known.length > 0)
+    return bestKnown([...new Set(known)])
+      .slice(0, MAX_PATHS)
+      .map((one) => one.replaceAll(UNKNOWN_TEXT, '*'));
   // In `app.use(x, y)`, an `x` of which nothing is known may be a path or a middleware. A prefix left out misleads less.
   const mayBeHandler = items.includes(path) && !path.tokens.some((token) => token instanceof RegexToken);
   return [mayBeHandler || isPathOptional || !written.includes(UNKNOWN) ? '' : '/*'];

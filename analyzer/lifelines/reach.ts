@@ -1,13 +1,16 @@
-import type { Frame, Handler } from '../link/graph.js';
+import type { Frame, Handler, Invocation } from '../link/graph.js';
+import { Callbacks, takesDispatch } from './callbacks.js';
 import type { Lifeline } from './lifeline.js';
 
 /** Answers which lifelines a function runs on. */
 export class Reach {
+  readonly callbacks: Callbacks;
   private readonly byHandler = new Map<Handler, Lifeline[]>();
   private readonly byFrame = new Map<Frame, Map<Lifeline, Trail>>();
   private readonly live = new Set<Frame>();
 
   constructor(lifelines: Lifeline[], frames: Frame[]) {
+    this.callbacks = new Callbacks(lifelines);
     for (const lifeline of lifelines)
       for (const handler of lifeline.handlers) {
         const served = this.byHandler.get(handler);
@@ -41,27 +44,36 @@ export class Reach {
     const known = this.byFrame.get(target);
     if (known) return known;
     const found = new Map<Lifeline, Trail>();
-    const seen = new Set<Frame>();
+    const seen = new Map<Frame, (Invocation | undefined)[]>();
     const sure: Trail[] = [{ frame: target, isGuess: false }];
     const guesses: Trail[] = [];
     for (const queue of [sure, guesses])
       for (const trail of queue) {
-        const { frame, isGuess } = trail;
-        if (seen.has(frame) || !this.live.has(frame)) continue;
-        seen.add(frame);
-        for (const { handler, call, guessed } of frame.callers) {
+        const { frame, isGuess, dispatch } = trail;
+        const ways = seen.get(frame);
+        if (ways?.includes(undefined) || ways?.includes(dispatch) || !this.live.has(frame)) continue;
+        if (!ways?.push(dispatch)) seen.set(frame, [dispatch]);
+        for (const invocation of frame.callers) {
+          const { handler, call, guessed } = invocation;
           for (const lifeline of handler ? this.lifelinesOf(handler) : [])
-            if (!found.has(lifeline)) found.set(lifeline, trail);
+            if (!found.has(lifeline) && (!dispatch || takesDispatch(lifeline, dispatch))) found.set(lifeline, trail);
           if (call && !handler)
             (guessed ? guesses : queue).push({
               frame: call.frame,
               id: call.id,
               next: trail,
               isGuess: isGuess || !!guessed,
+              dispatch: dispatch ?? (this.callbacks.isDispatch(invocation) ? invocation : undefined),
             });
         }
         if (isStray(frame) && frame.closure)
-          guesses.push({ frame: frame.closure.site.frame, id: frame.closure.site.id, next: trail, isGuess: true });
+          guesses.push({
+            frame: frame.closure.site.frame,
+            id: frame.closure.site.id,
+            next: trail,
+            isGuess: true,
+            dispatch,
+          });
       }
     this.byFrame.set(target, found);
     return found;
@@ -74,6 +86,8 @@ export interface Trail {
   id?: number;
   next?: Trail;
   isGuess: boolean;
+  /** Where it enters one route's callback from code that routes share. */
+  dispatch?: Invocation;
 }
 
 /** A closure that nothing is seen to call probably runs on the lifeline that makes it. */

@@ -55,6 +55,8 @@ export class Linker {
     const { module, copyDepth } = closure.site.frame;
     const known = closure.frames.get(site);
     if (known) return known;
+    // Recursion stays in its own copy, or all the copies would meet again in the shared frame.
+    for (let outer = site?.frame; outer; outer = outer.parent) if (outer.closure === closure) return outer;
     const depth = site ? copyDepth + site.frame.copyDepth + 1 : Infinity;
     const key = site && depth <= MAX_COPY_DEPTH && this.affordCopy(closure, site) ? site : undefined;
     let frame = closure.frames.get(key);

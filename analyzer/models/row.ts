@@ -53,6 +53,8 @@ export interface Row {
   check?: CheckName;
   /** The check's outcome is this field of the result, as in `schema.safeParse(x).success`. */
   checkField?: string;
+  /** For a check of a signature: the message. */
+  signed?: Endpoint;
   /** The call holds a value against a schema. */
   conforms?: Conformance;
   /** The call makes a middleware that refuses requests which do not fit: as `Registers.validates`. */
@@ -148,6 +150,8 @@ export interface Input {
    */
   shape?: 'target' | 'chunks' | 'fileName' | 'savedUpload';
   alphabet?: Alphabet;
+  /** The framework reads no body of a GET or a HEAD. */
+  notOnGet?: true;
   /** How a body is parsed, where no `limit` says. */
   format?: InputSource['format'];
 }

@@ -59,6 +59,19 @@ const PARSERS: Row[] = [
   { api: 'parseurl:{,original}', flows: ['0.url ~> result'], effect: 'legacyUrl' },
 ];
 
+const SIGNATURES: Row[] = [
+  { api: '{crypto:timingSafeEqual,tsscmp:,secure-compare:,safe-compare:}', check: 'sameDigest' },
+  // Stripe's client is mostly made elsewhere and handed in, so its method is known by name.
+  {
+    api: '{*:constructEvent{,Async},{svix,standardwebhooks}:Webhook().verify}',
+    check: 'assertsSignature',
+    signed: '0',
+  },
+  { api: '{@octokit/webhooks:Webhooks().verify,discord-interactions:verifyKey}', check: 'signatureHolds', signed: '0' },
+  { api: '@octokit/webhooks-methods:verify', check: 'signatureHolds', signed: '1' },
+  { api: 'twilio:validateRequest{,WithBody}', check: 'signatureHolds', signed: '3' },
+];
+
 const STREAMS: Row[] = [
   {
     api: 'raw-body:',
@@ -88,6 +101,7 @@ export const UTILITIES: Row[] = [
   ...FILES,
   ...TEXT,
   ...PARSERS,
+  ...SIGNATURES,
   ...STREAMS,
   ...UPSTREAM,
   ...ARCHIVES,

@@ -73,9 +73,8 @@ app.post('/orders', (req, res) => res.sendStatus(201));`,
     for (const { api, replies } of SERIALISERS)
       for (const call of replies && !program.takesStoredData ? [] : program.calls(api))
         for (const cause of program.inputs(call, call.args[0], TEXT, Path.DEEP)) {
-          const { part, format } = cause.source;
-          const msAt = format === 'text' || format === 'raw' || format === 'multipart' ? stringifyTextMs : stringifyMs;
-          if (replies ? part === 'stored' : !isFromOwnParser(cause))
+          const msAt = isText(cause) ? stringifyTextMs : stringifyMs;
+          if (replies ? cause.source.part === 'stored' : !isFromOwnParser(cause))
             yield linearStall(
               call,
               cause,
@@ -89,6 +88,9 @@ app.post('/orders', (req, res) => res.sendStatus(201));`,
     if (program.takesStoredData) yield* implicitReplies(program);
   },
 };
+
+const isText = ({ form, source: { format } }: Input): boolean =>
+  form ? form === 'text' : format === 'text' || format === 'raw' || format === 'multipart';
 
 /** Parsing such a body costs more than serialising it again, and is reported once. */
 const isFromOwnParser = ({ source: { part, format, maxBytes }, limitedBy }: Input): boolean =>
@@ -127,7 +129,7 @@ function* implicitReplies(program: Program): Generator<Stall> {
 
 function* bodyParsers({ lifelines, sizes }: Program): Generator<Stall> {
   // A GET can carry a body too, but a finding that is named after a POST is easier to believe.
-  const isGet = ({ route }: Lifeline): number => Number(route?.method === 'GET');
+  const isGet = ({ route }: Lifeline): number => Number(/^(?:GET|HEAD|OPTIONS)$/.test(route?.method ?? ''));
   for (const lifeline of lifelines.toSorted((a, b) => isGet(a) - isGet(b)))
     for (const { row, bytes, site, isDefault } of lifeline.limits) {
       if (row.format !== 'json' || (isDefault && bytes <= LARGEST_HARMLESS_DEFAULT)) continue;

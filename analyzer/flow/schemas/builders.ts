@@ -1,11 +1,37 @@
 /** Schemas that are built by calls: zod, Joi, yup, TypeBox and valibot. They mostly agree on what a name means. */
 import { ELEMENT, KEY } from '../../ir.js';
 import type { Call, Node } from '../../link/graph.js';
+import { HARMLESS, NO_LIMIT } from '../limits.js';
+import { ITEMS } from '../traits.js';
 import { formatNamed, MAX_EMAIL_LENGTH } from './formats.js';
 import { jsonSchemaShape } from './json-schema.js';
 import { fieldsOf, flattened } from './objects.js';
-import { allOf, anyOf, ANYTHING, atMost, calling, FIXED, keeping, matching, ofLength, under } from './shape.js';
+import {
+  allOf,
+  anyOf,
+  ANYTHING,
+  atMost,
+  calling,
+  COLLECTION,
+  exactly,
+  FIXED,
+  keeping,
+  matching,
+  ofLength,
+  under,
+} from './shape.js';
 import type { Reader, Shape } from './shape.js';
+
+/** zod drops the fields that an object's schema does not name, so the client chooses neither their names nor their number. */
+const STRIPPED: Shape = {
+  bounds: [
+    { fields: [], limit: { ...NO_LIMIT, stops: ITEMS }, isOfOutput: true },
+    { fields: [KEY], limit: HARMLESS, isOfOutput: true },
+  ],
+  tests: [],
+};
+
+const isOwn = ([field = KEY]: string[]): boolean => field === KEY;
 
 /** The shape after one call in a chain, given the shape before it. */
 export function builtShape(call: Call, library: string, before: Shape, reader: Reader): Shape {
@@ -31,11 +57,21 @@ export function builtShape(call: Call, library: string, before: Shape, reader: R
     case 'safeExtend':
     case 'merge': {
       const added = reader.read(first);
-      return allOf([keeping((field) => !added.bounds.some(({ fields }) => fields[0] === field), before), added]);
+      const kept = keeping((field) => !added.bounds.some(({ fields }) => fields[0] === field), before);
+      return allOf([kept, added, library === 'zod' && name === 'object' ? STRIPPED : ANYTHING]);
     }
+    case 'passthrough':
+    case 'loose':
+    case 'catchall':
+      return { ...before, bounds: before.bounds.filter(({ fields, isOfOutput }) => !isOfOutput || !isOwn(fields)) };
+    case 'literal':
+      return exactly(first, folder);
+    case 'valid':
+    case 'equal':
+      return and(second ? FIXED : exactly(first, folder));
     case 'array':
     case 'set':
-      return allOf([under([ELEMENT], first ? reader.read(first) : before), ...keywords(second)]);
+      return allOf([COLLECTION, under([ELEMENT], first ? reader.read(first) : before), ...keywords(second)]);
     case 'items':
     case 'of':
     case 'tuple':

@@ -56,7 +56,9 @@ export function placesOf(node: Node, fields: readonly string[], folder: Folder):
 }
 
 export const factsFrom = (data: Node, bounds: Bound[], folder: Folder): Fact[] =>
-  bounds.flatMap(({ fields, limit }) => placesOf(data, fields, folder).map((place) => ({ ...place, limit })));
+  bounds.flatMap(({ fields, limit, isOfOutput }) =>
+    (isOfOutput ? [] : placesOf(data, fields, folder)).map((place) => ({ ...place, limit })),
+  );
 
 /** A call that throws on bad data has passed it, whatever is asked of its result. */
 export const conforms: Check = ({ call, outcome, field, folder }): Facts => {
@@ -73,9 +75,9 @@ export const conforms: Check = ({ call, outcome, field, folder }): Facts => {
 };
 
 /** What comes out of `parse` is within the schema. */
-export const parsedBySchema: Effect = ({ wanted, path, call, folder }) => {
+export const parsedBySchema: Effect = ({ wanted, path, choices, call, folder }) => {
   const limit = limitAt(validationAt(call, readerFor(folder))?.shape.bounds ?? [], path.keys);
-  return { ...(limit ? within(limit, wanted) : { wanted }), path };
+  return { ...(limit ? within(limit, wanted, choices) : { wanted }), path };
 };
 
 /** `validator.isUUID(text)` */

@@ -1,5 +1,5 @@
 /** The named forms of text, which the libraries share: `z.uuid()`, `format: 'date-time'`, `@IsUUID()`, `isUUID()`. */
-import { allOf, DIGITS, FIXED, LETTERS, NUMBER, ofLength, spelledWith } from './shape.js';
+import { allOf, COLLECTION, DIGITS, FIXED, LETTERS, NUMBER, ofLength, spelledWith, STRING } from './shape.js';
 import type { Shape } from './shape.js';
 
 const FORMATS: [names: string, shape: Shape][] = [
@@ -10,6 +10,8 @@ const FORMATS: [names: string, shape: Shape][] = [
   ['ip ipv4 ipv6 cidr cidrv4 cidrv6 iprange macaddress port e164 mobilephone phonenumber postalcode', FIXED],
   ['creditcard iban bic isbn ean hexcolor latitude longitude latlong iso31661alpha2 iso31661alpha3 iso4217', FIXED],
   ['number int integer int32 int64 uint32 float float32 float64 bigint', NUMBER],
+  ['string', STRING],
+  ['array', COLLECTION],
   ['numeric numberstring decimal', spelledWith(`${DIGITS}+-.`)],
   ['alpha', spelledWith(LETTERS)],
   ['alphanum alphanumeric cuid2', spelledWith(LETTERS + DIGITS)],

@@ -2,7 +2,7 @@ import { ELEMENT, KEY } from '../../ir.js';
 import type { Token } from '../../link/tokens.js';
 import { formatNamed } from './formats.js';
 import { fieldsOf, flattened } from './objects.js';
-import { allOf, anyOf, ANYTHING, atMost, FIXED, matching, objectOf, under } from './shape.js';
+import { allOf, anyOf, ANYTHING, atMost, exactly, matching, objectOf, under } from './shape.js';
 import type { Reader, Shape } from './shape.js';
 
 const STRUCTURAL = ['properties', 'items', 'anyOf', 'oneOf', 'allOf', 'enum', 'const', 'maxLength', 'pattern', '$ref'];
@@ -32,7 +32,7 @@ export function jsonSchemaShape(token: Token, reader: Reader): Shape {
         return anyOf(folder.texts(value).map(named));
       case 'enum':
       case 'const':
-        return FIXED;
+        return exactly(value, folder);
       case 'maxLength':
       case 'maxItems':
       case 'maxProperties':

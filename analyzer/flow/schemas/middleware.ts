@@ -134,7 +134,9 @@ export class Validators {
       keeping((field) => REQUEST_PARTS.includes(field), this.reader.read(node)),
     );
     const shape = allOf(keyed);
-    const bounds = [...direct, ...shape.bounds.filter(({ fields }) => fields.length > 0)];
+    const bounds = [...direct, ...shape.bounds.filter(({ fields }) => fields.length > 0)].filter(
+      ({ isOfOutput }) => !isOfOutput,
+    );
     return [...chains, { shape: { bounds, tests: shape.tests.filter(({ fields }) => fields.length > 0) } }];
   }
 

@@ -1,9 +1,11 @@
 /** What a schema says of a value, whichever library it is written for. */
 import { Pattern, UNKNOWN_TEXT } from '../../fold/constant.js';
 import type { Folder } from '../../fold/folder.js';
+import { ELEMENT } from '../../ir.js';
 import type { Node, Site } from '../../link/graph.js';
 import { alphabetOf, canSpell } from '../../regex/alphabet.js';
 import { acceptedBy } from '../../regex/language.js';
+import type { Choice } from '../choices.js';
 import { MAX_DOUBT } from '../flow.js';
 import { HARMLESS, limitOn, looser, NO_LIMIT } from '../limits.js';
 import type { Limit } from '../limits.js';
@@ -13,6 +15,8 @@ import { ITEMS, MAGNITUDE, NUMERIC } from '../traits.js';
 export interface Bound {
   fields: string[];
   limit: Limit;
+  /** It holds for what the schema gives back, and not for what it is given. */
+  isOfOutput?: true;
 }
 
 /** A regex that the schema runs on a field, or a function of the program's that it calls with one. */
@@ -48,6 +52,9 @@ export const limited = (limit: Partial<Limit>): Shape => ({
 
 /** One of a few values, or a short text of a fixed form. */
 export const FIXED = limited(HARMLESS);
+export const STRING = limited({ form: 'text' });
+/** A list, which is no number to count up to. */
+export const COLLECTION = limited({ stops: MAGNITUDE, maxValue: 0 });
 export const NUMBER: Shape = { ...limited({ stops: ~NUMERIC }), isNumber: true };
 
 export const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
@@ -55,11 +62,17 @@ export const DIGITS = '0123456789';
 
 export const spelledWith = (characters: string): Shape => textOver(alphabetOf(characters));
 
-const textOver = (alphabet: Limit['alphabet']): Shape =>
-  limited({ alphabet, stops: traitsBeyond((text) => canSpell(alphabet, text)) });
+export const textOver = (alphabet: Limit['alphabet']): Shape =>
+  limited({ form: 'text', alphabet, stops: traitsBeyond((text) => canSpell(alphabet, text)) });
 
 export const ofLength = (most: number, boundAt?: Site): Shape =>
   limited({ maxLength: most, maxCount: most, maxValue: 10 ** most, boundAt });
+
+/** A rule that allows one value, which may be the tag of a variant. */
+export function exactly(value: Node | undefined, folder: Folder): Shape {
+  const [equals, another] = folder.constants(value).flat();
+  return typeof equals === 'string' && another === undefined ? limited({ ...HARMLESS, equals }) : FIXED;
+}
 
 /** A `max` rule. If its number cannot be read, there is still a bound. */
 export function atMost(measure: 'length' | 'value', most: Node | undefined, boundAt: Site, folder: Folder): Shape {
@@ -114,15 +127,35 @@ export const allOf = (shapes: Shape[]): Shape => ({
 /** An alternative that does not name a field at all is taken to have none, as the variants of a union do. */
 export function anyOf(shapes: Shape[]): Shape {
   if (shapes.length < 2) return shapes[0] ?? ANYTHING;
-  const places = new Map(shapes.flatMap(({ bounds }) => bounds.map(({ fields }) => [fields.join('.'), fields])));
-  const bounds = [...places.values()].flatMap((fields): Bound[] => {
-    const lacks = ({ bounds }: Shape): boolean =>
-      fields.length > 0 && bounds.length > 0 && !bounds.some((bound) => bound.fields[0] === fields[0]);
-    const limits = shapes.filter((shape) => !lacks(shape)).map(({ bounds }) => limitAt(bounds, fields) ?? NO_LIMIT);
-    return [{ fields, limit: limits.reduce(looser) }];
+  const places = new Map(shapes.flatMap(({ bounds }) => bounds.map((bound) => [bound.fields.join('.'), bound])));
+  const bounds = [...places.values()].map((place): Bound => {
+    const limits: Limit[] = [];
+    const variants = new Map<Choice, Limit>();
+    for (const shape of shapes.filter((one) => !lacks(one, place.fields))) {
+      const limit = limitAt(shape.bounds, place.fields) ?? NO_LIMIT;
+      limits.push(limit);
+      for (const tag of tagsOf(shape)) variants.set(tag, looser(limit, variants.get(tag) ?? limit));
+    }
+    return { ...place, limit: { ...limits.reduce(looser), ...(variants.size > 1 && { variants }) } };
   });
   return { bounds, tests: shapes.flatMap(({ tests }) => tests), isNumber: shapes.every(({ isNumber }) => isNumber) };
 }
+
+/** Whether the shape says what some object on the way to the fields holds, and the next field is not among that. */
+function lacks({ bounds }: Shape, fields: string[]): boolean {
+  let inner = bounds;
+  for (const [depth, field] of fields.entries()) {
+    if (depth === 0 ? inner.length === 0 : inner.every((bound) => bound.fields.length === depth)) return false;
+    inner = inner.filter((bound) => bound.fields[depth] === field || (depth > 0 && bound.fields[depth] === ELEMENT));
+    if (inner.length === 0) return true;
+  }
+  return false;
+}
+
+const tagsOf = ({ bounds }: Shape): Choice[] =>
+  bounds.flatMap(({ fields: [key, inner], limit: { equals } }) =>
+    key === undefined || inner !== undefined || equals === undefined ? [] : (`${key}=${equals}` as const),
+  );
 
 /** An object with these fields. Each gets a bound, if only an empty one, which says that it is there. */
 export const objectOf = (fields: Iterable<[string, Shape]>): Shape =>

@@ -81,7 +81,7 @@ export const fastify: Framework = {
     { api: 'fastify#Request:cookies', input: COOKIES },
     {
       api: '{fastify#Request:{body,rawBody},fastify#Body:}',
-      input: { part: 'body', bytes: BODY_BYTES, limitedBy: "the default of Fastify's bodyLimit" },
+      input: { part: 'body', bytes: BODY_BYTES, limitedBy: "the default of Fastify's bodyLimit", notOnGet: true },
     },
     { api: '{@fastify/multipart,fastify-multipart}:{,fastifyMultipart}' },
     { api: 'fastify#Request:$part', is: 'fastify#Part:' },

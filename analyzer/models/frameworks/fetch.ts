@@ -8,6 +8,7 @@ const wholeBody = (format: Input['format']): Input => ({
   bytes: Infinity,
   limitedBy: 'nothing: the framework reads a body of any size',
   format,
+  notOnGet: true,
 });
 
 /** A field whose name starts with `$` is not in the library: it stands for what a method reads from the client. */

@@ -5,7 +5,7 @@
 import { Folder } from '../../fold/folder.js';
 import { ELEMENT } from '../../ir.js';
 import { instructionAt } from '../../link/graph.js';
-import type { Call, Node, Registration, Site, Slot } from '../../link/graph.js';
+import type { Call, Node, Registration, Site } from '../../link/graph.js';
 import type { Linker } from '../../link/linker.js';
 import { isCallable } from '../../link/registry.js';
 import { ObjectToken, StateToken } from '../../link/tokens.js';
@@ -151,10 +151,10 @@ class Resolvers {
     this.add(nameOf(config), holding(this.linker, store.site, config), store.site);
   }
 
-  private add(path: string, field: Slot, site: Site, isRootValue = false): void {
+  private add(path: string, field: Node, site: Site, isRootValue = false): void {
     const { heap, registry } = this.linker;
     let registration: Registration | undefined;
-    const serve = (token: Token): void => {
+    const serve = (token: Token, via?: Token): void => {
       if (!isCallable(token)) return;
       registration ??= registry.open({
         site,
@@ -163,10 +163,11 @@ class Resolvers {
         method: 'GRAPHQL',
         path,
         router: this.router,
-        items: [],
+        items: [field],
         replies: true,
       });
       registry.enter(registration, token, (handler) => {
+        handler.via = via;
         const args = [registry.input(handler, 1, 'graphql#Arguments:'), this.contextAt(site).node];
         return isRootValue ? args : [undefined, ...args];
       });
@@ -175,7 +176,8 @@ class Resolvers {
       if (!(token instanceof ObjectToken)) return serve(token);
       if (this.known.has(token)) return;
       this.known.add(token);
-      for (const key of ['subscribe', 'resolve']) heap.watch(heap.lookUp(token, key), serve);
+      for (const key of ['subscribe', 'resolve'])
+        heap.watch(heap.lookUp(token, key), (resolver) => serve(resolver, token));
     });
   }
 

@@ -76,7 +76,7 @@ export const hapi: Framework = {
     { api: 'hapi#Request:state', input: COOKIES },
     {
       api: 'hapi#Request:payload',
-      input: { part: 'body', bytes: PAYLOAD_BYTES, limitedBy: "the default limit of hapi's payload" },
+      input: { part: 'body', bytes: PAYLOAD_BYTES, limitedBy: "the default limit of hapi's payload", notOnGet: true },
     },
     { api: 'hapi#Request:raw.req', is: 'http#Request:' },
     { api: 'hapi#Toolkit:{response,redirect,view,file}', flows: [], answers: true },
