@@ -112,16 +112,7 @@ export class Folder {
       case 'unary':
         return fold(made.operand).map((operand) => foldUnary(made.operator, operand));
       case 'phi':
-        return made.inputs.flatMap(({ value, guard }) => {
-          const condition = frame.fn.guards[guard];
-          if (condition?.kind !== 'truthy' && condition?.kind !== 'falsy') return fold(value);
-          const passes = (test: Constant): boolean =>
-            test === UNKNOWN || Boolean(test) === (condition.kind === 'truthy');
-          if (condition.test === value) return fold(value).filter(passes);
-          // In `given || fallback`, the fallback counts only if what is given can be missing.
-          const isChoice = made.inputs.some((other) => other.value === condition.test);
-          return !isChoice || fold(condition.test).some(passes) ? fold(value) : [];
-        });
+        return this.foldPhi(node, made, fold);
       case 'await':
         return fold(made.value);
       case 'outer': {
@@ -142,6 +133,20 @@ export class Folder {
       default:
         return (node.call && this.foldBuiltIn(node.call, context)) ?? this.foldInflows(node, context);
     }
+  }
+
+  private foldPhi({ frame }: Node, { inputs }: InstructionOf<'phi'>, fold: (id: ValueId) => Constant[]): Constant[] {
+    // The last first: a default is quick to fold, and must not be lost where what is given uses up the steps.
+    const folded = inputs.toReversed().map(({ value, guard }) => {
+      const [condition, constants] = [frame.fn.guards[guard], fold(value)];
+      if (condition?.kind !== 'truthy' && condition?.kind !== 'falsy') return constants;
+      const passes = (test: Constant): boolean => test === UNKNOWN || Boolean(test) === (condition.kind === 'truthy');
+      if (condition.test === value) return constants.filter(passes);
+      // In `given || fallback`, the fallback counts only if what is given can be missing.
+      const isChoice = inputs.some((other) => other.value === condition.test);
+      return !isChoice || fold(condition.test).some(passes) ? constants : [];
+    });
+    return folded.reverse().flat();
   }
 
   /** `edit(/a|NAME/).replace('NAME', part).build()`: each call rewrites one captured string, in the order written. */

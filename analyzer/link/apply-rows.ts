@@ -17,7 +17,7 @@ export const explainsCall = (row: Row): boolean =>
 
 /** Adds to the graph what the rows of a library function say about one call of it. */
 export function applyRows(linker: Linker, call: Call, api: Api, callee?: LibraryToken): void {
-  const first = literalOf(call.args[0]) ?? '';
+  const first = literalOf(call.args[0]) ?? constantName(call.args[0]);
   const rows = api.rows.filter(({ event = first }) => (event instanceof RegExp ? event.test(first) : event === first));
   const resultType = api.member(CALL);
   const isFirst = !rows.some((row) => call.rows.includes(row));
@@ -40,6 +40,12 @@ export function applyRows(linker: Linker, call: Call, api: Api, callee?: Library
     }
     if (row.registers) register(linker, { call, row, api, callee, result }, row.registers, endpoints);
   }
+}
+
+/** `Events.Connection` has not been linked to its value yet, but is named after it. */
+function constantName(node: Node | undefined): string {
+  const made = node?.instruction;
+  return made?.op === 'load' && /^[A-Z]/.test(made.key) ? made.key.toLowerCase() : '';
 }
 
 export const parseFlow = memoized((flow: string): { from: string; derives: boolean; to?: string } => {

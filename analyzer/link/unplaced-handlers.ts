@@ -56,4 +56,5 @@ export function adoptExportedHandlers(linker: Linker): void {
   heap.solve();
 }
 
-const isCalled = ({ frames }: FunctionToken): boolean => [...frames.values()].some(({ callers }) => callers.length > 0);
+export const isCalled = ({ frames }: FunctionToken): boolean =>
+  [...frames.values()].some(({ callers }) => callers.length > 0);

@@ -5,12 +5,14 @@ import type { Linker } from '../../link/linker.js';
 import { watchItems } from '../../link/registry.js';
 import { FunctionToken, ObjectToken } from '../../link/tokens.js';
 import type { LibraryToken, Token } from '../../link/tokens.js';
+import { isCalled } from '../../link/unplaced-handlers.js';
 import type { Discovery, Framework } from '../index.js';
 import type { ApiPath, Registers } from '../row.js';
 import { Agenda, cursorOver, hasRouter, holding, isInside, nest, newRouter, usesAny } from './discovery.js';
 import { COOKIES, HEADERS, PARAMS, QUERY, RAW_URL } from './http.js';
 
 const PAYLOAD_BYTES = 2 ** 20;
+const PACKAGES = /^(?:@hapi\/|hapi$|glue$)/;
 const HANDLER = { params: ['hapi#Request:', 'hapi#Toolkit:'] };
 const BEFORE_ALL: Registers = { kind: 'middleware', handlers: ['1'], first: true, ...HANDLER };
 
@@ -121,15 +123,26 @@ function discover(linker: Linker): Discovery {
     registry.add({ ...where, items: [heap.select(options, 'validate', call)] }, { params });
   });
 
+  /** Routes that are made from an OpenAPI document find their handlers by name. */
+  function adopt(closure: FunctionToken): void {
+    const { site, fn } = closure;
+    if (isCalled(closure) || fn.name === 'failAction') return;
+    const params = [...fn.params.slice(2).map(() => ''), ...HANDLER.params];
+    registry.add({ site, framework: 'hapi', kind: 'route', items: [holding(linker, site, closure)] }, { params });
+  }
+
+  const freshClosures = cursorOver(() => linker.closures);
   // Glue and its like load plugins from a manifest.
   const freshRegisters = cursorOver(() => heap.storesByKey.get('register'));
   return (isLate) => {
-    for (const { value } of isLate && usesAny(linker, /^(?:@hapi\/|hapi$|glue$)/) ? freshRegisters() : [])
+    for (const { value } of isLate && usesAny(linker, PACKAGES) ? freshRegisters() : [])
       agenda.atLast(() => {
         for (const token of value.tokens)
           if (token instanceof FunctionToken && token.fn.params[0] === 'server' && !hasRouter(token))
             calls.invoke(token, { args: [holding(linker, value, newRouter(linker, 'hapi#Server:'))], timing: 'later' });
       });
+    for (const closure of isLate && usesAny(linker, PACKAGES) ? freshClosures() : [])
+      if (/(?:^|,)req(?:uest)?,h$/.test(closure.fn.params.join())) linker.lastResorts.push(() => adopt(closure));
     return agenda.step(isLate);
   };
 }

@@ -1,6 +1,7 @@
 /** Work that recurs by the clock. It takes no input, but holds the same event loop. */
 import type { Call, Frame } from '../../link/graph.js';
 import { FunctionToken } from '../../link/tokens.js';
+import { relativePath } from '../../project/disk.js';
 import type { Framework } from '../index.js';
 import type { Endpoint, Registers } from '../row.js';
 
@@ -11,6 +12,9 @@ const scheduled = (path: Endpoint | undefined, ...handlers: Endpoint[]): Registe
   handlers,
   params: [],
 });
+
+/** What is there runs in a process of its own, with no clients to starve. */
+const SCRIPT_FOLDER = /^(?:scripts?|tools|docker|migrations)\//;
 
 export const timers: Framework = {
   rows: [
@@ -24,12 +28,14 @@ export const timers: Framework = {
     { api: 'set-interval-async{,/dynamic,/fixed}:setIntervalAsync', registers: scheduled(undefined, '0') },
   ],
 
-  discover({ calls, registry }) {
+  discover({ calls, registry, imports, unit }) {
+    const isInAScript = ({ frame: { module } }: Call): boolean =>
+      SCRIPT_FOLDER.test(relativePath(unit.folder, module.path)) && !imports.modules.get(module.path)?.isImported;
     const pending = new Set<Call>();
     const seen = new Set<Call>();
     calls.watch('global:{setInterval,setTimeout}', (call) => void (seen.has(call) || pending.add(call)));
     return (isLate) => {
-      const recurring = isLate ? [...pending].filter(recursByItself) : [];
+      const recurring = isLate ? [...pending].filter((call) => !isInAScript(call) && recursByItself(call)) : [];
       for (const call of recurring) {
         pending.delete(call);
         seen.add(call);

@@ -32,7 +32,8 @@ export class Marks {
         const marks = this.byClass.get(owner) ?? [];
         if (marks.length === 0) fresh.push(owner);
         this.byClass.set(owner, marks);
-        marks.push({ name: token.parent?.api.name ?? METADATA, args: token.call?.args ?? [], token, decoration });
+        const name = token.parent?.api.name.replace('JsonController', 'Controller') ?? METADATA;
+        marks.push({ name, args: token.call?.args ?? [], token, decoration });
       }
     }
     return fresh;

@@ -6,6 +6,7 @@ import { FunctionToken, LibraryToken, ObjectToken } from '../../../link/tokens.j
 import type { Token } from '../../../link/tokens.js';
 import type { ApiPath, BodyLimit } from '../../row.js';
 import { holding } from '../discovery.js';
+import { EXPRESS_HANDLER } from '../express.js';
 import { argumentsOf, compiledTypes, CUSTOM, memberOf, paramOf } from './classes.js';
 import type { Mark, Marks } from './classes.js';
 import { instancesOf } from './injection.js';
@@ -28,6 +29,12 @@ const REQUEST_FIELDS: Record<string, string> = {
   HostParam: 'hostname',
   UploadedFile: 'file',
   UploadedFiles: 'files',
+  BodyParam: 'body',
+  Params: 'params',
+  QueryParam: 'query',
+  QueryParams: 'query',
+  HeaderParam: 'headers',
+  HeaderParams: 'headers',
 };
 const WHOLE_OBJECTS: Record<string, ApiPath> = {
   Req: 'express#Request:',
@@ -76,6 +83,8 @@ export function callMethod(linker: Linker, marks: Marks, registration: Registrat
   if (options) registration.limit = { row: FILE_LIMIT, options };
 
   function argumentsFor(handler: Handler): (Node | undefined)[] {
+    if (parameters.length === 0 && registration.kind === 'route')
+      return EXPRESS_HANDLER.params.map((type, index) => registry.input(handler, index, type));
     const args: (Node | undefined)[] = [];
     if (payload?.at !== undefined && parameters.length === 0)
       args[payload.at] = registry.input(handler, payload.at, payload.type);

@@ -1,4 +1,4 @@
-/** NestJS. Its decorators say what rows cannot, so most of it is discovered. */
+/** NestJS, and the routers that borrow its style. Decorators say what rows cannot, so most of it is discovered. */
 import type { Framework } from '../../index.js';
 import type { Registers } from '../../row.js';
 import { EXPRESS_HANDLER } from '../express.js';
@@ -21,6 +21,8 @@ const DECORATORS = [
   'helper:{__metadata,_ts_metadata}',
   '@nestjs/schedule:{Cron,Interval}',
   '@nestjs/{bull,bullmq}:{Processor,Process}',
+  '{routing-controllers,@overnightjs/core}:{Controller,Get,Post,Put,Patch,Delete,Head,Options,All}',
+  'routing-controllers:{JsonController,Req,Res,Body,Param,Params,{Body,Query,Header}Param,{Query,Header}Params,UploadedFile{,s}}',
   `{@nestjs/graphql,type-graphql}:{${RESOLVERS}}`,
 ];
 
