@@ -1,4 +1,4 @@
-import { isIP } from 'node:net';
+import { isIP, type Socket } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { strings, type Option } from './options.js';
 
@@ -7,6 +7,8 @@ type Range = [Address, number];
 
 /** Stands for the address of a peer on a Unix socket or a pipe, which has none. */
 export const UNIX = 'unix';
+/** Stands for every peer that reset its connection before its address was read. Their requests still arrive. */
+const GONE = 'gone';
 
 const NAMED_RANGES = new Map([
   ['loopback', ['127.0.0.0/8', '::1']],
@@ -25,10 +27,14 @@ export function canonical(text: string): string | undefined {
   return isIP(text) === 6 && ipaddr.IPv6.isValid(unzoned) ? ipaddr.process(unzoned).toString() : undefined;
 }
 
+export function peerOf(socket: Socket): string {
+  return canonical(socket.remoteAddress ?? '') ?? (socket.localAddress || socket.destroyed ? GONE : UNIX);
+}
+
 /** The network that a canonical address is in, as `203.0.113.0/24`. A prefix of full length gives the address. */
 export function prefixOf(address: string, ipv4Bits: number, ipv6Bits: number): string {
   const [bits, length] = address.includes(':') ? [ipv6Bits, 128] : [ipv4Bits, 32];
-  if (address === UNIX || bits === length) return address;
+  if (bits === length || address === UNIX || address === GONE) return address;
   const bytes = ipaddr.parse(address).toByteArray();
   const masked = bytes.map((byte, index) => byte & (0xff00 >> Math.min(Math.max(bits - 8 * index, 0), 8)));
   return `${ipaddr.fromByteArray(masked).toString()}/${bits}`;
@@ -57,7 +63,7 @@ export function within(list: string[]): (address: string) => boolean {
     .filter((range) => range !== undefined);
   return (text) => {
     if (text === UNIX) return hasUnix;
-    if (ranges.length === 0) return false;
+    if (ranges.length === 0 || text === GONE) return false;
     const address = ipaddr.parse(text);
     return ranges.some(([base, bits]) => base.kind() === address.kind() && address.match(base, bits));
   };

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { canonical, RANGES, UNIX, within } from './addresses.js';
+import { canonical, peerOf, RANGES, within } from './addresses.js';
 import type { OptionTable } from './options.js';
 
 export interface ProxyOptions {
@@ -37,7 +37,7 @@ export function senders<Sender>(
     const { socket } = request;
     let peer = peers.get(socket);
     if (!peer) {
-      const address = canonical(socket.remoteAddress ?? '') ?? UNIX;
+      const address = peerOf(socket);
       const isProxy = isTrusted(address);
       peers.set(socket, (peer = { sender: describe(address, isProxy), isProxy }));
     }

@@ -4,9 +4,8 @@ import type { Call, Outcome, Started, Target } from './protocol.js';
 
 type Work = (...args: unknown[]) => unknown;
 
-const loading = load(workerData as Target);
-// Each call reports it.
-loading.catch(() => {});
+/** Begun by the first call: a module that kills its thread as it loads must not be started over and over. */
+let loading: Promise<Work> | undefined;
 
 async function load({ url, exportName }: Target): Promise<Work> {
   const namespace = (await import(url)) as Record<string, unknown>;
@@ -23,7 +22,7 @@ async function load({ url, exportName }: Target): Promise<Work> {
 
 export default async function run({ id, args }: Call): Promise<Outcome> {
   try {
-    const work = await loading;
+    const work = await (loading ??= load(workerData as Target));
     if (!args) return { value: undefined };
     parentPort?.postMessage({ startedCall: id, threadId } satisfies Started);
     return { value: await work(...args) };

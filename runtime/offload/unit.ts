@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type { Worker } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import { FIGURES_PERIOD_MS, publish, type OffloadFigures } from '../guard/events.js';
-import { clearInterval, clearTimeout, setInterval, setTimeout } from '../time.js';
+import { clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from '../time.js';
 import { TimeoutError } from '../timeout-error.js';
 import type { OffloadSettings } from './offload.js';
 import type { Call, Outcome, Started, Target } from './protocol.js';
@@ -12,7 +12,7 @@ interface Job extends Call {
   resolve(value: unknown): void;
   reject(error: unknown): void;
   /** First for its wait, and then for its run. */
-  timer: NodeJS.Timeout;
+  timer?: NodeJS.Timeout;
   abort: AbortController;
   thread?: Worker;
 }
@@ -45,7 +45,7 @@ export class Unit {
       minThreads: 1,
       maxThreads: settings.maxThreads,
       idleTimeout: settings.idleMs,
-      // A thread that waits on an atomic runs none of its module's timers, and cannot finish loading it.
+      // A thread that waits on an atomic runs none of its module's timers.
       atomics: 'disabled',
       recordTiming: false,
     });
@@ -65,8 +65,8 @@ export class Unit {
       return Promise.reject(new QueueFullError(`${this.name} was refused: its queue of ${maxQueue} is full`));
     }
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => this.#expire(job, `waited ${maxWaitMs} ms for a thread`), maxWaitMs);
-      const job: Job = { id: ++this.#calls, args, resolve, reject, timer, abort: new AbortController() };
+      const job: Job = { id: ++this.#calls, args, resolve, reject, abort: new AbortController() };
+      this.#allow(job, maxWaitMs, `waited ${maxWaitMs} ms for a thread`);
       this.#queued.add(job);
       this.#startQueued();
     });
@@ -82,7 +82,7 @@ export class Unit {
     clearInterval(this.#timer);
     this.ready.catch(() => {});
     for (const job of [...this.#queued, ...this.#running.values()]) {
-      clearTimeout(job.timer);
+      disarm(job);
       job.reject(this.#closedError());
     }
     this.#queued.clear();
@@ -116,7 +116,7 @@ export class Unit {
       if (!abort.signal.aborted) this.#counts.failed++;
       job.reject(error);
     }
-    clearTimeout(job.timer);
+    disarm(job);
     // A thread in native code ends only when that returns. Until then it counts, or a flood could pile them up.
     if (abort.signal.aborted) await job.thread?.terminate();
     this.#running.delete(id);
@@ -128,8 +128,14 @@ export class Unit {
     if (!job || job.abort.signal.aborted || this.#state === 'closed') return;
     const { timeoutMs } = this.settings;
     job.thread = this.#pool.threads.find((thread) => thread.threadId === threadId);
-    clearTimeout(job.timer);
-    job.timer = setTimeout(() => this.#expire(job, `ran past its limit of ${timeoutMs} ms`), timeoutMs);
+    this.#allow(job, timeoutMs, `ran past its limit of ${timeoutMs} ms`);
+  }
+
+  #allow(job: Job, ms: number, reason: string): void {
+    disarm(job);
+    // The immediate lets in an answer that came in time while the loop was held.
+    const timer = setTimeout(() => setImmediate(() => job.timer === timer && this.#expire(job, reason)), ms);
+    job.timer = timer;
   }
 
   #expire(job: Job, reason: string): void {
@@ -142,6 +148,11 @@ export class Unit {
   #closedError(): Error {
     return new Error(`${this.name} has been closed`);
   }
+}
+
+function disarm(job: Job): void {
+  clearTimeout(job.timer);
+  job.timer = undefined;
 }
 
 function unwrap(outcome: Outcome): unknown {

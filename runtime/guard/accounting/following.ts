@@ -14,7 +14,7 @@ export interface Period {
 
 const MANY_REQUESTS_A_SECOND = 200;
 /** With this much of each request unexplained, following is cheap beside it. */
-const DEAR_REQUEST_MS = 0.5;
+const DEAR_REQUEST_MS = 1;
 /** The explained share falls to this part of its usual level when unseen work takes the other 30% of the loop. */
 const SUSPICIOUS_FALL = 0.7;
 const LEARNING_RATE = 0.2;

@@ -1,9 +1,8 @@
 // Node serves requests in the order in which it reads them, so a subnet's share is that of its connections. To choose
-// another order they must first be read: once the loop has had no rest for a while, requests are queued as they are
+// another order they must first be read: once a turn of the loop has grown long, requests are queued as they are
 // parsed, and served for a slice of each turn.
 import { AsyncResource } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { performance } from 'node:perf_hooks';
 import { now, setImmediate } from '../../time.js';
 import { turnAway } from '../turn-away.js';
 import { FairQueue } from './fair-queue.js';
@@ -23,14 +22,11 @@ class Waiting extends AsyncResource {
   }
 }
 
-const { nodeTiming } = performance;
-
 export class Dispatcher {
   shed = 0;
   readonly #queue: FairQueue<Waiting>;
-  #idleMs = 0;
-  /** When the loop last had a rest, or the queue was last empty. */
-  #caughtUpAt = now();
+  #markedAt = 0;
+  #isSameTurn = false;
   /** The steps of this turn that are still to run. */
   #steps = 0;
   #sliceEnd: number | undefined;
@@ -58,11 +54,15 @@ export class Dispatcher {
     this.#planSteps();
   }
 
+  /** Whether this turn of the loop has used its slice. An immediate marks its end; short turns are only sampled. */
   #isBehind(time: number): boolean {
-    if (time - this.#caughtUpAt < SLICE_MS) return false;
-    const { idleTime } = nodeTiming;
-    if (idleTime - this.#idleMs < (time - this.#caughtUpAt) / 4) return true;
-    [this.#idleMs, this.#caughtUpAt] = [idleTime, time];
+    const elapsedMs = time - this.#markedAt;
+    if (this.#isSameTurn) return elapsedMs > SLICE_MS;
+    if (elapsedMs > SLICE_MS / 2) {
+      this.#markedAt = time;
+      this.#isSameTurn = true;
+      setImmediate(() => (this.#isSameTurn = false));
+    }
     return false;
   }
 
@@ -81,15 +81,14 @@ export class Dispatcher {
     // As long as the rest of the turn took, so that other work on the loop cannot squeeze requests out.
     this.#sliceEnd ??= time + Math.max(SLICE_MS, elapsedMs);
     this.#stepStart = time;
-    if (--this.#steps === 0) return this.#endTurn(time);
+    if (--this.#steps === 0) return this.#endTurn();
     const next = time < this.#sliceEnd ? this.#queue.take() : undefined;
     // Nobody is left to answer if the client has gone, and the body has gone with it.
     if (next && !next.request.socket.destroyed) next.runInAsyncScope(next.proceed);
   };
 
-  #endTurn(time: number): void {
+  #endTurn(): void {
     this.#sliceEnd = undefined;
-    [this.#idleMs, this.#caughtUpAt] = [nodeTiming.idleTime, time];
     if (this.#queue.size > 0) this.#planSteps();
   }
 }

@@ -1,6 +1,8 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import type { Cost } from '../../../runtime/guard/events.js';
-import { ECHO_UPGRADES, guarded, until, UPGRADE } from './support.js';
+import { ECHO_UPGRADES, guarded, head, until, UPGRADE } from './support.js';
 
 const ROUTES = `Object.assign(routes, {
   '/now': (q, s) => (busy(50), s.end()),
@@ -77,6 +79,18 @@ describe.runIf(process.platform === 'linux')('resource accounting', () => {
     await until(() => expect(statuses.at(-1)!.length).toBeGreaterThan(10));
     expect(new Set(statuses.flat())).toEqual(new Set([200]));
     expect(await app.figures()).toMatchObject({ busy: true, refusedRequests: 0 });
+  });
+
+  test('a client that resets its connection at once is charged, and is not taken for a proxy', async () => {
+    const app = await guarded(`${account(`windowMs: 600_000, trustProxies: ['unix']`)};
+      routes['/hold'] = (q, s) => (console.log('held'), s.end(builtin('fs').readFileSync('fifo')));`);
+    const held = app.ask('/hold');
+    await app.line(1);
+    const socket = await app.open(head('/now', 'X-Forwarded-For: 192.0.2.1\r\n'));
+    await once(socket.resetAndDestroy(), 'close');
+    writeFileSync(`${app.root}/fifo`, '');
+    await held;
+    await until(async () => expect((await app.figures()).clients).toContainEqual(expect.objectContaining({ name: 'gone' })));
   });
 
   test('a socket that one request opens and leaves to others is not charged to it', async () => {

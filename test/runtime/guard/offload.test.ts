@@ -67,6 +67,16 @@ test('a failure reaches its caller alone', async () => {
   expect(result).toMatchObject({ code: 0, values });
 });
 
+test('a call that ended in time is not failed because the event loop was held', async () => {
+  const result = await said(`const meet = offload(cjs, 'meet', { timeoutMs: 1000, maxWaitMs: 60_000 });
+    const cell = new Int32Array(new SharedArrayBuffer(8));
+    const call = outcome(meet(cell, 2));
+    while (cell[0] === 0) await new Promise((wake) => setTimeout(wake, 5));
+    setImmediate(() => (Atomics.add(cell, 0, 1), Atomics.wait(cell, 1, 0, 1200)));
+    say([await call]);`);
+  expect(result).toMatchObject({ code: 0, values: [[null]] });
+});
+
 test('a call does not wait for ever, and close() ends the rest', async () => {
   const result = await said(`const slow = offload(esm, 'slow', { maxThreads: 1, timeoutMs: 60_000, maxWaitMs: 500 });
     await slow.ready;
