@@ -62,7 +62,7 @@ export function followRequests(onRequest?: () => void): void {
   });
 }
 
-function mayHaveBody({ method, headers }: IncomingMessage): boolean {
+export function mayHaveBody({ method, headers }: IncomingMessage): boolean {
   return method !== 'GET' || 'content-length' in headers || 'transfer-encoding' in headers;
 }
 

@@ -62,6 +62,6 @@ function position({ file, line, column }: Omit<Frame, 'function'>): string {
 }
 
 /** The URL is the client's text, and must not steer a terminal. */
-function escapeControls(line: string): string {
+export function escapeControls(line: string): string {
   return line.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }

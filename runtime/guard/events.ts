@@ -18,6 +18,8 @@ export interface Refusal {
   /** 1 the first time, and one more each time that the client returns. */
   strike: number;
   cost: Cost;
+  /** The three heaviest at that moment, whoever asked for them. */
+  routes: Cost[];
 }
 
 export interface AccountingFigures {

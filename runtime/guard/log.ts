@@ -1,5 +1,5 @@
 import { subscribe } from 'node:diagnostics_channel';
-import { writeLine } from '../output.js';
+import { escapeControls, writeLine } from '../output.js';
 import type { Settings } from '../settings.js';
 import { GUARD_CHANNEL, type GuardEvent } from './events.js';
 
@@ -28,9 +28,14 @@ function describe(event: GuardEvent): string | undefined {
   if (event.type === 'refusal') {
     const { requests, loopMs, poolMs } = event.cost;
     const cost = `${Math.round(loopMs)} ms of the event loop and ${Math.round(poolMs)} ms of the pool`;
-    // A key may be the client's own text.
-    const client = event.client.replace(/\p{Cc}/gu, '?');
-    return `refusing ${client} for ${event.forMs / 1000} s: its last ${requests} requests took ${cost}`;
+    return [
+      `refusing ${event.client} for ${event.forMs / 1000} s: its last ${requests} requests took ${cost}`,
+      ...event.routes.map(
+        (route) => `  ${Math.round(route.loopMs + route.poolMs)} ms in ${route.name}, for all clients`,
+      ),
+    ]
+      .map(escapeControls)
+      .join('\n');
   }
   if (event.type !== 'conditioning') return undefined;
   const closed = Object.entries(event.closed).flatMap(([why, count]) => (count > 0 ? [`${count} ${why}`] : []));

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { mayHaveBody } from '../../context.js';
 import { clearInterval, now, setInterval } from '../../time.js';
 import { FIGURES_PERIOD_MS, publish, type AccountingFigures } from '../events.js';
 import type { AccountingGate } from '../gates.js';
@@ -21,6 +22,9 @@ const JUDGE_MS = 100;
 const REVIEW_MS = 250;
 const MOST_ROUTES = 1000;
 const TABLE_ROWS = 10;
+const ROUTES_NAMED = 3;
+/** Naming a route would add a hundredth to a request this quick, so a full server samples them. A prime, against rhythms. */
+const [TRIFLE_MS, TRIFLES_A_SAMPLE] = [1, 17];
 
 /** Resource accounting: charges each request to its client, and refuses a client that starves the others. */
 export class Accountant implements AccountingGate {
@@ -57,17 +61,14 @@ export class Accountant implements AccountingGate {
     const client = this.#clientOf(request);
     const refusedForMs = this.#refusedForMs(client);
     if (refusedForMs > 0) return refuse(response, refusedForMs);
-    const lifeline = this.#begin(client, request, response);
-    this.#loop.run(lifeline, proceed);
-    // Afterwards, so as to go round whatever the handler has put there. No event of a body comes sooner.
-    if (request.method !== 'GET' || hasBody(request)) this.#loop.runEventsOf(request, lifeline);
+    this.#serve(client, request, response, proceed);
   }
 
   onUpgrade(request: IncomingMessage, socket: Socket, proceed: () => void): void {
     const client = this.#clientOf(request);
     const refusedForMs = this.#refusedForMs(client);
     if (refusedForMs > 0) turnAwayUpgrade(socket, 429, refusedForMs);
-    else this.#loop.run(this.#begin(client, request, undefined), proceed);
+    else this.#serve(client, request, undefined, proceed);
   }
 
   figures(): AccountingFigures {
@@ -96,11 +97,28 @@ export class Accountant implements AccountingGate {
     return ms;
   }
 
-  #begin({ name, isExempt }: Client, request: IncomingMessage, response: ServerResponse | undefined): Lifeline {
+  #serve(
+    { name, isExempt }: Client,
+    request: IncomingMessage,
+    response: ServerResponse | undefined,
+    proceed: () => void,
+  ): void {
     this.#requests++;
     const account = this.#books.clients.account(name);
     account.isExempt = isExempt;
-    return new Lifeline(this.#books, account, this.#books.routes.account(routeOf(request)), response);
+    const lifeline = new Lifeline(this.#books, account, response);
+    // As they arrived: routers rewrite them.
+    const { method, url } = request;
+    const hasBody = mayHaveBody(request);
+    try {
+      this.#loop.run(lifeline, proceed);
+    } finally {
+      // Afterwards, so as to go round whatever the handler has put there. No event of a body comes sooner.
+      if (hasBody) this.#loop.runEventsOf(request, lifeline);
+      const isTrifle = !hasBody && !this.#loop.isFollowing && lifeline.loopMs < TRIFLE_MS;
+      if (!isTrifle) lifeline.bookRoute(routeOf(method, url), 1);
+      else if (this.#requests % TRIFLES_A_SAMPLE === 0) lifeline.bookRoute(routeOf(method, url), TRIFLES_A_SAMPLE);
+    }
   }
 
   #judge(time: number): void {
@@ -115,7 +133,8 @@ export class Accountant implements AccountingGate {
     const penalty = penalties.impose(client, time);
     // A client that returns before the window has moved on must not be refused again for the same work.
     if (penalty.forMs < this.settings.windowMs) this.#books.clients.close(outlier.account);
-    publish(() => ({ type: 'refusal', client, ...penalty, cost: costOf(outlier) }));
+    const routes = this.#books.routes.heaviest(ROUTES_NAMED);
+    publish(() => ({ type: 'refusal', client, ...penalty, cost: costOf(outlier), routes }));
   }
 
   #reviewFollowing(): void {
@@ -137,8 +156,4 @@ export class Accountant implements AccountingGate {
   #totals(): Record<'time' | 'requests' | 'activeMs' | 'directMs', number> {
     return { time: now(), requests: this.#requests, activeMs: activeMs(), directMs: this.#loop.directMs };
   }
-}
-
-function hasBody({ headers, httpVersionMajor }: IncomingMessage): boolean {
-  return httpVersionMajor > 1 || 'content-length' in headers || 'transfer-encoding' in headers;
 }

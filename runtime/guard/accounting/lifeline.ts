@@ -11,17 +11,24 @@ const AFTERLIFE_MS = 3000;
 
 /** One request, as the payer for the callbacks and pool tasks that serve it. */
 export class Lifeline {
+  loopMs = 0;
+  #route: Account | undefined;
   #endsAt = Infinity;
 
   constructor(
     private readonly books: Books,
     private client: Account,
-    private route: Account,
     /** Let go once it is sent, because a pooled socket or an interval may keep the lifeline for good. */
     private response: ServerResponse | undefined,
   ) {
     client.current.requests++;
-    route.current.requests++;
+  }
+
+  /** Books it under a route too, with what it has cost so far. As a sample, it stands for `weight` requests. */
+  bookRoute(name: string, weight: number): void {
+    this.#route = this.books.routes.account(name);
+    this.#route.current.requests += weight;
+    this.#route.current.loopMs += weight * this.loopMs;
   }
 
   get isAnswered(): boolean {
@@ -38,17 +45,18 @@ export class Lifeline {
   chargeLoop(ms: number): void {
     this.#reopen();
     this.client.current.addLoop(ms);
-    this.route.current.addLoop(ms);
+    this.#route?.current.addLoop(ms);
+    this.loopMs += ms;
   }
 
   chargePool(ms: number): void {
     this.#reopen();
     this.client.current.poolMs += ms;
-    this.route.current.poolMs += ms;
+    if (this.#route) this.#route.current.poolMs += ms;
   }
 
   #reopen(): void {
     this.client = this.books.clients.reopened(this.client);
-    this.route = this.books.routes.reopened(this.route);
+    this.#route &&= this.books.routes.reopened(this.#route);
   }
 }

@@ -90,7 +90,9 @@ describe.runIf(process.platform === 'linux')('resource accounting', () => {
     await once(socket.resetAndDestroy(), 'close');
     writeFileSync(`${app.root}/fifo`, '');
     await held;
-    await until(async () => expect((await app.figures()).clients).toContainEqual(expect.objectContaining({ name: 'gone' })));
+    await until(async () =>
+      expect((await app.figures()).clients).toContainEqual(expect.objectContaining({ name: 'gone' })),
+    );
   });
 
   test('a socket that one request opens and leaves to others is not charged to it', async () => {
