@@ -37,7 +37,7 @@ export function signedWith(digest: Node | undefined, steps = MAX_STEPS): Fact[] 
   );
 }
 
-const takesDigest = (calls: Call[]): boolean => calls.some(({ name }) => name === 'digest');
+const takesDigest = (calls: readonly Call[]): boolean => calls.some(({ name }) => name === 'digest');
 
 function messagesOf(digest: Call): (Node | undefined)[] {
   const hmac = makerOf(digest);

@@ -20,7 +20,7 @@ export interface Settings {
   runners: Frame[];
 }
 
-export function callbacksIn(tokens: Token[], depth = MAX_NESTING): Token[] {
+export function callbacksIn(tokens: readonly Token[], depth = MAX_NESTING): Token[] {
   return tokens.flatMap((token) => {
     if (isCallable(token)) return token;
     const stores = token instanceof ObjectToken && depth > 0 ? token.stores : [];
