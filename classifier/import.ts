@@ -1,7 +1,6 @@
 import type { SourceRecord } from './advisory.js';
 import { filesAt, type InputFile } from './read/files.js';
-import { jsonTextsIn } from './read/json-texts.js';
-import { recordsIn } from './read/records.js';
+import { recordsInFile } from './read/records.js';
 import type { Store } from './store/store.js';
 
 export interface SkippedRecord {
@@ -63,9 +62,9 @@ export class Importer {
       isEmpty = false;
       this.skip({ file: file.name, line: null, reason });
     };
-    for await (const texts of untilFailure(async () => jsonTextsIn(await file.open()), skip)) {
-      isEmpty &&= texts.length === 0;
-      for (const found of texts.flatMap(recordsIn)) {
+    for await (const batch of untilFailure(async () => recordsInFile(await file.open()), skip)) {
+      isEmpty = false;
+      for (const found of batch) {
         if (!('record' in found)) this.skip({ file: file.name, ...found });
         else if (isWanted(found.record)) this.#add(found.record);
       }

@@ -1,14 +1,24 @@
-/** From one JSON text to its records. A broken record is named by its line, and costs none of the others. */
+/** From a file's bytes to its records. A broken record is named by its line, and costs none of the others. */
 import { parse, printParseErrorCode, visit, type JSONPath, type JSONVisitor } from 'jsonc-parser';
+import { decoderFor } from '../../analyzer/text.js';
 import type { SourceRecord } from '../advisory.js';
 import { readingsOf, type Reading } from '../formats/index.js';
-import type { JsonText } from './json-texts.js';
+import { jsonTextsIn, type Chunks, type JsonText } from './json-texts.js';
 
 export type Found = { record: SourceRecord } | { line: number; reason: string };
 
 const LENIENT = { allowTrailingComma: true };
 
-export function recordsIn({ text, firstLine }: JsonText): Found[] {
+/** Yields what each chunk of a file completes. A file that yields nothing is empty. */
+export async function* recordsInFile(chunks: Chunks): AsyncGenerator<Found[]> {
+  // An export is a quarter of a million small, sound files, which need no cutting into lines.
+  const [whole] = Array.isArray(chunks) && chunks.length === 1 ? (chunks as Uint8Array[]) : [];
+  const flawless = whole && flawlessRecordsIn(decoderFor(whole).decode(whole));
+  if (flawless) return yield flawless;
+  for await (const texts of jsonTextsIn(chunks)) if (texts.length > 0) yield texts.flatMap(recordsIn);
+}
+
+function recordsIn({ text, firstLine }: JsonText): Found[] {
   if (!/^[[{]/.test(text)) return [{ line: firstLine, reason: 'not a JSON object or array' }];
   try {
     const { value, isValid } = parseLeniently(text);
@@ -17,6 +27,16 @@ export function recordsIn({ text, firstLine }: JsonText): Found[] {
   } catch (error) {
     if (error instanceof RangeError) return [{ line: firstLine, reason: 'JSON nested too deeply' }];
     throw error;
+  }
+}
+
+/** The records of a text that is one flawless document; undefined for any other. */
+function flawlessRecordsIn(text: string): Found[] | undefined {
+  try {
+    const readings = [...readingsOf(JSON.parse(text))];
+    return readings.every((reading) => 'record' in reading) ? readings : undefined;
+  } catch {
+    return undefined;
   }
 }
 
