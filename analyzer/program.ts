@@ -1,9 +1,9 @@
 import { Guards } from './flow/guards.js';
 import { Inputs } from './flow/inputs.js';
 import type { Input, InputSizes } from './flow/inputs.js';
-import { UNCHANGED } from './flow/flow.js';
 import { Path } from './flow/path.js';
 import { Search } from './flow/search.js';
+import { firstState } from './flow/steps.js';
 import { callsAlong } from './flow/trace.js';
 import type { Traits } from './flow/traits.js';
 import type { Pattern } from './fold/constant.js';
@@ -112,7 +112,7 @@ export class Program {
     if (!node) return [];
     this.linked.linker.project.checkpoint?.();
     const guard = node.frame === sink.frame ? instructionAt(sink).guard : 0;
-    const { arrivals, exhausted } = this.search.from({ node, path, wanted, guard, flow: UNCHANGED });
+    const { arrivals, exhausted } = this.search.from(firstState(node, path, wanted, guard));
     const inputs = this.sources.all(arrivals, sink);
     if (exhausted && inputs.length === 0) this.leaveUndecided(sink, 'the search for input ran out of steps');
     return inputs;

@@ -61,25 +61,29 @@ const MAX_PICKS = 2;
 const MAX_CONDITIONS = 3;
 
 const isSubset = <T>(some: readonly T[], all: readonly T[]): boolean =>
-  some === all || some.every((one) => all.includes(one));
+  some.length === 0 || some.every((one) => all.includes(one));
 
 const union = <T>(kept: readonly T[], added: readonly T[]): readonly T[] =>
   isSubset(added, kept) ? kept : [...new Set([...kept, ...added])].slice(0, MAX_CONDITIONS);
 
-/** The flow of `earlier` and then `later`. */
-export function precede(later: Flow, changes: Partial<Flow> | undefined): Flow {
-  if (!changes || changes === UNCHANGED) return later;
-  const earlier = { ...UNCHANGED, ...changes };
-  const bound = (name: 'maxLength' | 'maxCount'): number =>
-    later.expanded ? later[name] : Math.min(later[name], earlier[name]);
-  const [maxLength, maxCount] = [bound('maxLength'), bound('maxCount')];
+export const flowOf = (changes: Partial<Flow>): Flow => ({ ...UNCHANGED, ...changes });
+
+/** The flow of `changes` and then `later`. */
+export const precede = (later: Flow, changes: Partial<Flow> | undefined): Flow =>
+  changes ? after(flowOf(changes), later) : later;
+
+/** As `precede`, for the steps that the search takes by the million: it reads only flows that are whole. */
+export function after(earlier: Flow, later: Flow): Flow {
+  if (earlier === UNCHANGED) return later;
+  const maxLength = later.expanded ? later.maxLength : Math.min(later.maxLength, earlier.maxLength);
+  const maxCount = later.expanded ? later.maxCount : Math.min(later.maxCount, earlier.maxCount);
   const maxValue = Math.min(later.maxValue, earlier.maxValue);
   const isTighter = maxLength < later.maxLength || maxCount < later.maxCount || maxValue < later.maxValue;
   return {
     maxLength,
     maxCount,
     maxValue,
-    alphabet: later.decoded ? later.alphabet : later.alphabet & earlier.alphabet,
+    alphabet: later.decoded || earlier.alphabet === ANY_CHARACTER ? later.alphabet : later.alphabet & earlier.alphabet,
     boundAt: isTighter ? earlier.boundAt : later.boundAt,
     expanded: later.expanded || earlier.expanded,
     decoded: later.decoded || earlier.decoded,

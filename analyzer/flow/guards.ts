@@ -2,6 +2,7 @@ import type { Folder } from '../fold/folder.js';
 import { ALWAYS, at, ELEMENT, NO_LOOP } from '../ir.js';
 import type { GuardId, Instruction } from '../ir.js';
 import type { Call, Frame, Invocation, Node } from '../link/graph.js';
+import { NONE } from '../lists.js';
 import { CHECKS, isOwnCollection } from './checks.js';
 import type { Check, Outcome } from './checks.js';
 import { compare } from './comparisons.js';
@@ -24,8 +25,10 @@ export class Guards implements Reasoner {
   constructor(readonly folder: Folder) {}
 
   at(frame: Frame, guard: GuardId): Facts {
-    if (guard === ALWAYS) return [];
+    if (guard === ALWAYS) return NONE;
     const known = tableFor(this.byGuard, frame);
+    const settled = known.get(guard);
+    if (settled) return settled;
     // A long function's guards form a chain deeper than the stack.
     const chain: GuardId[] = [];
     for (let id = guard; id !== ALWAYS && !known.has(id); id = parentOf(frame, id)) chain.push(id);

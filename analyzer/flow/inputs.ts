@@ -127,7 +127,7 @@ export class Inputs {
     const hasRoom = (lifeline: Lifeline): boolean => (found.get(lifeline)?.length ?? 0) < MAX_ON_A_LIFELINE;
     for (const arrival of arrivals)
       for (const one of this.of(arrival, sink, hasRoom))
-        found.set(one.lifeline, [...(found.get(one.lifeline) ?? []), one]);
+        if (!found.get(one.lifeline)?.push(one)) found.set(one.lifeline, [one]);
     return [...found.values()].flat();
   }
 

@@ -109,6 +109,7 @@ const MAX_FACTS = 64;
 
 export function both(a: Facts, b: Facts): Facts {
   if (!a || !b) return undefined;
+  if (b.length === 0) return a;
   const added = b.filter((fact) => !a.includes(fact));
   return added.length === 0 ? a : [...a, ...added].slice(-Math.max(MAX_FACTS, added.length));
 }

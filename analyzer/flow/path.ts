@@ -8,24 +8,21 @@ export class Path {
   static readonly EMPTY = new Path([]);
   static readonly DEEP = Path.EMPTY.under(DEEP);
 
+  readonly first: string | undefined;
+  /** Whether it asks for the value itself. */
+  readonly isWhole: boolean;
   private readonly longer = new Map<string, Path>();
 
   private constructor(
     readonly keys: readonly string[],
     readonly rest?: Path,
-  ) {}
+  ) {
+    this.first = keys[0];
+    this.isWhole = this.first === undefined || this.first === DEEP;
+  }
 
   static of(keys: readonly string[]): Path {
     return keys.reduceRight((path, key) => path.under(key), Path.EMPTY);
-  }
-
-  get first(): string | undefined {
-    return this.keys[0];
-  }
-
-  /** Whether it asks for the value itself. */
-  get isWhole(): boolean {
-    return this.first === undefined || this.first === DEEP;
   }
 
   /** `key`, then this. The far end is dropped from a long path, or `node = node.next` would never end. */

@@ -3,8 +3,10 @@ import { takesDispatch } from '../lifelines/callbacks.js';
 import type { Reach } from '../lifelines/reach.js';
 import type { Frame, Handler, Inflow, Invocation, Node } from '../link/graph.js';
 import { isPerRequest, ObjectToken } from '../link/tokens.js';
+import { NONE } from '../lists.js';
+import { memoized } from '../memoized.js';
 import { choicesAround } from './choices.js';
-import { subsumes, precede, UNCHANGED } from './flow.js';
+import { after, flowOf, precede, subsumes, UNCHANGED } from './flow.js';
 import type { Flow } from './flow.js';
 import type { Guards } from './guards.js';
 import { inputRowAt } from './inputs.js';
@@ -12,7 +14,7 @@ import { accessOf, limitOn, within } from './limits.js';
 import type { Limit } from './limits.js';
 import type { Path } from './path.js';
 import { limitFromHelper } from './schemas/helpers.js';
-import { advance, guardAt, Stepper } from './steps.js';
+import { firstState, guardAt, passOn, Stepper } from './steps.js';
 import type { State, Visit } from './steps.js';
 import type { Traits } from './traits.js';
 
@@ -55,6 +57,8 @@ export class Search {
   private readonly stepper: Stepper;
   private readonly summaries = new Map<Frame, Map<Path, Map<Traits, Walk>>>();
   private readonly arrivalsAt = new Map<Handler, number>();
+  private readonly accessOf = memoized(accessOf);
+  private readonly handlingCallers = memoized(({ callers }: Frame) => callers.filter(({ handler }) => handler));
   private nesting = 0;
   private stepsLeft = 0;
   private stepsTaken = 0;
@@ -85,15 +89,15 @@ export class Search {
     const seen = new Map<Node, State[]>();
     const queue: State[] = [];
     const visit: Visit = (asked) => {
-      const earlier = seen.get(asked.node);
       this.stepsLeft--;
       this.stepsTaken++;
       if (asked.wanted === 0 || isDeadEnd(asked.node) || asked.flow.hops > MAX_HOPS) return;
+      const earlier = seen.get(asked.node);
       if (earlier && earlier.length >= MAX_PATHS_AT_A_NODE && asked.path.keys.length > 1 && !isRequestLike(asked))
         return;
       const state = this.guarded(asked);
       if (state.wanted === 0) return;
-      if (earlier?.some((other) => covers(other, state))) return;
+      if (earlier && isCovered(state, earlier)) return;
       if (earlier) earlier.push(state);
       else seen.set(state.node, [state]);
       queue.push(state);
@@ -115,7 +119,7 @@ export class Search {
     if (node.param !== undefined) this.toCallers(state, node.param, visit);
     else if (made) this.stepper.instruction(state, made, visit);
     if (node.made) this.stepper.contents(state, node.made, visit);
-    for (const inflow of node.inflows ?? []) {
+    for (const inflow of node.inflows ?? NONE) {
       if (inflow.kind === 'input' || inflow.kind === 'stored') this.arrive({ state, origin: inflow }, result);
       else if (inflow.kind !== 'return') this.stepper.inflow(state, inflow, visit);
       else if (this.throughCallee(state, inflow.invocation, visit)) result.exhausted = true;
@@ -139,17 +143,17 @@ export class Search {
 
   private toCallers(state: State, param: number, visit: Visit): void {
     const { node } = state;
-    const objects = param === THIS ? node.tokens.filter((token) => token instanceof ObjectToken) : [];
+    const objects = param === THIS ? node.tokens.filter((token) => token instanceof ObjectToken) : NONE;
     // A method's callers lead to the same objects by a longer way.
     for (const token of objects) this.stepper.contents(state, token, visit);
-    for (const invocation of node.frame.callers) {
+    for (const invocation of objects.length > 0 ? this.handlingCallers(node.frame) : node.frame.callers) {
       const given = argumentOf(invocation, param);
-      if (!given || (objects.length > 0 && !invocation.handler)) continue;
+      if (!given) continue;
       const { call, callee, handler } = invocation;
       if (handler && !this.mayServe(handler, state.flow)) continue;
-      const guard = call ? guardAt({ ...state, guard: ALWAYS }, given, call) : ALWAYS;
+      const guard = call?.frame === given.frame ? call.guard : ALWAYS;
       const move = call && !handler ? { kind: 'argument' as const, site: call, name: callee.fn.name } : undefined;
-      visit(advance(state, given, { guard, move, flow: this.flowAcross(invocation) }));
+      visit(passOn(state, given, guard, after(this.flowAcross(invocation), state.flow), move));
     }
   }
 
@@ -158,9 +162,9 @@ export class Search {
     return lifelines?.some((one) => dispatches.every((dispatch) => takesDispatch(one, dispatch))) ?? true;
   }
 
-  private flowAcross(invocation: Invocation): Partial<Flow> | undefined {
+  private flowAcross(invocation: Invocation): Flow {
     if (invocation.guessed) return GUESSED;
-    return this.reach.callbacks.isDispatch(invocation) ? { dispatches: [invocation] } : undefined;
+    return this.reach.callbacks.isDispatch(invocation) ? flowOf({ dispatches: [invocation] }) : UNCHANGED;
   }
 
   /** Returns whether the summary is incomplete. */
@@ -169,6 +173,7 @@ export class Search {
     if (state.wanted === 0) return false;
     const { callee, call, isNew } = invocation;
     const { exits, exhausted } = this.summaryOf(callee, state.path, state.wanted, isNew ?? false);
+    const across = exits.length > 0 ? this.flowAcross(invocation) : UNCHANGED;
     for (const exit of exits) {
       const { param } = exit.node;
       const isOwnParam = param !== undefined && exit.node.frame === callee;
@@ -176,8 +181,8 @@ export class Search {
       const node = given ?? (param === THIS && !isNew ? exit.node : undefined);
       if (!node) continue;
       const guard = node === exit.node ? exit.guard : call ? guardAt(state, node, call) : ALWAYS;
-      const flow = precede(exit.flow, this.flowAcross(invocation));
-      visit(advance(state, node, { path: exit.path, wanted: exit.wanted, guard, flow, through: exit }));
+      const flow = after(after(across, exit.flow), state.flow);
+      visit({ node, path: exit.path, wanted: exit.wanted, guard, flow, next: state, move: undefined, through: exit });
     }
     return exhausted;
   }
@@ -196,7 +201,7 @@ export class Search {
     const { stepsLeft } = this;
     this.nesting++;
     const summary = this.walk((visit) => {
-      const start = (node: Node, guard: number): State => ({ node, path, wanted, guard, flow: UNCHANGED });
+      const start = (node: Node, guard: number): State => firstState(node, path, wanted, guard);
       for (const { value, guard } of frame.fn.returns) visit(start(frame.node(value), guard));
       const instance = isNew ? frame.closure?.instance : undefined;
       if (instance) this.stepper.contents(start(frame.param(THIS), ALWAYS), instance, visit);
@@ -213,7 +218,8 @@ export class Search {
     const { node, guard, path } = state;
     const facts = this.guards.at(node.frame, guard);
     if (!facts?.length) return state;
-    const { root, fields } = accessOf(node);
+    const { root, fields } = this.accessOf(node);
+    if (!facts.some((fact) => fact.root === root)) return state;
     const keys = fields.length > 0 ? [...fields, ...path.keys] : path.keys;
     const choices = choicesAround(facts, { root, fields: keys });
     const chosen = choices.length > 0 ? { ...state, flow: precede(state.flow, { choices }) } : state;
@@ -229,7 +235,7 @@ function limited(state: State, limit: Limit | undefined): State {
   return { ...state, wanted, flow: precede(state.flow, { ...flow, doubt }) };
 }
 
-const GUESSED = { doubt: 1 };
+const GUESSED = flowOf({ doubt: 1 });
 
 const isRequestLike = ({ node }: State): boolean => node.tokens.some(isPerRequest);
 
@@ -246,8 +252,9 @@ function isDeadEnd(node: Node): boolean {
   return op === 'const' || op === 'regex' || (op === 'cell' && !node.inflows);
 }
 
-const covers = (a: State, b: State): boolean =>
-  a.path === b.path &&
-  (a.guard === b.guard || a.guard === ALWAYS) &&
-  (a.wanted & b.wanted) === b.wanted &&
-  subsumes(a.flow, b.flow);
+function isCovered({ path, guard, wanted, flow }: State, earlier: State[]): boolean {
+  for (const other of earlier)
+    if (other.path === path && (other.guard === guard || other.guard === ALWAYS))
+      if ((other.wanted & wanted) === wanted && subsumes(other.flow, flow)) return true;
+  return false;
+}

@@ -8,12 +8,15 @@ import type { Call, Inflow, Site, Slot } from '../link/graph.js';
 import { isList } from '../link/registry.js';
 import { isPerRequest, LibraryToken, ObjectToken } from '../link/tokens.js';
 import type { Token } from '../link/tokens.js';
+import { NONE } from '../lists.js';
+import { memoized } from '../memoized.js';
 import { behindPrefix, EFFECTS } from './effects.js';
 import type { Effect } from './effects.js';
-import { asForm, precede } from './flow.js';
+import { after, asForm, flowOf, precede, UNCHANGED } from './flow.js';
 import type { Flow } from './flow.js';
 import { contradicts, follows } from './guards.js';
 import { iterationOfCall, iterationsAround } from './iterations.js';
+import type { Iteration } from './iterations.js';
 import { keyOf } from './limits.js';
 import { nameOf } from './names.js';
 import { DEEP, Path } from './path.js';
@@ -36,11 +39,21 @@ export interface State {
   through?: State;
 }
 
-export type Change = Partial<Pick<State, 'path' | 'wanted' | 'guard' | 'move' | 'through'>> & { flow?: Partial<Flow> };
+type Change = Partial<Pick<State, 'path' | 'wanted' | 'guard' | 'move'>> & { flow?: Partial<Flow> };
 
 export type Visit = (state: State) => void;
 
-export function advance(state: State, node: Node, change: Change = {}): State {
+// Every state is written out with all its fields in this order, so that the search meets only one shape.
+export function firstState(node: Node, path: Path, wanted: Traits, guard: GuardId): State {
+  return { node, path, wanted, guard, flow: UNCHANGED, next: undefined, move: undefined, through: undefined };
+}
+
+/** The same question about another value. */
+export function passOn(state: State, node: Node, guard: GuardId, flow = state.flow, move?: State['move']): State {
+  return { node, path: state.path, wanted: state.wanted, guard, flow, next: state, move, through: undefined };
+}
+
+function advance(state: State, node: Node, change: Change): State {
   return {
     node,
     path: change.path ?? state.path,
@@ -49,46 +62,54 @@ export function advance(state: State, node: Node, change: Change = {}): State {
     flow: precede(state.flow, change.flow),
     next: state,
     move: change.move,
-    through: change.through,
+    through: undefined,
   };
 }
 
 /** Operators whose result is as large as their operands make it. `%` and `&` are bounded by the right one. */
 const GROWING = new Set(['+', '-', '*', '/', '**', '<<', '>>', '>>>', '|', '++', '--', '~']);
-const PER_REQUEST = { perRequest: true };
-const PICKED = { picks: 1 };
+const PICKED = flowOf({ picks: 1 });
+/** What it does to a flow that the value is put in an object, under a name or as an element. */
+const storing = (changes: Partial<Flow>): Record<'field' | 'element', Flow> => ({
+  field: flowOf(changes),
+  element: flowOf({ ...changes, picks: -1 }),
+});
+const STORED = {
+  onTheRequest: storing({ perRequest: true }),
+  here: { ...storing({}), field: UNCHANGED },
+  elsewhere: storing({ hops: 1 }),
+};
 
 export class Stepper {
+  private readonly fillingOf = memoized(fillingOf);
+
   constructor(private readonly folder: Folder) {}
 
   /** Follows the node's own instruction. */
   instruction(state: State, made: Instruction, visit: Visit): void {
-    const { node, path, wanted } = state;
+    const { node } = state;
     const { frame } = node;
-    const numeric = (...operands: number[]): void => {
-      if (path.isWhole) for (const id of operands) visit(advance(state, frame.node(id), { wanted: wanted & NUMERIC }));
-    };
     switch (made.op) {
       case 'load':
         return this.load(state, frame.node(made.object), keyOf(node, made), state.guard, visit);
       case 'phi':
         for (const { value, guard } of made.inputs)
           if (!contradicts(frame, state.guard, guard))
-            visit(advance(state, frame.node(value), { guard: laterOf(state, frame.node(value), guard) }));
+            visit(passOn(state, frame.node(value), laterOf(state, frame.node(value), guard)));
         return;
       case 'await':
-        return visit(advance(state, frame.node(made.value)));
+        return visit(passOn(state, frame.node(made.value), state.guard));
       case 'outer':
-        visit(advance(state, frame.enclosing(1).node(made.value), { guard: made.parentGuard }));
-        return visit(advance(state, frame.enclosing(made.depth).node(made.cell), { guard: ALWAYS }));
+        visit(passOn(state, frame.enclosing(1).node(made.value), made.parentGuard));
+        return visit(passOn(state, frame.enclosing(made.depth).node(made.cell), ALWAYS));
       case 'concat':
         return this.concat(state, made, visit);
       case 'binary':
-        if (made.operator === '-' || made.operator === '/') numeric(made.left);
-        else if (GROWING.has(made.operator)) numeric(made.left, made.right);
+        if (made.operator === '-' || made.operator === '/') numeric(state, [made.left], visit);
+        else if (GROWING.has(made.operator)) numeric(state, [made.left, made.right], visit);
         return;
       case 'unary':
-        if (GROWING.has(made.operator)) numeric(made.operand);
+        if (GROWING.has(made.operator)) numeric(state, [made.operand], visit);
     }
   }
 
@@ -98,22 +119,22 @@ export class Stepper {
     if (inflow.kind === 'load') return this.load(state, inflow.from, inflow.key, guard, visit);
     const { from, row, call } = inflow;
     // A row that matched by name alone gives way to the receiver's own method.
-    if (call && row?.api.startsWith('*:') && call.targets.length > 0 && !call.receiver?.tokens.some(isList)) return;
+    if (call && call.targets.length > 0 && row?.api.startsWith('*:') && !call.receiver?.tokens.some(isList)) return;
     const name = row?.effect ?? (inflow.kind === 'derive' ? 'text' : undefined);
     if (name && call) this.affect(state, EFFECTS[name], call, from, { guard }, visit);
-    else visit(advance(state, from, { guard }));
+    else visit(passOn(state, from, guard));
   }
 
   /** Follows what has been put in an object. */
   contents(state: State, token: Token, visit: Visit): void {
     const { path, wanted } = state;
     const { first, rest } = path;
-    const flow = isPerRequest(token) ? PER_REQUEST : undefined;
+    const onTheRequest = isPerRequest(token) ? STORED.onTheRequest : undefined;
     if (path.isWhole && wanted & ITEMS) this.size(state, token, visit);
-    for (const { source, except, site, holder } of token.spreads ?? [])
+    for (const { source, except, site, holder } of token.spreads ?? NONE)
       if (!isGuessed(holder) && !except.includes(first ?? ''))
-        visit(advance(state, source, { guard: guardAt(state, source, site), flow }));
-    if (first === undefined || !rest) return;
+        visit(passOn(state, source, guardAt(state, source, site), after(onTheRequest?.field ?? UNCHANGED, state.flow)));
+    if (first === undefined || !rest || token.stores.length === 0) return;
 
     const effect = token instanceof LibraryToken && token.call?.rows.find((row) => row.effect && !row.flows)?.effect;
     for (const { key, value, index, site, holder } of first === KEY || first === DEEP
@@ -121,14 +142,23 @@ export class Stepper {
       : token.storesAt(first)) {
       const from = first === KEY ? index : value;
       if (!from || isGuessed(holder)) continue;
-      const change: Change = {
-        path: first === DEEP ? path : rest,
-        guard: guardAt(state, from, site),
-        flow: { ...flow, picks: first === ELEMENT ? -1 : 0, hops: Number(!flow && site.frame !== state.node.frame) },
-        move: { kind: 'store', site, name: key },
-      };
-      if (effect && token.call) this.affect({ ...state, path: rest }, EFFECTS[effect], token.call, from, change, visit);
-      else visit(advance(state, from, change));
+      const stored = onTheRequest ?? (site.frame === state.node.frame ? STORED.here : STORED.elsewhere);
+      const flow = first === ELEMENT ? stored.element : stored.field;
+      const guard = guardAt(state, from, site);
+      const move = { kind: 'store', site, name: key } as const;
+      if (effect && token.call)
+        this.affect({ ...state, path: rest }, EFFECTS[effect], token.call, from, { guard, flow, move }, visit);
+      else
+        visit({
+          node: from,
+          path: first === DEEP ? path : rest,
+          wanted,
+          guard,
+          flow: after(flow, state.flow),
+          next: state,
+          move,
+          through: undefined,
+        });
     }
   }
 
@@ -145,7 +175,8 @@ export class Stepper {
     // `req.query.length` is a parameter like any other; any other length only follows from the input.
     if (key === 'length' && !holdsParameters(object)) return;
     const wanted = state.wanted & ~(key === 'length' || key === 'size' ? COUNT : 0);
-    const loaded = advance(state, object, { path, wanted, guard, flow: key === ELEMENT ? PICKED : undefined });
+    const flow = key === ELEMENT ? after(PICKED, state.flow) : state.flow;
+    const loaded = { node: object, path, wanted, guard, flow, next: state, move: undefined, through: undefined };
     visit(loaded);
     // No instruction makes a request or a socket, so the walk would never come to where their fields are found.
     for (const token of object.tokens)
@@ -174,24 +205,27 @@ export class Stepper {
     return another === undefined ? text : UNKNOWN_TEXT;
   }
 
-  /** A collection is as large as the one that a loop or a `map` fills it from. */
   private size(state: State, token: Token, visit: Visit): void {
-    if (!(token instanceof ObjectToken)) return;
-    const call = token.site.frame.node(token.site.id).call;
-    // One that each round makes anew does not grow with the rounds, unless it starts as a copy of the last.
-    const madeWithin = token.spreads ? [] : iterationsAround(token.site, 1);
-    const filling = token.stores
-      .filter(({ key }) => key === ELEMENT)
-      .flatMap(({ site }) => iterationsAround(site, 1).slice(0, 1))
-      .filter(
-        ({ site }) => !madeWithin.some((around) => around.site.frame === site.frame && around.site.id === site.id),
-      );
-    for (const iteration of [call && iterationOfCall(call), ...filling]) {
-      if (!iteration) continue;
-      const { extent, measure, site } = iteration;
+    for (const { extent, measure, site } of token instanceof ObjectToken ? this.fillingOf(token) : NONE)
       visit(advance(state, extent, { wanted: measure, path: Path.EMPTY, guard: guardAt(state, extent, site) }));
-    }
   }
+}
+
+function numeric(state: State, operands: number[], visit: Visit): void {
+  const { node, path, wanted } = state;
+  if (path.isWhole) for (const id of operands) visit(advance(state, node.frame.node(id), { wanted: wanted & NUMERIC }));
+}
+
+/** A collection is as large as the one that a loop or a `map` fills it from. */
+function fillingOf(token: ObjectToken): Iteration[] {
+  const call = token.site.frame.node(token.site.id).call;
+  // One that each round makes anew does not grow with the rounds, unless it starts as a copy of the last.
+  const madeWithin = token.spreads ? [] : iterationsAround(token.site, 1);
+  const filling = token.stores
+    .filter(({ key }) => key === ELEMENT)
+    .flatMap(({ site }) => iterationsAround(site, 1).slice(0, 1))
+    .filter(({ site }) => !madeWithin.some((around) => around.site.frame === site.frame && around.site.id === site.id));
+  return [call && iterationOfCall(call), ...filling].filter((iteration) => iteration !== undefined);
 }
 
 const holdsParameters = (object: Node): boolean =>

@@ -1,4 +1,5 @@
 import type { Frame, Handler, Invocation } from '../link/graph.js';
+import { NONE } from '../lists.js';
 import { Callbacks, takesDispatch } from './callbacks.js';
 import type { Lifeline } from './lifeline.js';
 
@@ -55,9 +56,9 @@ export class Reach {
         if (!ways?.push(dispatch)) seen.set(frame, [dispatch]);
         for (const invocation of frame.callers) {
           const { handler, call, guessed } = invocation;
-          for (const lifeline of handler ? this.lifelinesOf(handler) : [])
+          for (const lifeline of handler ? this.lifelinesOf(handler) : NONE)
             if (!found.has(lifeline) && (!dispatch || takesDispatch(lifeline, dispatch))) found.set(lifeline, trail);
-          if (call && !handler)
+          if (call && !handler && !seen.get(call.frame)?.includes(undefined) && this.live.has(call.frame))
             (guessed ? guesses : queue).push({
               frame: call.frame,
               id: call.id,

@@ -1,9 +1,16 @@
 import type { Folder } from '../../fold/folder.js';
 import { APPLIES_A_SCHEMA } from '../../link/copying.js';
-import type { Invocation } from '../../link/graph.js';
+import type { Frame, Invocation } from '../../link/graph.js';
+import { memoized } from '../../memoized.js';
 import type { Limit } from '../limits.js';
 import { readerFor } from './index.js';
 import { limitAt } from './shape.js';
+
+const schemaParamOf = memoized(
+  ({ calls }: Frame): number | undefined =>
+    calls.find(({ name, receiver }) => receiver?.param !== undefined && APPLIES_A_SCHEMA.test(name))?.receiver?.param,
+  new WeakMap(),
+);
 
 /**
  * `const { body, error } = await parseRequest(request, schema)`: what a helper that applies its caller's schema hands
@@ -16,10 +23,8 @@ export function limitFromHelper(
   folder: Folder,
 ): Limit | undefined {
   if (keys.length === 0) return undefined;
-  const applied = callee.calls.find(
-    ({ name, receiver }) => receiver?.param !== undefined && APPLIES_A_SCHEMA.test(name),
-  );
-  const schema = args[applied?.receiver?.param ?? -1];
+  const param = schemaParamOf(callee);
+  const schema = param === undefined || param < 0 ? undefined : args[param];
   if (!schema) return undefined;
   const { bounds } = readerFor(folder).read(schema);
   return limitAt(bounds, keys) ?? (keys.length > 1 ? limitAt(bounds, keys.slice(1)) : undefined);
