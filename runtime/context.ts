@@ -18,6 +18,9 @@ export interface Context {
   timeoutMs?: number;
 }
 
+/** Before Node 24 a context is followed by async hooks, which cost. */
+export const FOLLOWS_BY_HOOKS = Number.parseInt(process.versions.node) < 24;
+
 const URL_CHARACTERS_KEPT = 200;
 const NO_CONTEXT: Context = {};
 const storage = new AsyncLocalStorage<Context>();
@@ -42,7 +45,7 @@ export function runInContext<T>(context: Context, work: () => T): T {
   }
 }
 
-/** Whether a context outlives the callback that entered it. Before Node 24 that takes async hooks, which cost. */
+/** Whether a context outlives the callback that entered it. */
 export function setFollowing(wanted: boolean): void {
   isFollowing = wanted || mustFollow;
   if (!isFollowing) storage.disable();
@@ -51,6 +54,8 @@ export function setFollowing(wanted: boolean): void {
 /** For whatever depends on the context to be correct, and not only to be informative. */
 export function alwaysFollow(): void {
   isFollowing = mustFollow = true;
+  // Node switches its hooks on at the first run.
+  storage.run({}, () => undefined);
 }
 
 export function followRequests(onRequest?: () => void): void {

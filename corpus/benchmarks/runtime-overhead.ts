@@ -1,47 +1,94 @@
-// What the patch costs a healthy server. Usage: npm run bench:runtime -- [LAUNCHES]
-// The modes take short turns, so that whatever else the machine is doing slows them alike.
+// What the patch costs a healthy server. Usage: npm run bench:runtime -- [LAUNCHES] [express|fastify]
+// The modes take very short turns in a changing order, so that whatever else the machine does slows them alike. A
+// second stock server is the control: its distance from 1.00x is the noise.
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import autocannon from 'autocannon';
 import { launch, type Launched, type Mode } from './runtime-launch.js';
 
-const MODES: Mode[] = ['stock', 'watching', 'enforcing'];
-const REQUESTS = { express: 1500, fastify: 5000 };
-const WARM_UP_FACTOR = 5;
-const ROUNDS = 7;
+type Framework = keyof typeof REQUESTS_A_TURN;
+
+const COLUMNS: [label: string, mode: Mode][] = [
+  ['stock', 'stock'],
+  ['control', 'stock'],
+  ['watching', 'watching'],
+  ['enforcing', 'enforcing'],
+];
+const REQUESTS_A_TURN = { express: 160, fastify: 480 };
+const ROUNDS = { warmUp: 50, measured: 50 };
+/** For the server to answer the requests that are on their way when a turn ends. */
+const DRAIN_MS = 2;
+
+/** Load that can be switched off and on without closing its connections. */
+class Load {
+  readonly #clients: { conn?: Socket }[] = [];
+  readonly #cannon: autocannon.Instance;
+  #answers = 0;
+  #onAnswer?: () => void;
+
+  constructor(private readonly server: Launched) {
+    const setupClient = (client: object): void => void this.#clients.push(client);
+    const options = { url: `${server.origin}/users/42`, connections: 16, duration: 3600, timeout: 3600, setupClient };
+    this.#cannon = autocannon(options, () => undefined).on('response', (_, status) => {
+      if (status !== 200) throw new Error(`a request was answered with ${status}`);
+      this.#answers++;
+      this.#onAnswer?.();
+    });
+    this.#switch('pause');
+  }
+
+  /** The server's CPU time a request, in microseconds. */
+  async turn(requests: number): Promise<number> {
+    const before = await this.server.cpuMicroseconds();
+    this.#answers = 0;
+    this.#switch('resume');
+    await new Promise<void>((done) => (this.#onAnswer = () => this.#answers >= requests && done()));
+    this.#switch('pause');
+    await sleep(DRAIN_MS);
+    return ((await this.server.cpuMicroseconds()) - before) / this.#answers;
+  }
+
+  stop(): void {
+    this.#cannon.stop();
+    this.server.stop();
+  }
+
+  #switch(to: 'pause' | 'resume'): void {
+    for (const { conn } of this.#clients) conn?.[to]();
+  }
+}
+
+/** Each column's mean cost. The servers are launched afresh, because no two processes are optimised quite alike. */
+async function costsOf(framework: Framework): Promise<number[]> {
+  const loads = await Promise.all(COLUMNS.map(async ([, mode]) => new Load(await launch(framework, mode))));
+  const costs = loads.map(() => 0);
+  for (let round = 0; round < ROUNDS.warmUp + ROUNDS.measured; round++)
+    for (const turn of loads.keys()) {
+      const column = (round + turn) % loads.length;
+      const cost = await (loads[column] as Load).turn(REQUESTS_A_TURN[framework]);
+      if (round >= ROUNDS.warmUp) costs[column] = (costs[column] ?? 0) + cost / ROUNDS.measured;
+    }
+  for (const load of loads) load.stop();
+  return costs;
+}
+
+function summary(values: number[], digits: number, unit: string): string {
+  const mean = values.reduce((a, b) => a + b) / values.length;
+  return `${mean.toFixed(digits)}${unit} (${Math.min(...values).toFixed(digits)}–${Math.max(...values).toFixed(digits)})`;
+}
+
 const launches = Number(process.argv[2] ?? 3);
-
-async function cpuPerRequest(server: Launched, amount: number): Promise<number> {
-  const before = await server.cpuMicroseconds();
-  const result = await autocannon({ url: `${server.origin}/users/42`, amount, connections: 32, sampleInt: 50 });
-  if (result['2xx'] !== amount) throw new Error(`only ${result['2xx']} of ${amount} requests succeeded`);
-  return ((await server.cpuMicroseconds()) - before) / amount;
-}
-
-function quantile(values: number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.round((values.length - 1) * share)] ?? NaN;
-}
+const frameworks = (Object.keys(REQUESTS_A_TURN) as Framework[]).filter((name) => name === (process.argv[3] ?? name));
 
 console.log(
-  `Node ${process.versions.node}: server CPU time a request, as median (quartiles) of ${launches * ROUNDS} rounds`,
+  `Node ${process.versions.node}: server CPU time a request, as the mean (and range) of ${launches} launches`,
 );
-for (const name of ['express', 'fastify'] as const) {
-  const rounds: number[][] = [];
-  for (let count = 0; count < launches; count++) {
-    // Launched afresh, because no two processes are optimised quite alike.
-    const servers = await Promise.all(MODES.map((mode) => launch(name, mode)));
-    for (const server of servers) await cpuPerRequest(server, WARM_UP_FACTOR * REQUESTS[name]);
-    for (let round = 0; round < ROUNDS; round++) {
-      const costs: number[] = [];
-      for (const server of servers) costs.push(await cpuPerRequest(server, REQUESTS[name]));
-      rounds.push(costs);
-    }
-    for (const server of servers) server.stop();
-  }
-  const columns = MODES.map((mode, index) => {
-    const values = rounds.map(([stock = NaN, ...patched]) =>
-      index === 0 ? stock : (patched[index - 1] ?? NaN) / stock,
-    );
-    const [low, median, high] = [0.25, 0.5, 0.75].map((share) => quantile(values, share).toFixed(index === 0 ? 0 : 2));
-    return `${mode} ${median}${index === 0 ? ' µs' : 'x'} (${low}–${high})`;
+for (const framework of frameworks) {
+  const runs: number[][] = [];
+  while (runs.length < launches) runs.push(await costsOf(framework));
+  const cells = COLUMNS.map(([label], column) => {
+    const values = runs.map((costs) => (costs[column] ?? NaN) / (column === 0 ? 1 : (costs[0] ?? NaN)));
+    return `${label} ${column === 0 ? summary(values, 0, ' µs') : summary(values, 2, 'x')}`;
   });
-  console.log(`${name}  ${columns.join('   ')}`);
+  console.log([framework, ...cells].join('   '));
 }

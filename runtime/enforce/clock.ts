@@ -2,7 +2,7 @@
 // flag notes the time, and a check that sees it past the deadline throws. So most callbacks are never timed at all.
 import { promiseHooks } from 'node:v8';
 import { Script } from 'node:vm';
-import { currentContext, summarise } from '../context.js';
+import { currentContext, FOLLOWS_BY_HOOKS, summarise } from '../context.js';
 import { createEvent } from '../events.js';
 import { currentLimit } from '../limits.js';
 import { apply, wrap } from '../patch.js';
@@ -43,19 +43,30 @@ const { runInThisContext } = Script.prototype;
 let callback: Budget | undefined;
 let chain: Budget | undefined;
 let timeouts = 0;
+let stopSplitting: (() => void) | undefined;
 
 export function startClock(): void {
-  promiseHooks.onBefore(() => void (callback = undefined));
+  // A hook hears only of the promises that were made while there was some hook.
+  if (!FOLLOWS_BY_HOOKS) splitAtPromises();
   // After an uncaught error Node runs listeners, and then the next timer, before any tick.
   wrap(process, '_fatalException', (handle, receiver, args) => (endTurn(), apply(handle, receiver, args)));
 }
 
+/** Gives each promise callback a budget of its own. Beside the context's hooks this one is dear, so it is mostly off. */
+function splitAtPromises(): void {
+  stopSplitting ??= promiseHooks.onBefore(() => void (callback = undefined)) as () => void;
+}
+
 function endTurn(): void {
   callback = chain = undefined;
+  if (!FOLLOWS_BY_HOOKS) return;
+  stopSplitting?.();
+  stopSplitting = undefined;
 }
 
 function runningCallback(): Budget {
   if (callback) return callback;
+  splitAtPromises();
   callback = new Budget(currentLimit());
   const chainLimit = callback.limitMs * LIMITS_A_CHAIN;
   if (!chain) afterCallback(endTurn);

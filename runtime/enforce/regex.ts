@@ -13,6 +13,8 @@ type Scan = 'next' | 'first' | 'all-if-global' | 'all';
 
 interface Profile {
   flags: string;
+  /** See `bitsOf`. */
+  bits: number;
   harmlessLength: number;
   rehearse: Rehearsal['run'];
 }
@@ -63,15 +65,23 @@ function isQuick({ flags, rehearse }: Profile, text: string, lastIndex: number, 
   return Number.isInteger(from) && from >= 0 && rehearse(text, from, sticky && scan !== 'all', all) !== undefined;
 }
 
-function profileOf({ source, flags }: RegExp): Profile {
+function profileOf(regex: RegExp): Profile {
+  const { source } = regex;
+  const bits = bitsOf(regex);
   const known = profiles.get(source) ?? [];
-  for (const profile of known) if (profile.flags === flags) return profile;
-  const profile = makeProfile(source, flags);
+  for (const profile of known) if (profile.bits === bits) return profile;
+  const profile = { bits, ...makeProfile(source, regex.flags) };
   profiles.set(source, [...known, profile]);
   return profile;
 }
 
-function makeProfile(source: string, flags: string): Profile {
+/** The flags as a number. Their text is built anew at each reading, which costs more than a short match. */
+function bitsOf(regex: RegExp & { unicodeSets?: boolean }): number {
+  const { global, sticky, ignoreCase, multiline, dotAll, unicode, unicodeSets = false } = regex;
+  return +global + 2 * +sticky + 4 * +ignoreCase + 8 * +multiline + 16 * +dotAll + 32 * +unicode + 64 * +unicodeSets;
+}
+
+function makeProfile(source: string, flags: string): Omit<Profile, 'bits'> {
   try {
     const pattern = parser.parsePattern(source, 0, source.length, {
       unicode: flags.includes('u'),

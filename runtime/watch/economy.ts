@@ -1,7 +1,7 @@
 // Following each request through its callbacks adds a tenth to a trivial one before Node 24. An idle server can spare
 // that and a busy one cannot, so it is left off while the server is busy, until a stall shows that it is needed.
 import { performance } from 'node:perf_hooks';
-import { setFollowing } from '../context.js';
+import { FOLLOWS_BY_HOOKS, setFollowing } from '../context.js';
 import { setInterval } from '../time.js';
 
 /** Requests a second that make a server busy: the first on their own, the second if its loop is half used. */
@@ -16,7 +16,7 @@ export function countRequest(): void {
 }
 
 export function economiseWhenBusy(): void {
-  if (Number.parseInt(process.versions.node) >= 24) return;
+  if (!FOLLOWS_BY_HOOKS) return;
   let earlier = performance.eventLoopUtilization();
   let calmSeconds = CALM_SECONDS;
   setInterval(() => {
