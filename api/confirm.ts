@@ -1,7 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Progress } from '../analyzer/analyze.js';
 import { InputError } from '../analyzer/errors.js';
-import { isWithin } from '../analyzer/project/disk.js';
+import { isWithin, realPath } from '../analyzer/project/disk.js';
 import type { Confirmation, Finding } from '../analyzer/result.js';
 import type { Scan } from './scan.js';
 
@@ -51,7 +51,7 @@ export async function confirm(scanned: Scan, options: ConfirmOptions = {}): Prom
     {
       ...settings,
       sandboxed: !fault,
-      needsInstall: (folder) => fetched.some((one) => isWithin(realpathSync(one), folder)),
+      needsInstall: (folder) => fetched.some((one) => isWithin(realPath(one), folder)),
       onConfirmation(finding, confirmation) {
         confirmations.set(finding, confirmation);
         report();

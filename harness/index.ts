@@ -1,6 +1,6 @@
 /** Confirms findings by running the scanned code: one scratch copy and one prober for each package. */
-import { realpathSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { createRequire } from 'node:module';
+import { realPath } from '../analyzer/project/disk.js';
 import type { Confirmation, Finding, Lifeline } from '../analyzer/result.js';
 import { exampleOf } from './example.js';
 import { install } from './install.js';
@@ -8,7 +8,8 @@ import { librariesOf, packageOf, serversOf, type Package } from './package.js';
 import type { Case, Plan } from './plan.js';
 import { probe } from './probe.js';
 import { RECIPES } from './prober/payloads/index.js';
-import { fillScratch, linkHoisted, makeLinks, makeScratch, removeScratch } from './scratch.js';
+import { isServed, whyNotServed } from './protocols.js';
+import { Scratch } from './scratch.js';
 import { Sources } from './source.js';
 
 export interface Subject {
@@ -30,42 +31,51 @@ export interface Settings {
   onConfirmation(finding: Finding, confirmation: Confirmation): void;
 }
 
-const DRIVEN_PARTS = ['url', 'query', 'params', 'headers', 'cookies', 'body', 'upload', 'argument'];
+/** The cases that share a copy and a prober. */
+interface Batch {
+  unit: Package;
+  servesNames: boolean;
+  cases: Case[];
+}
+
 const FIFO_RULES = ['file-read', 'file-write', 'sync-io'];
 const MOST_INPUTS = 16;
 const MOST_MODULES = 3;
 
 export async function confirmFindings(subject: Subject, settings: Settings): Promise<void> {
-  const root = realpathSync(subject.root);
+  const root = realPath(subject.root);
   const sources = new Sources(subject.sourceOf);
-  const batches = new Map<string, { unit: Package; cases: Case[] }>();
+  const batches = new Map<string, Batch>();
   for (const finding of subject.findings) {
-    const reason = obstacleTo(finding);
+    const reason = obstacleTo(finding, subject.lifelines, settings);
     if (reason) settings.onConfirmation(finding, { status: 'unsupported', reason });
     else {
       const unit = packageOf(finding.inputs[0]?.at.file ?? finding.file, root);
-      const batch = batches.get(unit.folder) ?? { unit, cases: [] };
+      const servesNames = finding.rule === 'dns-lookup';
+      const key = [unit.folder, servesNames].join();
+      const batch = batches.get(key) ?? { unit, servesNames, cases: [] };
       batch.cases.push(caseOf(finding, unit, { ...subject, root }, sources, settings));
-      batches.set(unit.folder, batch);
+      batches.set(key, batch);
     }
   }
-  for (const { unit, cases } of batches.values()) {
-    const unanswered = new Set(cases);
-    const fault = await runBatch(unit, cases, root, settings, (item, confirmation) => {
+  for (const batch of batches.values()) {
+    const unanswered = new Set(batch.cases);
+    const fault = await runBatch(batch, root, settings, (item, confirmation) => {
       if (unanswered.delete(item)) settings.onConfirmation(item.finding, confirmation);
     });
     for (const { finding } of unanswered) settings.onConfirmation(finding, fault);
   }
 }
 
-function obstacleTo({ rule, inputs }: Finding): string | undefined {
-  if (rule === 'dns-lookup') return 'needs a slow name server, and the harness has no network';
+function obstacleTo({ rule, inputs }: Finding, lifelines: Lifeline[], { sandboxed }: Settings): string | undefined {
+  if (rule === 'dns-lookup' && !sandboxed) return 'needs a silent name server, which only the sandbox can have';
   if (inputs.length === 0) return 'no input sets its cost';
   if (process.platform === 'win32' && FIFO_RULES.includes(rule)) return 'needs a FIFO, which Windows does not have';
   if (!RECIPES[rule]) return `the harness knows no slow input for ${rule}`;
-  if (inputs.some(({ part }) => DRIVEN_PARTS.includes(part))) return undefined;
-  if (inputs[0]?.part === 'stored') return 'needs a database: its input is stored data';
-  return 'its input is a message, and the harness sends only HTTP requests';
+  const ids = new Set(inputs.filter(({ part }) => part !== 'stored').map(({ lifelineId }) => lifelineId));
+  const reaching = lifelines.filter(({ id }) => ids.has(id));
+  if (reaching.some((lifeline) => isServed(lifeline) || lifeline.export)) return undefined;
+  return reaching[0] ? whyNotServed(reaching[0]) : 'needs a database: its input is stored data';
 }
 
 function caseOf(
@@ -79,7 +89,7 @@ function caseOf(
   const reaching = lifelines.filter(({ id }) => ids.has(id));
   const modules = new Set(reaching.flatMap((lifeline) => lifeline.export?.module ?? []));
   const beside = lifelines.filter(({ id, export: way }) => way && modules.has(way.module) && !ids.has(id));
-  const routeFiles = [...new Set(reaching.filter(({ route }) => route).map(({ file }) => file))];
+  const routeFiles = [...new Set(reaching.filter(isServed).map(({ file }) => file))];
   const configured = start === undefined ? undefined : [{ kind: 'command' as const, command: start, configured: true }];
   return {
     finding,
@@ -96,23 +106,27 @@ function caseOf(
 
 /** Returns what to say of the cases that got no answer. */
 async function runBatch(
-  unit: Package,
-  cases: Case[],
+  { unit, servesNames, cases }: Batch,
   root: string,
   { sandboxed, needsInstall, env = {}, headers = {}, signal }: Settings,
   onAnswer: (item: Case, confirmation: Confirmation) => void,
 ): Promise<Confirmation> {
-  const scratch = await makeScratch(unit.top);
+  const scratch = new Scratch(unit.top, root);
   try {
     const failure =
-      (await fillScratch(scratch, signal)) ??
-      (await (needsInstall(unit.folder) ? install(scratch, unit.manifest, signal) : linkHoisted(scratch)));
+      (await scratch.fill(signal)) ??
+      (needsInstall(unit.folder) ? await install(scratch.path, unit.manifest, signal) : scratch.linkHoisted());
     if (failure) return { status: 'unsupported', reason: failure };
-    if (!sandboxed) await makeLinks(scratch);
+    if (!sandboxed) await scratch.makeLinks();
 
-    const inCopy = (path: string): string => join(scratch.copy, relative(unit.top, path));
-    const folders = { scratch: scratch.folder, root: inCopy(root), originalRoot: root, folder: inCopy(unit.folder) };
-    const plan: Plan = { ...folders, sandboxed, env, headers, cases };
+    const folders = {
+      scratch: scratch.path,
+      root: scratch.inCopy(root),
+      originalRoot: root,
+      folder: scratch.inCopy(unit.folder),
+    };
+    const webSocketModule = createRequire(import.meta.url).resolve('ws');
+    const plan: Plan = { ...folders, sandboxed, servesNames, webSocketModule, env, headers, cases };
     const ending = await probe(
       plan,
       scratch,
@@ -121,6 +135,6 @@ async function runBatch(
     );
     return { status: 'inconclusive', reason: `the harness stopped early: ${ending}` };
   } finally {
-    await removeScratch(scratch);
+    await scratch.remove();
   }
 }

@@ -40,9 +40,10 @@ export function serversOf(unit: Package, root: string, routeFiles: string[]): La
   const main = existing([...stringsIn(manifest.main), 'index.js']).slice(0, 1);
   const scripts = [...existing(stringsIn(manifest.bin)), ...main, ...existing(USUAL_SCRIPTS), ...routeFiles];
   const factories = !manifest.private;
+  const isNew = (file: string): boolean => command !== `node ${relativePath(unit.folder, join(root, file))}`;
   return [
     ...(command ? [{ kind: 'command' as const, command, configured: false }] : []),
-    ...[...new Set(scripts)].map((file) => ({ kind: 'script' as const, file })),
+    ...[...new Set(scripts)].filter(isNew).map((file) => ({ kind: 'script' as const, file })),
     ...[...new Set([...main, ...routeFiles])].map((file) => ({ kind: 'handlers' as const, file, factories })),
   ];
 }

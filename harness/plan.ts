@@ -9,6 +9,10 @@ export interface Plan {
   /** The package's folder in the copy. */
   folder: string;
   sandboxed: boolean;
+  /** Whether the prober is to be the sandbox's name server. */
+  servesNames: boolean;
+  /** The file of the WebSocket client, which cannot be found by name from inside the sandbox. */
+  webSocketModule: string;
   /** The user's variables for the target. */
   env: Record<string, string>;
   /** The user's headers for every request, such as a login. */
@@ -29,7 +33,14 @@ export interface Case {
 }
 
 /** Where a stall must be seen to be the finding's. Two kinds of finding stand at a line that no input ever runs. */
-export type Culprit = { kind: 'code'; region: Place } | { kind: 'exported-regex' } | { kind: 'body-parser' };
+export type Culprit = ({ kind: 'code' } & Extent) | { kind: 'exported-regex' } | { kind: 'body-parser' };
+
+export interface Extent {
+  /** The call or the loop that is reported. The line has run when this has. */
+  step: Place;
+  /** The code whose stall counts. */
+  region: Place;
+}
 
 /** What the code along a finding's path spells out, nearest to the input first. */
 export interface Words {

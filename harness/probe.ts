@@ -22,14 +22,14 @@ export async function probe(
   onAnswer: (answer: Answer) => void,
   signal?: AbortSignal,
 ): Promise<string> {
-  const file = join(scratch.folder, 'plan.json');
+  const file = join(scratch.path, 'plan.json');
   await writeFile(file, JSON.stringify(plan));
   signal?.throwIfAborted();
   const command = [process.execPath, PROBER, file];
-  const [program = '', ...args] = plan.sandboxed ? sandboxed(command, scratch) : command;
+  const [program = '', ...args] = plan.sandboxed ? sandboxed(command, plan, scratch) : command;
   // Out of the terminal's group, so that Ctrl-C does not end it before it has ended its target.
   const prober = spawn(program, args, {
-    cwd: scratch.folder,
+    cwd: scratch.path,
     env: { PATH: process.env.PATH },
     detached: true,
     windowsHide: true,

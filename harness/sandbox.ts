@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { Plan } from './plan.js';
 import type { Scratch } from './scratch.js';
 
 const SYSTEM = '/usr /bin /sbin /lib /lib32 /lib64 /nix/store'.split(' ');
@@ -10,6 +11,9 @@ const SETTINGS = 'alternatives group hosts ld.so.cache localtime nsswitch.conf p
   ' ',
 );
 const OWN_CODE = ['..', '../../package.json'].map((path) => fileURLToPath(new URL(path, import.meta.url)));
+
+/** Port 53 of the sandbox's own loopback. Only for user 0 does bubblewrap stay in the namespace that owns that. */
+const NAME_SERVING = '--unshare-user --uid 0 --gid 0 --cap-add CAP_NET_BIND_SERVICE'.split(' ');
 
 const readOnly = (paths: string[]): string[] => paths.flatMap((path) => ['--ro-bind-try', path, path]);
 
@@ -32,7 +36,15 @@ export function sandboxFault(): string | undefined {
   return status === 0 ? undefined : `bubblewrap does not work here (${stderr.trim()})`;
 }
 
-export function sandboxed(command: string[], { folder, linked }: Scratch): string[] {
-  const dependencies = linked.flatMap(({ from, to }) => ['--ro-bind', from, to]);
-  return ['bwrap', ...isolation(), ...readOnly(OWN_CODE), '--bind', folder, folder, ...dependencies, ...command];
+export function sandboxed(
+  command: string[],
+  { servesNames, webSocketModule }: Plan,
+  { path, linked }: Scratch,
+): string[] {
+  return [
+    ...['bwrap', ...isolation(), ...(servesNames ? NAME_SERVING : [])],
+    ...readOnly([...OWN_CODE, dirname(webSocketModule)]),
+    ...['--bind', path, path, ...linked.flatMap(({ from, to }) => ['--ro-bind', from, to])],
+    ...command,
+  ];
 }

@@ -1,58 +1,75 @@
 /** The disposable copy that the target runs in. */
+import { spawnSync } from 'node:child_process';
 import { constants, existsSync } from 'node:fs';
-import { cp, lstat, mkdir, mkdtemp, realpath, rm, symlink } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { basename, dirname, join, relative } from 'node:path';
-import { upwardsFrom } from '../analyzer/project/disk.js';
-
-export interface Scratch {
-  folder: string;
-  original: string;
-  copy: string;
-  /** The `node_modules` folders, which are too large to copy: where each really is, and where the copy needs it. */
-  linked: { from: string; to: string }[];
-}
+import { cp, lstat, mkdir, symlink } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { isWithin, realPath, relativePath, upwardsFrom } from '../analyzer/project/disk.js';
+import { ScratchFolder } from '../analyzer/scratch-folder.js';
 
 const MOST_BYTES = 2 ** 30;
 
-export async function makeScratch(original: string): Promise<Scratch> {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), 'ehp-scan-confirm-')));
-  await mkdir(join(folder, 'home'));
-  return { folder, original, copy: join(folder, 'project'), linked: [] };
-}
+export class Scratch extends ScratchFolder {
+  /** The `node_modules` folders, which are too large to copy: where each really is, and where the copy needs it. */
+  readonly linked: { from: string; to: string }[] = [];
+  /** Holds both the copied folder and the scan's root, so that a path from one to the other holds in the copy too. */
+  readonly #base: string;
 
-/** Returns what went wrong, if anything did. */
-export async function fillScratch(scratch: Scratch, signal?: AbortSignal): Promise<string | undefined> {
-  const { original, copy, linked } = scratch;
-  let bytes = 0;
-  const filter = async (path: string): Promise<boolean> => {
-    signal?.throwIfAborted();
-    const stats = await lstat(path);
-    if (basename(path) === 'node_modules' && existsSync(path))
-      linked.push({ from: await realpath(path), to: join(copy, relative(original, path)) });
-    else if ((bytes += stats.size) > MOST_BYTES) throw new Error('it is larger than 1 GB');
-    const isWanted = stats.isFile() || stats.isDirectory() || stats.isSymbolicLink();
-    return isWanted && !['node_modules', '.git'].includes(basename(path));
-  };
-  try {
-    await cp(original, copy, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE, filter });
-  } catch (error) {
-    signal?.throwIfAborted();
-    return `the project could not be copied: ${(error as Error).message}`;
+  constructor(
+    private readonly original: string,
+    root: string,
+  ) {
+    super();
+    this.#base = [...upwardsFrom(original)].find((folder) => isWithin(folder, root)) ?? original;
   }
-  return undefined;
-}
 
-/** Lets the copy find the dependencies that are installed in a folder above the original. */
-export async function linkHoisted({ folder, original, linked }: Scratch): Promise<undefined> {
-  const above = [...upwardsFrom(dirname(original))].map((one) => join(one, 'node_modules')).find(existsSync);
-  if (above) linked.push({ from: await realpath(above), to: join(folder, 'node_modules') });
-}
+  inCopy(path: string): string {
+    return join(this.path, 'project', relativePath(this.#base, path));
+  }
 
-/** The sandbox mounts them instead. */
-export async function makeLinks({ linked }: Scratch): Promise<void> {
-  for (const { from, to } of linked) await symlink(from, to, 'junction');
-}
+  /** Returns what went wrong, if anything did. */
+  async fill(signal?: AbortSignal): Promise<string | undefined> {
+    let bytes = 0;
+    const filter = async (path: string): Promise<boolean> => {
+      signal?.throwIfAborted();
+      const stats = await lstat(path);
+      if (basename(path) === 'node_modules') this.#link(path, this.inCopy(path));
+      else if ((bytes += stats.size) > MOST_BYTES) throw new Error('it is larger than 1 GB');
+      const isWanted = stats.isFile() || stats.isDirectory() || stats.isSymbolicLink();
+      return isWanted && !['node_modules', '.git'].includes(basename(path));
+    };
+    const options = { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE, filter };
+    try {
+      await mkdir(join(this.path, 'home'));
+      await cp(this.original, this.inCopy(this.original), options);
+      return undefined;
+    } catch (error) {
+      signal?.throwIfAborted();
+      return `the project could not be copied: ${(error as Error).message}`;
+    }
+  }
 
-export const removeScratch = ({ folder }: Scratch): Promise<void> =>
-  rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  /** Lets the copy find the dependencies that are installed in a folder above the original. */
+  linkHoisted(): undefined {
+    const above = [...upwardsFrom(dirname(this.original))].map((one) => join(one, 'node_modules')).find(existsSync);
+    if (above) this.#link(above, join(this.path, 'node_modules'));
+  }
+
+  /** The sandbox mounts them instead. */
+  async makeLinks(): Promise<void> {
+    for (const { from, to } of this.linked) await symlink(from, to, 'junction');
+  }
+
+  override async remove(): Promise<void> {
+    await super.remove().catch(() => {
+      // The target may have left a folder that cannot be written to.
+      spawnSync('chmod', ['-R', 'u+rwX', this.path]);
+      return super.remove();
+    });
+  }
+
+  /** A project could make its `node_modules` a link to any folder, and so have that shown to it in the sandbox. */
+  #link(path: string, to: string): void {
+    const from = existsSync(path) ? realPath(path) : '';
+    if (basename(from) === 'node_modules') this.linked.push({ from, to });
+  }
+}

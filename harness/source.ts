@@ -26,17 +26,11 @@ export class Sources {
     const isRound = (node: ts.Node): boolean => ts.isFunctionLike(node) || ts.isIterationStatement(node, false);
     const isWhole = DEFERRING_RULES.includes(rule) ? ts.isFunctionLike : rule === 'nested-loop' ? isRound : isWork;
     const whole = nodes.findLast(isWhole) ?? source;
-    const end = source.getLineAndCharacterOfPosition(whole.end);
+    const step = nodes.findLast(isWork) ?? source;
     // A call stands at its called name, which tells `a.replace(x).replace(y)` apart; one by `[key]` at its start.
     const isNamed = ts.isCallExpression(whole) && ts.isPropertyAccessExpression(whole.expression);
-    const start = source.getLineAndCharacterOfPosition((isNamed ? whole.expression.name : whole).getStart());
-    const region = {
-      line: start.line + 1,
-      column: start.character + 1,
-      endLine: end.line + 1,
-      endColumn: end.character + 1,
-    };
-    return { kind: 'code', region: { file, ...region } };
+    const region = placeBetween(source, (isNamed ? whole.expression.name : whole).getStart(), whole.end);
+    return { kind: 'code', step: placeBetween(source, step.getStart(), step.end), region };
   }
 
   /** From the functions that the input passes through, nearest to it first; then the other strings of their files. */
@@ -75,6 +69,12 @@ export class Sources {
     for (let node = childOf(source); node; node = childOf(node)) nodes.push(node);
     return nodes;
   }
+}
+
+function placeBetween(source: ts.SourceFile, from: number, to: number): Place {
+  const [start, end] = [source.getLineAndCharacterOfPosition(from), source.getLineAndCharacterOfPosition(to)];
+  const [line, column, endLine, endColumn] = [start.line + 1, start.character + 1, end.line + 1, end.character + 1];
+  return { file: source.fileName, line, column, endLine, endColumn };
 }
 
 type Word = ts.StringLiteralLike | ts.Identifier;

@@ -4,10 +4,11 @@ import { SourceMap, type SourceMapPayload, type SourceMapping } from 'node:modul
 import { fileURLToPath } from 'node:url';
 import type { Place } from '../../analyzer/result.js';
 import { covers } from '../places.js';
+import type { Extent } from '../plan.js';
 import { orders } from './log.js';
 
-/** The finding's place and region in a script's text, if that script holds them. */
-export function compiledPlaces(url: string, mapUrl: string, text: string): { place: Place; region: Place } | undefined {
+/** The finding's code in a script's text, if that script holds it. A bundler may have dropped it as dead. */
+export function compiledPlaces(url: string, mapUrl: string, text: string): (Extent & { place: Place }) | undefined {
   const found = sourceMapOf(url, mapUrl);
   if (!found) return undefined;
   // A source map can only be asked the other way round.
@@ -18,7 +19,7 @@ export function compiledPlaces(url: string, mapUrl: string, text: string): { pla
       return originalSource === found.source ? { line: row + 1, column: index + 1, original } : [];
     }),
   );
-  const [place, region] = [orders.place, orders.region].map((wanted) => {
+  const [place, step, region] = [orders.place, orders.step, orders.region].map((wanted) => {
     const inside = tokens.filter(({ original }) => covers(wanted, original));
     const [first, last] = [inside[0], inside.at(-1)];
     const file = fileURLToPath(url);
@@ -26,7 +27,7 @@ export function compiledPlaces(url: string, mapUrl: string, text: string): { pla
       first && last && { file, line: first.line, column: first.column, endLine: last.line, endColumn: last.column + 1 }
     );
   });
-  return region && { place: place ?? region, region };
+  return step && region && { place: place ?? step, step, region };
 }
 
 function sourceMapOf(scriptUrl: string, written: string): { map: SourceMap; source: string } | undefined {

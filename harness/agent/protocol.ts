@@ -1,17 +1,20 @@
 /** What the prober and the code that it puts into the target say to each other. */
-import type { ExportStep, Place } from '../../analyzer/result.js';
+import type { ExportStep, Handler, Place } from '../../analyzer/result.js';
 import type { Frame, RuntimeEvent } from '../../runtime/events.js';
+import type { Culprit, Extent } from '../plan.js';
 
 /** The variable that carries the `Orders`. */
 export const ORDERS = 'EHP_SCAN_ORDERS';
 
-export interface Orders {
+export interface Orders extends Extent {
   /** The file that every process of the target appends its events to, as JSON lines. */
   log: string;
-  /** The finding's place, the extent of its code, and the absolute paths that its file may be loaded under. */
+  culprit: Culprit['kind'];
+  /** The finding's place, and the absolute paths that its file may be loaded under. */
   place: Place;
-  region: Place;
   paths: string[];
+  /** For a finding about an add-on: where that does its work. */
+  addonHandler?: Handler;
   /** Whether the network is already cut off. */
   sandboxed: boolean;
   proberPid: number;
@@ -33,6 +36,9 @@ export type AgentEvent =
   | { type: 'sample'; pid: number; stack: Frame[] };
 
 export type TargetEvent = AgentEvent | RuntimeEvent;
+
+/** How each JSON document that the prober sends begins. */
+export const DOCUMENT_START = '[{},{},';
 
 /** The key, in the symbol registry, of the global function that gives the main thread's stack. */
 export const WHERE = 'ehp-scan.where';

@@ -1,68 +1,86 @@
-// Says that the finding's line was reached, by a breakpoint that never pauses and is taken out at its second hit.
+// Says that the finding's code was reached, by a breakpoint that never pauses and is taken out at its second hit.
 import { Session, type Debugger } from 'node:inspector';
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath } from 'node:url';
+import type { Place } from '../../analyzer/result.js';
 import { compiledPlaces } from './compiled.js';
 import { orders, tell } from './log.js';
 
+type Script = Debugger.ScriptParsedEventDataType;
+
 const TRIP = 'ehp-scan.trip';
 
-/** For each script's URL, where the finding stands in it. */
-const wires = new Map(orders.paths.map((path) => [pathToFileURL(path).href, orders.place]));
-const withSourceMaps: Debugger.ScriptParsedEventDataType[] = [];
-let session: Session | undefined;
-let breakpoints: string[] = [];
+const session = new Session();
+/** Where the finding's code can be stopped, in each script that holds it. */
+const wires: Debugger.Location[] = [];
+const breakpoints = new Map<Debugger.Location, string | undefined>();
+let isConnected = false;
 let hits = 0;
 
 export function armTripwire(): void {
-  session ??= connect();
-  for (const script of withSourceMaps.splice(0)) followSourceMap(session, script);
+  if (orders.culprit !== 'code') return;
+  if (!isConnected) connect();
   hits = 0;
-  if (breakpoints.length > 0) return;
-  const condition = `globalThis[Symbol.for('${TRIP}')]()`;
-  for (const [url, { line, column }] of wires) {
-    const where = { url, lineNumber: line - 1, columnNumber: column - 1, condition };
-    session.post('Debugger.setBreakpointByUrl', where, (error, set) => {
-      if (!error) breakpoints.push((set as Debugger.SetBreakpointByUrlReturnType).breakpointId);
-    });
-  }
+  wires.forEach(arm);
 }
 
-function connect(): Session {
+function connect(): void {
+  isConnected = true;
   Object.defineProperty(globalThis, Symbol.for(TRIP), { value: trip });
-  const connected = new Session();
-  connected.connect();
-  connected.on('Debugger.scriptParsed', ({ params }) => {
-    if (params.sourceMapURL && !params.url.includes('/node_modules/')) withSourceMaps.push(params);
-  });
-  connected.post('Debugger.enable');
-  return connected;
+  session.connect();
+  const loaded: Script[] = [];
+  session.on('Debugger.scriptParsed', ({ params }) => loaded.push(params));
+  session.post('Debugger.enable');
+  session.removeAllListeners().on('Debugger.scriptParsed', ({ params }) => layWire(params));
+  loaded.forEach(layWire);
 }
 
-function followSourceMap(
-  connected: Session,
-  { scriptId, url, sourceMapURL = '' }: Debugger.ScriptParsedEventDataType,
-): void {
-  // A session on its own thread answers before `post` returns.
-  let text = '';
-  connected.post(
-    'Debugger.getScriptSource',
-    { scriptId },
-    (error, source) => (text = error ? '' : source.scriptSource),
-  );
-  const compiled = compiledPlaces(url, sourceMapURL, text);
-  if (!compiled) return;
-  wires.set(url, compiled.place);
-  disarm();
-  tell({ type: 'compiled', region: compiled.region });
+function layWire(script: Script): void {
+  if (!script.url.startsWith('file:')) return;
+  const found = orders.paths.includes(fileURLToPath(script.url)) && !script.sourceMapURL ? orders : compiledIn(script);
+  const wire = found && stopWithin(script, found.step, found.place);
+  if (!wire) return;
+  wires.push(wire);
+  arm(wire);
+}
+
+function compiledIn({ scriptId, url, sourceMapURL }: Script): { place: Place; step: Place } | undefined {
+  const isOwnFile = orders.paths.includes(fileURLToPath(url));
+  if (!sourceMapURL || (url.includes('/node_modules/') && !isOwnFile)) return undefined;
+  const { scriptSource = '' } = ask<Debugger.GetScriptSourceReturnType>('Debugger.getScriptSource', { scriptId });
+  const compiled = compiledPlaces(url, sourceMapURL, scriptSource);
+  if (compiled) tell({ type: 'compiled', region: compiled.region });
+  return compiled ?? (isOwnFile ? orders : undefined);
+}
+
+/** V8 moves a breakpoint in code that can never run on to the next code that can, so it is asked where one can stand. */
+function stopWithin({ scriptId }: Script, step: Place, place: Place): Debugger.Location | undefined {
+  const stopsFrom = ({ line, column }: Place): Debugger.Location[] =>
+    ask<Debugger.GetPossibleBreakpointsReturnType>('Debugger.getPossibleBreakpoints', {
+      start: { scriptId, lineNumber: line - 1, columnNumber: column - 1 },
+      end: { scriptId, lineNumber: step.endLine - 1, columnNumber: step.endColumn - 1 },
+      restrictToFunction: true,
+    }).locations ?? [];
+  // `new Thing(…)` stops at `new`, which is before the name.
+  return stopsFrom(place)[0] ?? stopsFrom(step).at(-1);
+}
+
+function arm(location: Debugger.Location): void {
+  if (breakpoints.has(location)) return;
+  const wanted = { location, condition: `globalThis[Symbol.for('${TRIP}')]()` };
+  breakpoints.set(location, ask<Debugger.SetBreakpointReturnType>('Debugger.setBreakpoint', wanted).breakpointId);
 }
 
 function trip(): false {
   tell({ type: 'ran' });
-  if (++hits === 2) disarm();
+  if (++hits < 2) return false;
+  for (const breakpointId of breakpoints.values()) session.post('Debugger.removeBreakpoint', { breakpointId });
+  breakpoints.clear();
   return false;
 }
 
-function disarm(): void {
-  for (const breakpointId of breakpoints) session?.post('Debugger.removeBreakpoint', { breakpointId });
-  breakpoints = [];
+/** A session on its own thread answers before `post` returns. */
+function ask<T>(method: string, params: object): Partial<T> {
+  let answer = {};
+  session.post(method, params, (_, result) => (answer = result ?? {}));
+  return answer;
 }

@@ -9,18 +9,21 @@ import { HOST } from './launch.js';
 /** Knows whether a stack shows the finding's code at work. */
 export class Blame {
   /** Where the agent is to look. */
-  readonly whereabouts: Pick<Orders, 'place' | 'region' | 'paths'>;
+  readonly whereabouts: Omit<Orders, 'log' | 'sandboxed' | 'proberPid'>;
   readonly #regions: Map<string | null, Place>;
 
   constructor(
     private readonly item: Case,
     { root, originalRoot }: Plan,
   ) {
-    const { file, line, column, endLine, endColumn } = item.finding;
+    const { culprit, finding } = item;
+    const { file, line, column, endLine, endColumn } = finding;
     const place = { file, line, column, endLine, endColumn };
-    const region = item.culprit.kind === 'code' ? item.culprit.region : place;
-    this.whereabouts = { place, region, paths: [join(root, file), join(originalRoot, file)] };
-    this.#regions = new Map(this.whereabouts.paths.map((path) => [path, region]));
+    const { step, region } = culprit.kind === 'code' ? culprit : { step: place, region: place };
+    const paths = [join(root, file), join(originalRoot, file)];
+    const addonHandler = finding.rule === 'native-addon' ? finding.handler : undefined;
+    this.whereabouts = { culprit: culprit.kind, place, step, region, paths, addonHandler };
+    this.#regions = new Map(paths.map((path) => [path, region]));
   }
 
   addCompiled(region: Place): void {

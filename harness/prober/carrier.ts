@@ -14,6 +14,14 @@ export interface Carrier {
 
 export const INPUT = 'INPUT';
 
+/** Ports go by their order, since a target that is started again gets new ones. */
+export const toPort =
+  (index: number, send: (port: number, signal: AbortSignal) => Promise<string>): Send =>
+  async ({ ports }, signal) => {
+    const port = ports[index];
+    return port === undefined ? 'did not listen' : send(port, signal);
+  };
+
 /** `value` at the end of a path of fields, where `[]` is any element and `{}` any key. Objects also get the `others`. */
 export function nest(path: string[], value: unknown, others: object = {}): unknown {
   return path.reduceRight((inner, key) => {

@@ -42,6 +42,7 @@ export class Evidence {
 
   failedToStart(launch: Launch, error: StartFailure, wasUp: boolean): void {
     this.#failure ??= { launch, error };
+    this.contacted(error.contacts);
     if (this.hasRun && wasUp) this.#doubt ??= `the line ran, but ${nameOf(launch)} could not be started again`;
   }
 
@@ -83,7 +84,7 @@ export class Evidence {
 }
 
 function describeQuick({ ms, size: largest, payload }: { ms: number; size: number; payload: Payload }): string {
-  if (payload.waits) return 'the line ran, and did not wait for a FIFO';
+  if (payload.waits) return `the line ran, and did not wait for ${payload.waits}`;
   const inputs = payload.isNumber ? `numbers up to ${largest}` : `inputs of up to ${size(largest)}`;
   return `the line ran, and took ${ms < 10 ? 'under 10 ms' : `at most ${duration(ms)}`} on ${inputs}`;
 }

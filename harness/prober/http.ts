@@ -1,5 +1,5 @@
 /** One HTTP request to the target, and to nothing else. */
-import { request } from 'node:http';
+import { request, type IncomingMessage } from 'node:http';
 
 export interface Request {
   method: string;
@@ -8,6 +8,9 @@ export interface Request {
   headers: Record<string, string>;
   body?: string | Buffer;
 }
+
+export const LOOPBACK = '127.0.0.1';
+export const NO_ANSWER = 'did not answer';
 
 /** What Node's client adds: the request line's trimmings, `Host`, `Connection` and `Content-Length`. */
 const OWN_HEAD_BYTES = 100;
@@ -19,19 +22,22 @@ export const headBytes = ({ url, headers }: Request): number =>
 export function send({ method, url, headers, body }: Request, port: number, signal: AbortSignal): Promise<string> {
   return new Promise<string>((resolve, reject) => {
     const length = body === undefined ? {} : { 'content-length': Buffer.byteLength(body) };
-    const options = { host: '127.0.0.1', port, method, path: url, headers: { ...headers, ...length }, agent: false };
+    const options = { host: LOOPBACK, port, method, path: url, headers: { ...headers, ...length }, agent: false };
     request({ ...options, signal }, (response) => {
-      const { statusCode, headers: { location } } = response; // prettier-ignore
-      const answer = `answered ${statusCode}${location ? ` (to ${location.slice(0, 80)})` : ''}`;
       response
-        .on('close', () => resolve(answer))
+        .on('close', () => resolve(answerOf(response)))
         .on('error', reject)
         .resume();
     })
       .on('error', reject)
       .end(body);
-  }).catch((error: NodeJS.ErrnoException) => `did not answer (${error.code})`);
+  }).catch(failureOf);
 }
+
+export const answerOf = ({ statusCode, headers: { location } }: IncomingMessage): string =>
+  `answered ${statusCode}${location ? ` (to ${location.slice(0, 80)})` : ''}`;
+
+export const failureOf = ({ code, message }: NodeJS.ErrnoException): string => `${NO_ANSWER} (${code ?? message})`;
 
 /** Escapes as little as it can, since every byte counts against the limit. */
 export const escapeIn = (text: string, special: RegExp): string =>

@@ -1,6 +1,7 @@
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
-import { delimiter, dirname, join, relative } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isWithin, upwardsFrom } from '../../analyzer/project/disk.js';
 import { MEMORY_LIMIT_MB, ORDERS, type Orders } from '../agent/protocol.js';
 import type { Launch, Plan } from '../plan.js';
 import { WATCHDOG_MS } from './timeline.js';
@@ -16,7 +17,7 @@ const IS_WINDOWS = process.platform === 'win32';
 export function startProcess(launch: Launch, orders: Orders, plan: Plan): ChildProcess {
   const home = join(plan.scratch, 'home');
   const env = {
-    PATH: [...binFolders(plan.folder, plan.scratch), dirname(process.execPath), process.env.PATH].join(delimiter),
+    PATH: [...binFolders(plan), dirname(process.execPath), process.env.PATH].join(delimiter),
     ...{ HOME: home, USERPROFILE: home, TMPDIR: home, TEMP: home, TMP: home, PORT, HOST: '127.0.0.1' },
     ...plan.env,
     NODE_OPTIONS: `--max-old-space-size=${MEMORY_LIMIT_MB} --import ${PRELOAD.href} ${plan.env.NODE_OPTIONS ?? ''}`,
@@ -35,10 +36,8 @@ export function startProcess(launch: Launch, orders: Orders, plan: Plan): ChildP
   return spawn(process.execPath, args, { ...options, stdio: [...stdio, 'ipc'], serialization: 'advanced' });
 }
 
-function binFolders(folder: string, top: string): string[] {
-  const own = join(folder, 'node_modules', '.bin');
-  return relative(top, folder) === '' ? [own] : [own, ...binFolders(dirname(folder), top)];
-}
+const binFolders = ({ folder, scratch }: Plan): string[] =>
+  [...upwardsFrom(folder)].filter((one) => isWithin(scratch, one)).map((one) => join(one, 'node_modules', '.bin'));
 
 /** By signal: a process with a stuck pool thread cannot exit. */
 export function endProcess({ pid }: ChildProcess): void {

@@ -2,17 +2,21 @@
 // It reads a plan, and prints an answer for each case. It ends, with its target, when its stdin is closed.
 import { readFileSync } from 'node:fs';
 import type { Answer, Plan } from '../plan.js';
+import { serveNames } from './name-server.js';
+import type { StartFailure } from './target.js';
 import { Trial } from './trial.js';
 
 const plan = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as Plan;
+const failedLaunches = new Map<string, StartFailure>();
 let trial: Trial | undefined;
 
 process.on('exit', () => trial?.stop());
 process.on('SIGTERM', () => process.exit(1));
 process.stdin.on('close', () => process.exit()).resume();
 
+if (plan.servesNames) await serveNames();
 for (const [index, item] of plan.cases.entries()) {
-  trial = new Trial(item, plan);
+  trial = new Trial(item, plan, failedLaunches);
   console.log(JSON.stringify({ index, confirmation: await trial.run() } satisfies Answer));
 }
 process.stdin.destroy();

@@ -13,8 +13,8 @@ export interface Payload {
   written(scale: number): string;
   /** The scale is a number that the input spells, and has nothing to do with its length. */
   isNumber?: true;
-  /** The call waits, and uses no CPU time. */
-  waits?: true;
+  /** What the call waits for, using no CPU time. */
+  waits?: string;
   /** The value only works as the whole of a body. */
   contentType?: string;
 }

@@ -1,7 +1,8 @@
 /** Guesses at a request. The scan knows the route and the field; the rest is taken from the code's words. */
 import type { InputSource, Lifeline } from '../../analyzer/result.js';
 import type { Case, Plan, Words } from '../plan.js';
-import { distinct, INPUT, interleave, nest, type Carrier } from './carrier.js';
+import { isSocket } from '../protocols.js';
+import { distinct, INPUT, interleave, nest, toPort, type Carrier } from './carrier.js';
 import { escapeIn, headBytes, send, type Request } from './http.js';
 import { asText, MOST_BYTES, type Payload, type Value } from './payload.js';
 
@@ -23,8 +24,9 @@ export function requestsTo(
   payload: Payload,
 ): Carrier[] {
   const guesses = finding.inputs.map((source) => {
-    const route = lifelines.find(({ id }) => id === source.lifelineId)?.route;
-    if (!route) return [];
+    const lifeline = lifelines.find(({ id }) => id === source.lifelineId);
+    if (!lifeline?.route || isSocket(lifeline)) return [];
+    const { route } = lifeline;
     const methods = methodsOf(route, source, finding.rule);
     const placings = payload.contentType ? [asBody(payload.contentType)] : placingsOf(source, route.path, words);
     return placings.flatMap((place) =>
@@ -47,26 +49,29 @@ function methodsOf({ method }: NonNullable<Lifeline['route']>, { part }: InputSo
 }
 
 /** A handler that takes every request tells them apart itself, by the paths that it spells out. */
-function urlsOf(path: string, { strings }: Words): string[] {
-  const spelled = strings.filter((text) => /^\/[\w./-]+$/.test(text)).slice(0, MOST_WORDS);
-  return path.endsWith('/*') ? [path, ...spelled.map((text) => path.slice(0, -2) + text)] : [path];
+function urlsOf(path: string, words: Words): string[] {
+  return path.endsWith('/*') ? [path, ...pathsIn(words).map((text) => path.slice(0, -2) + text)] : [path];
 }
 
-const filled = (url: string, fill: (name?: string) => string | undefined = () => undefined): string =>
+export const pathsIn = ({ strings }: Words): string[] =>
+  strings.filter((text) => /^\/[\w./-]+$/.test(text)).slice(0, MOST_WORDS);
+
+/** What to send beside a field: nothing, or the others that the handler may want before it looks at this one. */
+export const companyOf = ({ properties }: Words): Fields[] => [
+  {},
+  Object.fromEntries(properties.slice(0, 3 * MOST_WORDS).map((name) => [name, sampleOf(name)])),
+];
+
+export const filled = (url: string, fill: (name?: string) => string | undefined = () => undefined): string =>
   url.replace(PARAMETER, (_, name?: string) => fill(name) ?? (name ? '1' : ''));
 
-function placingsOf({ part, path, format }: InputSource, route: string, words: Words): Placing[] {
+export function placingsOf({ part, path, format }: InputSource, route: string, words: Words): Placing[] {
   const names = words.strings.filter((text) => /^[a-z][\w-]*$/i.test(text));
   const [first = '[]', ...rest] = path;
   const guessed = [...new Set([...names, ...words.properties])].slice(0, 2 * MOST_WORDS);
   const paths = first === '[]' ? ['a', ...guessed].map((name) => [name, ...rest]) : [path];
-  // A handler may want its other fields before it looks at this one.
-  const company = [
-    {},
-    Object.fromEntries(words.properties.slice(0, 3 * MOST_WORDS).map((name) => [name, sampleOf(name)])),
-  ];
   const each = (place: (fields: string[], others: Fields) => Placing): Placing[] =>
-    company.flatMap((others) => paths.map((fields) => place(fields, others)));
+    companyOf(words).flatMap((others) => paths.map((fields) => place(fields, others)));
 
   switch (part) {
     case 'url':
@@ -120,7 +125,10 @@ const inParameter =
 
 const inQuery =
   (fields: string[], others: Fields): Placing =>
-  (request, value) => ({ ...request, url: `${filled(request.url)}?${formOf(fields, others, value)}` });
+  (request, value) => ({
+    ...request,
+    url: `${filled(request.url)}${filled(request.url).includes('?') ? '&' : '?'}${formOf(fields, others, value)}`,
+  });
 
 const inHeader =
   (name: string, spell: (text: string) => string): Placing =>
@@ -167,26 +175,24 @@ function formOf([first = '', ...rest]: string[], others: Fields, value: Value): 
   return [...own, ...beside.map(([other, text]) => `${other}=${escape(text)}`)].join('&');
 }
 
-function carrierOf(make: (value: Value) => Request, source: InputSource, portIndex: number, plan: Plan): Carrier {
-  const { method, url, headers, body } = make(INPUT);
+export function describe({ method, url, headers, body }: Request, plan: Plan): string {
   // The user's own headers may hold a login, and a report may be public.
   const added = Object.entries(headers).filter(([name, text]) => plan.headers[name] !== text);
+  return [`${method} ${url}`, ...added.map((header) => header.join(': ')), ...(body ? [`body ${body}`] : [])].join(
+    ', ',
+  );
+}
+
+function carrierOf(make: (value: Value) => Request, source: InputSource, portIndex: number, plan: Plan): Carrier {
   const hasBody = source.part === 'body' || source.part === 'upload';
   return {
-    written: [`${method} ${url}`, ...added.map((header) => header.join(': ')), ...(body ? [`body ${body}`] : [])].join(
-      ', ',
-    ),
+    written: describe(make(INPUT), plan),
     fits(value) {
       const request = make(value);
       const limit = source.maxBytes ?? MOST_BYTES;
       if (!hasBody) return headBytes(request) <= limit;
       return headBytes(request) <= HEAD_LIMIT && Buffer.byteLength(request.body ?? '') <= Math.min(limit, MOST_BYTES);
     },
-    carry:
-      (value) =>
-      async ({ ports }, signal) => {
-        const port = ports[portIndex];
-        return port === undefined ? 'did not listen' : send(make(value), port, signal);
-      },
+    carry: (value) => toPort(portIndex, (port, signal) => send(make(value), port, signal)),
   };
 }

@@ -6,7 +6,9 @@ import { MEMORY_LIMIT_MB, type Move } from '../agent/protocol.js';
 import type { Case, Launch, Plan } from '../plan.js';
 import { Blame } from './blame.js';
 import { EventLog } from './event-log.js';
+import { NO_ANSWER } from './http.js';
 import { endProcess, startProcess } from './launch.js';
+import type { Payload } from './payload.js';
 import { Timeline } from './timeline.js';
 
 export interface Observation {
@@ -19,6 +21,8 @@ export interface Observation {
   waitedMs: number;
   /** The target was ended while it was still held. */
   cutOff: boolean;
+  /** What became of a target that did not answer. One that is `lost` has to be started again. */
+  setback?: 'lost' | 'silent';
   /** Such as "answered 404" or "threw TypeError: …". */
   answer: string;
 }
@@ -29,6 +33,8 @@ export class StartFailure extends Error {
   constructor(
     message: string,
     readonly stderr: string,
+    /** Where it had tried to connect to. */
+    readonly contacts: string[],
   ) {
     super(message);
   }
@@ -39,8 +45,9 @@ const LONGEST_STALL_MS = 1500;
 const POLL_MS = 10;
 const RESTING_MS = 3;
 const STDERR_KEPT = 8192;
-/** By the clock, so they allow for a busy machine. */
-const PATIENCE = { idleMs: 2000, heldMs: 30_000, idleStartMs: 5000, startMs: 60_000 };
+/** By the clock, so they allow for a busy machine; but `circlingMs` is CPU time. */
+const PATIENCE = { idleMs: 2000, idleAgainMs: 100, frozenMs: 2500, heldMs: 30_000 };
+const START_PATIENCE = { idleMs: 5000, frozenMs: 10_000, circlingMs: 3000, allMs: 60_000 };
 
 export class Target {
   ports: number[] = [];
@@ -52,6 +59,8 @@ export class Target {
   #ending?: string;
   #stderr = '';
   #calls = 0;
+  /** Whether it left the last input unanswered, and never got to the finding's line with it. */
+  #isSilent = false;
 
   constructor(
     readonly launch: Launch,
@@ -67,11 +76,13 @@ export class Target {
     this.#spawn();
     const isConfigured = this.launch.kind === 'command' && this.launch.configured;
     const timeline = new Timeline(this.#blame);
-    const idleLimit = isConfigured ? Infinity : PATIENCE.idleStartMs;
-    for (const deadline = Date.now() + PATIENCE.startMs; !this.#isReady; this.#read(timeline)) {
-      if (this.#ending) throw new StartFailure(`${this.#ending} before it was ready`, this.#stderr);
-      if (timeline.idleMs > idleLimit || Date.now() > deadline)
-        throw new StartFailure('did not become ready', this.#stderr);
+    const { idleMs, frozenMs, circlingMs, allMs } = START_PATIENCE;
+    const failure = (message: string): StartFailure => new StartFailure(message, this.#stderr, [...this.contacts]);
+    for (const deadline = Date.now() + allMs; !this.#isReady; this.#read(timeline)) {
+      if (this.#ending) throw failure(`${this.#ending} before it was ready`);
+      const hangs = timeline.circlingMs > circlingMs || timeline.frozenMs > frozenMs;
+      if (!isConfigured && hangs) throw failure('hung before it was ready');
+      if ((!isConfigured && timeline.idleMs > idleMs) || Date.now() > deadline) throw failure('did not become ready');
       await sleep(POLL_MS);
     }
   }
@@ -84,7 +95,7 @@ export class Target {
   }
 
   /** Sends one input, and watches until the target is at rest or has shown enough. */
-  async observe(send: Send, { waits = false } = {}): Promise<Observation> {
+  async observe(send: Send, { waits }: Pick<Payload, 'waits'>): Promise<Observation> {
     this.#read(new Timeline(this.#blame));
     await this.start();
     const timeline = new Timeline(this.#blame);
@@ -93,23 +104,29 @@ export class Target {
     const answered = send(this, sending.signal).then((text) => (answer = text));
     const deadline = Date.now() + PATIENCE.heldMs;
     let cutOff = false;
+    // A connection that breaks is no answer: the target may be about to end.
+    const isAnswered = (): boolean => timeline.threw !== undefined || answer?.startsWith(NO_ANSWER) === false;
     for (let isOver = false; !isOver && !cutOff;) {
-      const [hadAnswer, before] = [answer ?? timeline.threw, timeline.cpuMs];
-      await (hadAnswer
-        ? sleep(this.launch.kind === 'library' ? 1 : POLL_MS)
-        : Promise.race([answered, sleep(POLL_MS)]));
+      const [wasAnswered, before] = [isAnswered(), timeline.cpuMs];
+      const pause = sleep(wasAnswered && this.launch.kind === 'library' ? 1 : POLL_MS);
+      await (wasAnswered || answer ? pause : Promise.race([answered, pause]));
       this.#read(timeline);
+      const expectsNone = answer !== undefined || (this.#isSilent && timeline.runs === 0);
       // Work may go on after the answer.
-      const isAtRest = hadAnswer ? timeline.cpuMs - before < RESTING_MS : timeline.idleMs > PATIENCE.idleMs;
+      const isAtRest = wasAnswered
+        ? timeline.cpuMs - before < RESTING_MS
+        : timeline.idleMs > (expectsNone ? PATIENCE.idleAgainMs : PATIENCE.idleMs);
       isOver = this.#ending !== undefined || (isAtRest && !timeline.isHeld);
       cutOff = timeline.cpuMs > 2 * LONGEST_STALL_MS || timeline.worstMs > LONGEST_STALL_MS || Date.now() > deadline;
-      cutOff ||= waits && timeline.waitedMs > LONGEST_WAIT_MS;
+      cutOff ||= timeline.frozenMs > PATIENCE.frozenMs || (waits !== undefined && timeline.waitedMs > LONGEST_WAIT_MS);
     }
     const { runs, ownMs, worstMs, waitedMs, threw } = timeline;
-    const outcome = this.#ending ?? (threw ? `threw ${threw}` : (answer ?? 'did not answer'));
+    const outcome = this.#ending ?? (threw ? `threw ${threw}` : (answer ?? (cutOff ? 'hung' : NO_ANSWER)));
+    const setback = cutOff || this.#ending ? 'lost' : isAnswered() ? undefined : 'silent';
+    this.#isSilent = setback === 'silent' && runs === 0;
     sending.abort();
     if (cutOff) this.stop();
-    return { runs, ownMs, worstMs, waitedMs, cutOff, answer: outcome };
+    return { runs, ownMs, worstMs, waitedMs, cutOff, setback, answer: outcome };
   }
 
   /** Has the host make a call into the library. */

@@ -26,6 +26,10 @@ export class Timeline {
   threw?: string;
   /** Since when every look at the main thread has found it with nothing to do. */
   #idleSince?: number;
+  /** The lines that the main thread has been seen on, and the CPU time that it has used since it came to a new one. */
+  readonly #lines = new Set<string>();
+  #staleMs = 0;
+  #lastSign = Date.now();
   readonly #spans = new Map<string, Span>();
   readonly #ticks: Tick[] = [];
 
@@ -34,13 +38,11 @@ export class Timeline {
   add(event: TargetEvent): void {
     if (event.type === 'ran') this.runs++;
     else if (event.type === 'threw') this.threw = event.message;
-    else if (event.type === 'cpu') this.#ticks.push(event);
-    else if (event.type === 'sample') {
-      for (const tick of this.#ticks) if (tick.pid === event.pid) tick.stack ??= event.stack;
-      // The runtime's own timers never rest.
-      const isWorking = event.stack.some(({ file }) => file && file !== 'node:internal/timers');
-      this.#idleSince = isWorking ? undefined : (this.#idleSince ?? Date.now());
-    } else if (event.type === 'stall') {
+    else if (event.type === 'cpu') {
+      this.#ticks.push(event);
+      if (event.loopMs > 0) this.#lastSign = Date.now();
+    } else if (event.type === 'sample') this.#addSample(event.pid, event.stack);
+    else if (event.type === 'stall') {
       const from = Date.parse(event.time) - event.elapsedMs;
       this.#spans.set(`${event.pid} ${event.id}`, { stall: event, from, to: Infinity });
     } else if (event.type === 'stall-end') {
@@ -52,6 +54,16 @@ export class Timeline {
   /** Told by its stack: by its CPU time, a process that a busy machine starves would look idle too. */
   get idleMs(): number {
     return Date.now() - (this.#idleSince ?? Date.now());
+  }
+
+  /** The CPU time for which the main thread has only gone round lines that it was seen on before. */
+  get circlingMs(): number {
+    return this.#staleMs;
+  }
+
+  /** For how long, by the clock, no main thread has used any CPU time. Even one with nothing to do uses some. */
+  get frozenMs(): number {
+    return Date.now() - this.#lastSign;
   }
 
   get isHeld(): boolean {
@@ -83,6 +95,17 @@ export class Timeline {
         : this.blame.fallsOn(stack, stall.api),
     );
     return Math.max(reported, Math.min(tooShortToReport, WATCHDOG_MS));
+  }
+
+  #addSample(pid: number, stack: Frame[]): void {
+    const ticks = this.#ticks.filter((tick) => tick.pid === pid && !tick.stack);
+    for (const tick of ticks) tick.stack = stack;
+    // The runtime's own timers never rest.
+    const working = stack.filter(({ file }) => file && file !== 'node:internal/timers');
+    this.#idleSince = working.length > 0 ? undefined : (this.#idleSince ?? Date.now());
+    const known = this.#lines.size;
+    for (const { file, line, column } of working) this.#lines.add(`${file}:${line}:${column}`);
+    this.#staleMs = this.#lines.size > known ? 0 : this.#staleMs + total(ticks);
   }
 
   get #open(): Span[] {

@@ -5,6 +5,7 @@ import { callsInto } from './calls.js';
 import { interleave, type Carrier } from './carrier.js';
 import { climb, observe, type Guess } from './climb.js';
 import { Evidence } from './evidence.js';
+import { messagesTo } from './messages.js';
 import type { Payload } from './payload.js';
 import { RECIPES } from './payloads/index.js';
 import { requestsTo } from './requests.js';
@@ -17,17 +18,30 @@ const CLIMBS = { first: 24, later: 4 };
 const THOROUGH_ROUNDS = 2;
 /** How many carriers that have not reached the line are tried again with each further payload. */
 const RETRIED = 12;
+/**
+ * A wrong guess may crash the target or go unanswered, but one that does so to every input is given up on: after four
+ * losses in a row, or enough silences to have tried each of its paths. An answer takes one point off.
+ */
+const SETBACKS = { lost: 8, silent: 1, most: 32 };
+/** Climbs that stall something, but prove nothing, take seconds each. Other text round the input may get past that. */
+const MOST_DOUBTS = 8;
 
 export class Trial {
   readonly #evidence = new Evidence();
   readonly #deadline = Date.now() + TIME_LIMIT_MS;
   /** Arguments that are text: given some, the line ran once, not once a character. A list there would be a misuse. */
   readonly #texts = new Set<string>();
+  /** The carriers that crashed or hung the target before they got to the line. */
+  readonly #fatal = new Set<string>();
+  #setbacks = 0;
+  #doubts = 0;
   #target?: Target;
 
   constructor(
     private readonly item: Case,
     private readonly plan: Plan,
+    /** Shared by a plan's trials: what would not start for one finding will not for the next. */
+    private readonly failedLaunches: Map<string, StartFailure>,
   ) {}
 
   async run(): Promise<Confirmation> {
@@ -39,7 +53,7 @@ export class Trial {
       const target = (this.#target = new Target(launch, item, plan));
       let wasUp = false;
       try {
-        await target.start();
+        await this.#startFirst(target);
         wasUp = true;
         const confirmation = await this.#search(target, payloads);
         if (confirmation) return confirmation;
@@ -62,21 +76,37 @@ export class Trial {
     return Date.now() > this.#deadline;
   }
 
+  async #startFirst(target: Target): Promise<void> {
+    const key = JSON.stringify(target.launch);
+    const known = this.failedLaunches.get(key);
+    if (known) throw known;
+    await target.start().catch((error: StartFailure) => {
+      this.failedLaunches.set(key, error);
+      throw error;
+    });
+  }
+
   async #search(target: Target, payloads: Payload[]): Promise<Confirmation | undefined> {
     const reaching = new Set<string>();
     for (const [round, payload] of payloads.entries()) {
-      const all = this.#carriers(target, payload);
+      const all = this.#carriers(target, payload).filter(({ written }) => !this.#fatal.has(written));
       const known = all.filter(({ written }) => reaching.has(written));
       const carriers = round === 0 ? all : [...known, ...all.filter((one) => !known.includes(one)).slice(0, RETRIED)];
       let climbs = round < THOROUGH_ROUNDS ? CLIMBS.first : CLIMBS.later;
       for (const carrier of carriers) {
         if (this.#isLate) return undefined;
         const guess = { target, carrier, payload };
-        if (!(await this.#reaches(guess))) continue;
+        const reaches = await this.#reaches(guess);
+        if (this.#setbacks >= SETBACKS.most) return undefined;
+        if (!reaches) continue;
         reaching.add(carrier.written);
         const outcome = await climb(guess);
         if (outcome.kind === 'confirmed') return outcome.confirmation;
         this.#evidence.climbed(outcome, payload);
+        if (outcome.kind !== 'quick') {
+          if (++this.#doubts >= MOST_DOUBTS) return undefined;
+          if (outcome.kind !== 'unrepeatable') break;
+        }
         // A wait has one size, so trying it costs no more than finding the line did.
         if (!payload.waits && --climbs === 0) break;
       }
@@ -87,7 +117,8 @@ export class Trial {
   #carriers({ launch, ports }: Target, payload: Payload): Carrier[] {
     const { item, plan } = this;
     if (launch.kind === 'library') return callsInto(launch.module, item).slice(0, MOST_CARRIERS);
-    return interleave(ports.map((_, index) => requestsTo(index, item, plan, payload))).slice(0, MOST_CARRIERS);
+    const guesses = ports.flatMap((_, index) => [requestsTo, messagesTo].map((to) => to(index, item, plan, payload)));
+    return interleave(guesses).slice(0, MOST_CARRIERS);
   }
 
   async #reaches(guess: Guess): Promise<boolean> {
@@ -95,11 +126,12 @@ export class Trial {
     if (slot?.isList && this.#texts.has(slot.name)) return false;
     const [smallest = 1] = payload.scales;
     const [value = ''] = payload.waits ? payload.controls(smallest) : [payload.slow(smallest)];
-    const { runs, answer } = await observe(guess, value);
+    const { runs, setback, answer } = await observe(guess, value);
     if (slot && !slot.isList && runs === 1) this.#texts.add(slot.name);
-    const { kind } = this.item.culprit;
-    const reaches = kind === 'code' ? runs > 0 : kind === 'body-parser' || answer === 'returned';
+    const reaches = this.item.culprit.kind === 'exported-regex' ? answer === 'returned' : runs > 0;
     if (!reaches) this.#evidence.missed(answer);
+    if (!reaches && setback === 'lost') this.#fatal.add(guess.carrier.written);
+    this.#setbacks = reaches ? 0 : Math.max(0, this.#setbacks + (setback ? SETBACKS[setback] : -1));
     return reaches;
   }
 }

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { whenFinished } from '../support/clean-up.js';
 import { project } from '../support/project.js';
 import { confirmations, MANIFEST, processesWith, serverWith, SLOW, start } from './confirm-support.js';
 
@@ -22,7 +23,7 @@ async function reportedBy(expression: string, flags: string[], env = {}) {
   return JSON.parse(stdout).findings[0].confirmation.reason;
 }
 
-describe.each([
+describe.concurrent.each([
   ['in the sandbox', []],
   ['without one', ['--no-sandbox']],
 ])('%s', (_, flags) => {
@@ -66,7 +67,7 @@ describe.each([
   test('the target cannot reach another server on this machine', async () => {
     const connected = vi.fn();
     const server = createServer(connected).listen(0, '127.0.0.1');
-    onTestFinished(() => void server.close());
+    whenFinished(() => void server.close());
     await once(server, 'listening');
     const { port } = server.address() as AddressInfo;
     const connecting = `require('events').once(require('net').connect(${port}, '127.0.0.1'), 'connect')`;
@@ -75,13 +76,13 @@ describe.each([
   });
 });
 
-test("the sandbox hides the user's other files", async () => {
+test.concurrent("the sandbox hides the user's other files", async () => {
   const reading = `require('fs').readFileSync(${JSON.stringify(join(project({ note: 'the note' }), 'note'))})`;
   expect(await reportedBy(reading, [])).toContain('saw ENOENT');
   expect(await reportedBy(reading, ['--no-sandbox'])).toContain('saw the note');
 });
 
-test('a target that takes too much memory is ended', async () => {
+test.concurrent('a target that takes too much memory is ended', async () => {
   const hoard = 'const kept = []; while (kept.length < 30) kept.push(Buffer.alloc(1e8, 1)); for (;;);';
   const root = project({
     'package.json': '{ "name": "big" }',
@@ -90,20 +91,23 @@ test('a target that takes too much memory is ended', async () => {
   expect(await confirmations(root)).toMatchObject([{ reason: expect.stringContaining('used more than 2048 MB') }]);
 });
 
-test('a packed package needs the sandbox unless that is waived, and its install script is never run', async () => {
-  const root = project({
-    'package/package.json': '{ "name": "words", "version": "1.0.0", "scripts": { "install": "exit 1" } }',
-    'package/index.js': `module.exports = (text) => ${SLOW}.test(text);`,
-  });
-  execFileSync('tar', ['czf', 'words.tgz', 'package'], { cwd: root });
-  const withoutBubblewrap = { PATH: project() };
-  const refused = start(root, ['words.tgz', '--confirm'], withoutBubblewrap);
-  expect((await refused.ended).stderr).toContain('bubblewrap is not installed');
-  expect(refused.child.exitCode).toBe(2);
+test.concurrent(
+  'a packed package needs the sandbox unless that is waived, and its install script is never run',
+  async () => {
+    const root = project({
+      'package/package.json': '{ "name": "words", "version": "1.0.0", "scripts": { "install": "exit 1" } }',
+      'package/index.js': `module.exports = (text) => ${SLOW}.test(text);`,
+    });
+    execFileSync('tar', ['czf', 'words.tgz', 'package'], { cwd: root });
+    const withoutBubblewrap = { PATH: project() };
+    const refused = start(root, ['words.tgz', '--confirm'], withoutBubblewrap);
+    expect((await refused.ended).stderr).toContain('bubblewrap is not installed');
+    expect(refused.child.exitCode).toBe(2);
 
-  const waived = await start(root, ['words.tgz', '--confirm', '--no-sandbox'], withoutBubblewrap).ended;
-  expect(waived).toMatchObject({
-    stdout: expect.stringMatching(/when run: +confirmed/),
-    stderr: expect.stringContaining('no sandbox'),
-  });
-});
+    const waived = await start(root, ['words.tgz', '--confirm', '--no-sandbox'], withoutBubblewrap).ended;
+    expect(waived).toMatchObject({
+      stdout: expect.stringMatching(/when run: +confirmed/),
+      stderr: expect.stringContaining('no sandbox'),
+    });
+  },
+);

@@ -2,9 +2,14 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { aroundEach } from 'vitest';
 import type { Confirmation, Finding } from '../../api/index.js';
+import { cleaningUp } from '../support/clean-up.js';
 import { COMMAND } from '../support/command.js';
 import { project } from '../support/project.js';
+
+// A confirmation goes by CPU time, so these tests can run side by side.
+aroundEach(cleaningUp);
 
 export const SLOW = String.raw`/^(\w+\s?)+$/`;
 export const MANIFEST = JSON.stringify({ name: 'app', private: true, scripts: { start: 'node server.js' } });
@@ -24,23 +29,27 @@ export function installed(files: Record<string, string>) {
 }
 
 /** Starts the command with a temporary folder of its own, so that what it leaves behind can be seen. */
-export function start(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}) {
+export function start(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}, node = process.execPath) {
   const temporary = project();
   const options = { cwd, env: { ...process.env, TMPDIR: temporary, ...env }, maxBuffer: 2 ** 28 };
   let finish: (output: { stdout: string; stderr: string }) => void;
   const ended = new Promise<{ stdout: string; stderr: string }>((resolve) => (finish = resolve));
-  const child = execFile(process.execPath, [COMMAND, ...args], options, (_, stdout, stderr) =>
-    finish({ stdout, stderr }),
-  );
+  const child = execFile(node, [COMMAND, ...args], options, (_, stdout, stderr) => finish({ stdout, stderr }));
   return { child, ended, temporary, files: () => readdirSync(temporary).filter((name) => name.startsWith('ehp-scan')) };
 }
 
-export async function confirmations(cwd: string, ...flags: string[]) {
+type Confirmed = Finding & { confirmation: Confirmation };
+
+export async function confirmedFindings(cwd: string, ...flags: string[]) {
   const { stdout, stderr } = await start(cwd, ['--confirm', '--format', 'json', ...flags]).ended;
   if (!stdout) throw new Error(stderr);
-  const { findings } = JSON.parse(stdout) as { findings: (Finding & { confirmation: Confirmation })[] };
-  return findings.sort((a, b) => a.line - b.line).map(({ rule, confirmation }) => ({ rule, ...confirmation }));
+  return (JSON.parse(stdout) as { findings: Confirmed[] }).findings.sort((a, b) => a.line - b.line);
 }
+
+export const outcomeOf = ({ rule, confirmation }: Confirmed) => ({ rule, ...confirmation });
+
+export const confirmations = async (cwd: string, ...flags: string[]) =>
+  (await confirmedFindings(cwd, ...flags)).map(outcomeOf);
 
 /** The processes that have this text in their command line or their environment. */
 export function processesWith(text: string) {

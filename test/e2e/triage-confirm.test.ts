@@ -22,5 +22,5 @@ test('triage --confirm gives a reached ReDoS the outcome of its trial', async ()
         .listen(process.env.PORT ?? 0, '127.0.0.1');`,
   });
   const { status, stdout } = ehpScan(['triage', '--db', db, '--confirm', '--no-cache'], { cwd });
-  expect([status, stdout]).toEqual([1, expect.stringMatching(/;\s+(confirmed|inconclusive):/)]);
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/;\s+confirmed:/)]);
 });

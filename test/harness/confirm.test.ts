@@ -1,8 +1,11 @@
-import { expect, test } from 'vitest';
+import { readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { confirm, formatReport } from '../../api/index.js';
+import { Scratch } from '../../harness/scratch.js';
 import { ehpScan } from '../support/command.js';
 import { project } from '../support/project.js';
-import { finding, result } from '../support/results.js';
+import { finding, lifeline, result } from '../support/results.js';
 
 const scanOf = (...findings: ReturnType<typeof finding>[]) => ({
   result: result({ findings }),
@@ -18,6 +21,29 @@ test('what no input drives is unsupported, with the reason', async () => {
     { status: 'unsupported', reason: expect.stringContaining('name server') },
   ]);
   expect(scanned.result.findings[0]).not.toHaveProperty('confirmation');
+});
+
+test.each([
+  ['KAFKA orders', 'needs a message broker: its input comes from a queue'],
+  ['GRPC sum', 'the harness has no client for GRPC sum'],
+])('a message to %s is unsupported, with the reason', async (name, reason) => {
+  const scanned = scanOf(finding());
+  scanned.result.lifelines = [lifeline({ name, kind: 'message', route: undefined })];
+  expect((await confirm(scanned, { sandbox: false })).result.findings[0]?.confirmation).toEqual({
+    status: 'unsupported',
+    reason,
+  });
+});
+
+test('the copy keeps the way from the root to a package, and links no folder that only poses as node_modules', async () => {
+  const root = project({ '..x/a/index.js': '', '..x/a/lib/node_modules/b.js': '', 'private/note': '' });
+  const unit = join(root, '..x/a');
+  symlinkSync(join(root, 'private'), join(unit, 'node_modules'));
+  const scratch = new Scratch(unit, root);
+  onTestFinished(() => scratch.remove());
+  await scratch.fill();
+  expect(readdirSync(join(scratch.inCopy(root), '..x/a')).sort()).toEqual(['index.js', 'lib']);
+  expect(scratch.linked.map(({ from }) => from)).toEqual([join(unit, 'lib/node_modules')]);
 });
 
 test('a fetched package that has been disposed of is refused', async () => {

@@ -89,6 +89,24 @@ export const incompressible = (): Payload[] => [
   },
 ];
 
+/** For code whose time the length alone may set. Then nothing of that size is harmless, and the control is short. */
+export function lengths(): Payload[] {
+  const scales = ladder(64, MOST_BYTES, (bytes) => bytes * 2);
+  const text: Payload = {
+    scales,
+    slow: (bytes) => 'a'.repeat(bytes),
+    controls: (bytes) => ['!'.repeat(bytes), 'a'],
+    written: (bytes) => `'a'.repeat(${bytes})`,
+  };
+  const buffer: Payload = {
+    scales,
+    slow: (bytes) => Buffer.alloc(bytes, 'a'),
+    controls: (bytes) => [Buffer.alloc(bytes), Buffer.from('a')],
+    written: (bytes) => `Buffer.alloc(${bytes}, 'a')`,
+  };
+  return [text, buffer];
+}
+
 const COMPRESSORS = ['gzipSync', 'deflateSync', 'deflateRawSync', 'brotliCompressSync'] as const;
 /** The quickest settings that still shrink zeros as far as they go. */
 const QUICKLY = { strategy: zlib.constants.Z_RLE, params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 2 } };

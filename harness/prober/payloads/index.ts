@@ -1,6 +1,7 @@
 import type { Case, Plan } from '../../plan.js';
 import type { Payload } from '../payload.js';
-import { archives, bombs, collections, documents, incompressible, loops, numbers } from './amounts.js';
+import { archives, bombs, collections, documents, incompressible, lengths, loops, numbers } from './amounts.js';
+import { hostNames } from './names.js';
 import { commandPayloads, pathPayloads } from './paths.js';
 import { injectedPatterns, regexPayloads } from './regex.js';
 
@@ -22,4 +23,6 @@ export const RECIPES: Record<string, Recipe> = {
   'nested-loop': collections,
   'code-eval': loops,
   'parser-cost': bombs,
+  'dns-lookup': hostNames,
+  'native-addon': () => [...lengths(), ...numbers(), ...collections()],
 };

@@ -49,7 +49,7 @@ function leadTo({ scratch }: Plan, endings: string[]): (spell: (path: string) =>
   );
   return (spell) => ({
     scales: [1],
-    waits: true,
+    waits: 'a FIFO',
     slow: () => spell(fifo),
     controls: () => [spell(file)],
     written: () => quoted(spell('/path/to/fifo')),
