@@ -134,5 +134,6 @@ export class Engine {
   }
 }
 
+/** Of all its files: which of them its imports lead to is not known yet. */
 const sizeOf = ({ unit }: Job): number =>
-  unit.roots.reduce((sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0);
+  unit.files.reduce((sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0);
