@@ -1,36 +1,41 @@
-// What --guard, watching included, costs a full server that nobody floods. The two servers take short turns, so that
-// whatever else the machine is doing slows them alike.
+// What --guard, watching included, costs a full server that nobody floods. The two servers run at once on one core, so
+// that whatever else the machine is doing slows them alike.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { plot } from '../runtime-plot.js';
-import { LABELS, launch, type Launched } from './launch.js';
+import { LABELS, launch, type Mode } from './launch.js';
 import { Load, ORDINARY, quantile, withStatus, type Answer } from './load.js';
 
 const MODES = ['stock', 'guard'] as const;
-const [LAUNCHES, ROUNDS] = [4, 9];
-const [WARM_UP_MS, ROUND_MS] = [3000, 800];
+const LAUNCHES = Number(process.env.LAUNCHES ?? 3);
+const [WARM_UP_MS, ROUND_MS, ROUNDS] = [9000, 1000, 8];
 const CLIENTS = 32;
 
-async function cpuPerRequest(server: Launched, ms: number): Promise<number> {
-  const before = await server.cpuMicroseconds();
+/** CPU time a request, round by round. */
+async function measure(mode: Mode, start: number): Promise<number[]> {
+  const server = await launch(mode, { isPinned: true });
   const load = new Load(server.port);
   const answers: Answer[] = [];
   for (let client = 1; client <= CLIENTS; client++) load.stream(`127.0.${client}.1`, ORDINARY, answers);
-  await sleep(ms);
+  const costs: number[] = [];
+  let [cpu, served] = [0, 0];
+  for (let round = 0; round <= ROUNDS; round++) {
+    await sleep(start + WARM_UP_MS + round * ROUND_MS - performance.now());
+    const latest = await server.cpuMicroseconds();
+    if (round > 0) costs.push((latest - cpu) / (answers.length - served));
+    [cpu, served] = [latest, answers.length];
+  }
+  if (withStatus(answers, 200) < answers.length) throw new Error('some requests failed');
   await load.stop();
-  if (withStatus(answers, 200) < answers.length - CLIENTS) throw new Error('some requests failed');
-  return ((await server.cpuMicroseconds()) - before) / answers.length;
+  server.stop();
+  return costs;
 }
 
 export async function overhead(): Promise<string> {
   const costs = { stock: [] as number[], guard: [] as number[] };
+  // Launched afresh, because no two processes are optimised quite alike.
   for (let count = 0; count < LAUNCHES; count++) {
-    // Launched afresh, because no two processes are optimised quite alike.
-    const servers = { stock: await launch('stock'), guard: await launch('guard') };
-    for (const mode of MODES) await cpuPerRequest(servers[mode], WARM_UP_MS);
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const mode of MODES) costs[mode].push(await cpuPerRequest(servers[mode], ROUND_MS));
-    }
-    for (const mode of MODES) servers[mode].stop();
+    const start = performance.now();
+    await Promise.all(MODES.map(async (mode) => costs[mode].push(...(await measure(mode, start)))));
   }
   const ratios = costs.guard.map((cost, round) => cost / (costs.stock[round] ?? NaN));
   const [low, median, high] = [0.25, 0.5, 0.75].map((share) => quantile(ratios, share).toFixed(3));

@@ -74,7 +74,7 @@ async function compare(floods: Record<string, Flood>): Promise<string> {
 }
 
 async function ordinaryAnswers(mode: 'stock' | 'guard', flood: Flood): Promise<Answer[]> {
-  const server = await launch(mode, DESCRIPTORS);
+  const server = await launch(mode, { descriptors: DESCRIPTORS });
   const load = new Load(server.port);
   const asked: Promise<Answer>[] = [];
   const asking = setInterval(

@@ -140,12 +140,13 @@ export class Accountant implements AccountingGate {
   #reviewFollowing(): void {
     const [earlier, latest] = [this.#reviewed, this.#totals()];
     this.#reviewed = latest;
+    const [ms, active] = [latest.time - earlier.time, latest.activeMs - earlier.activeMs];
     const wanted = this.#policy.review({
-      ms: latest.time - earlier.time,
+      ms,
       requests: latest.requests - earlier.requests,
-      activeMs: latest.activeMs - earlier.activeMs,
+      activeMs: active,
       directMs: latest.directMs - earlier.directMs,
-      isBusy: this.#gauge.isBusy,
+      isBusy: active > this.settings.busyAbove * ms,
       isPoolCrowded: this.#probe.isCrowded || this.#gauge.pool > this.settings.busyAbove,
     });
     this.#loop.follow(wanted);

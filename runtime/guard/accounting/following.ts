@@ -8,6 +8,7 @@ export interface Period {
   activeMs: number;
   /** The part of `activeMs` that is charged without following. */
   directMs: number;
+  /** In this period itself: the tail of a burst has too few requests to explain anything. */
   isBusy: boolean;
   isPoolCrowded: boolean;
 }
