@@ -89,7 +89,7 @@ export class Scanner {
   }
 
   /** Rejects with a `PackageFailure`, or with the signal's reason. */
-  async scan(task: Task, limits: Limits, signal: AbortSignal): Promise<PackageScan> {
+  async scan(task: Task, limits: Limits, signal: AbortSignal, isLastTry = false): Promise<PackageScan> {
     if (this.#child?.orders.memoryBytes !== limits.memoryBytes) await this.#dismiss();
     signal.throwIfAborted();
     const isUsed = this.#child !== undefined;
@@ -109,9 +109,10 @@ export class Scanner {
     signal.throwIfAborted();
     if ('scan' in answer) return answer.scan;
     if (isLate) throw new PackageFailure('timeout', `the scan took over ${duration(limits.timeoutMs)}`);
-    // What earlier packages left behind must not count against this one.
-    if (isUsed && answer.failure.kind !== 'tarball') return this.scan(task, limits, signal);
-    throw new PackageFailure(answer.failure.kind, answer.failure.cause);
+    // Neither a kill from outside nor what earlier packages left behind must count against this one.
+    const { kind, cause } = answer.failure;
+    if (!isLastTry && (kind === 'crash' || (kind === 'memory' && isUsed))) return this.scan(task, limits, signal, true);
+    throw new PackageFailure(kind, cause);
   }
 
   async close(): Promise<void> {

@@ -68,8 +68,8 @@ test('each release is scanned once, each failure has its cause, and a second run
 describe('a package past a cap fails, and the next is scanned', () => {
   test('on memory', async () => {
     const { options, db } = await survey({ 'huge@1.0.0': huge(), 'slow@1.0.0': SLOW });
-    await runCorpus(['huge', 'slow'], { ...options, memoryBytes: 200 * 2 ** 20 });
-    expect(await failuresIn(db)).toEqual({ huge: 'memory: the scan needed more than 200 MB' });
+    await runCorpus(['huge', 'slow'], { ...options, memoryBytes: 300 * 2 ** 20 });
+    expect(await failuresIn(db)).toEqual({ huge: 'memory: the scan needed more than 300 MB' });
     expect((await corpusStats({ db })).withFindings.packages).toBe(1);
   });
 
