@@ -13,12 +13,14 @@ export function interceptRequests(interceptor: RequestInterceptor): void {
     (emit) =>
       function (this: Server, ...args) {
         const [event, request, response] = args;
-        const isRequest =
-          (event === 'request' || event === 'checkContinue') && typeof response?.writeHead === 'function';
-        if (!isRequest) return apply(emit, this, args);
+        if (!isRequest(event, response)) return apply(emit, this, args);
         let heard = true;
         interceptor(request, response, () => (heard = apply(emit, this, args)));
         return heard;
       },
   );
+}
+
+export function isRequest(event: unknown, response?: Partial<ServerResponse>): boolean {
+  return (event === 'request' || event === 'checkContinue') && typeof response?.writeHead === 'function';
 }

@@ -1,17 +1,17 @@
 // Where the defences meet the process's servers. There is one place for each, so a request passes them in the same
 // order however they were started.
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Server, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import { interceptRequests, type RequestInterceptor } from '../http-hook.js';
+import { isRequest, type RequestInterceptor } from '../http-hook.js';
 import { apply, replace } from '../patch.js';
 
 interface Gate {
-  onRequest: RequestInterceptor;
   stop(): void;
 }
 
 export interface AccountingGate extends Gate {
+  onRequest: RequestInterceptor;
   /** For `upgrade` and `connect`, after which the socket is the application's. */
   onUpgrade(request: IncomingMessage, socket: Socket, proceed: () => void): void;
 }
@@ -20,6 +20,9 @@ export interface ConditioningGate extends Gate {
   /** Returns false if it has closed the connection. */
   onConnection(server: Server, socket: Socket): boolean;
   onSecureConnection(socket: TLSSocket): void;
+  /** Returns false if the request must queue. */
+  onRequest(request: IncomingMessage, response: ServerResponse): boolean;
+  queue: RequestInterceptor;
   onUpgrade(socket: Socket): void;
 }
 
@@ -44,32 +47,42 @@ export function openGate<Place extends keyof Gates>(place: Place, gate: Required
   };
 }
 
+/** One wrapper for all events, not `interceptRequests` and another: every request would pass through both. */
 function hookServers(): void {
-  // Accounting comes second, so that a request that has waited is judged, and timed, when its turn comes.
-  interceptRequests((request, response, proceed) => {
-    const account = (): void => (gates.accounting ? gates.accounting.onRequest(request, response, proceed) : proceed());
-    if (gates.conditioning) gates.conditioning.onRequest(request, response, account);
-    else account();
-  });
-
   replace(Server.prototype, 'emit', (emit) => {
     return function (this: Server, ...args) {
       const [event, first, second] = args;
-      if (event === 'request' || !isHttpServer(this)) return apply(emit, this, args);
-      if (event === 'connection' && gates.conditioning?.onConnection(this, first) === false) return true;
-      if (event === 'secureConnection') gates.conditioning?.onSecureConnection(first);
-      if (event !== 'upgrade' && event !== 'connect') return apply(emit, this, args);
       let heard = true;
-      passUpgrade(first, second, () => (heard = apply(emit, this, args)));
+      const proceed = (): void => void (heard = apply(emit, this, args));
+      if (isRequest(event, second)) passRequest(first, second, proceed);
+      else if (!isHttpServer(this)) proceed();
+      else if (event === 'upgrade' || event === 'connect') passUpgrade(first, second, proceed);
+      else if (admits(this, event, first)) proceed();
       return heard;
     };
   });
+}
+
+/** Accounting comes second, so that a request that has waited is judged, and timed, when its turn comes. */
+function passRequest(request: IncomingMessage, response: ServerResponse, proceed: () => void): void {
+  if (gates.conditioning?.onRequest(request, response) ?? true) return account(request, response, proceed);
+  gates.conditioning?.queue(request, response, () => account(request, response, proceed));
+}
+
+function account(request: IncomingMessage, response: ServerResponse, proceed: () => void): void {
+  if (gates.accounting) gates.accounting.onRequest(request, response, proceed);
+  else proceed();
 }
 
 function passUpgrade(request: IncomingMessage, socket: Socket, proceed: () => void): void {
   gates.conditioning?.onUpgrade(socket);
   if (gates.accounting) gates.accounting.onUpgrade(request, socket, proceed);
   else proceed();
+}
+
+function admits(server: Server, event: unknown, socket: Socket): boolean {
+  if (event === 'secureConnection') gates.conditioning?.onSecureConnection(socket as TLSSocket);
+  return event !== 'connection' || (gates.conditioning?.onConnection(server, socket) ?? true);
 }
 
 /** http and https servers have this method, and no class in common. */

@@ -17,10 +17,14 @@ const REGISTER = new URL('../../../runtime/register.js', import.meta.url).href;
 
 export async function launch(mode: Mode, { descriptors = 1024, isPinned = false } = {}): Promise<Launched> {
   const node = [process.execPath, ...(mode === 'guard' ? ['--import', REGISTER] : []), SERVER, mode];
-  const child = spawn('sh', ['-c', `ulimit -n ${descriptors} && exec ${isPinned ? 'taskset -c 0' : ''} "$@"`, 'sh', ...node], {
-    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-    env: { ...process.env, NODE_ENV: 'production', EHP_SCAN_GUARD: '1' },
-  });
+  const child = spawn(
+    'sh',
+    ['-c', `ulimit -n ${descriptors} && exec ${isPinned ? 'taskset -c 0' : ''} "$@"`, 'sh', ...node],
+    {
+      stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+      env: { ...process.env, NODE_ENV: 'production', EHP_SCAN_GUARD: '1' },
+    },
+  );
   const nextMessage = async (): Promise<number> => (await once(child, 'message'))[0] as number;
   return {
     port: await nextMessage(),

@@ -76,10 +76,14 @@ export class Conditioner implements ConditioningGate {
     });
   }
 
-  onRequest(request: IncomingMessage, response: ServerResponse, proceed: () => void): void {
+  onRequest(request: IncomingMessage, response: ServerResponse): boolean {
     const time = now();
     this.#connections.get(request.socket)?.onRequest(request, response, time);
-    this.#dispatcher.dispatch(request, response, proceed, time);
+    return !this.#dispatcher.isBehind(time);
+  }
+
+  queue(request: IncomingMessage, response: ServerResponse, proceed: () => void): void {
+    this.#dispatcher.queue(request, response, proceed);
   }
 
   onUpgrade(socket: Socket): void {

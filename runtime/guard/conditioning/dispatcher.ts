@@ -7,6 +7,8 @@ import { now, setImmediate } from '../../time.js';
 import { turnAway } from '../turn-away.js';
 import { FairQueue } from './fair-queue.js';
 
+/** In a shorter turn everyone is served soon enough in any order. */
+const LONG_TURN_MS = 25;
 const SLICE_MS = 10;
 const MOST_A_TURN = 256;
 const RETRY_AFTER_MS = 1000;
@@ -43,22 +45,22 @@ export class Dispatcher {
     return this.#queue.size;
   }
 
-  dispatch(request: IncomingMessage, response: ServerResponse, proceed: () => void, time: number): void {
-    if (this.#steps === 0 && !this.#isBehind(time)) return proceed();
+  queue(request: IncomingMessage, response: ServerResponse, proceed: () => void): void {
     const loser = this.#queue.add(this.subnetOf(request), new Waiting(request, response, proceed));
     if (loser) {
       this.shed++;
       turnAway(loser.response, 503, RETRY_AFTER_MS);
     }
-    if (this.#steps === 0) this.#stepStart = time;
+    if (this.#steps === 0) this.#stepStart = now();
     this.#planSteps();
   }
 
-  /** Whether this turn of the loop has used its slice. An immediate marks its end; short turns are only sampled. */
-  #isBehind(time: number): boolean {
+  /** Whether others wait, or this turn of the loop is long. An immediate marks its end; short turns are only sampled. */
+  isBehind(time: number): boolean {
+    if (this.#steps > 0) return true;
     const elapsedMs = time - this.#markedAt;
-    if (this.#isSameTurn) return elapsedMs > SLICE_MS;
-    if (elapsedMs > SLICE_MS / 2) {
+    if (this.#isSameTurn) return elapsedMs > LONG_TURN_MS;
+    if (elapsedMs > SLICE_MS) {
       this.#markedAt = time;
       this.#isSameTurn = true;
       setImmediate(() => (this.#isSameTurn = false));

@@ -86,8 +86,8 @@ test.runIf(process.platform === 'linux')('under load, subnets take turns', async
   writeFileSync(`${app.root}/fifo`, '');
   await held;
   await until(() => expect(all.filter((socket) => !socket.closed)).toEqual([]));
-  expect(Number(/\d+$/.exec(other.received())?.[0])).toBeLessThan(6);
-  expect(crowd.filter((socket) => socket.received().includes(' 503 ')).length).toBeGreaterThan(15);
+  expect(Number(/\d+$/.exec(other.received())?.[0])).toBeLessThan(12);
+  expect(crowd.filter((socket) => socket.received().includes(' 503 ')).length).toBeGreaterThan(10);
 });
 
 test("TLS renegotiation is capped, though the application has lifted Node's limit", async () => {
