@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../analyzer/analyze.js';
 import { Snapshot } from '../analyzer/project/snapshot.js';
@@ -53,7 +53,8 @@ export class Workspace {
 
   /** Says that a path was created, changed or deleted on disk. */
   changed(path: string): void {
-    this.snapshot.forget(real(resolve(path)));
+    // The path itself may be a link, which is then what changed.
+    this.snapshot.forget(join(real(dirname(resolve(path))), basename(path)));
     this.changes++;
   }
 

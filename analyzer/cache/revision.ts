@@ -2,23 +2,34 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { checksum } from '../digest.js';
+import { memoized } from '../memoized.js';
+import { isFile } from '../project/disk.js';
 
 const require = createRequire(import.meta.url);
 const CODE = /(?<!\.d)\.[jt]s$/;
 
-const known = new Map<string, string>();
-
-/** Changes with the product's code in those folders, with those dependencies, and with Node. No one has to raise it. */
-export function revisionOf(folders: string[], dependencies: string[]): string {
-  const code = folders.map((folder) => {
-    if (!known.has(folder)) known.set(folder, checksumOfCode(join(import.meta.dirname, '../..', folder)));
-    return known.get(folder);
-  });
-  const versions = dependencies.map((name) => (require(`${name}/package.json`) as { version: string }).version);
-  return [process.version, ...versions, ...code].join();
+/** Changes with the product's code in those folders, with its dependencies, and with Node. No one has to raise it. */
+export function revisionOf(...folders: string[]): string {
+  return [process.version, (versions ??= installedVersions()), ...folders.map(checksumOfCode)].join();
 }
 
-function checksumOfCode(folder: string): string {
-  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => CODE.test(name));
-  return checksum(Buffer.concat(names.sort().map((name) => readFileSync(join(folder, name)))));
+let versions: string | undefined;
+
+function installedVersions(): string {
+  const { dependencies } = require('ehp-scan/package.json') as { dependencies: Record<string, string> };
+  const versionOf = (name: string): string | undefined => {
+    // A package's `exports` may hide its manifest from `require`.
+    const manifest = require.resolve
+      .paths(name)
+      ?.map((folder) => join(folder, name, 'package.json'))
+      .find(isFile);
+    return manifest && (require(manifest) as { version: string }).version;
+  };
+  return Object.keys(dependencies).map(versionOf).join();
 }
+
+const checksumOfCode = memoized((name: string): string => {
+  const folder = join(import.meta.dirname, '../..', name);
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => CODE.test(file));
+  return checksum(Buffer.concat(files.sort().map((file) => readFileSync(join(folder, file)))));
+});

@@ -10,6 +10,8 @@ export interface Unit {
   source: ts.SourceFile;
   functions: FunctionIr[];
   spans: number[][];
+  /** How many expressions and statements are open. */
+  depth: number;
   bundle?: BundleScope;
 }
 
@@ -45,6 +47,8 @@ export interface JumpTarget {
   breaks: Branch[];
   continues: Branch[];
 }
+
+const MAX_DEPTH = 1000;
 
 const START: Instruction = { op: 'const', value: undefined, guard: ALWAYS, loop: NO_LOOP };
 const NO_CONDITION: Guard = { kind: 'always' };
@@ -90,6 +94,11 @@ export class Builder {
     instruction.guard = this.guard;
     instruction.loop = this.loop;
     return this.add(instruction, node);
+  }
+
+  /** Where the stack ends depends on what V8 has compiled by then, so lowering stops at a depth of its own. */
+  descend(): void {
+    if (++this.unit.depth > MAX_DEPTH) throw new RangeError('too deep');
   }
 
   instruction(value: ValueId): Instruction {

@@ -10,7 +10,10 @@ import { Kind, ts } from './typescript.js';
 
 /** `name` is what a nameless function or class gets called. */
 export function lowerExpression(b: Builder, node: ts.Expression, name = ''): ValueId {
-  return LOWERINGS[node.kind]?.(b, node as never, name) ?? UNDEFINED;
+  b.descend();
+  const value = LOWERINGS[node.kind]?.(b, node as never, name) ?? UNDEFINED;
+  b.unit.depth--;
+  return value;
 }
 
 type Lowering = (b: Builder, node: never, name: string) => ValueId;

@@ -47,7 +47,7 @@ function opensTooMany(text: string): boolean {
 /** Turns source text into IR. A file with a syntax error is lowered as far as it parses. */
 export function lowerFile(path: string, text: string): LoweredFile {
   const source = parse(path, text);
-  const unit: Unit = { source, functions: [], spans: [] };
+  const unit: Unit = { source, functions: [], spans: [], depth: 0 };
   const top = new Builder(unit, '');
   const exportsObject = (): ValueId => top.variables.read('export.object');
   top.variables.declare('this').lazily = exportsObject;

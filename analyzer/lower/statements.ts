@@ -31,7 +31,9 @@ export function lowerStatements(b: Builder, statements: readonly ts.Statement[])
 }
 
 export function lowerStatement(b: Builder, node: ts.Statement, label?: string): void {
+  b.descend();
   LOWERINGS[node.kind]?.(b, node as never, label);
+  b.unit.depth--;
 }
 
 const LOWERINGS: Partial<Record<ts.SyntaxKind, (b: Builder, node: never, label?: string) => void>> = {

@@ -1,4 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 
 /** Notes a path that could not be read, or not all of. */
@@ -6,15 +7,21 @@ export type Skip = (path: string, reason: string) => void;
 
 export type Kind = 'file' | 'folder' | 'other';
 
-/** Of what a link leads to; undefined where there is nothing. */
-export function kindOf(path: string): Kind | undefined {
+function statsOf(path: string): Stats | undefined {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && (stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other');
+    return statSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
 }
+
+/** Of what a link leads to; undefined where there is nothing. */
+export function kindOf(path: string): Kind | undefined {
+  const stats = statsOf(path);
+  return stats && (stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other');
+}
+
+export const sizeOf = (path: string): number => statsOf(path)?.size ?? 0;
 
 /** A regular file: never a FIFO or a device, whose read would hang. */
 export const isFile = (path: string): boolean => kindOf(path) === 'file';

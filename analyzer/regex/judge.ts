@@ -25,7 +25,7 @@ export class RegexJudge implements Judge {
 
   constructor({ cacheFolder }: { cacheFolder?: string }) {
     if (cacheFolder === undefined) return;
-    this.cache = new Cache(join(cacheFolder, 'regex'), revisionOf(['analyzer/regex'], ['recheck']));
+    this.cache = new Cache(join(cacheFolder, 'regex'), revisionOf('analyzer/regex'));
     this.cache.sweep();
   }
 

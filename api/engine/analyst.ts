@@ -27,7 +27,7 @@ export interface Watch {
   awaited?: Promise<Verdict>[];
 }
 
-const NOT_YET: Verdict = { kind: 'undecided', reason: 'it is still being judged', isPassing: true };
+const NOT_YET: Verdict = { kind: 'undecided', reason: 'it is still being judged' };
 
 /** Does jobs on this thread, one after another, keeping the IR and the verdicts that later ones may need. */
 export class Analyst {
@@ -43,18 +43,23 @@ export class Analyst {
   }
 
   async run({ outline, unit, settings }: Job, { onProgress, checkpoint, awaited }: Watch = {}): Promise<Outcome> {
-    let isSettled = true;
+    let [isWaiting, isUnanswered] = [false, false];
     const judge = async (question: RegexQuestion): Promise<Verdict> => {
       const verdict = awaited ? this.regexes.known(question) : await this.regexes.judge(question);
       if (!verdict) awaited?.push(this.regexes.judge(question));
-      if (!verdict || (verdict.kind === 'undecided' && verdict.isPassing)) isSettled = false;
+      isWaiting ||= !verdict;
+      isUnanswered ||= verdict?.kind === 'undecided' && verdict.isPassing === true;
       return verdict ?? NOT_YET;
     };
     const files = new Files(this.snapshot);
     const project = new Project(outline, { files, lower: this.lower, checkpoint });
     const analysis = { ...settings, ...analysisOf(settings), regexes: { judge }, onProgress };
     const value = await analyze(project, unit, analysis);
-    return { value, observations: files.observations(), isSettled };
+    return {
+      value,
+      observations: files.observations(),
+      state: isWaiting ? 'waiting' : isUnanswered ? 'unanswered' : 'settled',
+    };
   }
 
   /** Stops the processes that it started. It starts others if it is given more to do. */

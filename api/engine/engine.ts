@@ -1,11 +1,12 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Progress } from '../../analyzer/analyze.js';
 import { Cache } from '../../analyzer/cache/cache.js';
 import { Memo } from '../../analyzer/cache/memo.js';
 import { revisionOf } from '../../analyzer/cache/revision.js';
 import { checksum } from '../../analyzer/digest.js';
-import { Files, Snapshot } from '../../analyzer/project/snapshot.js';
+import { sizeOf } from '../../analyzer/project/disk.js';
+import { Files } from '../../analyzer/project/snapshot.js';
+import type { Snapshot } from '../../analyzer/project/snapshot.js';
 import type { Scope, Survey } from '../../analyzer/project/survey.js';
 import { mergeReports } from '../../analyzer/report/merge.js';
 import type { PackageReport } from '../../analyzer/report/package-report.js';
@@ -47,7 +48,7 @@ export class Engine {
     const { cacheFolder, isLasting } = options;
     this.memo = new Memo(snapshot);
     if (cacheFolder === undefined || !isLasting) return;
-    const revision = revisionOf(['analyzer', 'rules', 'api'], ['typescript', 'recheck']);
+    const revision = revisionOf('analyzer', 'rules', 'api');
     this.cache = new Cache(join(cacheFolder, 'reports'), revision);
     this.cache.sweep();
   }
@@ -97,43 +98,46 @@ export class Engine {
     const count = (): void => watch.onProgress?.({ phase: 'analysing', done: done++, total: tasks.length });
     // Several packages are counted; one speaks for itself.
     const onProgress = tasks.length === 1 ? watch.onProgress : undefined;
-    const finish = (task: Task, { isSettled, ...outcome }: Outcome): void => {
+    const finish = (task: Task, { state, ...outcome }: Outcome): void => {
       task.report = outcome.value;
-      if (isSettled) this.memo.remember(task.slot, { given: task.given, ...outcome }, this.cache);
-      if (!onProgress) count();
+      if (state !== 'waiting')
+        this.memo.remember(task.slot, { given: task.given, ...outcome }, state === 'settled' ? this.cache : undefined);
+      if (tasks.length > 1) count();
     };
     if (tasks.length > 1) count();
 
-    const sizes = new Map(this.options.threads > 1 ? tasks.map((task) => [task, sizeOf(task.job)]) : []);
-    const worthwhile = Math.floor([...sizes.values()].reduce((sum, size) => sum + size, 0) / BYTES_FOR_A_THREAD);
-    const threads = Math.min(this.options.threads, tasks.length, worthwhile);
-    if (threads > 0) {
-      // The largest first, so that none is left to run alone at the end.
-      const ordered = [...sizes].sort(([, a], [, b]) => b - a).map(([task]) => task);
-      return this.onThreads(ordered, threads, finish, onProgress);
-    }
-    for (const task of tasks) {
+    if (this.options.threads > 1) await this.onThreads(tasks, finish, onProgress);
+    for (const task of tasks.filter(({ report }) => !report)) {
       this.analyst ??= new (await import('./analyst.js')).Analyst(this.snapshot, this.options);
       finish(task, await this.analyst.run(task.job, { ...watch, onProgress }));
     }
   }
 
+  /** Leaves undone what is too little for a thread, and any package that was edited while a thread read it. */
   private async onThreads(
     tasks: Task[],
-    threads: number,
     finish: (task: Task, outcome: Outcome) => void,
     onProgress?: (progress: Progress) => void,
   ): Promise<void> {
+    // Of all a package's files: which of them its imports lead to is not known yet.
+    const sized = tasks.map((task) => ({ task, bytes: sum(task.job.unit.files.map(sizeOf)) }));
+    const worthwhile = Math.floor(sum(sized.map(({ bytes }) => bytes)) / BYTES_FOR_A_THREAD);
+    if (worthwhile === 0) return;
+
     const { Pool } = await import('./pool.js');
-    const pool = new Pool(threads, this.options, onProgress);
+    const pool = new Pool(Math.min(this.options.threads, tasks.length, worthwhile), this.options, onProgress);
+    const run = async ({ task }: { task: Task }): Promise<void> => {
+      const outcome = await pool.run(task.job);
+      const texts = outcome.observations.filter(([question]) => question.startsWith('text '));
+      if (this.snapshot.agreesWith(texts)) finish(task, outcome);
+    };
     try {
-      await Promise.all(tasks.map(async (task) => finish(task, await pool.run(task.job))));
+      // The largest first, so that none is left to run alone at the end.
+      await Promise.all(sized.sort((a, b) => b.bytes - a.bytes).map(run));
     } finally {
       await pool.close();
     }
   }
 }
 
-/** Of all its files: which of them its imports lead to is not known yet. */
-const sizeOf = ({ unit }: Job): number =>
-  unit.files.reduce((sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0);
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);

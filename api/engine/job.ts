@@ -17,6 +17,6 @@ export interface Job {
 }
 
 export interface Outcome extends Omit<Observed<PackageReport>, 'given'> {
-  /** False if a regex went without a verdict for a reason that may pass. */
-  isSettled: boolean;
+  /** Less than `settled` if a regex has no verdict: recheck gave no answer this time, or its answer is still to come. */
+  state: 'settled' | 'unanswered' | 'waiting';
 }

@@ -19,8 +19,7 @@ export function cachingLowerer(retains: number, folder?: string): Lowerer {
     maxSize: retains,
     sizeCalculation: ({ text }) => text.length + 1,
   });
-  const cache =
-    folder === undefined ? undefined : new Cache(join(folder, 'ir'), revisionOf(['analyzer'], ['typescript']));
+  const cache = folder === undefined ? undefined : new Cache(join(folder, 'ir'), revisionOf('analyzer'));
   cache?.sweep();
 
   const throughDisk: Lowerer = (path, text) => {

@@ -132,10 +132,16 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
   });
 
   test.each([
-    ['in the scanned folder', '', '.cache'],
-    ['elsewhere in its repository', 'services/users', 'libs/.cache'],
-  ])('one that lies %s is neither read nor written', async (_, target, place) => {
-    const root = project({ ...MONOREPO, '.git/HEAD': '' });
+    ['in the scanned folder', '', '.cache', MONOREPO],
+    ['elsewhere in its workspace', 'services/users', '.cache', MONOREPO],
+    [
+      'elsewhere in its repository',
+      'users',
+      '.cache',
+      { '.git/HEAD': '', 'users/index.js': '', 'users/package.json': '{ "name": "users" }' },
+    ],
+  ])('one that lies %s is neither read nor written', async (_, target, place, files) => {
+    const root = project(files);
     const genuine = cacheIn();
     await resultOf(join(root, target));
     const planted = cacheIn(join(root, place));
@@ -144,6 +150,13 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
     rmSync(planted, { recursive: true });
     await resultOf(join(root, target));
     expect(existsSync(planted)).toBe(false);
+  });
+
+  test('nor is one in the checkout from which something else is scanned', () => {
+    const checkout = project({ '.git/HEAD': '' });
+    const cache = cacheIn(join(checkout, '.cache'));
+    expect(ehpScan([project(MONOREPO)], { cwd: checkout }).status).toBe(1);
+    expect(existsSync(cache)).toBe(false);
   });
 
   test('entries of a month ago are removed', async () => {
@@ -168,13 +181,46 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
 });
 
 describe('threads', () => {
+  const padding = `// ${'.'.repeat(600_000)}`;
+  const LARGE = { ...MONOREPO, 'services/users/long.js': padding, 'services/orders/long.js': padding };
+
+  test('a file that is edited while they run is reported as it is shown', async () => {
+    const root = project(LARGE);
+    const { run } = Pool.prototype;
+    vi.spyOn(Pool.prototype, 'run').mockImplementation(async function (this: Pool, job) {
+      const outcome = await run.call(this, job);
+      if (outcome.value.candidates.length > 0) put(root, 'libs/text/index.js', `\n${MONOREPO['libs/text/index.js']}`);
+      return outcome;
+    });
+    const { result, sourceOf } = await scan({ targets: [root], threads: 2, cache: false });
+    for (const { file, line } of result.findings) expect(sourceOf(file)?.split('\n')[line - 1]).toContain('replace');
+    expect(result.findings).toHaveLength(1);
+  });
+
+  test('one that runs out of memory names its package', () => {
+    const root = project({ 'index.js': 'f({ a: [b.c] });\n'.repeat(200_000) });
+    const env = { ...process.env, NODE_OPTIONS: '--max-old-space-size=64' };
+    const { status, stderr } = ehpScan([root, '--threads', '2', '--no-cache'], { env });
+    expect([status, stderr]).toEqual([2, expect.stringContaining(`the analysis of ${root} ran out of memory`)]);
+  });
+
   test('give the result that one thread gives', async () => {
-    const padding = `// ${'.'.repeat(600_000)}`;
-    const root = project({ ...MONOREPO, 'services/users/long.js': padding, 'services/orders/long.js': padding });
+    const installed = {
+      'services/users/more.js': MONOREPO['services/users/index.js'].replace("'text'", "'trim'"),
+      'node_modules/trim/index.js': MONOREPO['libs/text/index.js'],
+      'services/orders/deep.js': `x${'.y()'.repeat(1500)}`,
+    };
+    const root = project({ ...LARGE, ...installed });
+    const options = { cache: false, deps: true, minSeverity: 'low', unusedIgnores: true } as const;
     const run = vi.spyOn(Pool.prototype, 'run');
-    const alone = await resultOf(root, { threads: 1, cache: false });
+    const alone = await resultOf(root, { ...options, threads: 1 });
+    expect(alone.findings.map(({ dependency }) => dependency?.name)).toContain('trim');
+    expect(alone.coverage.skipped).toContainEqual({
+      file: 'services/orders/deep.js',
+      reason: 'nested too deeply to parse',
+    });
     expect(run).not.toHaveBeenCalled();
-    expect(await resultOf(root, { threads: 3, cache: false })).toEqual(alone);
+    expect(await resultOf(root, { ...options, threads: 3 })).toEqual(alone);
     expect(run).toHaveBeenCalledTimes(4);
   });
 

@@ -1,4 +1,4 @@
-import { renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scan, type Scan } from '../../api/index.js';
@@ -37,6 +37,19 @@ test('after changes on disk it agrees with a scan', async () => {
   const { result } = (await workspace.scan())!;
   expect(result.findings[0]?.file).toBe('libs/words/index.js');
   expect(result).toEqual((await scan({ targets: [root], cache: false })).result);
+});
+
+test('a link that is pointed elsewhere is followed anew', async () => {
+  const { 'libs/text/index.js': slow, ...rest } = MONOREPO;
+  const root = project({ ...rest, 'libs/text/slow.js': slow, 'libs/text/safe.js': SAFE_TIDY });
+  const link = join(root, 'libs/text/index.js');
+  symlinkSync('safe.js', link);
+  const workspace = open(root);
+  expect(reached(await workspace.scan())).toEqual([]);
+  rmSync(link);
+  symlinkSync('slow.js', link);
+  workspace.changed(link);
+  expect(reached(await workspace.scan())).toHaveLength(2);
 });
 
 test('a scan that is cancelled at any point spoils none after it', async () => {
