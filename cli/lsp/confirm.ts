@@ -2,12 +2,11 @@ import { fork } from 'node:child_process';
 import { basename } from 'node:path';
 import { MessageType, ShowMessageNotification, type Connection } from 'vscode-languageserver';
 import { savedText } from '../../api/disk.js';
-import type { Confirmation, Finding } from '../../api/index.js';
+import type { Confirmation } from '../../api/index.js';
 import { visible } from '../../reports/escape.js';
 import { confirmingNotice, whenRun } from '../../reports/wording.js';
 import type { Answer, Order } from './confirmer.js';
 import type { Folder } from './folder.js';
-import type { FolderReport } from './messages.js';
 import { SOURCE, type FindingId } from './protocol.js';
 import type { Session } from './session.js';
 
@@ -38,27 +37,24 @@ export class ConfirmCommand {
 
   async #confirm(id: Partial<FindingId> | undefined): Promise<Confirmation | undefined> {
     const folder = this.session.folders.find(({ place }) => place.uri === id?.folder);
-    const findingIn = (report: FolderReport | undefined): Finding | undefined =>
-      report?.annotations.find(({ finding }) => finding.fingerprint === id?.fingerprint)?.finding;
-    const report = await folder?.current();
-    const finding = findingIn(report);
-    if (!folder || !report || !finding) throw new Error('it is no longer reported');
-    const unsaved = [...report.buffersRead].find((path) => {
+    await folder?.current();
+    const view = folder && this.session.viewOf(folder);
+    const finding = view?.report.annotations.find(({ finding }) => finding.fingerprint === id?.fingerprint)?.finding;
+    if (!folder || !view || !finding) throw new Error('it is no longer reported');
+    const unsaved = [...view.report.buffersRead].find((path) => {
       const text = this.session.document(path)?.getText();
       return text !== undefined && text !== savedText(path);
     });
     if (unsaved) throw new Error(`it runs the saved files, so save ${basename(unsaved)} first`);
 
-    const { root, lifelines, coverage, confirming: options } = report;
-    const result = { schemaVersion: 1 as const, findings: [finding], lifelines, coverage };
+    const { root, coverage, confirming: options } = view.report;
+    const { confirmations } = folder;
+    const result = { schemaVersion: 1 as const, findings: [finding], lifelines: view.lifelines(), coverage };
     const confirmation = await this.#inAProcess({ root, result, options }, `Confirming ${finding.rule}`);
     if (!confirmation) return undefined;
     this.#say(MessageType.Info, `${finding.rule} at ${finding.file}:${finding.line} is ${whenRun(confirmation)}`);
-    // After an edit it no longer speaks of the code that is shown.
-    if (folder.report === report) {
-      finding.confirmation = confirmation;
-      this.onConfirmed(folder);
-    }
+    confirmations.set(finding.fingerprint, confirmation);
+    this.onConfirmed(folder);
     return confirmation;
   }
 

@@ -13,7 +13,8 @@ const SEVERITIES = {
 };
 
 export function diagnosticOf({ finding, at, level, message }: Annotation, view: View): Diagnostic {
-  const { rule, trace, related, confirmation } = finding;
+  const { rule, trace, related } = finding;
+  const confirmation = view.confirmationOf(finding);
   return {
     range: view.rangeOf(at),
     severity: SEVERITIES[level],

@@ -60,13 +60,14 @@ export class Features {
     return view && which !== 'off' ? lensesIn(path, view, which === 'stalls') : [];
   }
 
-  lifelines(): Row[] {
+  async lifelines(waits = false): Promise<Row[]> {
+    if (waits) await Promise.all(this.session.folders.map((folder) => folder.current()));
     return this.session.folders.flatMap((folder): Row[] => {
       const view = this.session.viewOf(folder);
       if (!view) return [];
       const { uri: id, name: label } = folder.place;
-      const { lifelines, annotations } = view.report;
-      const description = count(lifelines.length, 'lifeline');
+      const { lifelineCount, annotations } = view.report;
+      const description = count(lifelineCount, 'lifeline');
       return [{ id, kind: 'folder', label, description, severity: annotations[0]?.level, children: rowsOf(view) }];
     });
   }

@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import type { Lifeline } from '../../api/index.js';
 import { reportOf } from '../../api/report.js';
 import type { Scan } from '../../api/scan.js';
 import { annotationsOf } from '../../reports/ci/annotation.js';
@@ -9,7 +10,7 @@ import type { FolderReport } from './messages.js';
 const MOST_GAPS = 6;
 
 /** JavaScript ends a line at these, and the protocol does not. */
-const UNICODE_LINE_END = /[\u2028\u2029]/;
+const hasUnicodeLineEnd = (text: string): boolean => text.includes('\u2028') || text.includes('\u2029');
 
 export function folderReportOf(
   scan: Scan,
@@ -20,16 +21,21 @@ export function folderReportOf(
   const { findings, lifelines, coverage } = result;
   const asPrinted = { ...reportOf(scan, 'pretty', { minConfidence, cwd: root }), pathOf: (file: string) => file };
   const gaps = gapsOf(asPrinted).map(({ kind, where, reason }) => `${where} (${kind}): ${reason}`);
-  const places = [
-    ...findings.flatMap((finding) => [finding, ...finding.trace, ...finding.related]),
-    ...lifelines.flatMap((lifeline) => [lifeline, ...lifeline.vertices]),
-  ];
-  const texts = [...new Set(places.map(({ file }) => file))].map((file) => [file, sourceOf(file) ?? ''] as const);
+  const files = new Set(findings.flatMap((one) => [one, ...one.trace, ...one.related]).map(({ file }) => file));
+  const byFile = new Map<string, Lifeline[]>();
+  for (const lifeline of lifelines) {
+    const neighbours = byFile.get(lifeline.file) ?? [];
+    neighbours.push(lifeline);
+    byFile.set(lifeline.file, neighbours);
+    for (const { file } of [lifeline, ...lifeline.vertices]) files.add(file);
+  }
+  const texts = [...files].map((file) => [file, sourceOf(file) ?? ''] as const);
   return {
     kind: 'report',
     root,
     annotations: annotationsOf(asPrinted),
-    lifelines,
+    lifelinesByFile: new Map([...byFile].map(([file, here]) => [file, JSON.stringify(here)])),
+    lifelineCount: lifelines.length,
     coverage,
     summary: [
       verdict(asPrinted),
@@ -39,6 +45,6 @@ export function folderReportOf(
     minConfidence,
     confirming: confirm,
     buffersRead: new Set([...buffers].filter((path) => sourceOf(relative(root, path)) !== undefined)),
-    oddTexts: new Map(texts.filter(([, text]) => UNICODE_LINE_END.test(text))),
+    oddTexts: new Map(texts.filter(([, text]) => hasUnicodeLineEnd(text))),
   };
 }

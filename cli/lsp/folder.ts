@@ -5,6 +5,7 @@ import {
   PortMessageWriter,
   type MessageConnection,
 } from 'vscode-languageserver/node';
+import type { Confirmation } from '../../api/index.js';
 import type { Progress } from '../progress.js';
 import { EARLY, FIXES, PROGRESS, SCAN } from './messages.js';
 import type { CheckedFix, Outcome, FolderReport, ThreadData } from './messages.js';
@@ -29,6 +30,9 @@ export interface FolderEvents {
 /** Decides when a folder is scanned, and keeps the thread that does it alive. */
 export class Folder {
   outcome?: Outcome;
+  revision = 0;
+  /** By fingerprint. A change makes a new map, since they no longer speak of the code that is shown. */
+  confirmations = new Map<string, Confirmation>();
   isScanning = false;
   progress?: Progress;
   /** Nothing is scanned until they are known. */
@@ -57,14 +61,9 @@ export class Folder {
     return this.outcome?.kind === 'report' ? this.outcome : undefined;
   }
 
-  get isCurrent(): boolean {
-    return this.#waiting === undefined;
-  }
-
-  /** The report, once it knows every edit so far. */
-  async current(): Promise<FolderReport | undefined> {
+  /** Waits for an outcome that knows every edit so far. */
+  async current(): Promise<void> {
     if (this.#waiting) await new Promise<void>((resume) => this.#waiting?.push(resume));
-    return this.report;
   }
 
   configure(settings: EditorSettings): void {
@@ -93,6 +92,7 @@ export class Folder {
   refresh(changed: string[] = []): void {
     if (!this.#isOn()) return;
     for (const path of changed) this.#changed.add(path);
+    if (changed.length > 0) this.confirmations = new Map();
     // It only waits for a regex's verdict, which the next scan will get just as soon.
     if (this.#isEarly) return this.restart();
     if (!this.#timer) this.#scanIn(this.settings?.debounce);
@@ -123,6 +123,7 @@ export class Folder {
     this.#timer = undefined;
     this.#isDue = false;
     this.#waiting ??= [];
+    this.confirmations = new Map();
   }
 
   #scanIn(ms: number | undefined): void {
@@ -206,6 +207,7 @@ export class Folder {
   #accept(outcome: Outcome | undefined): void {
     const [before, waiting] = [this.outcome, this.#waiting];
     this.outcome = outcome;
+    this.revision++;
     this.#waiting = undefined;
     this.#fixes.clear();
     this.events.onOutcome(this, before);

@@ -26,8 +26,8 @@ function byLifeline({ report }: View): Map<string, Annotation[]> {
 /** One for each line that declares a route or a handler, however often it is mounted. */
 export function lensesIn(path: string, view: View, onlyStalls: boolean): CodeLens[] {
   const byLine = new Map<number, [Lifeline, ...Lifeline[]]>();
-  for (const lifeline of view.report.lifelines)
-    if (lifeline.kind !== 'export' && view.pathOf(lifeline) === path)
+  for (const lifeline of view.lifelines(path))
+    if (lifeline.kind !== 'export')
       byLine.set(lifeline.line, [...(byLine.get(lifeline.line) ?? []), lifeline] as [Lifeline, ...Lifeline[]]);
 
   return [...byLine.values()].flatMap((lifelines): CodeLens[] => {
@@ -47,11 +47,12 @@ export function lensesIn(path: string, view: View, onlyStalls: boolean): CodeLen
 
 /** Lifelines, the worst first; under each its vertices in the order that they run, and under those their findings. */
 export function rowsOf(view: View): Row[] {
-  const { lifelines, annotations } = view.report;
+  const { annotations } = view.report;
   const found = byLifeline(view);
   const ranks = new Map([...found.keys()].map((id, rank) => [id, rank]));
   const rankOf = ({ id }: Lifeline): number => ranks.get(id) ?? ranks.size;
-  const rows = lifelines
+  const rows = view
+    .lifelines()
     .toSorted((a, b) => rankOf(a) - rankOf(b))
     .map((lifeline) => lifelineRow(lifeline, found.get(lifeline.id) ?? [], view));
 

@@ -1,6 +1,6 @@
 /** What passes between the protocol's thread and the thread that analyses a folder. */
 import { NotificationType, RequestType } from 'vscode-languageserver';
-import type { ConfirmOptions, Level, Lifeline, Place, ScanResult } from '../../api/index.js';
+import type { ConfirmOptions, Level, Place, ScanResult } from '../../api/index.js';
 import type { Annotation } from '../../reports/ci/annotation.js';
 import type { Progress } from '../progress.js';
 import type { ScanFlags } from '../scan-settings.js';
@@ -26,7 +26,9 @@ export interface FolderReport {
   root: string;
   /** The worst first. */
   annotations: Annotation[];
-  lifelines: Lifeline[];
+  /** Each file's, as JSON: cloning thousands of graphs would take as long as the scan, and most are never read. */
+  lifelinesByFile: Map<string, string>;
+  lifelineCount: number;
   coverage: ScanResult['coverage'];
   summary: string[];
   minConfidence: Level;

@@ -18,6 +18,8 @@ export interface FolderStatus {
   uri: string;
   name: string;
   state: 'scanning' | 'ready' | 'idle' | 'failed';
+  /** Rises whenever the folder's findings and lifelines may have changed. */
+  revision: number;
   progress?: { phase: string; done: number; total: number };
   /** Of the last scan that finished. */
   counts?: { findings: number; lifelines: number; files: number; gaps: number };
@@ -25,7 +27,7 @@ export interface FolderStatus {
   summary: string[];
 }
 
-/** A request for the `Row`s of the lifelines view: one for each folder. */
+/** A request for the `Row`s of the lifelines view, one for each folder. `{ waits: true }` lets scans finish first. */
 export const LIFELINES = 'ehp-scan/lifelines';
 
 export interface Row {

@@ -48,6 +48,7 @@ class Server {
   readonly #options: InitializationOptions;
   readonly #session: Session;
   readonly #publisher: Publisher;
+  readonly #status: StatusReporter;
   /** From a client that sends its settings, and cannot be asked for them. */
   #pushedSettings: unknown;
 
@@ -57,7 +58,7 @@ class Server {
   ) {
     const { workspace } = client.capabilities;
     this.#options = client.initializationOptions ?? {};
-    const status = new StatusReporter(connection, this.#options.showsStatus === true);
+    const status = (this.#status = new StatusReporter(connection, this.#options.showsStatus === true));
     this.#session = new Session({
       settingsFor: async (scopeUri) =>
         workspace?.configuration
@@ -97,6 +98,7 @@ class Server {
       if (this.#watchesDisk) watching.watch(this.#session.folders, above);
     };
     change(workspaceFolders ?? (rootUri ? [{ uri: rootUri, name: basename(rootUri) }] : []));
+    this.#status.update(this.#session.folders);
     if (workspace.workspaceFolders)
       connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => change(added, removed));
 
@@ -152,7 +154,7 @@ class Server {
     connection.onHover((params) => features.hover(params).catch(orNothing));
     connection.onCodeLens((params) => features.codeLenses(params).catch(orNothing));
     connection.onCodeAction((params) => features.codeActions(params, isTrusted).catch(orNothing));
-    connection.onRequest(LIFELINES, () => features.lifelines());
+    connection.onRequest(LIFELINES, (params?: { waits?: boolean }) => features.lifelines(params?.waits));
     connection.onExecuteCommand(async ({ command, arguments: [argument] = [] }) => {
       if (command === COMMANDS.confirm) return confirm.run(argument, isTrusted);
       const { uri, range: selection } = argument as Location;

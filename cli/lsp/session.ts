@@ -39,8 +39,8 @@ export class Session {
     return this.#pathsOfOpen.get(uri) ?? this.paths.pathOf(uri);
   }
 
-  viewOf({ report, place }: Folder): View | undefined {
-    return report && new View(report, place.uri, this.paths);
+  viewOf(folder: Folder): View | undefined {
+    return folder.report && new View(folder.report, folder, this.paths);
   }
 
   /** The innermost first. */

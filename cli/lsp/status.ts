@@ -7,17 +7,26 @@ import { SOURCE, STATUS, type FolderStatus } from './protocol.js';
 
 const STATES = { report: 'ready', 'no-source': 'idle', input: 'failed', crash: 'failed' } as const;
 
-function statusOf({ place: { uri, name }, outcome, report, settings, isScanning, progress }: Folder): FolderStatus {
+function statusOf(folder: Folder): FolderStatus {
+  const {
+    place: { uri, name },
+    outcome,
+    report,
+    revision,
+    settings,
+    isScanning,
+    progress,
+  } = folder;
   const settled = outcome ? STATES[outcome.kind] : settings?.enable === false ? 'idle' : 'scanning';
   const state = isScanning ? 'scanning' : settled;
   if (!report) {
     const reason = outcome && 'message' in outcome ? outcome.message : state === 'idle' ? 'Switched off.' : undefined;
-    return { uri, name, state, progress, summary: reason?.split('\n').map(visible) ?? [] };
+    return { uri, name, state, revision, progress, summary: reason?.split('\n').map(visible) ?? [] };
   }
-  const { annotations, lifelines, coverage, summary } = report;
+  const { annotations, lifelineCount, coverage, summary } = report;
   const gaps = coverage.skipped.length + coverage.undecided.length;
-  const counts = { findings: annotations.length, lifelines: lifelines.length, files: coverage.files, gaps };
-  return { uri, name, state, progress, counts, summary: summary.map(visible) };
+  const counts = { findings: annotations.length, lifelines: lifelineCount, files: coverage.files, gaps };
+  return { uri, name, state, revision, progress, counts, summary: summary.map(visible) };
 }
 
 /** Says how the folders are doing: in full to a client with a status item, and sparingly to any other. */

@@ -5,7 +5,8 @@ import type { Progress } from '../progress.js';
 import { Scanner } from './scanner.js';
 import { EARLY, FIXES, PROGRESS, SCAN, type ThreadData } from './messages.js';
 
-const PROGRESS_PAUSE_MS = 100;
+/** A quick scan shows no progress, or the status would flicker at each keystroke. */
+const PROGRESS_MS = { first: 1000, next: 100 };
 
 const { target, generation: latest } = workerData as ThreadData;
 const port = parentPort as MessagePort;
@@ -25,10 +26,10 @@ const isPast = (generation: number) => (): boolean => Atomics.load(latest, 0) !=
 
 channel.onRequest(SCAN, (request) => {
   const { generation } = request;
-  let toldAt = performance.now();
+  let dueAt = performance.now() + PROGRESS_MS.first;
   const onProgress = (progress: Progress): void => {
-    if (performance.now() - toldAt < PROGRESS_PAUSE_MS) return;
-    toldAt = performance.now();
+    if (performance.now() < dueAt) return;
+    dueAt = performance.now() + PROGRESS_MS.next;
     void channel.sendNotification(PROGRESS, progress);
   };
   return inTurn(() =>

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { Range, type Location, type Position } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
-import type { Finding, Place } from '../../api/index.js';
+import type { Confirmation, Finding, Lifeline, Place } from '../../api/index.js';
 import type { Annotation } from '../../reports/ci/annotation.js';
+import type { Folder } from './folder.js';
 import type { FolderReport } from './messages.js';
 import type { Paths } from './paths.js';
 import type { FindingId } from './protocol.js';
@@ -17,9 +18,20 @@ const isAfter = (a: Position, b: Position): boolean => (a.line - b.line || a.cha
 export class View {
   constructor(
     readonly report: FolderReport,
-    private readonly folderUri: string,
+    private readonly folder: Folder,
     private readonly paths: Paths,
   ) {}
+
+  /** All, or those that one file declares. */
+  lifelines(path?: string): Lifeline[] {
+    return [...this.report.lifelinesByFile]
+      .filter(([file]) => path === undefined || this.pathOf({ file }) === path)
+      .flatMap(([, json]) => JSON.parse(json) as Lifeline[]);
+  }
+
+  confirmationOf({ fingerprint }: Finding): Confirmation | undefined {
+    return this.folder.confirmations.get(fingerprint);
+  }
 
   pathOf({ file }: Pick<Place, 'file'>): string {
     return join(this.report.root, file);
@@ -35,7 +47,7 @@ export class View {
   }
 
   idOf({ fingerprint }: Finding): FindingId {
-    return { folder: this.folderUri, fingerprint };
+    return { folder: this.folder.place.uri, fingerprint };
   }
 
   /** Those that touch the range. */
