@@ -35,16 +35,19 @@ export interface AccountingFigures {
   routes: Cost[];
 }
 
-/** What a connection was doing when it was closed. `newcomer`: it had just come, and no other could make room. */
-export type Closure = 'incomplete' | 'idle' | 'slow-body' | 'slow-reader' | 'silent-stream' | 'newcomer';
+/** What a connection was doing when it was closed to make room. */
+export type Closure = 'incomplete' | 'idle' | 'slow-body' | 'slow-reader' | 'silent-stream';
 
 export interface ConditioningFigures {
   connections: number;
   maxConnections: number;
-  closed: Record<Closure | 'renegotiation', number>;
+  /** `hoarded`: its subnet held most of the places. `newcomer`: no other could make room for it. */
+  closed: Record<Closure | 'hoarded' | 'newcomer' | 'renegotiation', number>;
   waitingRequests: number;
   /** Answered with 503, because too many were waiting. */
   shedRequests: number;
+  /** Dropped, because their clients left while they waited. */
+  abandonedRequests: number;
 }
 
 export interface OffloadFigures {

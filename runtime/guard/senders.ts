@@ -18,15 +18,19 @@ export const PROXY_OPTIONS: OptionTable<Required<ProxyOptions>> = {
   },
 };
 
+/** `proxy`: a named one, which did not say for whom. `forwarder`: not named, but it acts and lives like one. */
+export type Role = 'client' | 'proxy' | 'forwarder';
+
 const MOST_HOPS = 16;
+const isInside = within(['private', '127.0.0.1', '::1']);
 
 /**
- * Returns a function that says who sent a request. `describe` is given the sender's canonical address, and whether
- * that is only a named proxy's. For a direct peer it runs once a connection.
+ * Returns a function that says who sent a request. `describe` is given the sender's canonical address and role.
+ * For a direct peer it runs once a connection.
  */
 export function senders<Sender>(
   { trustProxies, forwardedHeader }: Required<ProxyOptions>,
-  describe: (address: string, isProxy: boolean) => Sender,
+  describe: (address: string, role: Role) => Sender,
 ): (request: IncomingMessage) => Sender {
   const isTrusted = within(trustProxies);
   const header = forwardedHeader.toLowerCase();
@@ -39,7 +43,8 @@ export function senders<Sender>(
     if (!peer) {
       const address = peerOf(socket);
       const isProxy = isTrusted(address);
-      peers.set(socket, (peer = { sender: describe(address, isProxy), isProxy }));
+      const role = isProxy ? 'proxy' : header in request.headers && isInside(address) ? 'forwarder' : 'client';
+      peers.set(socket, (peer = { sender: describe(address, role), isProxy }));
     }
     if (!peer.isProxy) return peer.sender;
     const hops = String(request.headers[header] ?? '').split(',');
@@ -47,7 +52,7 @@ export function senders<Sender>(
     for (const hop of hops.slice(-MOST_HOPS).reverse()) {
       const address = addressIn(hop);
       if (address === undefined) break;
-      if (!isTrusted(address)) return describe(address, false);
+      if (!isTrusted(address)) return describe(address, 'client');
     }
     return peer.sender;
   };

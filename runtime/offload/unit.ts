@@ -15,7 +15,11 @@ interface Job extends Call {
   timer?: NodeJS.Timeout;
   abort: AbortController;
   thread?: Worker;
+  /** Its caller has been given a TimeoutError. */
+  isLate?: boolean;
 }
+
+const LONGEST_LOAD_MS = 60_000;
 
 const require = createRequire(import.meta.url);
 
@@ -111,9 +115,9 @@ export class Unit {
     const { id, args, abort } = job;
     try {
       job.resolve(unwrap(await this.#pool.run({ id, args }, { signal: abort.signal })));
-      this.#counts.completed++;
+      if (!job.isLate) this.#counts.completed++;
     } catch (error) {
-      if (!abort.signal.aborted) this.#counts.failed++;
+      if (!job.isLate) this.#counts.failed++;
       job.reject(error);
     }
     disarm(job);
@@ -139,10 +143,13 @@ export class Unit {
   }
 
   #expire(job: Job, reason: string): void {
-    this.#counts.timedOut++;
-    this.#queued.delete(job);
+    // Ending a thread that is still loading would leave the next call, which is nearly as old, to end the next.
+    const spareThread = !job.isLate && !job.thread && !this.#queued.delete(job);
+    if (!job.isLate) this.#counts.timedOut++;
+    job.isLate = true;
     job.reject(new TimeoutError(`${this.name} ${reason}`));
-    job.abort.abort();
+    if (spareThread) this.#allow(job, LONGEST_LOAD_MS, reason);
+    else job.abort.abort();
   }
 
   #closedError(): Error {

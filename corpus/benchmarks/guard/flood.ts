@@ -4,7 +4,7 @@ import { plot, type Panel } from '../runtime-plot.js';
 import { LABELS, launch } from './launch.js';
 import { between, curve, Load, ORDINARY, withStatus, type Answer } from './load.js';
 
-const [WARM_AT, FLOOD_AT, END] = [3, 6, 18];
+const [WARM_AT, FLOOD_AT, END] = [3, 5, 15];
 const CLIENTS = 16;
 const FLOOD_CONNECTIONS = 4;
 const FLOODS = { '100 ms in the handler': '/slow', '100 ms after an await': '/slow-later' };

@@ -1,49 +1,71 @@
-// What --guard, watching included, costs a full server that nobody floods. The two servers run at once on one core, so
-// that whatever else the machine is doing slows them alike.
-import { setTimeout as sleep } from 'node:timers/promises';
+// What --guard, watching included, costs a server that nobody floods. The servers take very short turns in a changing
+// order, so that whatever else the machine is doing slows them alike.
+import { once } from 'node:events';
+import type { Socket } from 'node:net';
 import { plot } from '../runtime-plot.js';
-import { LABELS, launch, type Mode } from './launch.js';
-import { Load, ORDINARY, quantile, withStatus, type Answer } from './load.js';
+import { LABELS, launch, type Launched } from './launch.js';
+import { head, Load, ORDINARY } from './load.js';
 
-const MODES = ['stock', 'guard'] as const;
-const LAUNCHES = Number(process.env.LAUNCHES ?? 3);
-const [WARM_UP_MS, ROUND_MS, ROUNDS] = [9000, 1000, 8];
-const CLIENTS = 32;
+const MODES = ['stock', 'watch', 'guard'] as const;
+const LAUNCHES = 3;
+const [WARM_UP_ROUNDS, ROUNDS] = [30, 30];
+const [CLIENTS, REQUESTS_A_CLIENT] = [32, 8];
 
-/** CPU time a request, round by round. */
-async function measure(mode: Mode, start: number): Promise<number[]> {
-  const server = await launch(mode, { isPinned: true });
-  const load = new Load(server.port);
-  const answers: Answer[] = [];
-  for (let client = 1; client <= CLIENTS; client++) load.stream(`127.0.${client}.1`, ORDINARY, answers);
-  const costs: number[] = [];
-  let [cpu, served] = [0, 0];
-  for (let round = 0; round <= ROUNDS; round++) {
-    await sleep(start + WARM_UP_MS + round * ROUND_MS - performance.now());
-    const latest = await server.cpuMicroseconds();
-    if (round > 0) costs.push((latest - cpu) / (answers.length - served));
-    [cpu, served] = [latest, answers.length];
+type Costs = Record<(typeof MODES)[number], number[]>;
+
+async function askInTurn(socket: Socket): Promise<void> {
+  for (let count = 0; count < REQUESTS_A_CLIENT; count++) {
+    socket.write(head(ORDINARY));
+    const [answer] = (await once(socket, 'data')) as [Buffer];
+    if (!answer.includes(' 200 ')) throw new Error('a request failed');
   }
-  if (withStatus(answers, 200) < answers.length) throw new Error('some requests failed');
-  await load.stop();
-  server.stop();
+}
+
+async function cpuPerRequest(server: Launched, sockets: Socket[]): Promise<number> {
+  const before = await server.cpuMicroseconds();
+  await Promise.all(sockets.map(askInTurn));
+  return ((await server.cpuMicroseconds()) - before) / (CLIENTS * REQUESTS_A_CLIENT);
+}
+
+async function measure(): Promise<Costs> {
+  const costs: Costs = { stock: [], watch: [], guard: [] };
+  const runs = await Promise.all(
+    MODES.map(async (mode) => {
+      const server = await launch(mode);
+      const load = new Load(server.port);
+      return {
+        mode,
+        server,
+        load,
+        sockets: Array.from({ length: CLIENTS }, (_, index) => load.open(`127.0.${index}.1`)),
+      };
+    }),
+  );
+  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+    runs.push(...runs.splice(0, 1));
+    for (const { mode, server, sockets } of runs) {
+      const cost = await cpuPerRequest(server, sockets);
+      if (round >= 0) costs[mode].push(cost);
+    }
+  }
+  for (const { server, load } of runs) await load.stop().then(server.stop);
   return costs;
 }
 
+const mean = (values: number[]): number => values.reduce((a, b) => a + b) / values.length;
+
 export async function overhead(): Promise<string> {
-  const costs = { stock: [] as number[], guard: [] as number[] };
+  const launches: Costs[] = [];
   // Launched afresh, because no two processes are optimised quite alike.
-  for (let count = 0; count < LAUNCHES; count++) {
-    const start = performance.now();
-    await Promise.all(MODES.map(async (mode) => costs[mode].push(...(await measure(mode, start)))));
+  while (launches.length < LAUNCHES) launches.push(await measure());
+  console.log(`stock Node: ${mean(launches.flatMap(({ stock }) => stock)).toFixed(0)} µs of CPU time a request`);
+  for (const mode of ['watch', 'guard'] as const) {
+    const ratios = launches.map((costs) => mean(costs[mode]) / mean(costs.stock));
+    console.log(`${LABELS[mode]}: ${mean(ratios).toFixed(3)}x (${ratios.map((ratio) => ratio.toFixed(3)).join(', ')})`);
   }
-  const ratios = costs.guard.map((cost, round) => cost / (costs.stock[round] ?? NaN));
-  const [low, median, high] = [0.25, 0.5, 0.75].map((share) => quantile(ratios, share).toFixed(3));
-  console.log(`stock Node: ${quantile(costs.stock, 0.5).toFixed(0)} µs of CPU time a request`);
-  console.log(`--guard: ${median}x (quartiles ${low}–${high} of ${ratios.length} rounds)`);
-  const series = MODES.map((mode) => ({
+  const series = (['stock', 'guard'] as const).map((mode) => ({
     label: LABELS[mode],
-    points: costs[mode].map((cost, round): [number, number] => [round + 1, cost]),
+    points: launches.flatMap((costs) => costs[mode]).map((cost, round): [number, number] => [round + 1, cost]),
   }));
-  return plot([{ title: 'No flood', series }], { seconds: ratios.length, across: 'round', up: 'CPU µs a request' });
+  return plot([{ title: 'No flood', series }], { seconds: LAUNCHES * ROUNDS, across: 'round', up: 'CPU µs a request' });
 }

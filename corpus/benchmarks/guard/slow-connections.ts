@@ -9,7 +9,7 @@ import { between, curve, head, Load, ORDINARY, withStatus, type Answer } from '.
 
 const DESCRIPTORS = 256;
 const [SLOW_CONNECTIONS, OPENED_A_SECOND] = [1000, 400];
-const [FLOOD_AT, END] = [2, 10];
+const [FLOOD_AT, END] = [1, 6];
 const ORDINARY_EVERY_MS = 10;
 const PATIENCE_MS = 2000;
 
@@ -74,7 +74,7 @@ async function compare(floods: Record<string, Flood>): Promise<string> {
 }
 
 async function ordinaryAnswers(mode: 'stock' | 'guard', flood: Flood): Promise<Answer[]> {
-  const server = await launch(mode, { descriptors: DESCRIPTORS });
+  const server = await launch(mode, DESCRIPTORS);
   const load = new Load(server.port);
   const asked: Promise<Answer>[] = [];
   const asking = setInterval(

@@ -98,7 +98,7 @@ export class Accountant implements AccountingGate {
   }
 
   #serve(
-    { name, isExempt }: Client,
+    { name, isExempt, isForwarder }: Client,
     request: IncomingMessage,
     response: ServerResponse | undefined,
     proceed: () => void,
@@ -106,6 +106,7 @@ export class Accountant implements AccountingGate {
     this.#requests++;
     const account = this.#books.clients.account(name);
     account.isExempt = isExempt;
+    account.isForwarder ||= isForwarder;
     const lifeline = new Lifeline(this.#books, account, response);
     // As they arrived: routers rewrite them.
     const { method, url } = request;

@@ -32,6 +32,7 @@ export class Account {
   /** The slice that is being written. */
   current = new Tally();
   isExempt = false;
+  isForwarder = false;
   /** False once the ledger has dropped it. */
   isOpen = true;
   readonly #earlier: Tally[] = [];
@@ -83,6 +84,7 @@ export class Ledger {
     if (account.isOpen) return account;
     const successor = this.account(account.name);
     successor.isExempt = account.isExempt;
+    successor.isForwarder = account.isForwarder;
     return successor;
   }
 

@@ -9,6 +9,8 @@ export interface Client {
   name: string;
   /** Allowed, or no single client at all. */
   isExempt: boolean;
+  /** Perhaps a proxy that nobody named. */
+  isForwarder: boolean;
 }
 
 const LONGEST_NAME = 100;
@@ -17,11 +19,12 @@ export function clients(settings: AccountingSettings): (request: IncomingMessage
   const isAllowed = within(settings.allow);
   const allowedKeys = new Set(settings.allowKeys);
   const keyOf = forgiving(settings.key);
-  const senderOf = senders(settings, (address, isProxy) => {
+  const senderOf = senders(settings, (address, role) => {
+    const isProxy = role === 'proxy';
     const allowed = isAllowed(address);
     // An allowed address is booked apart, so that the rest of its prefix is not refused for what it does.
     const name = allowed || isProxy ? address : prefixOf(address, 32, settings.ipv6Prefix);
-    return { name, allowed, isExempt: allowed || isProxy || address === UNIX };
+    return { name, allowed, isExempt: allowed || isProxy || address === UNIX, isForwarder: role === 'forwarder' };
   });
 
   return (request) => {
@@ -30,7 +33,7 @@ export function clients(settings: AccountingSettings): (request: IncomingMessage
     if (key === undefined) return sender;
     // Marked, so that no key can pass for somebody's address. Not cut, since long tokens often start alike.
     const name = key.length > LONGEST_NAME ? createHash('sha256').update(key).digest('base64url') : key;
-    return { name: `key:${name}`, isExempt: allowedKeys.has(key) };
+    return { name: `key:${name}`, isExempt: allowedKeys.has(key), isForwarder: false };
   };
 }
 

@@ -7,6 +7,8 @@ const LEAST_SHARE = 0.1;
 const OVERLOOKED_SHARE = 0.25;
 /** With fewer requests from the light clients, they may be health checks beside a proxy that nobody named. */
 const LEAST_WITNESSES = 5;
+/** More still if it does look like a proxy. It is not simply spared, since anyone can send the header. */
+const LEAST_AGAINST_A_FORWARDER = 50;
 
 type Limits = Pick<AccountingSettings, 'windowMs' | 'outlierFactor'>;
 
@@ -33,7 +35,8 @@ export function findOutlier(
       if (other === account || theirsEach > outlierFactor * msEach) return false;
       return outlierFactor * theirs.ms <= ms || outlierFactor * theirsEach <= msEach;
     });
-    const witnesses = light.reduce((sum, { total }) => sum + total.requests, 0);
-    return 2 * light.length >= standings.length - 1 && witnesses >= LEAST_WITNESSES;
+    const witnesses = light.reduce((sum, other) => sum + (other.account.isExempt ? 0 : other.total.requests), 0);
+    const needed = account.isForwarder ? LEAST_AGAINST_A_FORWARDER : LEAST_WITNESSES;
+    return 2 * light.length >= standings.length - 1 && witnesses >= needed;
   });
 }

@@ -10,6 +10,7 @@ export const WORKERS = Number.parseInt(process.env.UV_THREADPOOL_SIZE ?? '') || 
 const SAMPLE_MS = 10;
 /** Tasks behind this many are not charged. */
 const MOST_TASKS = 10_000;
+const LONGEST_UNOWNED_MS = 3000;
 
 const REQUESTS = new Set('FSREQCALLBACK FSREQPROMISE GETADDRINFOREQWRAP GETNAMEINFOREQWRAP'.split(' '));
 /** Their synchronous forms make the same resource, with no `ondone`, and never call back. */
@@ -72,7 +73,7 @@ export class PoolMeter {
   #sample(previous: number, time: number): void {
     let free = WORKERS;
     for (const [resource, task] of this.#unfinished) {
-      if (task.isCryptoJob && !Reflect.get(resource, 'ondone')) {
+      if (isGhost(resource, task, time)) {
         this.#unfinished.delete(resource);
       } else if (free-- > 0) {
         const ms = Math.max(time - Math.max(previous, task.queuedAt), 0);
@@ -83,6 +84,12 @@ export class PoolMeter {
     this.#isSampling = false;
     if (this.#unfinished.size > 0) this.#sampleSoon(time);
   }
+}
+
+/** From Node 22, a call that throws for its arguments has already made its resource, which never calls back. */
+function isGhost(resource: object, { payer, queuedAt, isCryptoJob }: Task, time: number): boolean {
+  if (isCryptoJob) return !Reflect.get(resource, 'ondone');
+  return payer ? payer.isOver(time) : time - queuedAt > LONGEST_UNOWNED_MS;
 }
 
 /** A zlib stream is one resource, which queues a task at each write. */

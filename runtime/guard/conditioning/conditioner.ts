@@ -26,6 +26,7 @@ export class Conditioner implements ConditioningGate {
     'slow-body': 0,
     'slow-reader': 0,
     'silent-stream': 0,
+    hoarded: 0,
     newcomer: 0,
     renegotiation: 0,
   };
@@ -43,20 +44,20 @@ export class Conditioner implements ConditioningGate {
     // Any stream can be handed to a server as a connection, but only a socket holds a descriptor.
     if (!handleOf(socket)) return true;
     const time = now();
+    const connection = new Connection(socket, time, this.settings);
     const rooms = [this.#room];
     if (server.maxConnections > 0) {
       const room = this.#serverRooms.get(server) ?? new Room();
       this.#serverRooms.set(server, room);
       rooms.push(room);
       // Node drops a connection past this limit before anyone hears of it, so the last place is kept free.
-      this.#makeSpace(room, server.maxConnections - 1, time);
+      this.#makeSpace(room, server.maxConnections - 1, connection, time);
     }
-    if (!this.#makeSpace(this.#room, this.settings.maxConnections, time)) {
+    if (!this.#makeSpace(this.#room, this.settings.maxConnections, connection, time)) {
       this.#closed.newcomer++;
       socket.destroy();
       return false;
     }
-    const connection = new Connection(socket, time, this.settings);
     this.#connections.set(socket, connection);
     this.#roomsOf.set(connection, rooms);
     for (const room of rooms) room.add(connection);
@@ -67,6 +68,8 @@ export class Conditioner implements ConditioningGate {
   onSecureConnection(socket: TLSSocket): void {
     const connection = this.#connections.get(Reflect.get(socket, '_parent') as Socket);
     if (connection) this.#connections.set((connection.socket = socket), connection);
+    // Its requests are not seen here, so it is judged by its bytes.
+    if (socket.alpnProtocol === 'h2') connection?.onUpgrade();
     // Node's own cap is a global that any module can lift, and it only emits an error, which a listener can ignore.
     let renegotiations = 0;
     socket.on('secure', () => {
@@ -97,6 +100,7 @@ export class Conditioner implements ConditioningGate {
       closed: { ...this.#closed },
       waitingRequests: this.#dispatcher.waiting,
       shedRequests: this.#dispatcher.shed,
+      abandonedRequests: this.#dispatcher.abandoned,
     };
   }
 
@@ -105,11 +109,12 @@ export class Conditioner implements ConditioningGate {
   }
 
   /** Returns whether one more connection now fits. */
-  #makeSpace(room: Room, limit: number, time: number): boolean {
+  #makeSpace(room: Room, limit: number, newcomer: Connection, time: number): boolean {
     while (room.size >= limit) {
-      const victim = room.leastUseful(time);
-      if (!victim) return false;
-      this.#closed[victim.phase as Closure]++;
+      const stalled = room.leastUseful(time);
+      const victim = stalled ?? room.hoarded(newcomer);
+      if (!victim) return room.size < limit;
+      this.#closed[stalled ? (stalled.phase as Closure) : 'hoarded']++;
       this.#forget(victim);
       victim.close();
     }

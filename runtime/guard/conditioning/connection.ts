@@ -1,15 +1,14 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { peerOf, prefixOf } from '../addresses.js';
 import type { Closure } from '../events.js';
 import type { ConditioningSettings } from './options.js';
 
 /** What a connection waits for. All but `server` are the client's doing, and are named as their closing would be. */
-type Phase = Exclude<Closure, 'newcomer'> | 'server';
+type Phase = Closure | 'server';
 
 /** `kept`: never closed. `unproven`: a transfer or a stream too young to have shown progress. */
 export type Verdict = 'kept' | 'unproven' | 'stalled';
-
-type Patience = Pick<ConditioningSettings, 'minBytesPerSecond' | 'maxPauseMs' | 'maxSilenceMs'>;
 
 /** libuv's counters. The socket's own take a write as done when it is queued. */
 interface Handle {
@@ -33,14 +32,19 @@ export class Connection {
   #lookedAt: number;
   #bytes = 0;
   #hasProgressed = false;
+  #subnet: string | undefined;
 
   constructor(
     readonly accepted: Socket,
     time: number,
-    private readonly patience: Patience,
+    private readonly settings: ConditioningSettings,
   ) {
     this.socket = accepted;
     this.since = this.#lookedAt = time;
+  }
+
+  get subnet(): string {
+    return (this.#subnet ??= prefixOf(peerOf(this.accepted), this.settings.ipv4Prefix, this.settings.ipv6Prefix));
   }
 
   onRequest(request: IncomingMessage, response: ServerResponse, time: number): void {
@@ -70,7 +74,7 @@ export class Connection {
     if (phase === 'idle') this.#request = this.#response = undefined;
     if (phase === 'incomplete' || phase === 'idle') return 'stalled';
     if (phase === 'server' || this.since > time) return 'kept';
-    const graceMs = phase === 'silent-stream' ? this.patience.maxSilenceMs : this.patience.maxPauseMs;
+    const graceMs = phase === 'silent-stream' ? this.settings.maxSilenceMs : this.settings.maxPauseMs;
     return !this.#hasProgressed && time - this.since < graceMs ? 'unproven' : 'stalled';
   }
 
@@ -95,7 +99,7 @@ export class Connection {
   /** A stream that fills its buffer and empties it again changes phase, and keeps the time that it has earned. */
   #enter(phase: Phase, time: number, bytes: number, keepsCredit = false): void {
     this.#hasProgressed = false;
-    this.since = keepsCredit ? Math.min(Math.max(this.since, time), time + this.patience.maxPauseMs) : time;
+    this.since = keepsCredit ? Math.min(Math.max(this.since, time), time + this.settings.maxPauseMs) : time;
     this.phase = phase;
     this.#bytes = bytes;
   }
@@ -103,7 +107,7 @@ export class Connection {
   /** A transfer's bytes buy time at the minimum rate. On a stream, any byte is a sign of life. */
   #credit(bytes: number, time: number): void {
     if (bytes <= 0) return;
-    const { minBytesPerSecond, maxPauseMs, maxSilenceMs } = this.patience;
+    const { minBytesPerSecond, maxPauseMs, maxSilenceMs } = this.settings;
     const bought = Math.max(this.since, this.#lookedAt - maxPauseMs) + (1000 * bytes) / minBytesPerSecond;
     this.since = this.phase === 'silent-stream' ? time + maxSilenceMs : Math.min(bought, time + maxPauseMs);
     this.#hasProgressed ||= this.since > time;

@@ -26,6 +26,7 @@ class Waiting extends AsyncResource {
 
 export class Dispatcher {
   shed = 0;
+  abandoned = 0;
   readonly #queue: FairQueue<Waiting>;
   #markedAt = 0;
   #isSameTurn = false;
@@ -86,7 +87,8 @@ export class Dispatcher {
     if (--this.#steps === 0) return this.#endTurn();
     const next = time < this.#sliceEnd ? this.#queue.take() : undefined;
     // Nobody is left to answer if the client has gone, and the body has gone with it.
-    if (next && !next.request.socket.destroyed) next.runInAsyncScope(next.proceed);
+    if (next?.request.socket.destroyed) this.abandoned++;
+    else next?.runInAsyncScope(next.proceed);
   };
 
   #endTurn(): void {

@@ -1,12 +1,12 @@
-import type { Connection, Verdict } from './connection.js';
+import { handleOf, type Connection, type Verdict } from './connection.js';
 
 interface Candidate {
   connection: Connection;
   since: number;
 }
 
-/** Looking at every connection is paid for by this share of them being new. */
-const NEW_SHARE_A_SURVEY = 1 / 32;
+/** Looking at every connection is paid for by this share of them being asked for. */
+const SHARE_A_SURVEY = 1 / 32;
 /** A connection that has been stalled for less may be an ordinary client's, with its request on the way. */
 const FRESH_MS = 1000;
 
@@ -15,7 +15,9 @@ export class Room {
   readonly #connections = new Set<Connection>();
   /** As of the last survey, oldest last. */
   #candidates: Record<Exclude<Verdict, 'kept'>, Candidate[]> = { stalled: [], unproven: [] };
-  #newSinceSurvey = 0;
+  /** Newest last. Worked out at most once a survey. */
+  #hoard: Connection[] | undefined;
+  #askedSinceSurvey = Infinity;
 
   get size(): number {
     return this.#connections.size;
@@ -23,7 +25,6 @@ export class Room {
 
   add(connection: Connection): void {
     this.#connections.add(connection);
-    this.#newSinceSurvey++;
   }
 
   delete(connection: Connection): void {
@@ -32,14 +33,14 @@ export class Room {
 
   /** Progress shows only between two looks. */
   lookAtAll(time: number): void {
+    this.#startAfresh();
     for (const connection of this.#connections) connection.look(time);
-    this.#candidates = { stalled: [], unproven: [] };
-    this.#newSinceSurvey = Infinity;
+    this.#askedSinceSurvey = Infinity;
   }
 
   /** The connection that can best be spared, if any can. */
   leastUseful(time: number): Connection | undefined {
-    if (this.#newSinceSurvey >= this.size * NEW_SHARE_A_SURVEY) this.#survey(time);
+    if (++this.#askedSinceSurvey >= this.size * SHARE_A_SURVEY) this.#survey(time);
     for (;;) {
       const verdict = this.#verdictToClose(time);
       const { connection, since = 0 } = this.#candidates[verdict].pop() ?? {};
@@ -47,6 +48,31 @@ export class Room {
       const isUnchanged = connection.look(time) !== 'kept' && connection.since - since < FRESH_MS / 10;
       if (isUnchanged && this.#connections.has(connection)) return connection;
     }
+  }
+
+  /** For when all are of use: the newest transfer or stream of another subnet, if that holds most of the places. */
+  hoarded(newcomer: Connection): Connection | undefined {
+    const hoard = (this.#hoard ??= this.#largestSubnet().filter(({ phase }) => phase !== 'server'));
+    const isHoarding = hoard.length > 1 && 2 * hoard.length > this.size && hoard[0]?.subnet !== newcomer.subnet;
+    return isHoarding ? hoard.pop() : undefined;
+  }
+
+  #largestSubnet(): Connection[] {
+    const subnets = new Map<string, Connection[]>();
+    let largest: Connection[] = [];
+    for (const connection of this.#connections) {
+      const members = subnets.get(connection.subnet) ?? [];
+      subnets.set(connection.subnet, members);
+      if (members.push(connection) > largest.length) largest = members;
+    }
+    return largest;
+  }
+
+  #startAfresh(): void {
+    this.#candidates = { stalled: [], unproven: [] };
+    this.#hoard = undefined;
+    // A socket that has been sent to another process loses its handle, and never says that it has closed.
+    for (const connection of this.#connections) if (!handleOf(connection.accepted)) this.delete(connection);
   }
 
   /**
@@ -60,8 +86,8 @@ export class Room {
   }
 
   #survey(time: number): void {
-    this.#candidates = { stalled: [], unproven: [] };
-    this.#newSinceSurvey = 0;
+    this.#startAfresh();
+    this.#askedSinceSurvey = 0;
     for (const connection of this.#connections) {
       const verdict = connection.look(time);
       if (verdict !== 'kept') this.#candidates[verdict].push({ connection, since: connection.since });

@@ -95,6 +95,13 @@ describe.runIf(process.platform === 'linux')('resource accounting', () => {
     );
   });
 
+  test('a pool call that throws for its arguments does not keep the pool busy', async () => {
+    const app = await guarded(`${account()};
+      routes['/bad'] = (q, s) => { try { builtin('fs').readFile('\\0', () => {}); } catch {} s.end(); };`);
+    for (let count = 0; count < 4; count++) await app.ask('/bad', HEAVY);
+    await until(async () => expect(JSON.stringify(await app.figures())).not.toContain(HEAVY));
+  });
+
   test('a socket that one request opens and leaves to others is not charged to it', async () => {
     const app = await guarded(`${account('windowMs: 600_000')};
       const database = builtin('net').createServer((socket) => socket.pipe(socket)).listen(0, '127.0.0.1');

@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { connect } from 'node:http2';
 import type { TLSSocket } from 'node:tls';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { ECHO_UPGRADES, guarded, head, until, UPGRADE } from './support.js';
+import { ECHO_UPGRADES, guarded, head, TLS_CLIENT, until, UPGRADE } from './support.js';
 
 const ROUTES = `${ECHO_UPGRADES}; const large = Buffer.alloc(3e7); Object.assign(routes, {
   '/upload': (q, s) => q.resume().on('end', () => s.end('stored')),
@@ -68,6 +70,29 @@ test('the newcomer is closed only when every other connection is of use', async 
   await app.line(1);
   await expect(app.ask()).rejects.toThrow();
   expect(poll.closed).toBe(false);
+});
+
+test.runIf(process.platform === 'linux')('one subnet cannot hold every place with live streams', async () => {
+  const app = await guarded(condition('maxConnections: 4'));
+  const streams = await Promise.all([1, 2, 3, 4].map(() => app.open(head('/events'), { localAddress: '127.0.1.1' })));
+  // Long enough for two looks at them.
+  await until(() => expect(streams.every((stream) => stream.bytesRead > 2500)).toBe(true));
+  expect((await app.figures()).closed).toMatchObject({ hoarded: 1, newcomer: 0 });
+});
+
+test('an HTTP/2 connection that makes progress is left alone', async () => {
+  const app = await guarded(`${condition('maxConnections: 3')};
+    const h2 = builtin('http2').createSecureServer({ ciphers: 'PSK+HIGH', pskCallback: () => Buffer.alloc(32) }, routes['/events']);
+    routes['/port'] = (q, s) => h2.listen(0, '127.0.0.1', () => s.end(String(h2.address().port)));`);
+  const session = connect(`https://127.0.0.1:${(await app.ask('/port')).text}`, TLS_CLIENT).on('error', () => {});
+  onTestFinished(() => session.destroy());
+  await once(
+    session.request().on('error', () => {}),
+    'data',
+  );
+  for (let count = 0; count < 6; count++) await app.open(SLOW_HEAD);
+  await until(async () => expect((await app.figures()).closed.incomplete).toBeGreaterThanOrEqual(4));
+  expect(session.destroyed).toBe(false);
 });
 
 test.runIf(process.platform === 'linux')('under load, subnets take turns', async () => {

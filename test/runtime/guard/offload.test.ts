@@ -18,6 +18,7 @@ async function said(body: string, mode: Mode = 'stock') {
   const files = {
     'work.cjs': `const work = ${WORK}; module.exports = work;`,
     'work.mjs': `export const { add, slow } = ${WORK};`,
+    'heavy.mjs': `export * from './work.mjs'; await new Promise((wake) => setTimeout(wake, 300));`,
     'app.mjs': `import { offload, QueueFullError, TimeoutError } from '${RUNTIME}';
       const [cjs, esm] = ['./work.cjs', './work.mjs'].map((path) => new URL(path, import.meta.url));
       const say = (value) => console.log(JSON.stringify(value));
@@ -75,6 +76,16 @@ test('a call that ended in time is not failed because the event loop was held', 
     setImmediate(() => (Atomics.add(cell, 0, 1), Atomics.wait(cell, 1, 0, 1200)));
     say([await call]);`);
   expect(result).toMatchObject({ code: 0, values: [[null]] });
+});
+
+test('a thread that loads for longer than calls may wait still comes into service', async () => {
+  const result =
+    await said(`const slow = offload(new URL('./heavy.mjs', esm), 'slow', { timeoutMs: 300, maxWaitMs: 200, maxThreads: 1 });
+    await slow.ready;
+    say(await outcome(slow(true)));
+    for (let tries = 0; tries < 100 && (await outcome(slow(false))) !== 'fine'; tries++);
+    say(slow.figures().completed);`);
+  expect(result).toMatchObject({ code: 0, values: ['TimeoutError', 1] });
 });
 
 test('a call does not wait for ever, and close() ends the rest', async () => {

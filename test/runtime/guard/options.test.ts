@@ -30,6 +30,12 @@ describe('a client', () => {
     expect(clientOf(peer, { 'x-forwarded-for': forwarded }, { trustProxies })).toMatchObject({ name, isExempt: false });
   });
 
+  test('may be an unnamed proxy only if it forwards from inside', () => {
+    const isForwarder = (peer: string) => clientOf(peer, { 'x-forwarded-for': '192.0.2.1' }).isForwarder;
+    expect(['10.0.0.1', '::1', '203.0.113.7'].map(isForwarder)).toEqual([true, true, false]);
+    expect(clientOf('10.0.0.1').isForwarder).toBe(false);
+  });
+
   test('is read from the one header that is named', () => {
     const headers = { forwarded: 'for=192.0.2.1, proto=https;For="[2001:db8::7]:1"', 'x-forwarded-for': '192.0.2.2' };
     expect(clientOf('10.0.0.1', headers, { trustProxies, forwardedHeader: 'Forwarded' }).name).toBe('2001:db8::/64');

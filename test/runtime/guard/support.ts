@@ -9,7 +9,7 @@ import { BUSY, LISTEN, RUNTIME, start, type Mode } from '../support.js';
 
 /** A shared key, so that no certificate has to be made or kept. */
 const CIPHERS = 'PSK+HIGH';
-const TLS_CLIENT = {
+export const TLS_CLIENT = {
   ciphers: CIPHERS,
   rejectUnauthorized: false,
   pskCallback: () => ({ psk: Buffer.alloc(32), identity: 'test' }),
