@@ -2,6 +2,7 @@ import { databaseFile, databaseFlag } from '../../api/advisories.js';
 import { corpusEntries, corpusStats, runCorpus, runCorpusWorker, type SurveyOptions } from '../../api/corpus.js';
 import { InputError } from '../../api/errors.js';
 import { parseSize } from '../../api/size.js';
+import { mayBeOutage } from '../../corpus/survey/failure.js';
 import { findingsCsv, packagesCsv, summaryCsv } from '../../reports/corpus/csv.js';
 import { corpusHtml } from '../../reports/corpus/html.js';
 import { corpusPretty } from '../../reports/corpus/pretty.js';
@@ -19,7 +20,7 @@ export async function runList(list: string, { timeout, memory, ...flags }: RunFl
   const progress = progressLine();
   const { say, ...listeners } = speaking(progress);
   let startedAt: number | undefined;
-  let unanswered = 0;
+  let isOutage = false;
   const counts = await runCorpus(list, {
     ...flags,
     ...listeners,
@@ -27,7 +28,7 @@ export async function runList(list: string, { timeout, memory, ...flags }: RunFl
     memoryBytes,
     onOutcome(outcome) {
       if (outcome.failure) say(outcomeLine(outcome));
-      if (outcome.failure?.kind === 'registry') unanswered++;
+      if (mayBeOutage(outcome)) isOutage = true;
     },
     onProgress(now) {
       const text = progressOf(now, performance.now() - (startedAt ??= performance.now()));
@@ -36,8 +37,8 @@ export async function runList(list: string, { timeout, memory, ...flags }: RunFl
   }).finally(progress.clear);
 
   console.log(visibleLines(runSummary(counts, databaseFile(flags), databaseFlag(flags))));
-  if (counts.done > 0 || unanswered === 0) return;
-  console.error('error: the registry gave no package');
+  if (counts.done > 0 || !isOutage) return;
+  console.error('error: no package could be scanned');
   process.exitCode = EXIT.failed;
 }
 

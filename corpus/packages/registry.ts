@@ -108,6 +108,7 @@ export async function npmSettings(cwd: string): Promise<NpmSettings> {
 }
 
 function explain({ code, statusCode, versions = [], message }: RegistryError): string {
+  if (code === 'ENOSPC' || code === 'EDQUOT') return 'the temporary folder is full';
   if (statusCode === 404) return `the registry does not have it (${message})`;
   if (statusCode === 401 || statusCode === 403) return `the registry refused; check the token in .npmrc (${message})`;
   if (statusCode === 429) return `the registry limits requests (${message})`;

@@ -6,6 +6,7 @@ import { InputError, NoSourceError } from '../../analyzer/errors.js';
 import { readManifest } from '../../analyzer/project/manifest.js';
 import type { Finding, ScanResult } from '../../analyzer/result.js';
 import { unpackTarball } from '../packages/tarball.js';
+import { isMachineFault } from './failure.js';
 import type { Answer, Orders, Task } from './protocol.js';
 import type { CorpusFinding, PackageScan } from './result.js';
 
@@ -30,8 +31,9 @@ async function attempt(task: Task, scan: Scan): Promise<Answer> {
     const summary = await summarised(scan(folder, cache));
     return { scan: { ...summary, nativeAddon: holdsAddon(folder) }, residentBytes: process.memoryUsage.rss() };
   } catch (error) {
-    const [kind, cause] = error instanceof InputError ? ['tarball' as const, error.message] : ['crash' as const, error];
-    return { failure: { kind, cause: String(cause).replaceAll(join(folder, '/'), '') } };
+    const isTheirs = error instanceof InputError && !isMachineFault(error.cause);
+    const cause = (error instanceof InputError ? error.message : String(error)).replaceAll(join(folder, '/'), '');
+    return { failure: { kind: isTheirs ? 'tarball' : 'crash', cause } };
   }
 }
 

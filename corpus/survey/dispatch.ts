@@ -45,13 +45,14 @@ async function goRound(queue: Queue<Job, Outcome>, work: Dispatch, address: stri
   const { corpusId, signal, onNotice } = work;
   const unsent = work.specs.toReversed();
   const window = new Map<string, string>();
-  let lonelyAt = performance.now() + PATIENCE_MS;
+  const patienceMs = PATIENCE_MS + 1000 / work.rate;
+  let lonelyAt = performance.now() + patienceMs;
   while (window.size + unsent.length > 0) {
     for (const spec of unsent.splice(Math.max(0, unsent.length + window.size - WINDOW)).reverse())
       window.set(`${corpusId}-${createHash('sha256').update(spec).digest('base64url')}`, spec);
     await handOut(queue, window, work);
     const collected = await collect(queue, window, work);
-    if (collected > 0 || (await queue.getActiveCount()) > 0) lonelyAt = Infinity;
+    if (collected > 0 || (await queue.getActiveCount()) > 0) lonelyAt = performance.now() + patienceMs;
     if (performance.now() > lonelyAt) {
       lonelyAt = Infinity;
       onNotice?.(`Waiting for workers. Start each with: ehp-scan corpus worker --queue ${address}`);

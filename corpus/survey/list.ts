@@ -87,7 +87,7 @@ function lockedIn(path: string): string[] {
 }
 
 function specOf(line: string): string {
-  if (line.length > LONGEST_SPEC) return COMMENT.test(line.slice(0, 2)) ? '' : `${line.slice(0, 80)}…`;
+  if (line.length > LONGEST_SPEC) return COMMENT.test(line.slice(0, 2)) ? '' : `${recordable(line).slice(0, 80)}…`;
   if (PLAIN.test(line)) return line;
   const typed = stripVTControlCharacters(line).trim().replace(COMMENT, '').trim();
   const bare = typed
@@ -98,9 +98,11 @@ function specOf(line: string): string {
     .replace(/^[ ,;]+|[ ,;]+$/g, '')
     .trim();
   if (bare === '' || HEADING.test(bare)) return '';
-  // A password in an address is no part of the record.
-  return canonical(withAt(bare)) ?? typed.replace(/\/\/[^/\s@]+@/, '//').replaceAll('\0', '');
+  return canonical(withAt(bare)) ?? recordable(typed);
 }
+
+/** Without the password of an address, or the NUL at which SQLite's text would end. */
+const recordable = (line: string): string => line.replace(/\/\/[^/\s@]+@/, '//').replaceAll('\0', '');
 
 function withAt(text: string): string {
   const [, page, version = ''] = WEB_PAGE.exec(text) ?? [];

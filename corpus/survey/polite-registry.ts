@@ -3,14 +3,12 @@ import { InputError } from '../../analyzer/errors.js';
 import { duration } from '../../analyzer/units.js';
 import { askedWait } from '../../classifier/sync/service.js';
 import type { RegistryError } from '../packages/registry.js';
-import { PackageFailure } from './failure.js';
+import { isMachineFault, PackageFailure } from './failure.js';
 import type { FailureKind } from './result.js';
 
 const ATTEMPTS = 4;
 const FIRST_WAIT_MS = { down: 500, busy: 5000 };
 const LONGEST_WAIT_MS = 600_000;
-/** After this many packages in a row, the fault is not theirs. */
-const FAILURES_OF_AN_OUTAGE = 20;
 
 export interface Wait {
   ms: number;
@@ -29,7 +27,6 @@ export class PoliteRegistry {
   readonly #manners: Manners;
   #nextTurnAt = 0;
   #heldUntil = 0;
-  #failuresInARow = 0;
 
   constructor(manners: Manners) {
     this.#manners = manners;
@@ -42,7 +39,7 @@ export class PoliteRegistry {
     while (at > performance.now()) await this.#sleep(at - performance.now());
   }
 
-  /** Makes a request, again if its failure may pass. Rejects with a `PackageFailure`, or in an outage with an `InputError`. */
+  /** Makes a request, again if its failure may pass. Rejects with a `PackageFailure`, or with the signal's reason. */
   async ask<Result>(request: (signal: AbortSignal) => Promise<Result>, timeoutMs: number): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       while (this.#heldUntil > performance.now()) await this.#sleep(this.#heldUntil - performance.now());
@@ -53,23 +50,9 @@ export class PoliteRegistry {
         const reply = error.cause as RegistryError | undefined;
         const kind = kindOf(reply);
         if (reply && kind === 'registry' && attempt < ATTEMPTS) await this.#backOff(reply, attempt, error.message);
-        else throw this.#failure(kind, error.message);
+        else throw new PackageFailure(kind, error.message);
       }
     }
-  }
-
-  /** Tells it that the registry has done all that a package needs. */
-  served(): void {
-    this.#failuresInARow = 0;
-  }
-
-  #failure(kind: FailureKind, cause: string): Error {
-    this.#failuresInARow = kind === 'registry' ? this.#failuresInARow + 1 : 0;
-    if (this.#failuresInARow <= FAILURES_OF_AN_OUTAGE) return new PackageFailure(kind, cause);
-    return new InputError(
-      `stopped, because the registry failed ${FAILURES_OF_AN_OUTAGE} packages in a row. ` +
-        `When it is back, go on with --retry-failed.\n${cause}`,
-    );
   }
 
   async #backOff({ statusCode, headers = {} }: RegistryError, attempt: number, reason: string): Promise<void> {
@@ -108,6 +91,7 @@ export class PoliteRegistry {
 /** With no error of pacote's behind it, the fault is a tarball past the size limit. */
 function kindOf(reply: RegistryError | undefined): FailureKind {
   if (!reply || reply.code === 'EINTEGRITY') return 'tarball';
+  if (isMachineFault(reply)) return 'crash';
   const { code, statusCode = 500 } = reply;
   if (statusCode === 404 || statusCode === 410 || code === 'ETARGET' || code === 'ENOVERSIONS') return 'not-found';
   return statusCode >= 500 || statusCode === 408 || statusCode === 429 ? 'registry' : 'refused';

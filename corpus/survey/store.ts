@@ -3,6 +3,7 @@ import type { Database } from '../../classifier/store/database.js';
 import type { CorpusEntry, CorpusFinding, FailureKind, Outcome, PackageScan } from './result.js';
 
 const PART = 'corpus';
+const PAGE = 1000;
 
 /** Step n takes the tables from version n to n + 1. Add steps; never edit one that was released. */
 const MIGRATIONS = [
@@ -26,6 +27,8 @@ const MIGRATIONS = [
 ];
 
 export type Status = CorpusEntry['status'];
+
+type Entry = Outcome & { status: Status };
 
 type SpecRow = Omit<Outcome, 'failure' | 'scan'> &
   Omit<PackageScan, 'nativeAddon' | 'findings'> & {
@@ -85,26 +88,23 @@ export class CorpusStore {
     });
   }
 
-  /** In order of spec. Take them all: a read that is left open keeps writers out. */
-  *entries(): Generator<Outcome & { status: Status }> {
+  /** In order of spec. A read keeps writers out, so it takes a page at a time and a run goes on in between. */
+  *entries(): Generator<Entry> {
+    for (let page = this.#pageAfter(''); page.length > 0; page = this.#pageAfter(page.at(-1)?.spec ?? '')) yield* page;
+  }
+
+  #pageAfter(spec: string): Entry[] {
     const rows = this.#database.rows<Record<string, unknown>>(
       `SELECT spec, status, name, version, failure AS kind, cause, fetch_ms AS fetchMs, scan_ms AS scanMs, worker, scanner,
          files, lines, lifelines, gaps, native_addon AS nativeAddon,
          (SELECT json_group_array(json_object('rule', rule, 'severity', severity, 'confidence', confidence, 'file', file,
             'line', line, 'column', "column", 'message', message, 'fingerprint', fingerprint, 'estimateMs', estimate_ms))
           FROM corpus_findings AS f WHERE f.name = s.name AND f.version = s.version) AS findings
-       FROM corpus_specs AS s LEFT JOIN corpus_packages USING (name, version) ORDER BY spec`,
+       FROM corpus_specs AS s LEFT JOIN corpus_packages USING (name, version)
+       WHERE spec > ? ORDER BY spec LIMIT ${PAGE}`,
+      spec,
     );
-    for (const { findings, ...columns } of rows) {
-      const row = Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== null)) as SpecRow;
-      const { kind, cause, files, lines, lifelines, gaps, nativeAddon, ...entry } = row;
-      if (kind) yield { ...entry, failure: { kind, cause } };
-      else if (nativeAddon === undefined) yield entry;
-      else {
-        const scan = { files, lines, lifelines, gaps, nativeAddon: nativeAddon === 1 };
-        yield { ...entry, scan: { ...scan, findings: JSON.parse(findings as string) as CorpusFinding[] } };
-      }
-    }
+    return Array.from(rows, entryOf);
   }
 
   #recordOne({ spec, name, version, scan, failure, fetchMs, scanMs, worker, scanner }: Outcome): void {
@@ -126,4 +126,13 @@ export class CorpusStore {
       this.#database.run('INSERT INTO corpus_findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...cells);
     }
   }
+}
+
+function entryOf({ findings, ...columns }: Record<string, unknown>): Entry {
+  const row = Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== null)) as SpecRow;
+  const { kind, cause, files, lines, lifelines, gaps, nativeAddon, ...entry } = row;
+  if (kind) return { ...entry, failure: { kind, cause } };
+  if (nativeAddon === undefined) return entry;
+  const scan = { files, lines, lifelines, gaps, nativeAddon: nativeAddon === 1 };
+  return { ...entry, scan: { ...scan, findings: JSON.parse(findings as string) as CorpusFinding[] } };
 }

@@ -1,14 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { InputError } from '../../analyzer/errors.js';
 import { Download, idOf, isRegistrySpec, type NpmSettings, type Release } from '../packages/registry.js';
-import { PackageFailure } from './failure.js';
+import { mayBeOutage, PackageFailure } from './failure.js';
 import { PoliteRegistry, type Manners } from './polite-registry.js';
 import type { Limits } from './protocol.js';
 import type { Outcome } from './result.js';
 import { Scanner } from './scanner.js';
 
 const NOT_A_SPEC = 'this names no package in a registry: write NAME, or NAME@ and a version, a range or a tag';
+/** After this many packages in a row, the fault is not theirs. */
+const FAILURES_OF_AN_OUTAGE = 20;
 
 export interface Equipment extends Omit<Manners, 'signal'> {
   settings: NpmSettings;
@@ -30,6 +33,7 @@ export class Surveyor {
   readonly #running = new Set<Promise<Outcome>>();
   /** By `name@version`, so that two specs of one release share a scan. */
   readonly #scanning = new Map<string, Promise<Outcome['scan']>>();
+  #failedInARow: Outcome[] = [];
 
   constructor(equipment: Equipment) {
     this.#equipment = equipment;
@@ -40,6 +44,12 @@ export class Surveyor {
   /** A package's failure is an outcome. This rejects only if the work cannot go on, or has been closed. */
   async survey(spec: string, limits: Limits): Promise<Outcome> {
     this.#closing.signal.throwIfAborted();
+    if (this.#failedInARow.length >= FAILURES_OF_AN_OUTAGE) {
+      throw new InputError(
+        `stopped after ${this.#failedInARow.length} failures in a row. Run it again to go on, with --retry-failed ` +
+          `once the cause is mended. The last was: ${this.#failedInARow.at(-1)?.failure?.cause}`,
+      );
+    }
     const running = this.#withScanner(spec, limits);
     this.#running.add(running);
     return running.finally(() => this.#running.delete(running));
@@ -63,6 +73,7 @@ export class Surveyor {
     } finally {
       this.#idle.push(scanner);
     }
+    this.#failedInARow = mayBeOutage(outcome) ? [...this.#failedInARow, outcome] : [];
     return outcome;
   }
 
@@ -83,7 +94,6 @@ export class Surveyor {
     const id = idOf(release);
     outcome.scan = await this.#shared(id, async () => {
       const tarball = await fetch((signal) => download.tarball(release, signal));
-      this.#registry.served();
       const task = { id, tarball, folder: join(desk, 'package'), cache };
       return timed(outcome, 'scanMs', scanner.scan(task, limits, this.#closing.signal));
     });

@@ -29,6 +29,11 @@ test.each(['express lodash', 'github:a/b', 'a/b', 'file:thing', '../up', 'a.tgz'
 test('a password in an address is dropped', () =>
   expect(specsOf(['https://me:secret@host.test/a.tgz'])).toEqual(['https://host.test/a.tgz']));
 
+test('a line too long to be a spec is cut short, and has no password either', () =>
+  expect(specsOf([`https://me:secret@host.test/${'a'.repeat(500)}`])).toEqual([
+    `https://host.test/${'a'.repeat(62)}…`,
+  ]));
+
 test('a list that has been read reads the same again', () => {
   const part = fc.constantFrom(...'ms @a/b @ npm: 1 2.0.0 ^ v latest " , # - : / * || == x'.split(' '), ' ', '\t');
   const line = fc.array(part, { maxLength: 6 }).map((parts) => parts.join(''));

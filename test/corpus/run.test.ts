@@ -122,9 +122,9 @@ describe('the registry', () => {
     for (const cause of Object.values(await failuresIn(db))) expect(cause).toContain('gave no usable answer');
   });
 
-  test('that fails package after package ends the run, and the rest stay pending', async () => {
-    const { options, db } = await survey({}, (_, response) => response.writeHead(503, { 'retry-after': '0' }).end());
-    await expect(runCorpus(names(30), options)).rejects.toThrow('the registry failed 20 packages in a row');
+  test.each([503, 401])('that answers %i to everything ends the run, and the rest stay pending', async (status) => {
+    const { options, db } = await survey({}, (_, response) => response.writeHead(status, { 'retry-after': '0' }).end());
+    await expect(runCorpus(names(30), options)).rejects.toThrow('stopped after 20 failures in a row');
     expect((await corpusStats({ db })).packages).toEqual({ done: 0, failed: 20, pending: 10 });
   });
 });

@@ -84,6 +84,11 @@ test('outcomes count the same in any order, however often each arrives', async (
   await fc.assert(fc.asyncProperty(arrivals, isSame), { numRuns: 10 });
 });
 
+test('a corpus of many pages is read whole', async () => {
+  const { stats } = await recorded(Array.from({ length: 2001 }, (_, index) => done(`p${index}@1.0.0`)));
+  expect(stats.timings.fetch.totalMs).toBe(2001 * 100);
+});
+
 test('findings join the EHP advisories in force of their release and vector', async () => {
   const { stats } = await recorded(OUTCOMES, (await withAdvisories()).db);
   expect(stats.advisories).toMatchObject({

@@ -90,10 +90,15 @@ test('a stopped worker hands its job back, and a killed run collects what was do
   const { run, worker, asked, registry, redis, ids, db, cwd } = await cluster(4, 'p0');
   const [running, first] = [run(), worker()];
   await until(() => asked('p0') === 1);
-  running.child.kill('SIGKILL');
+  // Long enough for the run to see that it has a worker.
+  await sleep(2000);
+  const notices = () => running.output.stderr.split('Waiting for workers').length;
+  const before = notices();
   first.child.kill('SIGINT');
   expect(await first.ended).toMatchObject({ status: 0 });
   expect(redis.waiting()).toBe(4);
+  await until(() => notices() > before);
+  running.child.kill('SIGKILL');
 
   const copy = join(cwd, 'copy.db');
   const second = worker('--db', copy);
