@@ -27,9 +27,13 @@ const LINT = `${FILES}
     { plugins: { redos: require('eslint-plugin-redos') }, rules: { 'redos/no-vulnerable': 'error' } },
     ...(typed.length > 0 ? [{ files: ['**/*.{ts,tsx,cts,mts}'], languageOptions: { parser: require(parserPath) } }] : []),
   ];
-  new ESLint({ cwd: folder, overrideConfigFile: true, overrideConfig, allowInlineConfig: false })
-    .lintFiles(files)
-    .then((results) => console.log(results.flatMap(({ messages }) => messages).filter(({ ruleId }) => ruleId).length));`;
+  const eslint = new ESLint({ cwd: folder, overrideConfigFile: true, overrideConfig, allowInlineConfig: false });
+  eslint.lintFiles(files).then(async (results) => {
+    // The plugin says nothing if its checker cannot start.
+    const [{ messages }] = await eslint.lintText('/^(a+)+$/');
+    const works = messages.some(({ ruleId }) => ruleId === 'redos/no-vulnerable');
+    console.log(works ? results.flatMap(({ messages }) => messages).filter(({ ruleId }) => ruleId).length : 0);
+  });`;
 
 const LIST_READ = `
   const [library, folder] = process.argv.slice(1);
