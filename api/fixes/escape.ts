@@ -46,7 +46,12 @@ function escapesIn(written: ts.Expression, source: Source, depth: number): Edit[
   if (ts.isCallExpression(node)) {
     const [name, receiver] = [calledName(node), receiverOf(node)];
     if (name === 'join' && receiver)
-      return [replace(receiver, `${receiver.getText()}.map((part) => ${escaped('part', source)})`)];
+      return [
+        replace(
+          receiver,
+          `${receiver.getText()}.map((part${source.isTypeScript ? ': unknown' : ''}) => ${escaped('part', source)})`,
+        ),
+      ];
     if (BUILDS_A_PATTERN.test(name) || (!receiver && !CONVERTS.test(name))) return [];
   }
   // `new RegExp(undefined)` matches anything, as the empty pattern does.

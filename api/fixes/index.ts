@@ -49,14 +49,17 @@ export async function checkedFixes(scan: Scan, finding: Finding, rescan: Rescan)
     return findings?.filter(isSame).every(isLessened) ?? false;
   }
 
-  const fixes: Fix[] = [];
+  const proven: Draft[] = [];
   for (const drafts of proposals)
     for (const draft of drafts.filter(isOwn).slice(0, MOST_TRIALS))
       if (await mends(draft)) {
-        fixes.push({ ...draft, isPreferred: fixes.length === 0 && draft.file === finding.file });
+        proven.push(draft);
         break;
       }
-  return [...fixes, ...[{ ...ignoreComment(source, finding), isPreferred: false }].filter(isOwn)];
+  return [...proven, { ...ignoreComment(source, finding), needsCare: true }]
+    .filter(isOwn)
+    .sort((a, b) => Number(a.needsCare ?? false) - Number(b.needsCare ?? false))
+    .map(({ needsCare, ...draft }, index) => ({ ...draft, isPreferred: index === 0 && !needsCare }));
 }
 
 /** A span grows to hold whatever replaces a part of it. */

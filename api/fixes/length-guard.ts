@@ -6,7 +6,7 @@ import { number } from '../../reports/wording.js';
 import { refusalAt } from './refusal.js';
 import { bare, calledName, functionAround, nodesIn, receiverOf, replace } from './source.js';
 import type { Call, Draft, Edit, Source } from './source.js';
-import { anchorOf, before, isWrite, linesAfter, linesBefore, runsOnce } from './statements.js';
+import { anchorOf, before, conditionsOn, isWrite, linesAfter, linesBefore, runsOnce } from './statements.js';
 
 const LIMITS = [1e7, 5e6, 2e6, 1e6, 5e5, 2e5, 1e5, 5e4, 2e4, 1e4, 5000, 2000, 1000, 500, 200, 100];
 /** What the rules' advice names: no regex needs more text than this, and a nested loop takes this many items. */
@@ -49,6 +49,8 @@ export function lengthGuards(sourceOf: (file: string) => Source, finding: Findin
     return {
       title: `Add a length guard: ${refusal.verb} if ${name} has over ${number(most)} ${subject.unit}${where}`,
       file: source.file,
+      // On Express 4, an exception in an async handler ends the process.
+      needsCare: refusal.verb === 'throw',
       edits: edits(refusal.lines(`${measure} > ${most}`)),
     };
   };
@@ -57,8 +59,10 @@ export function lengthGuards(sourceOf: (file: string) => Source, finding: Findin
     [limit, limit / 10].flatMap((most) => guards.flatMap((guard) => (guard ? draft(guard, most) : [])));
   const isOnePlace = here && there && functionAround(here.at) === functionAround(there.at);
   if (isOnePlace) return [drafts(here, there)];
-  // An answer is better than an exception, but a change to another file is the greater surprise.
-  return there?.source === source ? [drafts(there), drafts(here)] : [drafts(here), drafts(there)];
+  // Where the call is made only for some requests, a guard at the top of its function would refuse the others too.
+  const { node } = subject;
+  if (node && there && functionAround(node) === functionAround(there.at) && dependsOnOthers(node)) return [];
+  return [drafts(here), drafts(there)];
 }
 
 /** The largest round size with a short stall, by following the cost curve down. Faster growth gets a wider margin. */
@@ -122,6 +126,16 @@ function peeled(written: ts.Expression): ts.Expression {
   return inner ? peeled(inner) : written;
 }
 
+/** Whether its statement tests more than the value itself before reading it: `kind === 'title' && …`, not `text && …`. */
+function dependsOnOthers(node: ts.Expression): boolean {
+  const path = `${bare(peeled(node)).getText().replaceAll('?.', '.')}.`;
+  const isForeign = (part: ts.Node): boolean =>
+    ts.isIdentifier(part) || ts.isPropertyAccessExpression(part)
+      ? !`${path}length.`.startsWith(`${part.getText().replaceAll('?.', '.')}.`) && part.getText() !== 'undefined'
+      : part.forEachChild(isForeign) === true;
+  return conditionsOn(node, anchorOf(node) ?? node).some(isForeign);
+}
+
 /** For a value that is read only under some condition, and so may not be there. */
 function cautiously(written: ts.Expression): string {
   const node = bare(written);
@@ -141,7 +155,7 @@ function guardBefore(subject: Subject, source: Source): Guard | undefined {
     const target = isWrite(other) ? other.left : ts.isVariableDeclaration(other) ? other.name : undefined;
     return target !== undefined && [...nodesIn(target)].some((part) => part.getText() === root.getText());
   };
-  if (before(node, anchor).some(sets)) return undefined;
+  if (before(node, anchor).some(sets) || dependsOnOthers(node)) return undefined;
   const isSure = runsOnce(node, anchor);
   const isReceiver = subject.isReceiver && isSure && node === subject.node && !ts.isOptionalChain(node.parent);
   const measure = measureOf(isSure ? node.getText() : cautiously(node), { ...subject, isReceiver });

@@ -1,5 +1,5 @@
 import { ts } from '../../analyzer/lower/typescript.js';
-import { calledName, functionAround, type Source } from './source.js';
+import { calledName, functionAround, nodesIn, type Source } from './source.js';
 
 /** How a handler answers 400: which of its parameters it needs, and by what names that is known. */
 const REPLIES: Record<string, { index: number; names: RegExp; reply: (name: string) => string }> = {
@@ -11,18 +11,27 @@ const REPLIES: Record<string, { index: number; names: RegExp; reply: (name: stri
 };
 
 export interface Refusal {
-  /** For a title: "answer 400" or "throw". */
-  verb: string;
+  verb: 'answer 400' | 'reject' | 'return' | 'throw';
   lines(condition: string): string[];
 }
 
-/** A handler answers. Any other function throws, since its caller would go on after a `return`. */
+/**
+ * A handler answers. What a listener throws ends the process, so it gives up quietly if it cannot answer. Any other
+ * function throws, since its caller would go on after a `return`.
+ */
 export function refusalAt(node: ts.Node, source: Source, framework: string | undefined): Refusal {
   const { semicolon, step, isTypeScript } = source;
   const reply = replyAt(node, framework);
   if (!reply) {
     const error = `new RangeError(${source.quoted('The input is too long')})`;
-    return { verb: 'throw', lines: (condition) => [`if (${condition}) throw ${error}${semicolon}`] };
+    const by = (verb: Refusal['verb'], statement: string): Refusal => ({
+      verb,
+      lines: (condition) => [`if (${condition}) ${statement}${semicolon}`],
+    });
+    const around = functionAround(node);
+    if (!around || !isListener(around)) return by('throw', `throw ${error}`);
+    const reject = rejecterAround(around);
+    return reject ? by('reject', `return ${reject}(${error})`) : by('return', 'return');
   }
   // The types of these two say that a handler returns nothing.
   const returnsNothing = isTypeScript && (framework === 'express' || framework === 'http');
@@ -38,7 +47,6 @@ export function refusalAt(node: ts.Node, source: Source, framework: string | und
 function replyAt(node: ts.Node, framework = ''): string | undefined {
   const way = REPLIES[framework];
   let around = functionAround(node);
-  // What a listener throws ends the process, and its handler has returned long before.
   while (around && isListener(around)) around = functionAround(around);
   if (!way || !around || !isHandedOver(around)) return undefined;
   const name = around.parameters[way.index]?.name.getText() ?? '';
@@ -46,13 +54,24 @@ function replyAt(node: ts.Node, framework = ''): string | undefined {
   return way.names.test(name) && /^(?:Promise<)?(?:void|any)>?$/.test(returns) ? way.reply(name) : undefined;
 }
 
-/** `req.on('end', () => …)`, or `readFile(name, (error, data) => …)`. */
-function isListener({ parent, parameters }: ts.FunctionLikeDeclaration): boolean {
-  if (!ts.isCallExpression(parent) || parameters.some(({ name }) => name.getText() === 'res')) return false;
-  return (
-    /^(?:on|once|setTimeout|setImmediate)$/.test(calledName(parent)) ||
-    /^err(?:or)?$/.test(parameters[0]?.name.getText() ?? '')
-  );
+/** `req.on('end', () => …)`, `readFile(name, (error, data) => …)`, or a function that the file gives to `on` by name. */
+function isListener(listener: ts.FunctionLikeDeclaration): boolean {
+  const { parent, parameters } = listener;
+  if (parameters.some(({ name }) => name.getText() === 'res')) return false;
+  const listens = (node: ts.Node): node is ts.CallExpression =>
+    ts.isCallExpression(node) && /^(?:on|once|add(?:Event)?Listener|setTimeout|setImmediate)$/.test(calledName(node));
+  if (ts.isCallExpression(parent)) return listens(parent) || /^err(?:or)?$/.test(parameters[0]?.name.getText() ?? '');
+  const name = ts.getNameOfDeclaration(listener)?.getText();
+  const isGivenIt = (node: ts.Node): boolean => listens(node) && node.arguments.at(-1)?.getText() === name;
+  return name === 'onmessage' || [...nodesIn(listener.getSourceFile())].some(isGivenIt);
+}
+
+/** The `reject` of `new Promise((resolve, reject) => …)`. */
+function rejecterAround(node: ts.Node): string | undefined {
+  const around = functionAround(node);
+  if (!around) return undefined;
+  const isExecutor = ts.isNewExpression(around.parent) && calledName(around.parent) === 'Promise';
+  return isExecutor ? around.parameters[1]?.name.getText() : rejecterAround(around);
 }
 
 /** It is given to something, and the file itself never calls it. */

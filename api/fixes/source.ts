@@ -13,6 +13,8 @@ export interface Draft {
   title: string;
   file: string;
   edits: Edit[];
+  /** It can do harm unless the author checks something, so an editor must never pick it unasked. */
+  needsCare?: boolean;
 }
 
 export type Call = ts.CallExpression | ts.NewExpression;

@@ -12,17 +12,24 @@ export function anchorOf(node: ts.Node): ts.Node | undefined {
   return anchor && ts.findAncestor(anchor, (one) => !ts.isLabeledStatement(one.parent));
 }
 
+/** The tests within the anchor that decide whether `node` is evaluated. */
+export function conditionsOn(node: ts.Node, anchor: ts.Node): ts.Expression[] {
+  if (node === anchor) return [];
+  const { parent } = node;
+  const shortCircuits = ts.isBinaryExpression(parent) && /^(?:&&|\|\||\?\?)=?$/.test(parent.operatorToken.getText());
+  const test = shortCircuits ? parent.left : ts.isConditionalExpression(parent) ? parent.condition : undefined;
+  return [...(test && test !== node ? [test] : []), ...conditionsOn(parent, anchor)];
+}
+
 /** Whether `node` is evaluated once whenever its anchor runs. */
 export function runsOnce(node: ts.Node, anchor: ts.Node): boolean {
   for (let child = node; child !== anchor; child = child.parent) {
     const { parent } = child;
-    const isLater = child.pos > parent.pos;
-    const shortCircuits = ts.isBinaryExpression(parent) && /^(?:&&|\|\||\?\?)=?$/.test(parent.operatorToken.getText());
-    if (isLater && (shortCircuits || ts.isConditionalExpression(parent) || ts.isOptionalChain(parent))) return false;
+    if (child.pos > parent.pos && ts.isOptionalChain(parent)) return false;
     if (ts.isIterationStatement(parent, false) && !ts.isForOfStatement(parent)) return false;
     if (ts.isCaseClause(parent) || ts.isBindingElement(parent)) return false;
   }
-  return true;
+  return conditionsOn(node, anchor).length === 0;
 }
 
 /** The parts of the anchor that are complete before `node` starts. */

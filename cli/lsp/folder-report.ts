@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
-import type { Lifeline } from '../../api/index.js';
 import { reportOf } from '../../api/report.js';
 import type { Scan } from '../../api/scan.js';
+import { groupBy } from '../../classifier/group-by.js';
 import { annotationsOf } from '../../reports/ci/annotation.js';
 import { gapsOf, keepEnds, number, understood, verdict } from '../../reports/wording.js';
 import type { Settings } from '../scan-settings.js';
@@ -22,13 +22,8 @@ export function folderReportOf(
   const asPrinted = { ...reportOf(scan, 'pretty', { minConfidence, cwd: root }), pathOf: (file: string) => file };
   const gaps = gapsOf(asPrinted).map(({ kind, where, reason }) => `${where} (${kind}): ${reason}`);
   const files = new Set(findings.flatMap((one) => [one, ...one.trace, ...one.related]).map(({ file }) => file));
-  const byFile = new Map<string, Lifeline[]>();
-  for (const lifeline of lifelines) {
-    const neighbours = byFile.get(lifeline.file) ?? [];
-    neighbours.push(lifeline);
-    byFile.set(lifeline.file, neighbours);
-    for (const { file } of [lifeline, ...lifeline.vertices]) files.add(file);
-  }
+  for (const lifeline of lifelines) for (const { file } of [lifeline, ...lifeline.vertices]) files.add(file);
+  const byFile = groupBy(lifelines, ({ file }) => file);
   const texts = [...files].map((file) => [file, sourceOf(file) ?? ''] as const);
   return {
     kind: 'report',

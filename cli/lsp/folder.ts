@@ -5,6 +5,7 @@ import {
   PortMessageWriter,
   type MessageConnection,
 } from 'vscode-languageserver/node';
+import { isWithin, SOURCE_FILE } from '../../api/disk.js';
 import type { Confirmation } from '../../api/index.js';
 import type { Progress } from '../progress.js';
 import { EARLY, FIXES, PROGRESS, SCAN } from './messages.js';
@@ -31,7 +32,7 @@ export interface FolderEvents {
 export class Folder {
   outcome?: Outcome;
   revision = 0;
-  /** By fingerprint. A change makes a new map, since they no longer speak of the code that is shown. */
+  /** By fingerprint. A change of code makes a new map, since they no longer speak of the code that is shown. */
   confirmations = new Map<string, Confirmation>();
   isScanning = false;
   progress?: Progress;
@@ -54,7 +55,6 @@ export class Folder {
   constructor(
     readonly place: FolderPlace,
     private readonly events: FolderEvents,
-    private readonly threadFile = THREAD,
   ) {}
 
   get report(): FolderReport | undefined {
@@ -92,7 +92,8 @@ export class Folder {
   refresh(changed: string[] = []): void {
     if (!this.#isOn()) return;
     for (const path of changed) this.#changed.add(path);
-    if (changed.length > 0) this.confirmations = new Map();
+    if (changed.some((path) => SOURCE_FILE.test(path) && isWithin(this.place.path, path)))
+      this.confirmations = new Map();
     // It only waits for a regex's verdict, which the next scan will get just as soon.
     if (this.#isEarly) return this.restart();
     if (!this.#timer) this.#scanIn(this.settings?.debounce);
@@ -166,7 +167,7 @@ export class Folder {
   #startThread(): { worker: Worker; channel: MessageConnection } {
     const workerData: ThreadData = { target: this.place.path, generation: this.#generation };
     // Its stdout is kept apart from the process's, which carries the protocol.
-    const worker = new Worker(this.threadFile, { workerData, stdout: true });
+    const worker = new Worker(THREAD, { workerData, stdout: true });
     worker.stdout.pipe(process.stderr, { end: false });
     worker.on('error', (error) => this.#crashed(worker, error));
     worker.on('exit', (code) => this.#crashed(worker, `its thread ended with code ${code}`));

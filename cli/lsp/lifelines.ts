@@ -1,6 +1,7 @@
 /** Lifelines with their worst stall: as code lenses, and as the rows of a tree. */
 import type { CodeLens } from 'vscode-languageserver';
 import type { Finding, Lifeline } from '../../api/index.js';
+import { groupBy } from '../../classifier/group-by.js';
 import type { Annotation } from '../../reports/ci/annotation.js';
 import { visible } from '../../reports/escape.js';
 import { count, NO_LIFELINE, someOf, stall } from '../../reports/wording.js';
@@ -17,20 +18,14 @@ function stallOn(lifelineId: string, { cost, lifelineIds }: Finding): string {
 
 /** The worst first, both among the keys and in each list. */
 function byLifeline({ report }: View): Map<string, Annotation[]> {
-  const found = new Map<string, Annotation[]>();
-  for (const annotation of report.annotations)
-    for (const id of annotation.finding.lifelineIds) found.set(id, [...(found.get(id) ?? []), annotation]);
-  return found;
+  const pairs = report.annotations.flatMap((one) => one.finding.lifelineIds.map((id) => ({ id, one })));
+  return new Map([...groupBy(pairs, ({ id }) => id)].map(([id, group]) => [id, group.map(({ one }) => one)]));
 }
 
 /** One for each line that declares a route or a handler, however often it is mounted. */
 export function lensesIn(path: string, view: View, onlyStalls: boolean): CodeLens[] {
-  const byLine = new Map<number, [Lifeline, ...Lifeline[]]>();
-  for (const lifeline of view.lifelines(path))
-    if (lifeline.kind !== 'export')
-      byLine.set(lifeline.line, [...(byLine.get(lifeline.line) ?? []), lifeline] as [Lifeline, ...Lifeline[]]);
-
-  return [...byLine.values()].flatMap((lifelines): CodeLens[] => {
+  const handlers = view.lifelines(path).filter(({ kind }) => kind !== 'export');
+  return [...groupBy(handlers, ({ line }) => line).values()].flatMap((lifelines): CodeLens[] => {
     const range = view.rangeOf(lifelines[0]);
     const names = visible(someOf([...new Set(lifelines.map(({ name }) => name))], 1));
     const idIn = ({ lifelineIds }: Finding): string | undefined =>

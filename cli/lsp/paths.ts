@@ -19,9 +19,10 @@ export class Paths {
   }
 
   /** Undefined for what is no file of this machine: an untitled buffer, a revision in git. */
-  pathOf(uri: string): string | undefined {
+  pathOf(uri: string, { followsLink = true } = {}): string | undefined {
     try {
-      return this.#real(this.#path.resolve(fileURLToPath(uri, { windows: this.windows })));
+      const path = this.#path.resolve(fileURLToPath(uri, { windows: this.windows }));
+      return followsLink ? this.#real(path) : this.#inRealFolder(path);
     } catch {
       return undefined;
     }
@@ -47,8 +48,12 @@ export class Paths {
 
   /** A file that is deleted, or not saved yet, is placed by the nearest folder that exists. */
   #real(path: string): string {
-    const [resolved, parent] = [this.realOf(path), this.#path.dirname(path)];
-    if (resolved !== path || parent === path) return resolved;
-    return this.#path.join(this.#real(parent), this.#path.basename(path));
+    const resolved = this.realOf(path);
+    return resolved === path ? this.#inRealFolder(path) : resolved;
+  }
+
+  #inRealFolder(path: string): string {
+    const parent = this.#path.dirname(path);
+    return parent === path ? path : this.#path.join(this.#real(parent), this.#path.basename(path));
   }
 }

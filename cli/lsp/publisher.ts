@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection, Diagnostic, PublishDiagnosticsParams } from 'vscode-languageserver';
+import { groupBy } from '../../classifier/group-by.js';
 import { diagnosticOf, faultDiagnostic } from './diagnostics.js';
 import type { Folder } from './folder.js';
 import type { Session } from './session.js';
@@ -30,14 +31,10 @@ export class Publisher {
     const { outcome } = folder;
     if (outcome?.kind === 'input' && outcome.at)
       return new Map([[outcome.at.file, [faultDiagnostic(outcome, outcome.at.line)]]]);
-    const byPath = new Map<string, Diagnostic[]>();
     const view = this.session.viewOf(folder);
-    if (!view) return byPath;
-    for (const annotation of view.report.annotations) {
-      const path = view.pathOf(annotation.at);
-      byPath.set(path, [...(byPath.get(path) ?? []), diagnosticOf(annotation, view)]);
-    }
-    return byPath;
+    if (!view) return new Map();
+    const byPath = groupBy(view.report.annotations, ({ at }) => view.pathOf(at));
+    return new Map([...byPath].map(([path, here]) => [path, here.map((one) => diagnosticOf(one, view))]));
   }
 
   #publish(path: string): void {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { readBaseline } from '../../api/baseline-file.js';
 import { applyBaseline } from '../../api/baseline.js';
 import { loadConfig, type Config } from '../../api/config.js';
-import { checkedFixes } from '../../api/fixes/index.js';
+import { checkedFixes, type Rescan } from '../../api/fixes/index.js';
 import type { Scan } from '../../api/scan.js';
 import { Workspace, type WorkspaceOptions } from '../../api/workspace.js';
 import type { Progress } from '../progress.js';
@@ -22,6 +22,8 @@ export interface Listeners {
 export class Scanner {
   readonly #buffers = new Map<string, string>();
   #open?: { workspace: Workspace; options: WorkspaceOptions };
+  /** Set while the scan waits for a regex's verdict. */
+  #early?: Scan;
   #last?: { scan: Scan; workspace: Workspace; onlyNew: (scan: Scan) => Scan };
 
   constructor(private readonly target: string) {}
@@ -42,22 +44,30 @@ export class Scanner {
       const shown = (scan: Scan): FolderReport => folderReportOf(scan, settings, this.#buffers.keys());
 
       const workspace = await this.#workspaceWith(options);
-      const scan = await workspace.scan({ ...listeners, onEarly: (early) => onEarly(shown(onlyNew(early))) });
+      const scan = await workspace.scan({
+        ...listeners,
+        onEarly: (early) => onEarly(shown((this.#early = onlyNew(early)))),
+      });
       if (!scan) return undefined;
       this.#last = { scan: onlyNew(scan), workspace, onlyNew };
       return shown(this.#last.scan);
     } catch (error) {
       return faultOf(error, this.target, flags, config);
+    } finally {
+      this.#early = undefined;
     }
+  }
+
+  /** A verdict can take half a minute, and no fix can be tried meanwhile. The ignore comment needs no trial. */
+  fixesWhileWaiting(fingerprint: string): Promise<CheckedFix[]> | undefined {
+    return this.#early && fixesIn(this.#early, fingerprint, async () => undefined);
   }
 
   /** For a finding of the last scan. Gives undefined if it was cancelled. */
   async fixes(fingerprint: string, isCancelled: () => boolean): Promise<CheckedFix[] | undefined> {
     if (!this.#last) return undefined;
     const { scan, workspace, onlyNew } = this.#last;
-    const finding = scan.result.findings.find((one) => one.fingerprint === fingerprint);
-    if (!finding) return [];
-    const fixes = await checkedFixes(scan, finding, async (file, text) => {
+    const fixes = await fixesIn(scan, fingerprint, async (file, text) => {
       const path = join(scan.root, file);
       workspace.edit(path, text);
       try {
@@ -68,8 +78,7 @@ export class Scanner {
         workspace.edit(path, this.#buffers.get(path));
       }
     });
-    if (isCancelled()) return undefined;
-    return fixes.map(({ file, ...fix }) => ({ ...fix, path: join(scan.root, file), text: scan.sourceOf(file) ?? '' }));
+    return isCancelled() ? undefined : fixes;
   }
 
   #takeChanges({ edits, changed }: ScanRequest): void {
@@ -89,4 +98,10 @@ export class Scanner {
     this.#open = { workspace, options };
     return workspace;
   }
+}
+
+async function fixesIn(scan: Scan, fingerprint: string, rescan: Rescan): Promise<CheckedFix[]> {
+  const finding = scan.result.findings.find((one) => one.fingerprint === fingerprint);
+  const fixes = finding ? await checkedFixes(scan, finding, rescan) : [];
+  return fixes.map(({ file, ...fix }) => ({ ...fix, path: join(scan.root, file), text: scan.sourceOf(file) ?? '' }));
 }

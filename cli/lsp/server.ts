@@ -4,12 +4,14 @@ import {
   CodeActionKind,
   createConnection,
   DidChangeConfigurationNotification,
+  ErrorCodes,
   FileChangeType,
+  Location,
+  ResponseError,
   TextDocuments,
   TextDocumentSyncKind,
   type Connection,
   type InitializeParams,
-  type Location,
   type ServerCapabilities,
 } from 'vscode-languageserver/node';
 import { TextDocument } from 'vscode-languageserver-textdocument';
@@ -157,7 +159,9 @@ class Server {
     connection.onRequest(LIFELINES, (params?: { waits?: boolean }) => features.lifelines(params?.waits));
     connection.onExecuteCommand(async ({ command, arguments: [argument] = [] }) => {
       if (command === COMMANDS.confirm) return confirm.run(argument, isTrusted);
-      const { uri, range: selection } = argument as Location;
+      if (command !== COMMANDS.reveal) return new ResponseError(ErrorCodes.InvalidParams, `no command ${command}`);
+      if (!Location.is(argument)) return new ResponseError(ErrorCodes.InvalidParams, `${command} takes a location`);
+      const { uri, range: selection } = argument;
       return connection.window.showDocument({ uri, selection, takeFocus: true });
     });
   }

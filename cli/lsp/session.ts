@@ -70,7 +70,8 @@ export class Session {
     for (const folder of folders) {
       const { uri, path } = folder.place;
       const written = await this.events.settingsFor(uri);
-      if (this.#folders.get(path) === folder) folder.configure(settingsFrom(written, path));
+      if (this.#folders.get(path) === folder)
+        folder.configure(settingsFrom(written, isFolder(path) ? path : dirname(path)));
     }
   }
 
@@ -106,7 +107,8 @@ export class Session {
   /** A file outside a folder can be imported by it or configure it, so every folder is told. */
   changedOnDisk(changes: { uri: string; isRemoval?: boolean }[]): void {
     const paths = changes.flatMap(({ uri, isRemoval }) => {
-      const path = this.paths.pathOf(uri);
+      // A link that now leads elsewhere is a change to the link.
+      const path = this.paths.pathOf(uri, { followsLink: false });
       if (path === undefined || path.split(sep).includes('.git')) return [];
       return isRemoval || mayBeRead(path) ? path : [];
     });

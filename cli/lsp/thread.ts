@@ -41,6 +41,10 @@ channel.onRequest(SCAN, (request) => {
   );
 });
 
-channel.onRequest(FIXES, ({ generation, fingerprint }) => inTurn(() => scanner.fixes(fingerprint, isPast(generation))));
+channel.onRequest(
+  FIXES,
+  ({ generation, fingerprint }) =>
+    scanner.fixesWhileWaiting(fingerprint) ?? inTurn(() => scanner.fixes(fingerprint, isPast(generation))),
+);
 
 channel.listen();

@@ -96,6 +96,8 @@ test('VS Code shows a finding, fixes it, outlives bad input, and confirms once i
     timeout: 120_000,
   });
   if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
+  // The second guard is the one in this file.
+  await page.keyboard.press('ArrowDown');
   await page.keyboard.press('Enter');
   await texts(STATUS).toEqual(having('3 findings'));
   await texts('.view-lines').toEqual(having('RangeError'));

@@ -83,6 +83,7 @@ describe.each<[string, [body: string, top: string, ...fixes: string[]][]]>([
         'if (ids && ids.length > 2000) return',
       ],
       ['res.send(/^(a+)+$/.test(req.body.a));', ''],
+      ["const { kind, a } = req.body;\nres.send(kind === 'title' && /\\s+$/.test(a));", ''],
     ],
   ],
   [
@@ -138,6 +139,18 @@ test('a listener answers, and a helper that is given the response throws', async
   expect(helper).toContain('throw new RangeError');
 });
 
+test('a listener never throws, which would end the process', async () => {
+  const [named] = await mended(`function take(data) { JSON.parse(data); }
+    new (require('ws').WebSocketServer)({ port: 0 }).on('connection', (socket) => socket.on('message', take));`);
+  expect(named).toContain('if (String(data).length > 1000000) return;');
+  const [promised] = await mended(`const read = (req) => new Promise((resolve, fail) => {
+    let body = '';
+    req.on('data', (chunk) => (body += chunk)).on('end', () => resolve(JSON.parse(body)));
+  });
+  require('http').createServer((request) => read(request));`);
+  expect(promised).toContain('> 1000000) return fail(new RangeError(');
+});
+
 test("fixes follow the file's style and the project's thresholds", async () => {
   const text =
     'const app = require("express")()\r\napp.get("/", (req, res) => {\r\n\tres.send(req.query.a.split(/\\s*,/))\r\n})';
@@ -189,6 +202,7 @@ test('mended TypeScript passes the strict compiler', async () => {
     ['', 'res.send(/\\s+$/.test(req.query.a as string));'],
     ['', 'const { a } = req.query;\nres.send(typeof a === "string" && a.split(/\\s*,/));'],
     ['', 'res.send(new RegExp(req.query.a as string));'],
+    ['', "res.send(new RegExp((req.query as any).tags.join('|')));"],
     ["import { scryptSync } from 'node:crypto';", "res.send(scryptSync('a', 'b', 8).toString('hex'));"],
     ["import * as crypto from 'node:crypto';", "res.send(crypto.scryptSync('a', 'b', 8, { N: 1024 }).length);"],
     ["import { execSync } from 'node:child_process';", "res.send(execSync('du').readUInt8());"],

@@ -60,13 +60,20 @@ test('an unsaved edit of a route clears and raises the finding in its service, a
   expect(client.state.statuses).toMatchObject([{ counts: { findings: 1, lifelines: 2, files: 2, gaps: 0 } }]);
 
   const actions = await client.actions('lib/text.js', diagnostic);
-  expect(actions).toHaveLength(3);
+  expect(actions.map(({ title, isPreferred }) => [title, isPreferred])).toEqual([
+    [expect.stringMatching(/answer 400 if req.body.name .*, in app.js$/), true],
+    [expect.stringContaining('throw if text'), false],
+    ['Ignore redos on this line', false],
+  ]);
   // Trying the fixes has left no trace.
   client.open('app.js', `\n${ROUTE}`);
   await until(() => expect(client.diagnostic('redos').relatedInformation![0]!.location.range.start.line).toBe(5));
-  client.apply(actions[0]!);
+  client.apply(actions[1]!);
   await client.shows();
 
+  await expect(client.ask('workspace/executeCommand', { command: 'ehp-scan.reveal' })).rejects.toThrow(
+    'takes a location',
+  );
   await client.ask('shutdown');
   client.send('exit', {});
   expect(await once(client.server, 'exit')).toEqual([0, null]);
@@ -133,7 +140,8 @@ test('half-typed code, odd text and files that come and go leave nothing stale',
   client.onDisk('deleted', 'lib');
   await client.shows();
   client.onDisk('created', 'lib.v2');
-  client.open('app.js', ROUTE.replace('./lib/', './lib.v2/'));
+  symlinkSync(join(root, 'lib.v2'), join(root, 'lib'));
+  client.onDisk('created', 'lib');
   await client.shows('lib.v2/text.js:1:36 redos');
   client.open('lib.v2/text.js');
   rmSync(join(root, 'lib.v2/text.js'));
