@@ -72,23 +72,25 @@ async function costsOf(framework: Framework): Promise<number[]> {
   return costs;
 }
 
-function summary(values: number[], digits: number, unit: string): string {
-  const mean = values.reduce((a, b) => a + b) / values.length;
-  return `${mean.toFixed(digits)}${unit} (${Math.min(...values).toFixed(digits)}–${Math.max(...values).toFixed(digits)})`;
+/** The first column in microseconds, and the others as ratios to it. */
+function row(title: string, runs: number[][]): string {
+  const cells = COLUMNS.map(([label], column) => {
+    const values = runs.map((costs) => (costs[column] ?? NaN) / (column === 0 ? 1 : (costs[0] ?? NaN)));
+    const mean = values.reduce((a, b) => a + b) / values.length;
+    return `${label} ${column === 0 ? `${mean.toFixed(0)} µs` : `${mean.toFixed(2)}x`}`;
+  });
+  return [title.padEnd(16), ...cells].join('   ');
 }
 
 const launches = Number(process.argv[2] ?? 3);
 const frameworks = (Object.keys(REQUESTS_A_TURN) as Framework[]).filter((name) => name === (process.argv[3] ?? name));
 
-console.log(
-  `Node ${process.versions.node}: server CPU time a request, as the mean (and range) of ${launches} launches`,
-);
+console.log(`Node ${process.versions.node}: the server's CPU time a request`);
 for (const framework of frameworks) {
   const runs: number[][] = [];
-  while (runs.length < launches) runs.push(await costsOf(framework));
-  const cells = COLUMNS.map(([label], column) => {
-    const values = runs.map((costs) => (costs[column] ?? NaN) / (column === 0 ? 1 : (costs[0] ?? NaN)));
-    return `${label} ${column === 0 ? summary(values, 0, ' µs') : summary(values, 2, 'x')}`;
-  });
-  console.log([framework, ...cells].join('   '));
+  while (runs.length < launches) {
+    runs.push(await costsOf(framework));
+    console.log(row(`${framework} ${runs.length}`, runs.slice(-1)));
+  }
+  console.log(row(`${framework}, mean`, runs));
 }

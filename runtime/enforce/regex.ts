@@ -13,7 +13,8 @@ type Scan = 'next' | 'first' | 'all-if-global' | 'all';
 
 interface Profile {
   flags: string;
-  /** See `bitsOf`. */
+  /** The last regex to have this profile. Most are constants, and need not have their flags read again. */
+  user: RegExp;
   bits: number;
   harmlessLength: number;
   rehearse: Rehearsal['run'];
@@ -67,10 +68,15 @@ function isQuick({ flags, rehearse }: Profile, text: string, lastIndex: number, 
 
 function profileOf(regex: RegExp): Profile {
   const { source } = regex;
-  const bits = bitsOf(regex);
   const known = profiles.get(source) ?? [];
-  for (const profile of known) if (profile.bits === bits) return profile;
-  const profile = { bits, ...makeProfile(source, regex.flags) };
+  if (known[0]?.user === regex) return known[0];
+  const bits = bitsOf(regex);
+  for (const profile of known) {
+    if (profile.bits !== bits) continue;
+    profile.user = regex;
+    return profile;
+  }
+  const profile = { user: regex, bits, ...makeProfile(source, regex.flags) };
   profiles.set(source, [...known, profile]);
   return profile;
 }
@@ -81,7 +87,7 @@ function bitsOf(regex: RegExp & { unicodeSets?: boolean }): number {
   return +global + 2 * +sticky + 4 * +ignoreCase + 8 * +multiline + 16 * +dotAll + 32 * +unicode + 64 * +unicodeSets;
 }
 
-function makeProfile(source: string, flags: string): Omit<Profile, 'bits'> {
+function makeProfile(source: string, flags: string): Omit<Profile, 'user' | 'bits'> {
   try {
     const pattern = parser.parsePattern(source, 0, source.length, {
       unicode: flags.includes('u'),

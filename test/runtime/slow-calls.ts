@@ -75,6 +75,7 @@ export const SLOW_CALLS: Record<string, SlowCall[]> = {
     `text.search('^(a+)+$')`,
     `new RegExp('^(a+)+$', 'y').exec(text)`,
     `new (class extends RegExp {})('^(a+)+$').test(text)`,
+    `new RegExp('^.*.*.*x').test('a'); new RegExp('^.*.*.*x', 's').test('\\n'.repeat(1e4))`,
     'evil[Symbol.match](text)',
     'RegExp.prototype.test.call(evil, text)',
     'RegExp.prototype.exec.call(evil, text)',
