@@ -33,7 +33,7 @@ export interface Case {
 }
 
 /** Where a stall must be seen to be the finding's. Two kinds of finding stand at a line that no input ever runs. */
-export type Culprit = ({ kind: 'code' } & Extent) | { kind: 'exported-regex' } | { kind: 'body-parser' };
+export type Culprit = ({ kind: 'code' } & Extent) | { kind: 'regex' } | { kind: 'body-parser' };
 
 export interface Extent {
   /** The call or the loop that is reported. The line has run when this has. */

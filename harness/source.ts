@@ -17,7 +17,7 @@ export class Sources {
     const { rule, file } = finding;
     const nodes = this.#nodesAt(finding);
     // No input passes through the scanned code on its way to these.
-    if (finding.trace.length === 0) return { kind: rule === 'redos' ? 'exported-regex' : 'body-parser' };
+    if (finding.trace.length === 0) return { kind: rule === 'redos' ? 'regex' : 'body-parser' };
 
     const source = this.#parse(file);
     const isWork = (node: ts.Node): boolean =>

@@ -1,12 +1,12 @@
 // Loaded into every Node process of the target, before its own code.
 import { subscribe } from 'node:diagnostics_channel';
 import { isMainThread, Worker } from 'node:worker_threads';
-import { apply, wrap } from '../../runtime/patch.js';
 import { framesOf, trace } from '../../runtime/stacks/capture.js';
 import { confine } from './confine.js';
 import { messageOf, orders, tell } from './log.js';
-import { DOCUMENT_START, WHERE } from './protocol.js';
+import { WHERE } from './protocol.js';
 import { armTripwire } from './tripwire.js';
+import { watchParsing, watchRegex } from './unseen.js';
 
 if (isMainThread) {
   // The two innermost frames are this function and the expression that the meter evaluated.
@@ -26,15 +26,8 @@ if (isMainThread) {
   });
   // Each input comes on a connection of its own.
   subscribe('net.server.socket', armTripwire);
-  if (orders.culprit === 'body-parser') tellOfParsing();
+  if (orders.culprit === 'body-parser') watchParsing();
+  if (orders.culprit === 'regex') watchRegex(orders.regexSource ?? '');
   await import('../../runtime/register.js');
   if (orders.addonHandler) (await import('./addons.js')).watchAddons(orders.addonHandler);
-}
-
-/** A body parser's finding stands where its limit is written. It has run when a body of the prober's is parsed. */
-function tellOfParsing(): void {
-  wrap(JSON, 'parse', (parse, receiver, args) => {
-    if (String(args[0]).startsWith(DOCUMENT_START)) tell({ type: 'ran' });
-    return apply(parse, receiver, args);
-  });
 }

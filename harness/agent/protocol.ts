@@ -13,6 +13,7 @@ export interface Orders extends Extent {
   /** The finding's place, and the absolute paths that its file may be loaded under. */
   place: Place;
   paths: string[];
+  regexSource?: string;
   /** For a finding about an add-on: where that does its work. */
   addonHandler?: Handler;
   /** Whether the network is already cut off. */
@@ -36,6 +37,9 @@ export type AgentEvent =
   | { type: 'sample'; pid: number; stack: Frame[] };
 
 export type TargetEvent = AgentEvent | RuntimeEvent;
+
+/** The function of unseen.ts that a regex runs in, if it is the finding's and the scan saw no line run it. */
+export const REGEX_FRAME = 'runReportedRegex';
 
 /** How each JSON document that the prober sends begins. */
 export const DOCUMENT_START = '[{},{},';

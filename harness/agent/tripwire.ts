@@ -17,8 +17,7 @@ let isConnected = false;
 let hits = 0;
 
 export function armTripwire(): void {
-  if (orders.culprit !== 'code') return;
-  if (!isConnected) connect();
+  if (!isConnected && orders.culprit === 'code') connect();
   hits = 0;
   wires.forEach(arm);
 }
@@ -70,9 +69,9 @@ function arm(location: Debugger.Location): void {
   breakpoints.set(location, ask<Debugger.SetBreakpointReturnType>('Debugger.setBreakpoint', wanted).breakpointId);
 }
 
-function trip(): false {
-  tell({ type: 'ran' });
-  if (++hits < 2) return false;
+export function trip(): false {
+  if (++hits <= 2) tell({ type: 'ran' });
+  if (hits !== 2) return false;
   for (const breakpointId of breakpoints.values()) session.post('Debugger.removeBreakpoint', { breakpointId });
   breakpoints.clear();
   return false;

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import type { Place } from '../../analyzer/result.js';
 import type { Frame } from '../../runtime/events.js';
-import type { Orders } from '../agent/protocol.js';
+import { REGEX_FRAME, type Orders } from '../agent/protocol.js';
 import { covers } from '../places.js';
 import type { Case, Plan } from '../plan.js';
-import { HOST } from './launch.js';
 
 /** Knows whether a stack shows the finding's code at work. */
 export class Blame {
@@ -22,7 +21,15 @@ export class Blame {
     const { step, region } = culprit.kind === 'code' ? culprit : { step: place, region: place };
     const paths = [join(root, file), join(originalRoot, file)];
     const addonHandler = finding.rule === 'native-addon' ? finding.handler : undefined;
-    this.whereabouts = { culprit: culprit.kind, place, step, region, paths, addonHandler };
+    this.whereabouts = {
+      culprit: culprit.kind,
+      place,
+      step,
+      region,
+      paths,
+      regexSource: finding.regex?.source,
+      addonHandler,
+    };
     this.#regions = new Map(paths.map((path) => [path, region]));
   }
 
@@ -34,7 +41,7 @@ export class Blame {
     const { culprit, finding } = this.item;
     if (culprit.kind === 'body-parser') return api === 'JSON.parse';
     const innermost = stack.filter(({ file }) => file && !file.startsWith('node:')).slice(0, 1);
-    if (culprit.kind === 'exported-regex') return innermost[0]?.file === HOST;
+    if (culprit.kind === 'regex') return innermost[0]?.function === REGEX_FRAME;
     // The callback of a `replace` is called by the regex, but is not its work.
     return (finding.rule === 'redos' ? innermost : stack).some((frame) => {
       const region = this.#regions.get(frame.file);

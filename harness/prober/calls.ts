@@ -10,23 +10,48 @@ type Call = (value: unknown) => Move[];
 
 const MOST_WORDS = 16;
 const MOST_SEQUELS = 150;
+const MOST_PLAIN_CALLS = 30;
 
 export function callsInto(module: string, { finding, lifelines, words }: Case): Carrier[] {
   const exports = lifelines.filter((lifeline) => lifeline.export?.module === module);
-  const guesses = finding.inputs.map((source) => {
+  const guessesAt = (source: InputSource): Carrier[] => {
     const steps = exports.find(({ id }) => id === source.lifelineId)?.export?.steps;
     if (!steps) return [];
     const whole = source.path.slice(0, source.path.findLastIndex((key) => key !== '[]') + 1);
     const carriers = (path: string[]): Carrier[] => {
       const slot = { name: [source.lifelineId, ...whole].join(), isList: path.length > whole.length };
-      return callsOf(steps, path, sequelsOf(steps, exports), words).map((call) => ({
+      const sequels = sequelsOf(steps, exports);
+      return interleave(readingsOf(steps).map((way) => callsOf(way, path, sequels, words))).map((call) => ({
         ...carrierOf(call, source),
         slot,
       }));
     };
     return interleave([carriers(whole), carriers(source.path)]);
-  });
-  return distinct(interleave(guesses));
+  };
+  // A whole argument is far likelier than a field, and gets as many guesses as all of those together.
+  const [wholes, fields] = [true, false].map((isWhole) =>
+    distinct(interleave(finding.inputs.filter(({ path }) => (path.length === 1) === isWhole).map(guessesAt))),
+  );
+  const [first] = finding.inputs;
+  const others = first ? plainCalls(exports).map((call) => carrierOf(call, first)) : [];
+  return distinct(interleave([wholes ?? [], fields ?? [], others]));
+}
+
+/** The scan names only so many ways in, and may miss the usual one: the first argument of a function at the top. */
+function plainCalls(exports: Lifeline[]): Call[] {
+  return exports
+    .map((lifeline) => lifeline.export?.steps ?? [])
+    .filter(({ length }) => length <= 2)
+    .slice(0, MOST_PLAIN_CALLS)
+    .map((steps) => (value) => [...movesOf(steps.slice(0, -1), []), ...movesOf(steps.slice(-1), [value])]);
+}
+
+/** The scan may take a function for a class, though it is exported under the name of a method. */
+function readingsOf(steps: ExportStep[]): ExportStep[][] {
+  const [named, last] = [steps.at(-2), steps.at(-1)];
+  const isDoubtful =
+    last && 'invoke' in last && last.invoke === 'new' && named && 'get' in named && /^[a-z]/.test(named.get);
+  return isDoubtful ? [steps.with(-1, { invoke: 'call' }), steps] : [steps];
 }
 
 /** The input may be kept by one call and used by the next, as in `new Parser(text).parse()`. */

@@ -18,6 +18,7 @@ const CLIMBS = { first: 24, later: 4 };
 const THOROUGH_ROUNDS = 2;
 /** How many carriers that have not reached the line are tried again with each further payload. */
 const RETRIED = 12;
+const ACCEPTED = /^(?:returned|answered 2|took)/;
 /**
  * A wrong guess may crash the target or go unanswered, but one that does so to every input is given up on: after four
  * losses in a row, or enough silences to have tried each of its paths. An answer takes one point off.
@@ -33,6 +34,8 @@ export class Trial {
   readonly #texts = new Set<string>();
   /** The carriers that crashed or hung the target before they got to the line. */
   readonly #fatal = new Set<string>();
+  /** The carriers that the target took without complaint: with other text in them, they may get to the line. */
+  readonly #accepted = new Set<string>();
   #setbacks = 0;
   #doubts = 0;
   #target?: Target;
@@ -91,7 +94,9 @@ export class Trial {
     for (const [round, payload] of payloads.entries()) {
       const all = this.#carriers(target, payload).filter(({ written }) => !this.#fatal.has(written));
       const known = all.filter(({ written }) => reaching.has(written));
-      const carriers = round === 0 ? all : [...known, ...all.filter((one) => !known.includes(one)).slice(0, RETRIED)];
+      const rank = ({ written }: Carrier): number => Number(!this.#accepted.has(written));
+      const others = all.filter((one) => !known.includes(one)).sort((a, b) => rank(a) - rank(b));
+      const carriers = round === 0 ? all : [...known, ...others.slice(0, RETRIED)];
       let climbs = round < THOROUGH_ROUNDS ? CLIMBS.first : CLIMBS.later;
       for (const carrier of carriers) {
         if (this.#isLate) return undefined;
@@ -128,8 +133,9 @@ export class Trial {
     const [value = ''] = payload.waits ? payload.controls(smallest) : [payload.slow(smallest)];
     const { runs, setback, answer } = await observe(guess, value);
     if (slot && !slot.isList && runs === 1) this.#texts.add(slot.name);
-    const reaches = this.item.culprit.kind === 'exported-regex' ? answer === 'returned' : runs > 0;
+    const reaches = runs > 0;
     if (!reaches) this.#evidence.missed(answer);
+    if (ACCEPTED.test(answer)) this.#accepted.add(guess.carrier.written);
     if (!reaches && setback === 'lost') this.#fatal.add(guess.carrier.written);
     this.#setbacks = reaches ? 0 : Math.max(0, this.#setbacks + (setback ? SETBACKS[setback] : -1));
     return reaches;

@@ -249,6 +249,12 @@ describe.concurrent('a library', () => {
       ['not-reproduced'],
       `module.exports = (text) => ${SLOW}.test(process.argv.length ? { toString: () => ${wait} } : text);`,
     ],
+    ['a regex that a dependency runs', ['confirmed'], `module.exports = (text) => require('lexer')(/^(a+)+$/, text);`],
+    [
+      'a regex that a dependency ignores',
+      ['inconclusive'],
+      `module.exports = (text) => require('idle')(/^(b+)+$/, text);`,
+    ],
     ['code that V8 drops as dead', ['inconclusive'], dead(`0 && ${SLOW}.test(text);`)],
     ['a branch that is never taken', ['inconclusive'], dead(`if (process.env.NEVER) ${SLOW}.test(text);`)],
   ] as const;
@@ -256,7 +262,12 @@ describe.concurrent('a library', () => {
     cases.map(([, , code]) => code),
     (files, names) => {
       const exports = Object.fromEntries(names.map((name) => [`./${name}`, `./${name}`]));
-      return project({ ...files, 'package.json': JSON.stringify({ name: 'words', exports }) });
+      return project({
+        ...files,
+        'node_modules/lexer.js': 'module.exports = (rule, text) => rule.exec(text);',
+        'node_modules/idle.js': 'module.exports = () => {};',
+        'package.json': JSON.stringify({ name: 'words', exports }),
+      });
     },
   );
 

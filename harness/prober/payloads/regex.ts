@@ -17,9 +17,11 @@ export function regexPayloads({ slowInput, degree }: RegexDetail, { strings }: W
     ['', '!'],
     ['a', example],
     ['a', '\na'],
+    ['a', `${example.repeat(2)}\na`],
     ['a ', ''],
     ['"', '"'],
     ['<a>', '</a>'],
+    ['<', '>'],
     ['http://a/', ''],
     ...marks.flatMap((mark) => [
       [mark, ''],
