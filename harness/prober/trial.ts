@@ -110,7 +110,7 @@ export class Trial {
         this.#evidence.climbed(outcome, payload);
         if (outcome.kind !== 'quick') {
           if (++this.#doubts >= MOST_DOUBTS) return undefined;
-          if (outcome.kind !== 'unrepeatable') break;
+          if (outcome.kind !== 'unrepeatable' && round < payloads.length - 1) break;
         }
         // A wait has one size, so trying it costs no more than finding the line did.
         if (!payload.waits && --climbs === 0) break;
