@@ -82,6 +82,8 @@ export interface Confirmation {
   cutOff?: boolean;
   /** The longest stall, anywhere, on a harmless input of the same size. */
   controlMs?: number;
+  /** Set where the length alone sets the time, so that the control had to be short. */
+  controlBytes?: number;
   /** The stall at three rising sizes, of which the last is the input's. Absent where size plays no part. */
   growth?: { size: number; ms: number }[];
   /** A size is the input's length, or a number that the input spells. */

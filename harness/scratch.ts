@@ -7,6 +7,8 @@ import { isWithin, realPath, relativePath, upwardsFrom } from '../analyzer/proje
 import { ScratchFolder } from '../analyzer/scratch-folder.js';
 
 const MOST_BYTES = 2 ** 30;
+/** What npm, pnpm and Yarn leave in a folder that they install into. */
+const INSTALL_MARKS = ['.package-lock.json', '.modules.yaml', '.yarn-integrity', '.yarn-state.yml'];
 
 export class Scratch extends ScratchFolder {
   /** The `node_modules` folders, which are too large to copy: where each really is, and where the copy needs it. */
@@ -70,6 +72,7 @@ export class Scratch extends ScratchFolder {
   /** A project could make its `node_modules` a link to any folder, and so have that shown to it in the sandbox. */
   #link(path: string, to: string): void {
     const from = existsSync(path) ? realPath(path) : '';
-    if (basename(from) === 'node_modules') this.linked.push({ from, to });
+    const isInstalled = from !== '' && INSTALL_MARKS.some((name) => existsSync(join(from, name)));
+    if (basename(from) === 'node_modules' || isInstalled) this.linked.push({ from, to });
   }
 }

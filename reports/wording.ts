@@ -75,9 +75,9 @@ export interface Fact {
 
 const measured = (ms: number, cutOff?: boolean): string => `${cutOff ? 'over ' : ''}${duration(ms)}`;
 
-export function whenRun({ status, reason, ms, cutOff }: Confirmation): string {
-  const detail =
-    ms === undefined ? reason : `the line held for ${measured(ms, cutOff)}, and a harmless control did not stall`;
+export function whenRun({ status, reason, ms, cutOff, controlBytes }: Confirmation): string {
+  const control = controlBytes === undefined ? 'a harmless control' : `a control of only ${size(controlBytes)}`;
+  const detail = ms === undefined ? reason : `the line held for ${measured(ms, cutOff)}, and ${control} did not stall`;
   return CONFIRMATIONS[status] + (detail ? `: ${detail}` : '');
 }
 

@@ -4,9 +4,9 @@ import { pathToFileURL } from 'node:url';
 import { types } from 'node:util';
 import type { Launch } from '../plan.js';
 import { serveHandlers } from './handlers.js';
-import { messageOf, tell } from './log.js';
+import { messageOf, orders, tell } from './log.js';
 import { CALLBACK, LISTENER, type Move } from './protocol.js';
-import { armTripwire } from './tripwire.js';
+import { armTripwire, trip } from './tripwire.js';
 
 /** A promise may be waiting for something that will never come. */
 const PATIENCE_MS = 100;
@@ -63,6 +63,8 @@ function member(owner: unknown, name: string): unknown {
 function invoke(value: unknown, holder: unknown, { invoke: how, args }: Extract<Move, { args: unknown[] }>): unknown {
   const callee = (typeof value === 'function' ? value : member(value, 'default')) as () => unknown;
   if (typeof callee !== 'function') throw new TypeError('the export is not a function');
+  // An exported regex may be assembled as the code runs, and so have a pattern that the scan did not foresee.
+  if (orders.culprit === 'regex' && types.isRegExp(holder)) trip();
   const given = args.map((arg) => STAND_INS.get(arg) ?? arg);
   return how === 'new' ? Reflect.construct(callee, given) : Reflect.apply(callee, holder, given);
 }

@@ -1,9 +1,10 @@
-import { join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import type { Place } from '../../analyzer/result.js';
 import type { Frame } from '../../runtime/events.js';
 import { REGEX_FRAME, type Orders } from '../agent/protocol.js';
 import { covers } from '../places.js';
 import type { Case, Plan } from '../plan.js';
+import { HOST } from './launch.js';
 
 /** Knows whether a stack shows the finding's code at work. */
 export class Blame {
@@ -41,11 +42,18 @@ export class Blame {
     const { culprit, finding } = this.item;
     if (culprit.kind === 'body-parser') return api === 'JSON.parse';
     const innermost = stack.filter(({ file }) => file && !file.startsWith('node:')).slice(0, 1);
-    if (culprit.kind === 'regex') return innermost[0]?.function === REGEX_FRAME;
+    if (culprit.kind === 'regex') return runsHandedOutRegex(stack);
     // The callback of a `replace` is called by the regex, but is not its work.
     return (finding.rule === 'redos' ? innermost : stack).some((frame) => {
       const region = this.#regions.get(frame.file);
       return region !== undefined && covers(region, frame);
     });
   }
+}
+
+/** The host runs only the export. A dependency must be running the finding's pattern; the package's own code has lines. */
+function runsHandedOutRegex(stack: Frame[]): boolean {
+  const frames = stack.filter(({ file }) => file && !file.startsWith('node:'));
+  const caller = frames.find(({ file }) => file !== join(dirname(HOST), 'unseen.js'))?.file ?? '';
+  return caller === HOST || (frames[0]?.function === REGEX_FRAME && caller.includes(`${sep}node_modules${sep}`));
 }

@@ -17,6 +17,8 @@ export type Outcome =
   | { kind: 'quick'; ms: number; size: number }
   | { kind: 'control-stalled' | 'stalled-elsewhere' | 'unrepeatable' };
 
+type Control = Observation & { bytes: number };
+
 /** What counts as a stall, and what is clearly enough of one to stop at. */
 const STALL_MS = MEDIUM_MS;
 const CLEAR_MS = 2 * STALL_MS;
@@ -85,10 +87,10 @@ async function hold(guess: Guess): Promise<Outcome> {
     : { kind: 'unrepeatable' };
 }
 
-async function harmlessControl(guess: Guess, scale: number): Promise<Observation | undefined> {
+async function harmlessControl(guess: Guess, scale: number): Promise<Control | undefined> {
   for (const value of guess.payload.controls(scale)) {
     const seen = await observe(guess, value);
-    if (!seen.cutOff && (guess.payload.waits || seen.worstMs < STALL_MS)) return seen;
+    if (!seen.cutOff && (guess.payload.waits || seen.worstMs < STALL_MS)) return { ...seen, bytes: bytesOf(value) };
   }
   return undefined;
 }
@@ -97,7 +99,7 @@ function confirmed(
   { target, carrier, payload }: Guess,
   scale: number,
   { ms, cutOff }: { ms: number; cutOff: boolean },
-  control: Observation,
+  control: Control,
   growth?: Confirmation['growth'],
 ): Outcome {
   const { launch } = target;
@@ -108,8 +110,12 @@ function confirmed(
     ...(launch.kind === 'library' && { module: launch.file }),
   };
   const times = { ms: Math.round(ms), ...(cutOff && { cutOff }), controlMs: Math.round(control.worstMs) };
+  const isShort = !payload.isNumber && control.bytes < input.bytes / 2;
   const curve = growth && { growth, sizeUnit: payload.isNumber ? ('number' as const) : ('bytes' as const) };
-  return { kind: 'confirmed', confirmation: { status: 'confirmed', ...times, ...curve, input } };
+  return {
+    kind: 'confirmed',
+    confirmation: { status: 'confirmed', ...times, ...(isShort && { controlBytes: control.bytes }), ...curve, input },
+  };
 }
 
 export const observe = ({ target, carrier, payload }: Guess, value: Value): Promise<Observation> =>

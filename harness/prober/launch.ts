@@ -6,7 +6,7 @@ import { MEMORY_LIMIT_MB, ORDERS, type Orders } from '../agent/protocol.js';
 import type { Launch, Plan } from '../plan.js';
 import { WATCHDOG_MS } from './timeline.js';
 
-const HOST = fileURLToPath(new URL('../agent/host.js', import.meta.url));
+export const HOST = fileURLToPath(new URL('../agent/host.js', import.meta.url));
 const PRELOAD = new URL('../agent/preload.js', import.meta.url);
 
 /** Only for show: the agent gives each server a free port, whichever it asks for. */

@@ -7,7 +7,7 @@ import type { StartFailure } from './target.js';
 import { Trial } from './trial.js';
 
 const plan = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as Plan;
-const failedLaunches = new Map<string, StartFailure>();
+const failedLaunches = new Map<string, StartFailure[]>();
 let trial: Trial | undefined;
 
 process.on('exit', () => trial?.stop());

@@ -47,7 +47,7 @@ const RESTING_MS = 3;
 const STDERR_KEPT = 8192;
 /** By the clock, so they allow for a busy machine; but `circlingMs` is CPU time. */
 const PATIENCE = { idleMs: 2000, idleAgainMs: 100, frozenMs: 2500, heldMs: 30_000 };
-const START_PATIENCE = { idleMs: 5000, frozenMs: 10_000, circlingMs: 3000, allMs: 60_000 };
+const START_PATIENCE = { idleMs: 5000, frozenMs: 10_000, circlingMs: 6000, allMs: 60_000 };
 
 export class Target {
   ports: number[] = [];
@@ -81,7 +81,7 @@ export class Target {
     for (const deadline = Date.now() + allMs; !this.#isReady; this.#read(timeline)) {
       if (this.#ending) throw failure(`${this.#ending} before it was ready`);
       const hangs = timeline.circlingMs > circlingMs || timeline.frozenMs > frozenMs;
-      if (!isConfigured && hangs) throw failure('hung before it was ready');
+      if (!isConfigured && hangs) throw failure('hung before it was ready (confirm.start is waited for longer)');
       if ((!isConfigured && timeline.idleMs > idleMs) || Date.now() > deadline) throw failure('did not become ready');
       await sleep(POLL_MS);
     }

@@ -32,8 +32,8 @@ export class Trial {
   readonly #deadline = Date.now() + TIME_LIMIT_MS;
   /** Arguments that are text: given some, the line ran once, not once a character. A list there would be a misuse. */
   readonly #texts = new Set<string>();
-  /** The carriers that crashed or hung the target before they got to the line. */
-  readonly #fatal = new Set<string>();
+  /** How often each carrier has crashed or hung this target before it got to the line. Once may be the machine's doing. */
+  readonly #losses = new Map<string, number>();
   /** The carriers that the target took without complaint: with other text in them, they may get to the line. */
   readonly #accepted = new Set<string>();
   #setbacks = 0;
@@ -43,8 +43,8 @@ export class Trial {
   constructor(
     private readonly item: Case,
     private readonly plan: Plan,
-    /** Shared by a plan's trials: what would not start for one finding will not for the next. */
-    private readonly failedLaunches: Map<string, StartFailure>,
+    /** Shared by a plan's trials: what has twice failed to start is not tried for the other findings. */
+    private readonly failedLaunches: Map<string, StartFailure[]>,
   ) {}
 
   async run(): Promise<Confirmation> {
@@ -80,19 +80,23 @@ export class Trial {
   }
 
   async #startFirst(target: Target): Promise<void> {
-    const key = JSON.stringify(target.launch);
-    const known = this.failedLaunches.get(key);
-    if (known) throw known;
+    // What the agent patches depends on the finding.
+    const key = JSON.stringify([target.launch, this.item.culprit.kind, this.item.finding.rule === 'native-addon']);
+    const failures = this.failedLaunches.get(key) ?? [];
+    if (failures[1]) throw failures[1];
     await target.start().catch((error: StartFailure) => {
-      this.failedLaunches.set(key, error);
+      this.failedLaunches.set(key, [...failures, error]);
       throw error;
     });
   }
 
   async #search(target: Target, payloads: Payload[]): Promise<Confirmation | undefined> {
+    // What one way of starting the target did to a guess says nothing of the next.
+    this.#losses.clear();
+    this.#setbacks = this.#doubts = 0;
     const reaching = new Set<string>();
     for (const [round, payload] of payloads.entries()) {
-      const all = this.#carriers(target, payload).filter(({ written }) => !this.#fatal.has(written));
+      const all = this.#carriers(target, payload).filter(({ written }) => (this.#losses.get(written) ?? 0) < 2);
       const known = all.filter(({ written }) => reaching.has(written));
       const rank = ({ written }: Carrier): number => Number(!this.#accepted.has(written));
       const others = all.filter((one) => !known.includes(one)).sort((a, b) => rank(a) - rank(b));
@@ -136,7 +140,8 @@ export class Trial {
     const reaches = runs > 0;
     if (!reaches) this.#evidence.missed(answer);
     if (ACCEPTED.test(answer)) this.#accepted.add(guess.carrier.written);
-    if (!reaches && setback === 'lost') this.#fatal.add(guess.carrier.written);
+    const { written } = guess.carrier;
+    if (!reaches && setback === 'lost') this.#losses.set(written, (this.#losses.get(written) ?? 0) + 1);
     this.#setbacks = reaches ? 0 : Math.max(0, this.#setbacks + (setback ? SETBACKS[setback] : -1));
     return reaches;
   }

@@ -29,7 +29,7 @@ export function guardJson(): void {
   });
 }
 
-/** Counts a value's parts against an allowance, running no getter of an object's. Negative if it runs out. */
+/** Counts a value's parts against an allowance, running none of the application's code. Negative if it runs out. */
 function valuesLeft(value: unknown, allowance: number): number {
   if (typeof value === 'string') return allowance - 1 - Math.floor(value.length / CHARACTERS_A_VALUE);
   if (typeof value !== 'object' || value === null) return allowance - 1;
@@ -37,13 +37,10 @@ function valuesLeft(value: unknown, allowance: number): number {
   const prototype: unknown = getPrototypeOf(value);
   if (prototype === Date.prototype && Date.prototype.toJSON === dateToJson) return allowance - 1;
   if ('toJSON' in value || ArrayBuffer.isView(value)) return -1;
+  const isArray = Array.isArray(value);
+  if (isArray && value.length > allowance) return -1;
   let left = allowance - 1;
-  if (Array.isArray(value)) {
-    if (value.length > allowance) return -1;
-    for (let index = 0; index < value.length && left >= 0; index++) left = valuesLeft(value[index], left);
-    return left;
-  }
-  for (const key of keys(value)) {
+  for (const key of isArray ? value.keys() : keys(value)) {
     const property = getOwnPropertyDescriptor(value, key);
     left = property?.get ? -1 : valuesLeft(property?.value, left);
     if (left < 0) break;

@@ -113,6 +113,7 @@ test.concurrent(
       input: ADDON,
     });
     const found = await confirmations(root);
+    expect(found[1]?.controlBytes).toBe(1);
     expect(found.map(({ status }) => status)).toEqual(['inconclusive', 'confirmed', 'confirmed', 'confirmed']);
   },
 );

@@ -185,7 +185,9 @@ describe.concurrent('a server', () => {
 
   test('that spins as it starts is given up on', async () => {
     const root = project({ 'package.json': MANIFEST, 'server.js': serverWith('while (!process.env.NEVER);') });
-    expect(await confirmations(root)).toMatchObject([{ reason: '`node server.js` hung before it was ready' }]);
+    expect(await confirmations(root)).toMatchObject([
+      { reason: expect.stringMatching(/^`node server.js` hung before it was ready/) },
+    ]);
   });
 
   test('that ignores every path but one is still reached', async () => {
