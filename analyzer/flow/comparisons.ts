@@ -12,6 +12,7 @@ import type { Fact, Facts } from './limits.js';
 import { nameOf } from './names.js';
 import { signedWith } from './signatures.js';
 import { ESCAPE, ITEMS, MAGNITUDE, NUMERIC } from './traits.js';
+import { unchangedBy } from './unchanged.js';
 
 export interface Reasoner {
   folder: Folder;
@@ -62,7 +63,9 @@ function oneWay(operator: string, subject: Node, other: Node, reasoner: Reasoner
     if (equal || isOnlyOtherValue)
       return reasoner.factsIf(subject, Boolean(given.value) === equal ? 'truthy' : 'falsy');
   }
-  if (equal) return both(equalTo(subject, other, reasoner.folder), signedWith(subject));
+  const { folder } = reasoner;
+  if (equal)
+    return both(equalTo(subject, other, folder), [...signedWith(subject), ...unchangedBy(other, subject, folder)]);
   // Of what a value is not, only a method is worth a fact.
   const differsFrom = nameOf(subject) === 'method' ? literalOf(other) : undefined;
   return differsFrom === undefined ? [] : factsAbout(subject, { differsFrom });

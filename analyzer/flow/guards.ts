@@ -1,7 +1,8 @@
 import type { Folder } from '../fold/folder.js';
 import { ALWAYS, at, ELEMENT, NO_LOOP } from '../ir.js';
 import type { GuardId, Instruction } from '../ir.js';
-import type { Call, Frame, Invocation, Node } from '../link/graph.js';
+import { instructionAt } from '../link/graph.js';
+import type { Call, Frame, Invocation, Node, Site } from '../link/graph.js';
 import { NONE } from '../lists.js';
 import { CHECKS, isOwnCollection } from './checks.js';
 import type { Check, Outcome } from './checks.js';
@@ -103,9 +104,25 @@ export class Guards implements Reasoner {
     if (made.op === 'unary' && made.operator === '~') return this.factsIfFound(frame.node(made.operand), holds);
     if (made.op !== 'load') return [];
     const object = frame.node(made.object);
+    if (made.key === 'length' && !holds)
+      return both(this.factsIf(object, outcome, made.key), this.ifEmpty(object, node));
     if (made.key !== ELEMENT) return this.factsIf(object, outcome, made.key);
     // `if (PAGES[name])`
     return holds && made.index && isOwnCollection(object) ? factsAbout(frame.node(made.index), HARMLESS) : [];
+  }
+
+  /** A list or an object of errors is empty only if none of the branches that add to it was taken. */
+  private ifEmpty(counted: Node, count: Site): Facts {
+    const { frame, made } = (counted.call?.name === 'keys' && counted.call.args[0]) || counted;
+    return (made?.stores ?? []).reduce<Facts>((facts, { site }) => {
+      const { guard, loop } = instructionAt(site);
+      const branch = site.frame === frame && loop === NO_LOOP ? at(frame.fn.guards, guard) : undefined;
+      if (branch?.kind !== 'truthy' && branch?.kind !== 'falsy') return facts;
+      const otherwise = this.factsIf(frame.node(branch.test), branch.kind === 'truthy' ? 'falsy' : 'truthy');
+      return site.id < count.id && follows(frame, instructionAt(count).guard, branch.parent)
+        ? both(facts, otherwise ?? [])
+        : facts;
+    }, []);
   }
 
   private afterCall(call: Call, outcome: Outcome, field?: string): Facts {

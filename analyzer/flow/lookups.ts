@@ -5,7 +5,7 @@ import { factsAbout } from './limits.js';
 import type { Fact } from './limits.js';
 import { PATH_FORMS } from './traits.js';
 
-const FINDS_ONE = /^find(?:Unique|First|One|OneBy|ById|ByPk)(?<throws>OrThrow|OrFail)?$/;
+const FINDS_ONE = /^(?:find(?:Unique|First|One|OneBy|ByPk)|(?:find|get)\w*ById)(?<throws>OrThrow|OrFail)?$/;
 
 /** A key that a database has a record for is stored data, and no path of the client's making. */
 export function foundInStore({ name, args: [key] }: Call, outcome: Outcome): Fact[] {

@@ -132,7 +132,7 @@ export class Stepper {
     const onTheRequest = isPerRequest(token) ? STORED.onTheRequest : undefined;
     if (path.isWhole && wanted & ITEMS) this.size(state, token, visit);
     for (const { source, except, site, holder } of token.spreads ?? NONE)
-      if (!isGuessed(holder) && !except.includes(first ?? ''))
+      if (!isGuessed(holder) && !except.includes(first ?? '') && !isOverridden(token, first, site))
         visit(passOn(state, source, guardAt(state, source, site), after(onTheRequest?.field ?? UNCHANGED, state.flow)));
     if (first === undefined || !rest || token.stores.length === 0) return;
 
@@ -230,6 +230,18 @@ function fillingOf(token: ObjectToken): Iteration[] {
 
 const holdsParameters = (object: Node): boolean =>
   /^\$?(?:query|params?|searchParams)$/.test(nameOf(object)) && object.tokens.some(isPerRequest);
+
+/** `{ ...given, depth }` has its own `depth`, whatever is given. */
+function isOverridden(token: Token, key: string | undefined, spread: Site): boolean {
+  if (key === undefined || key === ELEMENT) return false;
+  const { frame, id } = spread;
+  const made = instructionAt(spread);
+  const stores = made.op === 'spread' && frame.node(made.object).made === token ? token.storesAt(key) : NONE;
+  return stores.some(
+    ({ key: stored, site }) =>
+      stored === key && site.frame === frame && site.id > id && instructionAt(site).guard === made.guard,
+  );
+}
 
 /** A store through a value that could be almost any object says little about any one of them. */
 const isGuessed = (holder: Slot | undefined): boolean =>

@@ -148,7 +148,9 @@ export class Calls {
     if (request.isNew) {
       heap.add(callee.param(THIS), heap.instanceOf(closure));
       if (result) heap.add(result, heap.instanceOf(closure));
-    } else if (receiver) heap.flow(receiver, callee.param(THIS));
+    } else if (receiver && call && receiver.tokens.length > 1 && isMethodCall(call))
+      heap.watch(receiver, (token) => hasOtherMethod(token, call.name, closure) || heap.add(callee.param(THIS), token));
+    else if (receiver) heap.flow(receiver, callee.param(THIS));
     if (!result) return;
     heap.flow(callee.returned, result);
     heap.feed(result, { kind: 'return', invocation });
@@ -170,4 +172,16 @@ export class Calls {
     );
     return written.toSpliced(spreadAt, 1, ...elements);
   }
+}
+
+/** `object.method()`, as against `super.method()` and `method.call(object)`. */
+function isMethodCall({ callee: { instruction: made }, receiver }: Call): boolean {
+  return made?.op === 'load' && made.object === receiver?.id;
+}
+
+/** Of the objects that a call may be made on, one whose class has its own such method never runs a sibling's. */
+function hasOtherMethod(token: Token, name: string, method: FunctionToken): boolean {
+  const [prototype] = (token instanceof ObjectToken && token.owner?.fields.get('prototype')?.tokens) || [];
+  const own = prototype?.fields.get(name)?.tokens ?? [];
+  return method.fn.name === name && own.length > 0 && !own.includes(method);
 }

@@ -133,6 +133,8 @@ export interface BodyLimit {
   /** The body is handed on unparsed where this option has one of these values. */
   unparsedIf?: { option: Endpoint; values: (string | boolean)[] };
   format?: InputSource['format'];
+  /** The framework reads no body of a GET or a HEAD. */
+  notOnGet?: true;
   /** For a form: what it limits, if not the whole. */
   of?: 'files' | 'fields';
 }

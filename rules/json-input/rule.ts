@@ -133,6 +133,7 @@ function* bodyParsers({ lifelines, sizes }: Program): Generator<Stall> {
   for (const lifeline of lifelines.toSorted((a, b) => isGet(a) - isGet(b)))
     for (const { row, bytes, site, isDefault } of lifeline.limits) {
       if (row.format !== 'json' || (isDefault && bytes <= LARGEST_HARMLESS_DEFAULT)) continue;
+      if (row.notOnGet && isGet(lifeline)) continue;
       const source = { part: 'body' as const, path: [], format: row.format };
       const size = asDeployed(sizes, 'body', { bytes, limitedBy: `the limit of ${row.name}` });
       const cause = directInput(lifeline, size.bytes, size.limitedBy, source);

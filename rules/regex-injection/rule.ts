@@ -1,4 +1,7 @@
 import { PATTERN } from '../../analyzer/flow/traits.js';
+import type { Call } from '../../analyzer/link/graph.js';
+import { usesAny } from '../../analyzer/models/frameworks/discovery.js';
+import type { Program } from '../../analyzer/program.js';
 import { expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 import { isCalledOnText } from '../text-receiver.js';
@@ -12,12 +15,14 @@ const SINKS: (InputSink & { onText?: true })[] = [
 /** `(.*)*x` is about the shortest that does harm. */
 const SHORTEST_SLOW_PATTERN = 6;
 
+const FOR_THE_DATABASE = { atMost: 'low', headline: 'MongoDB, and not this process, seems to run this regex' } as const;
+
 export const regexInjection: Rule = {
   id: 'regex-injection',
   title: 'Regex compiled from input',
   reports:
     'A pattern that is compiled from input which has not been escaped: by `RegExp`, or by the `match`, `matchAll` ' +
-    'or `search` of a string.',
+    'or `search` of a string. In a package that uses MongoDB, one that its own code never runs is low.',
   harm:
     'The client writes the pattern, so it can write an exponential one. `(.*)*x` runs for hours on a subject of ' +
     'forty characters, whoever wrote the subject.',
@@ -55,9 +60,20 @@ app.get('/books', (req, res) => {
           ms: Infinity,
           growth: 'set by the client',
           problem: `\`${call.name}\` compiles a pattern that the client writes`,
+          ...(isForTheDatabase(program, call) && FOR_THE_DATABASE),
           advice: sink.onText
             ? 'Use `includes` or `indexOf`, which take the text as it is.'
             : 'Escape the input first, with `RegExp.escape` or the `escape-string-regexp` package.',
         };
   },
 };
+
+/** `User.find({ name: new RegExp(text) })` stalls the database, and no thread of the server's. */
+function isForTheDatabase(program: Program, { result: { tokens } }: Call): boolean {
+  if (tokens.length === 0 || !usesAny(program.linked.linker, /^(?:mongodb|mongoose|@nestjs\/mongoose)$/)) return false;
+  return !program
+    .calls('*:{test,exec,match,matchAll,search,replace,replaceAll,split}')
+    .some(({ receiver, args: [first] }) =>
+      tokens.some((token) => receiver?.tokens.includes(token) || first?.tokens.includes(token)),
+    );
+}

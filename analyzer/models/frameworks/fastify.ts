@@ -20,7 +20,7 @@ const route = (options: string): Registers => ({
     params: `${options}.schema.params`,
     headers: `${options}.schema.headers`,
   },
-  limit: { name: "the route's bodyLimit", option: `${options}.bodyLimit`, format: 'json' },
+  limit: { name: "the route's bodyLimit", option: `${options}.bodyLimit`, format: 'json', notOnGet: true },
   replies: true,
   ...HANDLER,
 });
@@ -38,7 +38,7 @@ export const fastify: Framework = {
     {
       api: 'fastify:{,fastify}',
       returns: 'fastify#Instance:',
-      limit: { name: "Fastify's bodyLimit", option: '0.bodyLimit', bytes: BODY_BYTES, format: 'json' },
+      limit: { name: "Fastify's bodyLimit", option: '0.bodyLimit', bytes: BODY_BYTES, format: 'json', notOnGet: true },
     },
     { api: 'fastify:FastifyInstance', returns: 'fastify#Instance:' },
     { api: 'fastify#Instance:server', is: 'http#Server:' },

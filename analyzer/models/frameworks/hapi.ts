@@ -39,7 +39,13 @@ export const hapi: Framework = {
     {
       api: '{@hapi/hapi,hapi}:{server,Server}',
       returns: 'hapi#Server:',
-      limit: { name: "hapi's payload", option: '0.routes.payload.maxBytes', bytes: PAYLOAD_BYTES, format: 'json' },
+      limit: {
+        name: "hapi's payload",
+        option: '0.routes.payload.maxBytes',
+        bytes: PAYLOAD_BYTES,
+        format: 'json',
+        notOnGet: true,
+      },
     },
     {
       api: 'hapi#Server:route',

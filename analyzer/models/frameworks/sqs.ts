@@ -5,7 +5,7 @@ import { LibraryToken } from '../../link/tokens.js';
 import type { Framework } from '../index.js';
 import { consumes, MEBIBYTE, message } from './messages.js';
 
-const CONSUMER = 'sqs-consumer:Consumer{,.create}';
+const CONSUMER = 'sqs-consumer:{,Consumer,create,Consumer.create}';
 const SDK = '@aws-sdk/client-sqs';
 
 export const sqs: Framework = {
