@@ -35,8 +35,8 @@ function stoppedBetween(result: Node, text: Node, folder: Folder, helpers: numbe
 
 function stoppedBy({ name, args, rows }: Call, folder: Folder): Traits {
   if (rows.some(({ effect }) => effect === 'safeFileName')) return PATH_FORMS;
-  const [pattern, another] = name.startsWith('replace') ? folder.constants(args[0]) : [UNKNOWN];
-  if (pattern === UNKNOWN || another !== undefined) return 0;
+  const [pattern, another] = name.startsWith('replace') ? folder.constants(args[0]) : [];
+  if (pattern === undefined || pattern === UNKNOWN || another !== undefined) return 0;
   return traitsStoppedBy((sample) =>
     (replaced(sample, pattern, '', false) ?? sample) === sample ? sample : undefined,
   );
