@@ -6,6 +6,7 @@ import type { Call, Node } from '../link/graph.js';
 import { allBut, alphabetOf, ANY_CHARACTER, canSpell } from '../regex/alphabet.js';
 import { acceptedBy, alwaysMatched } from '../regex/language.js';
 import { CONTAINER_EFFECTS } from './containers.js';
+import { MAX_DOUBT } from './flow.js';
 import type { Flow } from './flow.js';
 import { Path } from './path.js';
 import { traitsBeyond, traitsStoppedBy } from './probes.js';
@@ -165,6 +166,11 @@ export const EFFECTS = {
   gathered: keeping(T.ALL_TRAITS, { gathered: true }),
   parsed,
   parsedBySchema,
+  /** What a webhook's library gives once the signature has held. */
+  signedAndParsed: (question): Answer | undefined => {
+    const answer = parsed(question);
+    return answer && { ...answer, flow: { ...answer.flow, doubt: MAX_DOUBT } };
+  },
   /** All of a stream, parsed. */
   gatheredAndParsed: (question): Answer | undefined => {
     const answer = parsed(question);

@@ -114,7 +114,9 @@ export class Guards implements Reasoner {
   /** A list or an object of errors is empty only if none of the branches that add to it was taken. */
   private ifEmpty(counted: Node, count: Site): Facts {
     const { frame, made } = (counted.call?.name === 'keys' && counted.call.args[0]) || counted;
-    return (made?.stores ?? []).reduce<Facts>((facts, { site }) => {
+    const removals = frame.calls.filter(({ name }) => /^(?:pop|shift|splice)$/.test(name));
+    if (!made || removals.some(({ receiver }) => receiver?.made === made)) return [];
+    return made.stores.reduce<Facts>((facts, { site }) => {
       const { guard, loop } = instructionAt(site);
       const branch = site.frame === frame && loop === NO_LOOP ? at(frame.fn.guards, guard) : undefined;
       if (branch?.kind !== 'truthy' && branch?.kind !== 'falsy') return facts;

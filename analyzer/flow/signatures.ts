@@ -1,9 +1,13 @@
-/** A message whose keyed digest has been found right was written by whoever has the key, and not by any client. */
+/**
+ * A message whose keyed digest has been found right was sent by whoever has the key. That sender may still relay what a
+ * stranger typed, so what it reaches is doubtful, and not cleared.
+ */
 import type { Call, Node } from '../link/graph.js';
-import { accessOf, HARMLESS } from './limits.js';
+import { MAX_DOUBT } from './flow.js';
+import { accessOf, NO_LIMIT } from './limits.js';
 import type { Access, Fact } from './limits.js';
 
-const SIGNED = { ...HARMLESS, isDeep: true };
+const SIGNED = { ...NO_LIMIT, doubt: MAX_DOUBT, isDeep: true };
 /** Between a digest and its comparison, or a body and its digest. */
 const MAX_STEPS = 6;
 const RESPELLS = /^(?:from|toString|String|stringify|encode|concat|toLowerCase|trim)$/;
@@ -54,7 +58,6 @@ function makerOf({ receiver }: Call): Call | undefined {
 function partsOf({ instruction: made, frame, call }: Node): Node[] {
   if (made?.op === 'concat') return made.parts.map((part) => frame.node(part));
   if (made?.op === 'await') return [frame.node(made.value)];
-  if (made?.op === 'phi') return made.inputs.map(({ value }) => frame.node(value));
   if (!call || !RESPELLS.test(call.name)) return [];
   return call.name.startsWith('t') && call.receiver ? [call.receiver] : call.args.slice(0, 1);
 }

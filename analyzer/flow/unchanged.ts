@@ -21,6 +21,7 @@ function stoppedBetween(result: Node, text: Node, folder: Folder, helpers: numbe
   if (result === text) return 0;
   const { call } = result;
   const [target, another] = call?.targets ?? [];
+  // `clean(text)` and `library.clean(text)`, or else `text.trim()`: a string has no tokens.
   const operand = target || !call?.receiver || call.receiver.tokens.length > 0 ? call?.args[0] : call.receiver;
   const before = operand && !another ? stoppedBetween(operand, text, folder, helpers) : undefined;
   if (!call || before === undefined) return undefined;
@@ -37,7 +38,8 @@ function stoppedBy({ name, args, rows }: Call, folder: Folder): Traits {
   if (rows.some(({ effect }) => effect === 'safeFileName')) return PATH_FORMS;
   const [pattern, another] = name.startsWith('replace') ? folder.constants(args[0]) : [];
   if (pattern === undefined || pattern === UNKNOWN || another !== undefined) return 0;
-  return traitsStoppedBy((sample) =>
-    (replaced(sample, pattern, '', false) ?? sample) === sample ? sample : undefined,
-  );
+  const [substitute] = folder.constants(args[1]);
+  if (typeof substitute !== 'string') return 0;
+  const keeps = (sample: string): boolean => (replaced(sample, pattern, substitute, false) ?? sample) === sample;
+  return traitsStoppedBy((sample) => (keeps(sample) ? sample : undefined));
 }

@@ -13,10 +13,9 @@ function isFilling(fn: FunctionIr, step: ValueId): boolean {
   for (let id = at(fn.code, step).guard; id !== ALWAYS;) {
     const guard = at(fn.guards, id);
     if (guard.kind === 'always') break;
-    if (guard.kind === 'truthy' || guard.kind === 'falsy') {
-      const missing = absent(fn, guard.test, guard.kind === 'truthy');
-      if (missing !== undefined && isFilledAfter(fn, missing, guard.test)) return true;
-    }
+    const missing =
+      guard.kind === 'truthy' || guard.kind === 'falsy' ? absent(fn, guard.test, guard.kind === 'truthy') : undefined;
+    if (missing !== undefined && isFilledAfter(fn, missing, step)) return true;
     id = guard.parent;
   }
   return false;

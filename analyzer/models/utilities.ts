@@ -61,9 +61,10 @@ const PARSERS: Row[] = [
 
 const SIGNATURES: Row[] = [
   { api: '{crypto:timingSafeEqual,tsscmp:,secure-compare:,safe-compare:}', check: 'sameDigest' },
-  // Stripe's client is mostly made elsewhere and handed in, so its method is known by name.
   {
-    api: '{*:constructEvent{,Async},{svix,standardwebhooks}:Webhook().verify}',
+    api: '{stripe:{,Stripe}{,()}.webhooks.constructEvent{,Async},{svix,standardwebhooks}:Webhook().verify}',
+    flows: ['0 ~> result'],
+    effect: 'signedAndParsed',
     check: 'assertsSignature',
     signed: '0',
   },

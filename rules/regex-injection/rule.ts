@@ -15,6 +15,7 @@ const SINKS: (InputSink & { onText?: true })[] = [
 /** `(.*)*x` is about the shortest that does harm. */
 const SHORTEST_SLOW_PATTERN = 6;
 
+const MONGODB = /^(?:mongodb|mongoose|@nestjs\/mongoose)$/;
 const FOR_THE_DATABASE = { atMost: 'low', headline: 'MongoDB, and not this process, seems to run this regex' } as const;
 
 export const regexInjection: Rule = {
@@ -22,7 +23,7 @@ export const regexInjection: Rule = {
   title: 'Regex compiled from input',
   reports:
     'A pattern that is compiled from input which has not been escaped: by `RegExp`, or by the `match`, `matchAll` ' +
-    'or `search` of a string. In a package that uses MongoDB, one that its own code never runs is low.',
+    'or `search` of a string. In a package that uses MongoDB, one that is put in a field and never run is low.',
   harm:
     'The client writes the pattern, so it can write an exponential one. `(.*)*x` runs for hours on a subject of ' +
     'forty characters, whoever wrote the subject.',
@@ -69,8 +70,9 @@ app.get('/books', (req, res) => {
 };
 
 /** `User.find({ name: new RegExp(text) })` stalls the database, and no thread of the server's. */
-function isForTheDatabase(program: Program, { result: { tokens } }: Call): boolean {
-  if (tokens.length === 0 || !usesAny(program.linked.linker, /^(?:mongodb|mongoose|@nestjs\/mongoose)$/)) return false;
+function isForTheDatabase(program: Program, { frame, id, result: { tokens } }: Call): boolean {
+  const isACondition = frame.fn.code.some((made) => made.op === 'store' && made.value === id);
+  if (!isACondition || !usesAny(program.linked.linker, MONGODB)) return false;
   return !program
     .calls('*:{test,exec,match,matchAll,search,replace,replaceAll,split}')
     .some(({ receiver, args: [first] }) =>

@@ -30,7 +30,9 @@ export const timers: Framework = {
 
   discover({ calls, registry, imports, unit }) {
     const isInAScript = ({ frame: { module } }: Call): boolean =>
-      SCRIPT_FOLDER.test(relativePath(unit.folder, module.path)) && !imports.modules.get(module.path)?.isImported;
+      !unit.entries.includes(module.path) &&
+      SCRIPT_FOLDER.test(relativePath(unit.folder, module.path)) &&
+      !imports.modules.get(module.path)?.isImported;
     const pending = new Set<Call>();
     const seen = new Set<Call>();
     calls.watch('global:{setInterval,setTimeout}', (call) => void (seen.has(call) || pending.add(call)));
