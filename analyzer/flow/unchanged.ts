@@ -21,8 +21,8 @@ function stoppedBetween(result: Node, text: Node, folder: Folder, helpers: numbe
   if (result === text) return 0;
   const { call } = result;
   const [target, another] = call?.targets ?? [];
-  // `clean(text)` and `library.clean(text)`, or else `text.trim()`: a string has no tokens.
-  const operand = target || !call?.receiver || call.receiver.tokens.length > 0 ? call?.args[0] : call.receiver;
+  const isOwnMethod = !target && call?.apis.some(({ module }) => module === '*');
+  const operand = isOwnMethod ? call?.receiver : call?.args[0];
   const before = operand && !another ? stoppedBetween(operand, text, folder, helpers) : undefined;
   if (!call || before === undefined) return undefined;
   if (!target) return before | stoppedBy(call, folder);
