@@ -104,6 +104,11 @@ export class Accountant implements AccountingGate {
     proceed: () => void,
   ): void {
     this.#requests++;
+    // A client that has been refused is followed from its first request, not from when the load gives it away.
+    if (!this.#loop.isFollowing && this.#penalties.strikes(name, this.#judgedAt) > 0) {
+      this.#policy.suspect();
+      this.#loop.follow(true);
+    }
     const account = this.#books.clients.account(name);
     account.isExempt = isExempt;
     account.isForwarder ||= isForwarder;

@@ -28,6 +28,11 @@ export class FollowingPolicy {
   #spellLeftMs = 0;
   #calmMs = CALM_MS;
 
+  /** Starts a spell of following, whatever the load shows. */
+  suspect(): void {
+    this.#spellLeftMs = SPELL_MS;
+  }
+
   /** Whether to follow in the next period. */
   review({ ms, requests, activeMs, directMs, isBusy, isPoolCrowded }: Period): boolean {
     const share = Math.min(directMs / activeMs, 1) || 0;

@@ -17,6 +17,7 @@ export class Penalties {
   }
 
   strikes(client: string, time: number): number {
+    if (this.#records.size === 0) return 0;
     const record = this.#records.get(client);
     return record && time < record.until + this.terms.maxRefuseMs ? record.strike : 0;
   }

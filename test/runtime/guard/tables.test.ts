@@ -115,6 +115,8 @@ test('lifelines are followed on a quiet server, and on a full one when its load 
   expect([after(1), after(20)]).toEqual([false, false]);
   expect([after(1, { directMs: 100 }), after(20)]).toEqual([true, false]);
   expect([after(1, { isPoolCrowded: true }), after(20)]).toEqual([true, false]);
+  policy.suspect();
+  expect([after(1), after(20)]).toEqual([true, false]);
   expect(after(100, { requests: 40, directMs: 4 })).toBe(true);
 });
 
