@@ -4,15 +4,16 @@ import type { Input } from '../../analyzer/flow/inputs.js';
 import { TEXT } from '../../analyzer/flow/traits.js';
 import { UNKNOWN_TEXT } from '../../analyzer/fold/constant.js';
 import type { Pattern } from '../../analyzer/fold/constant.js';
-import type { Site } from '../../analyzer/link/graph.js';
+import type { Node, Site } from '../../analyzer/link/graph.js';
 import { placeOf, stepAt } from '../../analyzer/places.js';
 import { ANY_CHARACTER } from '../../analyzer/regex/alphabet.js';
 import { slowInputWithin, stallMs } from '../../analyzer/regex/cost.js';
-import type { SlowVerdict } from '../../analyzer/regex/judge.js';
 import { mayBeSlow } from '../../analyzer/regex/plain.js';
+import type { RegexQuestion, SlowVerdict, Verdict } from '../../analyzer/regex/judge.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { expressApp } from '../rule.js';
 import type { Rule } from '../rule.js';
+import { collapsedIn } from './collapsed.js';
 import { handedOut } from './handed-out.js';
 import { runsIn, SINKS } from './runs.js';
 import { schemaRunsIn } from './schemas.js';
@@ -67,7 +68,7 @@ app.get('/tags', (req, res) => {
       const inputs = program.inputs(call, subject, TEXT);
       for (const { pattern, repeated } of inputs.length > 0 ? suspects : []) {
         reached.add(keyOf(pattern));
-        asked.push(judge(context, call, pattern, repeated, inputs));
+        asked.push(judge(context, call, pattern, repeated, inputs, subject));
       }
     }
     for (const { site, pattern, inputs } of schemaRunsIn(program)) {
@@ -98,6 +99,7 @@ async function judge(
   pattern: Pattern,
   repeated: boolean,
   inputs: Input[],
+  subject?: Node,
 ): Promise<Stall[]> {
   const { source, flags } = pattern;
   const stalls: Stall[] = [];
@@ -107,7 +109,7 @@ async function judge(
     free.some((other) => other.bytes >= bytes && (other.lifeline === lifeline || lifeline.kind === 'export'));
   const telling = inputs.filter((input) => input.alphabet === ANY_CHARACTER || !isOutdone(input));
   for (const alphabet of new Set(inputs.length > 0 ? telling.map((input) => input.alphabet) : [ANY_CHARACTER])) {
-    const verdict = await context.regexes.judge({ source, flags, repeated, alphabet });
+    const verdict = await verdictOn(context, { source, flags, repeated, alphabet }, subject);
     if (verdict.kind === 'undecided') context.program.leaveUndecided(site, `${shown(pattern)}: ${verdict.reason}`);
     if (verdict.kind !== 'slow') continue;
     if (inputs.length === 0) {
@@ -118,6 +120,14 @@ async function judge(
       stalls.push({ ...describe(site, pattern, verdict, cause.bytes), cause });
   }
   return stalls;
+}
+
+/** Where earlier calls spoil the slow input, looks for one that does without what they collapse. */
+async function verdictOn(context: Context, question: RegexQuestion, subject: Node | undefined): Promise<Verdict> {
+  const verdict = await context.regexes.judge(question);
+  if (verdict.kind !== 'slow' || !subject) return verdict;
+  const alphabet = question.alphabet & ~collapsedIn(subject, verdict.slowInput, context.program.folder);
+  return alphabet === question.alphabet ? verdict : verdictOn(context, { ...question, alphabet }, subject);
 }
 
 function describe(site: Site, pattern: Pattern, verdict: SlowVerdict, bytes: number): Stall {
