@@ -21,6 +21,7 @@ const CRYPTO_JOBS = new Set(
 );
 
 interface Task {
+  resource: object;
   payer: Lifeline | undefined;
   queuedAt: number;
   isCryptoJob: boolean;
@@ -34,6 +35,8 @@ export class PoolMeter {
   usedMs = 0;
   payerNow: () => Lifeline | undefined = () => undefined;
   readonly #unfinished = new Map<object, Task>();
+  /** The task whose callback is running. */
+  #answering: Task | undefined;
   #isSampling = false;
 
   watch(wanted: boolean): void {
@@ -45,19 +48,26 @@ export class PoolMeter {
 
   /** For each new async resource. */
   notice(type: string, resource: object): void {
-    if (REQUESTS.has(type) || CRYPTO_JOBS.has(type)) this.queue(resource, CRYPTO_JOBS.has(type));
+    if (REQUESTS.has(type) || CRYPTO_JOBS.has(type)) this.#queue(resource, CRYPTO_JOBS.has(type));
     else if (type === 'ZLIB') watchWrites(Object.getPrototypeOf(resource) as object);
   }
 
-  queue(resource: object, isCryptoJob: boolean): void {
+  /** zlib works in steps far shorter than a sample, so a write from the last one's callback carries on its time. */
+  queueWrite(stream: object): void {
+    const earlier = this.#answering?.resource === stream ? this.#answering.queuedAt : now();
+    this.#queue(stream, false, Math.max(earlier, now() - SAMPLE_MS));
+  }
+
+  #queue(resource: object, isCryptoJob: boolean, queuedAt = now()): void {
     if (this.#unfinished.size >= MOST_TASKS) return;
-    this.#unfinished.set(resource, { payer: this.payerNow(), queuedAt: now(), isCryptoJob });
+    this.#unfinished.set(resource, { resource, payer: this.payerNow(), queuedAt, isCryptoJob });
     if (!this.#isSampling) this.#sampleSoon(now());
   }
 
   /** For each resource that calls back. */
   finish(resource: object): void {
-    if (this.#unfinished.size > 0) this.#unfinished.delete(resource);
+    this.#answering = this.#unfinished.size > 0 ? this.#unfinished.get(resource) : undefined;
+    if (this.#answering) this.#unfinished.delete(resource);
   }
 
   #sampleSoon(previous: number): void {
@@ -72,9 +82,9 @@ export class PoolMeter {
 
   #sample(previous: number, time: number): void {
     let free = WORKERS;
-    for (const [resource, task] of this.#unfinished) {
-      if (isGhost(resource, task, time)) {
-        this.#unfinished.delete(resource);
+    for (const task of this.#unfinished.values()) {
+      if (isGhost(task, time)) {
+        this.#unfinished.delete(task.resource);
       } else if (free-- > 0) {
         const ms = Math.max(time - Math.max(previous, task.queuedAt), 0);
         this.usedMs += ms;
@@ -87,7 +97,7 @@ export class PoolMeter {
 }
 
 /** From Node 22, a call that throws for its arguments has already made its resource, which never calls back. */
-function isGhost(resource: object, { payer, queuedAt, isCryptoJob }: Task, time: number): boolean {
+function isGhost({ resource, payer, queuedAt, isCryptoJob }: Task, time: number): boolean {
   if (isCryptoJob) return !Reflect.get(resource, 'ondone');
   return payer ? payer.isOver(time) : time - queuedAt > LONGEST_UNOWNED_MS;
 }
@@ -98,7 +108,7 @@ function watchWrites(prototype: object): void {
   zlibClasses.add(prototype);
   replace(prototype, 'write', (write) => {
     return function (this: object, ...args) {
-      watching?.queue(this, false);
+      watching?.queueWrite(this);
       return apply(write, this, args);
     };
   });
