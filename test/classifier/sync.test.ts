@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Importer } from '../../classifier/import.js';
+import { Database } from '../../classifier/store/database.js';
 import { Store } from '../../classifier/store/store.js';
 import { SYNC_SOURCES, type SyncSource } from '../../classifier/sync/sources.js';
 import { osvRecord, zipOf } from '../support/advisories.js';
@@ -29,8 +30,9 @@ async function serve(answer: (url: URL, response: ServerResponse, count: number)
 
 /** Notes each wait, and does not sit it out. */
 function syncing(source: SyncSource, origin: string, secrets: Record<string, string> = {}) {
-  const store = new Store(join(project(), 'db'));
-  onTestFinished(() => store.close());
+  const database = new Database(join(project(), 'db'));
+  onTestFinished(() => database.close());
+  const store = new Store(database);
   const waits: number[] = [];
   const reasons: string[] = [];
   const wait = async (ms: number, reason = '') => void (waits.push(ms), reasons.push(reason));
