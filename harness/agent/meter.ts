@@ -12,6 +12,8 @@ const { pid } = process;
 const mainThread = `/proc/self/task/${pid}/schedstat`;
 const knowsThreads = existsSync(mainThread);
 let counted = cpuMs();
+/** Kept apart from `counted`, which the other threads, this one too, move on before an idle loop has used enough. */
+let sampledAtMs = counted.loop;
 let isAsking = false;
 
 setInterval(() => {
@@ -20,7 +22,7 @@ setInterval(() => {
   if (Math.max(loopMs, poolMs) < PERIOD_MS / 2) return;
   counted = used;
   tell({ type: 'cpu', pid, at: Date.now(), loopMs, poolMs });
-  if (!isAsking && loopMs >= PERIOD_MS / 2) sample();
+  if (!isAsking && used.loop - sampledAtMs >= PERIOD_MS / 2) sample();
   if (process.memoryUsage.rss() > MEMORY_LIMIT_MB * 2 ** 20) {
     tell({ type: 'out-of-memory' });
     process.kill(pid, 'SIGKILL');
@@ -48,6 +50,7 @@ function cpuMs(): { loop: number; pool: number } {
 /** From inside a native call the answer comes when that call returns, and still names its line. */
 function sample(): void {
   isAsking = true;
+  sampledAtMs = counted.loop;
   const session = new Session();
   session.connectToMainThread();
   const expression = `globalThis[Symbol.for('${WHERE}')]()`;

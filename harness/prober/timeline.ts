@@ -6,6 +6,8 @@ import type { Blame } from './blame.js';
 /** The watchdog's timeout. Far under what counts as a stall, so that smaller inputs are timed too. */
 export const WATCHDOG_MS = 25;
 
+const TIMERS = 'node:internal/timers';
+
 interface Span {
   stall: RuntimeEvent;
   from: number;
@@ -100,8 +102,7 @@ export class Timeline {
   #addSample(pid: number, stack: Frame[]): void {
     const ticks = this.#ticks.filter((tick) => tick.pid === pid && !tick.stack);
     for (const tick of ticks) tick.stack = stack;
-    // The runtime's own timers never rest.
-    const working = stack.filter(({ file }) => file && file !== 'node:internal/timers');
+    const working = isHousekeeping(stack) ? [] : stack.filter(({ file }) => file && file !== TIMERS);
     this.#idleSince = working.length > 0 ? undefined : (this.#idleSince ?? Date.now());
     const known = this.#lines.size;
     for (const { file, line, column } of working) this.#lines.add(`${file}:${line}:${column}`);
@@ -122,6 +123,10 @@ export class Timeline {
     return Math.max(0, ...times);
   }
 }
+
+/** The runtime's own timers never rest, and Node's lists, queues and debug logs run with them. */
+const isHousekeeping = (stack: Frame[]): boolean =>
+  stack.at(-1)?.file === TIMERS && stack.every(({ file }) => !file || file.startsWith('node:internal/'));
 
 const total = (ticks: Tick[], of: 'loopMs' | 'poolMs' = 'loopMs'): number =>
   ticks.reduce((sum, tick) => sum + tick[of], 0);

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import type { TargetEvent } from '../../harness/agent/protocol.js';
 import { Timeline, WATCHDOG_MS } from '../../harness/prober/timeline.js';
 import type { RuntimeEvent } from '../../runtime/events.js';
@@ -59,4 +59,18 @@ test('a native call that never returns is placed by the watchdog', () => {
 
 test("a pool task is charged the other threads' time", () => {
   expect(timelineOf(stall('a', 'own.js', 0, 900, 'worker-pool'), work(800, 20, 'other.js', 600)).ownMs).toBe(600);
+});
+
+test.each([
+  [['node:internal/timers'], 500],
+  [['node:internal/util/debuglog', 'node:internal/timers'], 500],
+  [['own.js', 'node:internal/timers'], 0],
+  [['node:internal/modules/cjs/loader'], 0],
+])('a main thread seen in %j has been idle for %i ms', (files, idleMs) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const timeline = timelineOf([{ type: 'sample', pid: 1, stack: [] }]);
+  vi.advanceTimersByTime(500);
+  timeline.add({ type: 'sample', pid: 1, stack: files.flatMap(at) });
+  expect(timeline.idleMs).toBe(idleMs);
 });
