@@ -17,8 +17,9 @@ const FS_PROMISES = words(
 );
 const WITH_CALLBACK = /^(?:crypto:(?:pbkdf2|scrypt|generateKeyPair|randomBytes)|zlib:\w+|child_process:exec(?:File)?)$/;
 const WITH_PROMISE = /^(?:bcrypt|bcryptjs|bcrypt-ts|@node-rs\/(?:bcrypt|argon2)):(?:hash|compare|verify)$/;
-/** Options that only the synchronous form has. */
+/** Options that only the synchronous form has, and the functions that take them. */
 const SYNCHRONOUS_OPTIONS = words('throwIfNoEntry input stdio');
+const WITH_SYNCHRONOUS_OPTIONS = words('statSync lstatSync execSync execFileSync');
 
 interface Twin {
   callee: string;
@@ -33,8 +34,7 @@ export function asynchronousCall(source: Source, finding: Finding): Draft[] {
   const imports = new Imports(source, call.expression);
   const { module, member } = imports.originOf(call.expression) ?? {};
   if (!module || !member || !(member.endsWith('Sync') || member === 'randomBytes')) return [];
-  if (call.arguments.some((argument) => ts.isSpreadElement(argument) || hasOption(argument, SYNCHRONOUS_OPTIONS)))
-    return [];
+  if (call.arguments.some(ts.isSpreadElement) || mayHaveSynchronousOption(member, call)) return [];
 
   const name = member.replace(/Sync$/, '');
   const twin = twinOf(module, name, call, imports, source);
@@ -115,7 +115,18 @@ function mayBeDescriptor({ arguments: [file] }: ts.CallExpression): boolean {
 }
 
 const hasOption = (node: ts.Expression, names: Set<string>): boolean =>
-  ts.isObjectLiteralExpression(node) && node.properties.some(({ name }) => names.has(name?.getText() ?? ''));
+  ts.isObjectLiteralExpression(node) &&
+  node.properties.some(({ name }) => name && !ts.isComputedPropertyName(name) && names.has(name.text));
+
+/** Options that are not written out at the call may be anything. */
+function mayHaveSynchronousOption(member: string, { arguments: [, second, third] }: ts.CallExpression): boolean {
+  const options = third ?? second;
+  if (!options || !WITH_SYNCHRONOUS_OPTIONS.has(member)) return false;
+  // After a program's name, that is its list of arguments.
+  if (!ts.isObjectLiteralExpression(options)) return member !== 'execFileSync' || options === third;
+  const isOpen = options.properties.some(({ name }) => !name || ts.isComputedPropertyName(name));
+  return isOpen || hasOption(options, SYNCHRONOUS_OPTIONS);
+}
 
 function mayAwait(call: ts.Node): boolean {
   const around = functionAround(call);

@@ -45,13 +45,11 @@ function escapesIn(written: ts.Expression, source: Source, depth: number): Edit[
   }
   if (ts.isCallExpression(node)) {
     const [name, receiver] = [calledName(node), receiverOf(node)];
-    if (name === 'join' && receiver)
-      return [
-        replace(
-          receiver,
-          `${receiver.getText()}.map((part${source.isTypeScript ? ': unknown' : ''}) => ${escaped('part', source)})`,
-        ),
-      ];
+    if (name === 'join' && receiver) {
+      const dot = ts.isPropertyAccessExpression(node.expression) && node.expression.questionDotToken ? '?.' : '.';
+      const each = `(part${source.isTypeScript ? ': unknown' : ''}) => ${escaped('part', source)}`;
+      return [replace(receiver, `${receiver.getText()}${dot}map(${each})`)];
+    }
     if (BUILDS_A_PATTERN.test(name) || (!receiver && !CONVERTS.test(name))) return [];
   }
   // `new RegExp(undefined)` matches anything, as the empty pattern does.
