@@ -21,11 +21,12 @@ const SHORTEST_TIMEOUT_MS = 10;
 const LONGEST_TIMEOUT_MS = 86_400_000;
 
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
+  const guardOptions = env.EHP_SCAN_GUARD_OPTIONS || undefined;
   return {
     timeoutMs: parseTimeout(env.EHP_SCAN_TIMEOUT ?? '1000'),
     enforce: isOn(env, 'EHP_SCAN_ENFORCE'),
-    guard: isOn(env, 'EHP_SCAN_GUARD'),
-    guardOptions: env.EHP_SCAN_GUARD_OPTIONS || undefined,
+    guard: env.EHP_SCAN_GUARD ? isOn(env, 'EHP_SCAN_GUARD') : guardOptions !== undefined,
+    guardOptions,
     format: choice(env, 'EHP_SCAN_FORMAT', ['pretty', 'json']),
     output: openOutput(env),
   };

@@ -37,6 +37,8 @@ export class PoolMeter {
   readonly #unfinished = new Map<object, Task>();
   /** The task whose callback is running. */
   #answering: Task | undefined;
+  /** When the newest of the finished tasks was queued. */
+  #servedUpTo = 0;
   #isSampling = false;
 
   watch(wanted: boolean): void {
@@ -67,7 +69,9 @@ export class PoolMeter {
   /** For each resource that calls back. */
   finish(resource: object): void {
     this.#answering = this.#unfinished.size > 0 ? this.#unfinished.get(resource) : undefined;
-    if (this.#answering) this.#unfinished.delete(resource);
+    if (!this.#answering) return;
+    this.#unfinished.delete(resource);
+    this.#servedUpTo = Math.max(this.#servedUpTo, this.#answering.queuedAt);
   }
 
   #sampleSoon(previous: number): void {
@@ -83,9 +87,10 @@ export class PoolMeter {
   #sample(previous: number, time: number): void {
     let free = WORKERS;
     for (const task of this.#unfinished.values()) {
-      if (isGhost(task, time)) {
+      const isAbandoned = task.payer ? task.payer.isOver(time) : time - task.queuedAt > LONGEST_UNOWNED_MS;
+      if (isGhost(task, isAbandoned, this.#servedUpTo)) {
         this.#unfinished.delete(task.resource);
-      } else if (free-- > 0) {
+      } else if (free-- > 0 && !isAbandoned) {
         const ms = Math.max(time - Math.max(previous, task.queuedAt), 0);
         this.usedMs += ms;
         task.payer?.chargePool(ms);
@@ -96,10 +101,12 @@ export class PoolMeter {
   }
 }
 
-/** From Node 22, a call that throws for its arguments has already made its resource, which never calls back. */
-function isGhost({ resource, payer, queuedAt, isCryptoJob }: Task, time: number): boolean {
-  if (isCryptoJob) return !Reflect.get(resource, 'ondone');
-  return payer ? payer.isOver(time) : time - queuedAt > LONGEST_UNOWNED_MS;
+/**
+ * From Node 22, a call that throws for its arguments has already made its resource, which never calls back. Until a
+ * later task has overtaken it, it may as well be stuck on a worker, with the rest waiting behind it.
+ */
+function isGhost({ resource, queuedAt, isCryptoJob }: Task, isAbandoned: boolean, servedUpTo: number): boolean {
+  return isCryptoJob ? !Reflect.get(resource, 'ondone') : isAbandoned && queuedAt < servedUpTo;
 }
 
 /** A zlib stream is one resource, which queues a task at each write. */

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Server, Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import { clearInterval, now, setInterval } from '../../time.js';
-import { prefixOf } from '../addresses.js';
+import { prefixOf, within } from '../addresses.js';
 import { FIGURES_PERIOD_MS, publish, type Closure, type ConditioningFigures } from '../events.js';
 import type { ConditioningGate } from '../gates.js';
 import { senders } from '../senders.js';
@@ -20,6 +20,7 @@ export class Conditioner implements ConditioningGate {
   readonly #roomsOf = new WeakMap<Connection, Room[]>();
   readonly #dispatcher: Dispatcher;
   readonly #timer: NodeJS.Timeout;
+  readonly #isProxy: (address: string) => boolean;
   readonly #closed: ConditioningFigures['closed'] = {
     incomplete: 0,
     idle: 0,
@@ -32,6 +33,7 @@ export class Conditioner implements ConditioningGate {
   };
 
   constructor(private readonly settings: ConditioningSettings) {
+    this.#isProxy = within(settings.trustProxies);
     const subnetOf = senders(settings, (address) => prefixOf(address, settings.ipv4Prefix, settings.ipv6Prefix));
     this.#dispatcher = new Dispatcher(settings.maxWaiting, subnetOf);
     this.#timer = setInterval(() => {
@@ -112,7 +114,7 @@ export class Conditioner implements ConditioningGate {
   #makeSpace(room: Room, limit: number, newcomer: Connection, time: number): boolean {
     while (room.size >= limit) {
       const stalled = room.leastUseful(time);
-      const victim = stalled ?? room.hoarded(newcomer);
+      const victim = stalled ?? room.hoarded(newcomer, time, this.#isProxy);
       if (!victim) return room.size < limit;
       this.#closed[stalled ? (stalled.phase as Closure) : 'hoarded']++;
       this.#forget(victim);

@@ -1,3 +1,4 @@
+import { peerOf } from '../addresses.js';
 import { handleOf, type Connection, type Verdict } from './connection.js';
 
 interface Candidate {
@@ -51,10 +52,16 @@ export class Room {
   }
 
   /** For when all are of use: the newest transfer or stream of another subnet, if that holds most of the places. */
-  hoarded(newcomer: Connection): Connection | undefined {
-    const hoard = (this.#hoard ??= this.#largestSubnet().filter(({ phase }) => phase !== 'server'));
-    const isHoarding = hoard.length > 1 && 2 * hoard.length > this.size && hoard[0]?.subnet !== newcomer.subnet;
-    return isHoarding ? hoard.pop() : undefined;
+  hoarded(newcomer: Connection, time: number, isProxy: (address: string) => boolean): Connection | undefined {
+    // A proxy's connections are those of many clients.
+    const isHeld = ({ phase, accepted }: Connection): boolean => phase !== 'server' && !isProxy(peerOf(accepted));
+    const hoard = (this.#hoard ??= this.#largestSubnet().filter(isHeld));
+    while (hoard.length > 1 && 2 * hoard.length > this.size && hoard[0]?.subnet !== newcomer.subnet) {
+      const newest = hoard.pop();
+      newest?.look(time);
+      if (newest && isHeld(newest) && this.#connections.has(newest)) return newest;
+    }
+    return undefined;
   }
 
   #largestSubnet(): Connection[] {

@@ -1,7 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { Cost } from '../../../runtime/guard/events.js';
+import { project } from '../../support/project.js';
 import { ECHO_UPGRADES, guarded, head, until, UPGRADE } from './support.js';
 
 const ROUTES = `Object.assign(routes, {
@@ -100,6 +103,18 @@ describe.runIf(process.platform === 'linux')('resource accounting', () => {
       routes['/bad'] = (q, s) => { try { builtin('fs').readFile('\\0', () => {}); } catch {} s.end(); };`);
     for (let count = 0; count < 4; count++) await app.ask('/bad', HEAVY);
     await until(async () => expect(JSON.stringify(await app.figures())).not.toContain(HEAVY));
+  });
+
+  test('a task that waits behind stuck ones is free, though their requests are long answered', async () => {
+    const fifo = join(project(), 'fifo');
+    execFileSync('mkfifo', [fifo]);
+    const app = await guarded(`${account()};
+      routes['/stick'] = (q, s) => (builtin('fs').readFile(${JSON.stringify(fifo)}, () => {}), s.end());
+      routes['/wait'] = (q, s) => (builtin('fs').stat('.', () => {}), setTimeout(() => s.end(), 100));`);
+    for (let count = 0; count < 4; count++) await app.ask('/stick', HEAVY);
+    await until(async () => expect(JSON.stringify(await app.figures())).not.toContain(HEAVY));
+    await app.ask('/wait', LIGHT);
+    expect((await app.figures()).clients).toContainEqual(expect.objectContaining({ name: LIGHT, poolMs: 0 }));
   });
 
   test('a socket that one request opens and leaves to others is not charged to it', async () => {

@@ -80,6 +80,14 @@ test.runIf(process.platform === 'linux')('one subnet cannot hold every place wit
   expect((await app.figures()).closed).toMatchObject({ hoarded: 1, newcomer: 0 });
 });
 
+test.runIf(process.platform === 'linux')("a named proxy's streams are no hoard", async () => {
+  const app = await guarded(condition(`maxConnections: 4, trustProxies: ['127.0.1.1']`));
+  const streams = await Promise.all([1, 2, 3, 4].map(() => app.open(head('/events'), { localAddress: '127.0.1.1' })));
+  await until(() => expect(streams.every((stream) => stream.bytesRead > 2500)).toBe(true));
+  await expect(app.ask()).rejects.toThrow();
+  expect(streams.filter((stream) => stream.closed)).toEqual([]);
+});
+
 test('an HTTP/2 connection that makes progress is left alone', async () => {
   const app = await guarded(`${condition('maxConnections: 3')};
     const h2 = builtin('http2').createSecureServer({ ciphers: 'PSK+HIGH', pskCallback: () => Buffer.alloc(32) }, routes['/events']);
