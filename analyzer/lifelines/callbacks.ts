@@ -20,12 +20,16 @@ export interface Settings {
   runners: Frame[];
 }
 
-export function callbacksIn(tokens: readonly Token[], depth = MAX_NESTING): Token[] {
-  return tokens.flatMap((token) => {
-    if (isCallable(token)) return token;
-    const stores = token instanceof ObjectToken && depth > 0 ? token.stores : [];
-    return stores.flatMap(({ value }) => (value.isVague ? [] : callbacksIn(value.tokens, depth - 1)));
-  });
+/** Level by level, so that an object is read once, however many others hold it. */
+export function callbacksIn(tokens: readonly Token[]): Token[] {
+  const reached = new Set(tokens);
+  for (let depth = 0, read = 0; depth < MAX_NESTING; depth++) {
+    const holders = [...reached].slice(read).filter((token) => token instanceof ObjectToken);
+    read = reached.size;
+    for (const { stores } of holders)
+      for (const { value } of stores) if (!value.isVague) for (const token of value.tokens) reached.add(token);
+  }
+  return [...reached].filter(isCallable);
 }
 
 /** What is given to the calls that made these handlers. */
