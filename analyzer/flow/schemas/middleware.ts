@@ -28,9 +28,17 @@ export interface Validator {
   isDeferred?: boolean;
 }
 
+interface Checks {
+  /** By the route's own options. */
+  declared: Validator[];
+  steps: Token[];
+  /** The few steps that validate: a chain may have thousands, and is asked about once for each. */
+  validating: { token: Token; index: number; validators: Validator[] }[];
+}
+
 export class Validators {
   private readonly reader: SchemaReader;
-  private readonly byLifeline = new Map<Lifeline, Map<Handler | undefined, Validator[]>>();
+  private readonly byLifeline = new Map<Lifeline, Checks>();
   private readonly known = new Map<Token, Validator[]>();
 
   constructor(
@@ -42,27 +50,39 @@ export class Validators {
 
   /** Those that run before the handler, or all of the lifeline's. */
   on(lifeline: Lifeline, handler?: Handler): Validator[] {
-    const byHandler = this.byLifeline.get(lifeline) ?? new Map<Handler | undefined, Validator[]>();
-    const validators = byHandler.get(handler) ?? this.find(lifeline, handler);
-    this.byLifeline.set(lifeline, byHandler.set(handler, validators));
-    return validators;
+    const { declared, steps, validating } = this.checksOf(lifeline);
+    if (validating.length === 0) return declared;
+    const last = handler ? steps.indexOf(handler.via ?? handler.token) : steps.length;
+    const found = validating
+      .filter(({ index }) => index <= last)
+      .flatMap(({ token, validators }) =>
+        token === handler?.token ? validators.filter(({ isDeferred }) => isDeferred) : validators,
+      );
+    return [...declared, ...found];
   }
 
-  private find({ chain, handlers }: Lifeline, handler?: Handler): Validator[] {
-    const declared = chain
+  private checksOf(lifeline: Lifeline): Checks {
+    const known = this.byLifeline.get(lifeline);
+    if (known) return known;
+    const declared = lifeline.chain
       .flatMap(({ registration }) => registration.validated ?? [])
       .map(({ fields, schema }) => ({ shape: under(fields, this.reader.read(schema)) }));
-    const steps = chain.flatMap(({ tokens }) => tokens);
-    const end = handler ? steps.indexOf(handler.via ?? handler.token) + 1 : steps.length;
-    const found = steps.slice(0, end).flatMap((token) => {
-      let validators = this.known.get(token);
-      if (!validators) {
-        const own = handlers.find((one) => one.token === token);
-        this.known.set(token, (validators = own ? this.ofHandler(own) : this.ofLibrary(token)));
-      }
-      return token === handler?.token ? validators.filter(({ isDeferred }) => isDeferred) : validators;
-    });
-    return [...declared, ...found];
+    const steps = lifeline.chain.flatMap(({ tokens }) => tokens);
+    const validating = steps
+      .map((token, index) => ({ token, index, validators: this.ofStep(token, lifeline) }))
+      .filter(({ validators }) => validators.length > 0);
+    const checks = { declared, steps, validating };
+    this.byLifeline.set(lifeline, checks);
+    return checks;
+  }
+
+  private ofStep(token: Token, { handlers }: Lifeline): Validator[] {
+    let validators = this.known.get(token);
+    if (!validators) {
+      const own = handlers.find((one) => one.token === token);
+      this.known.set(token, (validators = own ? this.ofHandler(own) : this.ofLibrary(token)));
+    }
+    return validators;
   }
 
   /** What holds of the request where the search arrived at it. */
