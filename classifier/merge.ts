@@ -1,7 +1,7 @@
 /** Makes one advisory of all the records that share an id. The result does not depend on their order. */
-import { groupBy } from '../analyzer/group-by.js';
 import type { Advisory, Affected, SourceName, SourceRecord } from './advisory.js';
 import { classify } from './classify/classify.js';
+import { groupBy } from './group-by.js';
 import { joinByPackage } from './ranges.js';
 
 /** Lower is believed first. Audit replies have ranges that were merged too widely; CVEs name products, not packages. */

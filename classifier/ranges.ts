@@ -1,6 +1,6 @@
 import semver from 'semver';
-import { groupBy } from '../analyzer/group-by.js';
 import type { Affected } from './advisory.js';
+import { groupBy } from './group-by.js';
 
 const OPTIONS = { includePrerelease: true, loose: true };
 const PLAIN_VERSION = /^(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})$/;

@@ -1,6 +1,6 @@
 /** The counts behind Figure 4 of Davis, Williamson and Lee, "A Sense of Time for JavaScript and Node.js" (2018). */
-import { groupBy } from '../analyzer/group-by.js';
 import { CATEGORIES, VECTORS, type Category, type Vector } from './advisory.js';
+import { groupBy } from './group-by.js';
 import type { Tally } from './store/store.js';
 
 export interface Share {

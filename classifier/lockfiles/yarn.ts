@@ -2,7 +2,7 @@
 import { parseSyml } from '@yarnpkg/parsers';
 import semver from 'semver';
 import { z } from 'zod';
-import { groupBy } from '../../analyzer/group-by.js';
+import { groupBy } from '../group-by.js';
 import { isWorkspace, linkWorkspace, newWorkspace, ranges, resolveAll, splitDescriptor } from './graph.js';
 import type { Copy, Graph, Manifests, Resolve } from './graph.js';
 

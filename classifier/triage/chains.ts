@@ -1,5 +1,5 @@
 /** How a project comes to depend on a copy. */
-import { groupBy } from '../../analyzer/group-by.js';
+import { groupBy } from '../group-by.js';
 import { closure, isWorkspace, type Copy, type Workspace } from '../lockfiles/graph.js';
 
 export interface Chain {

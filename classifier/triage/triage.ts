@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { relativePath } from '../../analyzer/project/disk.js';
 import { ADVISORY_SEVERITIES, type Advisory } from '../advisory.js';
-import { groupBy } from '../../analyzer/group-by.js';
+import { groupBy } from '../group-by.js';
 import type { Copy } from '../lockfiles/graph.js';
 import type { Project } from '../lockfiles/project.js';
 import { compareText } from '../merge.js';

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
-import { groupBy } from '../../analyzer/group-by.js';
 import { reportOf } from '../../api/report.js';
 import type { Scan } from '../../api/scan.js';
+import { groupBy } from '../../classifier/group-by.js';
 import { annotationsOf } from '../../reports/ci/annotation.js';
 import { gapsOf, keepEnds, number, understood, verdict } from '../../reports/wording.js';
 import type { Settings } from '../scan-settings.js';

@@ -1,7 +1,7 @@
 /** Lifelines with their worst stall: as code lenses, and as the rows of a tree. */
 import type { CodeLens } from 'vscode-languageserver';
-import { groupBy } from '../../analyzer/group-by.js';
 import type { Finding, Lifeline } from '../../api/index.js';
+import { groupBy } from '../../classifier/group-by.js';
 import type { Annotation } from '../../reports/ci/annotation.js';
 import { visible } from '../../reports/escape.js';
 import { count, NO_LIFELINE, someOf, stall } from '../../reports/wording.js';

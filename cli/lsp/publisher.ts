@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection, Diagnostic, PublishDiagnosticsParams } from 'vscode-languageserver';
-import { groupBy } from '../../analyzer/group-by.js';
+import { groupBy } from '../../classifier/group-by.js';
 import { diagnosticOf, faultDiagnostic } from './diagnostics.js';
 import type { Folder } from './folder.js';
 import type { Session } from './session.js';

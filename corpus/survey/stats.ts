@@ -1,7 +1,7 @@
 /** Joins a corpus to the advisories, and counts. */
-import { groupBy } from '../../analyzer/group-by.js';
 import { byText } from '../../analyzer/project/disk.js';
 import type { Advisory } from '../../classifier/advisory.js';
+import { groupBy } from '../../classifier/group-by.js';
 import { affects } from '../../classifier/ranges.js';
 import { vectorOfRule } from '../../classifier/triage/reach.js';
 import type { AdvisoryMatch, CorpusEntry, CorpusStats, PackageScan, PackageShare, Timing } from './result.js';

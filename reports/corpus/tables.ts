@@ -1,5 +1,5 @@
 /** What the terminal and the page both show, as plain text that is not yet escaped. */
-import { groupBy } from '../../analyzer/group-by.js';
+import { groupBy } from '../../classifier/group-by.js';
 import { FAILURES, type CorpusStats, type PackageShare, type Timing } from '../../corpus/survey/result.js';
 import { VECTOR_NAMES } from '../advisories/wording.js';
 import { count, duration, number, someOf } from '../wording.js';

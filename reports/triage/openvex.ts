@@ -1,6 +1,6 @@
 /** OpenVEX 0.2.0. Finding no path is never a claim of safety, and nor is an ignore. */
 import { randomUUID } from 'node:crypto';
-import { groupBy } from '../../analyzer/group-by.js';
+import { groupBy } from '../../classifier/group-by.js';
 import {
   REACHES,
   type Ignore,

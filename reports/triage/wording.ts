@@ -1,7 +1,7 @@
 /** What the formats for people say, as plain text that is not yet escaped. */
-import { groupBy } from '../../analyzer/group-by.js';
 import type { Confirmation } from '../../analyzer/result.js';
 import { CATEGORIES } from '../../classifier/advisory.js';
+import { groupBy } from '../../classifier/group-by.js';
 import {
   REACHES,
   type Ignore,
