@@ -84,12 +84,9 @@ function twinOf(
 
 /** The synchronous forms return stdout alone, and as a buffer unless they are told otherwise. */
 function childOutput(call: ts.CallExpression, source: Source): Omit<Twin, 'callee'> | undefined {
-  const [first, ...rest] = call.arguments;
-  const last = rest.at(-1) ?? first;
-  const options = rest.find((argument) => !ts.isArrayLiteralExpression(argument));
-  const isReadable =
-    !options || (ts.isObjectLiteralExpression(options) && !options.properties.some(ts.isSpreadAssignment));
-  if (!last || !isReadable || catchesStatus(call)) return undefined;
+  const last = call.arguments.at(-1);
+  const options = optionsOf(call);
+  if (!last || catchesStatus(call)) return undefined;
   if (ts.isExpressionStatement(call.parent)) return {};
   if (options && hasOption(options, words('encoding'))) return { field: 'stdout' };
   const encoding = `encoding: ${source.quoted('buffer')}`;
@@ -114,16 +111,19 @@ function mayBeDescriptor({ arguments: [file] }: ts.CallExpression): boolean {
   return !file || ts.isNumericLiteral(file) || /(?:\bfd|Fd|[dD]escriptor)$|^(?:\w+\.)?openSync\(/.test(file.getText());
 }
 
+/** They follow the file or the program, and a program's list of arguments. */
+const optionsOf = (call: ts.CallExpression): ts.Expression | undefined =>
+  call.arguments.slice(1).find((argument) => !ts.isArrayLiteralExpression(argument));
+
 const hasOption = (node: ts.Expression, names: Set<string>): boolean =>
   ts.isObjectLiteralExpression(node) &&
   node.properties.some(({ name }) => name && !ts.isComputedPropertyName(name) && names.has(name.text));
 
 /** Options that are not written out at the call may be anything. */
-function mayHaveSynchronousOption(member: string, { arguments: [, second, third] }: ts.CallExpression): boolean {
-  const options = third ?? second;
+function mayHaveSynchronousOption(member: string, call: ts.CallExpression): boolean {
+  const options = optionsOf(call);
   if (!options || !WITH_SYNCHRONOUS_OPTIONS.has(member)) return false;
-  // After a program's name, that is its list of arguments.
-  if (!ts.isObjectLiteralExpression(options)) return member !== 'execFileSync' || options === third;
+  if (!ts.isObjectLiteralExpression(options)) return true;
   const isOpen = options.properties.some(({ name }) => !name || ts.isComputedPropertyName(name));
   return isOpen || hasOption(options, SYNCHRONOUS_OPTIONS);
 }
