@@ -29,6 +29,8 @@ export function watchLoop(settings: Settings): void {
   })
     .on('error', (error) => process.emitWarning(`ehp-scan's watchdog has stopped: ${error.message}`))
     .unref();
+  // Watching begins at the first beat, and the script's first callback may be of either kind.
+  setTimeout(beat).unref();
   setImmediate(beat).unref();
   process.on('exit', beat);
 }

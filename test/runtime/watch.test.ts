@@ -57,6 +57,15 @@ function slow() {\n${code}\n}\nsetImmediate(() => slow());`,
     expect(await app.event('stall')).toMatchObject({ file: join(app.root, 'app.mjs'), line: 2, column: 18 });
   });
 
+  test('in a timer that is due as soon as the script has loaded', async () => {
+    const app = start('stock', `${BUSY} setTimeout(() => busy(Infinity)); busy(3);`, {
+      // A long timeout, so that the regular beat comes too late to help.
+      timeoutMs: 1000,
+      flags: ['--require', join(import.meta.dirname, '../../dist/runtime/preload.js')],
+    });
+    expect(await app.event('stall')).toMatchObject({ handler: 'event-loop', line: 1 });
+  });
+
   test('an endless chain of promises', async () => {
     const app = start('watch', `setImmediate(async () => { for (;;) await null; });`);
     expect(await app.event('stall')).toMatchObject({ handler: 'event-loop' });
