@@ -26,28 +26,26 @@ function resultsOf(cwd: string, file: string, enforce?: '0' | '1') {
   );
 }
 
-test.concurrent.each(['find-my-way', 'fast-json-stringify', 'avvio', 'process-warning', 'fastify'])(
-  '%s',
-  async (name) => {
-    // Some suites write beside themselves.
-    const root = project();
-    const copy = join(root, name);
-    cpSync(join(MODULES, name), copy, { recursive: true });
-    symlinkSync(MODULES, join(root, 'node_modules'));
+// One process at a time: some suites race timers a few milliseconds apart, and lose on a crowded machine.
+test.each(['find-my-way', 'fast-json-stringify', 'avvio', 'process-warning', 'fastify'])('%s', async (name) => {
+  // Some suites write beside themselves.
+  const root = project();
+  const copy = join(root, name);
+  cpSync(join(MODULES, name), copy, { recursive: true });
+  symlinkSync(MODULES, join(root, 'node_modules'));
 
-    const files = readdirSync(join(copy, 'test')).filter(
-      (file) => file.endsWith('.test.js') && !OUTSIDE_URL.test(readFileSync(join(copy, 'test', file), 'utf8')),
-    );
-    const stride = Math.ceil(files.length / FILES_A_PACKAGE);
-    let compared = 0;
-    for (const file of files.filter((_, index) => index % stride === 0).map((file) => `test/${file}`)) {
-      const stock = await resultsOf(copy, file);
-      if (stock.failed) continue;
-      const patched = await Promise.all([resultsOf(copy, file, '0'), resultsOf(copy, file, '1')]);
-      expect(patched, file).toEqual([stock, stock]);
-      compared += stock.verdicts.length;
-    }
-    console.log(`${name}: ${compared} tests compared`);
-    expect(compared).toBeGreaterThan(0);
-  },
-);
+  const files = readdirSync(join(copy, 'test')).filter(
+    (file) => file.endsWith('.test.js') && !OUTSIDE_URL.test(readFileSync(join(copy, 'test', file), 'utf8')),
+  );
+  const stride = Math.ceil(files.length / FILES_A_PACKAGE);
+  let compared = 0;
+  for (const file of files.filter((_, index) => index % stride === 0).map((file) => `test/${file}`)) {
+    const stock = await resultsOf(copy, file);
+    if (stock.failed) continue;
+    const patched = [await resultsOf(copy, file, '0'), await resultsOf(copy, file, '1')];
+    expect(patched, file).toEqual([stock, stock]);
+    compared += stock.verdicts.length;
+  }
+  console.log(`${name}: ${compared} tests compared`);
+  expect(compared).toBeGreaterThan(0);
+});
