@@ -4,12 +4,18 @@ import tseslint from 'typescript-eslint';
 
 /** Top to bottom: a folder may import only from the layers after its own. */
 const LAYERS = [
+  ['benchmarks'],
   ['cli', 'vscode-extension'],
+  ['language-server'],
   ['api'],
+  ['fixes', 'baseline'],
+  ['scheduler'],
+  ['config'],
   ['reports'],
   ['corpus'],
   ['harness'],
   ['classifier'],
+  ['disk'],
   ['rules'],
   ['analyzer'],
   ['runtime'],
@@ -23,14 +29,17 @@ const STRANGERS = {
   ],
   rules: [{ regex: '^typescript$|/analyzer/lower/', message: 'Rules never see the TypeScript AST.' }],
   cli: [{ regex: '/analyzer/', message: 'The command reaches the analysis through api/.' }],
+  'language-server': [{ regex: '/analyzer/', message: 'The editor reaches the analysis through api/.' }],
 };
 
 const layering = LAYERS.flatMap((folders, depth) =>
   folders.map((folder) => {
-    const above = LAYERS.slice(0, depth).flat();
+    const above = LAYERS.slice(0, depth + 1)
+      .flat()
+      .filter((name) => name !== folder);
     const upward = above.map((name) => ({
       regex: `^(\\.\\./)+${name}/`,
-      message: `${folder}/ lies below ${name}/: see docs/architecture.md.`,
+      message: `${folder}/ does not lie above ${name}/: see docs/architecture.md.`,
     }));
     return {
       files: [`${folder}/**/*.{ts,cts,mts}`],
@@ -50,6 +59,6 @@ export default tseslint.config(
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
-  { files: ['**/*.{cjs,cts}', 'corpus/examples/**'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  { files: ['**/*.{cjs,cts}', 'examples/**'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   layering,
 );

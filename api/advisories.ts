@@ -1,8 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import envPaths from 'env-paths';
-import { InputError } from '../analyzer/errors.js';
 import {
   ADVISORY_SEVERITIES,
   type Advisory,
@@ -12,13 +8,8 @@ import {
 } from '../classifier/advisory.js';
 import type { ImportCounts, SkippedRecord } from '../classifier/import.js';
 import { statsOf, type AdvisoryStats } from '../classifier/stats.js';
-import type { Store } from '../classifier/store/store.js';
+import { withFilledStore, withStore, type DatabaseOptions } from '../classifier/store/open.js';
 import { SYNC_SOURCES, type SyncSource } from '../classifier/sync/sources.js';
-
-export interface DatabaseOptions {
-  /** The SQLite file. By default `EHP_SCAN_DB`, or else one in the user's data folder. */
-  db?: string | undefined;
-}
 
 export interface ImportOptions extends DatabaseOptions {
   onSkip?: (skipped: SkippedRecord) => void;
@@ -105,41 +96,4 @@ export async function listAdvisories(options: DatabaseOptions & AdvisoryFilter =
 
 export function advisoryStats(options: DatabaseOptions = {}): Promise<AdvisoryStats> {
   return withFilledStore(options, (store) => statsOf(store.tallies()));
-}
-
-export function databaseFile({ db }: DatabaseOptions): string {
-  return db ?? (process.env.EHP_SCAN_DB || join(envPaths('ehp-scan', { suffix: '' }).data, 'advisories.db'));
-}
-
-/** For a command that a message suggests. */
-export const databaseFlag = ({ db }: DatabaseOptions): string =>
-  db === undefined ? '' : ` --db ${JSON.stringify(db)}`;
-
-export function noAdvisories(options: DatabaseOptions): InputError {
-  const flag = databaseFlag(options);
-  return new InputError(
-    `there are no advisories in ${databaseFile(options)} yet. Fill it with one of:\n` +
-      `  ehp-scan advisories sync${flag}\n` +
-      `  npm audit --json | ehp-scan advisories import -${flag}`,
-  );
-}
-
-/** For reading: a mistyped name is an error, and never a new, empty database. */
-export async function withFilledStore<Result>(
-  options: DatabaseOptions,
-  read: (store: Store) => Result,
-): Promise<Result> {
-  if (!existsSync(databaseFile(options))) throw noAdvisories(options);
-  return withStore(options, read);
-}
-
-async function withStore<Result>(
-  options: DatabaseOptions,
-  work: (store: Store) => Result | Promise<Result>,
-): Promise<Result> {
-  const [{ Store }, { withDatabase }] = await Promise.all([
-    import('../classifier/store/store.js'),
-    import('../classifier/store/database.js'),
-  ]);
-  return withDatabase(databaseFile(options), (database) => work(new Store(database)));
 }

@@ -3,7 +3,7 @@ import type { Progress } from '../analyzer/analyze.js';
 import { InputError } from '../analyzer/errors.js';
 import { isWithin, realPath } from '../analyzer/project/disk.js';
 import type { Confirmation, Finding } from '../analyzer/result.js';
-import type { Scan } from './scan.js';
+import type { Scan } from '../scheduler/scan.js';
 
 export interface ConfirmOptions {
   /** The shell command that starts the server, in its package's folder. By default its start script. */

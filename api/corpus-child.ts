@@ -3,6 +3,6 @@ import { serveScans } from '../corpus/survey/child.js';
 
 serveScans(async (path, cache) => {
   // Late, so that the watchdog is running before anything large is loaded.
-  const { scan } = await import('./scan.js');
+  const { scan } = await import('../scheduler/scan.js');
   return (await scan({ targets: [{ path, origin: 'registry' }], config: false, cache, threads: 1 })).result;
 });

@@ -13,8 +13,8 @@ import { pretty } from '../reports/pretty/index.js';
 import { PLAIN_TERMINAL, type Terminal } from '../reports/pretty/terminal.js';
 import type { Report } from '../reports/report.js';
 import { guides } from '../rules/index.js';
-import { pathsFrom, real, repositoryOf } from './report-paths.js';
-import type { Scan } from './scan.js';
+import { pathsFrom, real, repositoryOf } from '../disk/paths.js';
+import type { Scan } from '../scheduler/scan.js';
 
 export interface ReportOptions extends Partial<Terminal> {
   /** Findings under it are marked. The default is medium. */

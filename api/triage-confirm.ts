@@ -1,7 +1,7 @@
 import type { Finding } from '../analyzer/result.js';
 import type { Install, TriageResult } from '../classifier/triage/result.js';
 import { confirm, type ConfirmOptions } from './confirm.js';
-import type { Scan } from './scan.js';
+import type { Scan } from '../scheduler/scan.js';
 
 /** An old parser can have dozens of slow regexes, and one proof is enough. */
 const TRIED_A_COPY = 3;

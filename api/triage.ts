@@ -5,11 +5,11 @@ import type { Project } from '../classifier/lockfiles/project.js';
 import type { Analysis } from '../classifier/triage/reach.js';
 import type { Ignore, TriageResult } from '../classifier/triage/result.js';
 import type { TriageSources } from '../classifier/triage/triage.js';
-import { noAdvisories, withFilledStore, type DatabaseOptions } from './advisories.js';
-import type { Config } from './config.js';
+import { noAdvisories, withFilledStore, type DatabaseOptions } from '../classifier/store/open.js';
+import type { Config } from '../config/load.js';
 import type { ConfirmOptions } from './confirm.js';
-import { folderWith, pathsFrom } from './report-paths.js';
-import type { Scan, ScanOptions } from './scan.js';
+import { folderWith, pathsFrom } from '../disk/paths.js';
+import type { Scan, ScanOptions } from '../scheduler/scan.js';
 
 export interface TriageOptions extends DatabaseOptions, Pick<ScanOptions, 'cache' | 'config' | 'onProgress'> {
   /** A project's folder, one of its workspaces, or a lockfile. By default the working folder. */
@@ -23,7 +23,7 @@ export interface TriageOptions extends DatabaseOptions, Pick<ScanOptions, 'cache
 /** Says which advisories affect a project's locked packages, and which of those can hold a handler from a request. */
 export async function triage(options: TriageOptions = {}): Promise<TriageResult> {
   const [{ loadConfig }, { readProject }, { triageProject }] = await Promise.all([
-    import('./config.js'),
+    import('../config/load.js'),
     import('../classifier/lockfiles/project.js'),
     import('../classifier/triage/triage.js'),
   ]);
@@ -62,7 +62,7 @@ async function analyse(
   }
   if (!folderWith('node_modules', folder)) return { failure: 'The dependencies are not installed.' };
 
-  const { scan } = await import('./scan.js');
+  const { scan } = await import('../scheduler/scan.js');
   try {
     // What a rule or a glob switches off would pass for "no path found".
     const settings = { config: { ...config, rules: {}, ignore: [] }, deps: true, minSeverity: 'low' as const };

@@ -1,5 +1,5 @@
 import { extname } from 'node:path';
-import { writeWhole } from '../api/files.js';
+import { writeWhole } from '../disk/write.js';
 
 const EXTENSIONS: Record<string, string> = {
   json: '.json',

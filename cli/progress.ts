@@ -1,10 +1,5 @@
+import type { Progress } from '../api/index.js';
 import { visible } from '../reports/escape.js';
-
-export interface Progress {
-  phase: string;
-  done: number;
-  total: number;
-}
 
 export interface ProgressLine {
   update(progress: Progress): void;

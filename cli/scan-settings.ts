@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { minSeverityOf } from '../api/engine/request.js';
+import { choose, type Choices } from '../api/choices.js';
 import { InputError } from '../api/errors.js';
-import type { Config, ConfirmOptions, Level, ScanOptions } from '../api/index.js';
-import { parseSize } from '../api/size.js';
+import type { ConfirmOptions } from '../api/index.js';
+import { parseSize } from '../config/size.js';
 import { FORMATS, type Format } from '../reports/format-names.js';
 import { confirmingOf, type ConfirmFlags } from './confirm.js';
 import { formatSuggestedBy } from './output.js';
@@ -11,18 +11,6 @@ import { formatSuggestedBy } from './output.js';
 export interface Output {
   format: Format;
   file?: string;
-}
-
-/** What may be set on the command line or in a config file alike. */
-export interface Choices {
-  minSeverity: Level;
-  minConfidence: Level;
-  failOn: Level | 'never';
-  requireCoverage: boolean;
-  deps: boolean;
-  storedSize?: number;
-  baseline?: string;
-  confirm?: ConfirmOptions;
 }
 
 /** Only what the user typed. */
@@ -45,19 +33,11 @@ export interface Settings extends Choices {
   cache: boolean;
 }
 
-const DEFAULTS: Omit<Choices, 'minSeverity'> = {
-  minConfidence: 'medium',
-  failOn: 'high',
-  requireCoverage: false,
-  deps: false,
-};
-
 /** Flags outrank the config, and the config the defaults. Every mistake is found here, before any scanning. */
 export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Settings {
   const { format, output, storedSize, updateBaseline = false, confirm, sandbox, ...typed } = flags;
-  const chosen = { ...config, ...typed, ...(storedSize !== undefined && { storedSize: storedBytes(storedSize) }) };
-  const minSeverity = minSeverityOf(chosen);
-  const settings = { ...DEFAULTS, minSeverity, ...chosen, outputs: outputsOf(format, output), updateBaseline };
+  const given = { ...typed, ...(storedSize !== undefined && { storedSize: storedBytes(storedSize) }) };
+  const settings = { ...choose(given, config), outputs: outputsOf(format, output), updateBaseline };
   const confirming = confirmingOf({ confirm, sandbox }, config.confirm);
 
   if (updateBaseline && settings.baseline === undefined)
@@ -66,11 +46,6 @@ export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Setting
   const twice = files.find((file, index) => files.slice(0, index).some((other) => resolve(other) === resolve(file)));
   if (twice !== undefined) throw new InputError(`${twice} is named twice, and one use would overwrite the other`);
   return { ...settings, confirming };
-}
-
-/** What of the settings the analysis needs. The editor takes the same, so that it agrees with the command. */
-export function scanOptionsOf({ minSeverity, cache, deps, storedSize }: Settings, config: Config): ScanOptions {
-  return { config, minSeverity, cache, deps, storedSize };
 }
 
 function outputsOf(formats: Output[] | undefined, output: string | undefined): Output[] {

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { readBaseline, writeBaseline } from '../api/baseline-file.js';
-import { applyBaseline, updateBaseline } from '../api/baseline.js';
-import { loadConfig } from '../api/config.js';
-import { cacheCompiledCode } from '../api/engine/cache-folder.js';
+import { scanOptionsOf } from '../api/choices.js';
+import { readBaseline, writeBaseline } from '../baseline/file.js';
+import { applyBaseline, updateBaseline } from '../baseline/baseline.js';
+import { loadConfig } from '../config/load.js';
+import { cacheCompiledCode } from '../scheduler/cache-folder.js';
 import { formatReport, reportOf } from '../api/report.js';
-import { scan, type Scan, type ScanOptions } from '../api/scan.js';
-import { openTargets } from '../api/targets.js';
+import { scan, type Scan, type ScanOptions } from '../scheduler/scan.js';
+import { openTargets } from '../corpus/targets.js';
 import { visible } from '../reports/escape.js';
 import { coverageFault, failsRun } from '../reports/outcome.js';
 import { summary } from '../reports/pretty/index.js';
@@ -14,7 +15,7 @@ import { whileConfirming } from './confirm.js';
 import { EXIT } from './exit-codes.js';
 import { deliver } from './output.js';
 import { progressLine } from './progress.js';
-import { scanOptionsOf, settle, type ScanFlags, type Settings } from './scan-settings.js';
+import { settle, type ScanFlags, type Settings } from './scan-settings.js';
 import { terminalOf } from './terminal.js';
 
 /** Scans, writes every format that was asked for, and returns the exit code. */

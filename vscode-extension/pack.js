@@ -13,8 +13,7 @@ const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, 'package.jso
 
 /** For the database and the registry, which an editor never reaches. They are large, and one is native. */
 const NOT_NEEDED = ['libsql', 'pacote', '@npmcli/config', 'make-fetch-happen'];
-const NEVER_LOADED =
-  /\.(?:d\.[cm]?ts|map|tsbuildinfo)$|^dist\/corpus\/benchmarks$|typescript\/lib\/(?!typescript\.js$)/;
+const NEVER_LOADED = /\.(?:d\.[cm]?ts|map|tsbuildinfo)$|^dist\/benchmarks$|typescript\/lib\/(?!typescript\.js$)/;
 
 /** Without optional packages, so that one file serves every platform: recheck then runs its JavaScript build. */
 function dependencies() {

@@ -1,12 +1,12 @@
 import {
   advisoryStats,
-  databaseFile,
   importAdvisories,
   listAdvisories,
   syncAdvisories,
   type SyncOptions,
 } from '../../api/advisories.js';
 import type { ImportCounts } from '../../api/index.js';
+import { databaseFile } from '../../classifier/store/open.js';
 import { listCsv, listPretty } from '../../reports/advisories/list.js';
 import { statsHtml } from '../../reports/advisories/stats-html.js';
 import { statsPretty } from '../../reports/advisories/stats-pretty.js';

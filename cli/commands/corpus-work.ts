@@ -1,7 +1,8 @@
-import { databaseFile, databaseFlag } from '../../api/advisories.js';
-import { corpusEntries, corpusStats, runCorpus, runCorpusWorker, type SurveyOptions } from '../../api/corpus.js';
+import { databaseFile, databaseFlag } from '../../classifier/store/open.js';
+import { corpusEntries, corpusStats, runCorpus, runCorpusWorker } from '../../api/corpus.js';
 import { InputError } from '../../api/errors.js';
-import { parseSize } from '../../api/size.js';
+import { parseSize } from '../../config/size.js';
+import type { SurveyOptions } from '../../corpus/options.js';
 import { mayBeOutage } from '../../corpus/survey/failure.js';
 import { findingsCsv, packagesCsv, summaryCsv } from '../../reports/corpus/csv.js';
 import { corpusHtml } from '../../reports/corpus/html.js';

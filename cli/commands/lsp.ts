@@ -8,7 +8,7 @@ export function addLspCommand(program: Command): void {
     // VS Code adds this, and the protocol library reads it.
     .addOption(new Option('--clientProcessId <pid>').hideHelp())
     .action(async () => {
-      const { serve } = await import('../lsp/server.js');
+      const { serve } = await import('../../language-server/server.js');
       serve(program.version());
     });
 }

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { pathsFrom } from '../../api/report-paths.js';
+import { pathsFrom } from '../../disk/paths.js';
 import { triage } from '../../api/triage.js';
 import { needsAttention } from '../../classifier/triage/result.js';
 import { visibleJson } from '../../reports/escape.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Ajv from 'ajv';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { configSchema, jsonSchema } from '../../api/config-schema.js';
+import { configSchema, jsonSchema } from '../../config/schema.js';
 import { loadConfig, type ScanOptions } from '../../api/index.js';
 import { ehpScan } from '../support/command.js';
 import { project } from '../support/project.js';

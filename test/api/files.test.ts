@@ -3,7 +3,7 @@ import { lstatSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeWhole } from '../../api/files.js';
+import { writeWhole } from '../../disk/write.js';
 import { project } from '../support/project.js';
 
 test('folders are made, and a link is written through', async () => {
@@ -28,7 +28,7 @@ test('a failure names the file and the cause', async () => {
 
 test('a write that runs out of room leaves the old file whole', () => {
   const root = project({ out: 'old' });
-  const module = new URL('../../dist/api/files.js', import.meta.url);
+  const module = new URL('../../dist/disk/write.js', import.meta.url);
   const script = `import('${module}').then(({ writeWhole }) => writeWhole('out', 'x'.repeat(100000)))`;
   const run = spawnSync('sh', ['-c', 'ulimit -f 8; exec "$0" -e "$1"', process.execPath, script], { cwd: root });
   expect(run.status).not.toBe(0);

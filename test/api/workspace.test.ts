@@ -2,7 +2,7 @@ import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scan, type Scan } from '../../api/index.js';
-import { Workspace } from '../../api/workspace.js';
+import { Workspace } from '../../scheduler/workspace.js';
 import { MONOREPO, SAFE_TIDY } from '../support/monorepo.js';
 import { project } from '../support/project.js';
 

@@ -63,5 +63,5 @@ test('installed from a git URL, it scans a server', () => {
 
 test('a fresh clone needs only `npm start`', () => {
   run(scratch, 'git', 'clone', repository, 'clone');
-  expectShopFindings(join(scratch, 'clone'), 'npm', 'start', '--silent', '--', 'corpus/examples/shop');
+  expectShopFindings(join(scratch, 'clone'), 'npm', 'start', '--silent', '--', 'examples/shop');
 });

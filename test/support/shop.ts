@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { globSync } from 'tinyglobby';
 
-export const SHOP = fileURLToPath(new URL('../../corpus/examples/shop', import.meta.url));
+export const SHOP = fileURLToPath(new URL('../../examples/shop', import.meta.url));
 
 export const SHOP_FILES = Object.fromEntries(
   globSync('**/*.{js,json}', { cwd: SHOP, ignore: ['node_modules'] })

@@ -1,5 +1,5 @@
 import { commands, Range, Uri, window } from 'vscode';
-import { COMMANDS, type Row } from '../../cli/lsp/protocol.js';
+import { COMMANDS, type Row } from '../../language-server/protocol.js';
 import type { Server } from './server.js';
 
 /** The finding of a row in the view; else the one under the cursor; else the one that the user picks. */

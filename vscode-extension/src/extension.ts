@@ -1,5 +1,5 @@
 import { commands, window, workspace, type ExtensionContext } from 'vscode';
-import type { Row } from '../../cli/lsp/protocol.js';
+import type { Row } from '../../language-server/protocol.js';
 import { confirmFinding } from './confirm.js';
 import { LifelinesView } from './lifelines-view.js';
 import { Server } from './server.js';

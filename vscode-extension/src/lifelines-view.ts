@@ -1,6 +1,6 @@
 import { Disposable, EventEmitter, ThemeColor, ThemeIcon, TreeItem, TreeItemCollapsibleState, window } from 'vscode';
 import type { TreeDataProvider } from 'vscode';
-import { COMMANDS, type Row } from '../../cli/lsp/protocol.js';
+import { COMMANDS, type Row } from '../../language-server/protocol.js';
 import type { Server, ServerStatus } from './server.js';
 
 const ICONS: Record<Row['kind'], string> = {

@@ -7,8 +7,8 @@ import {
   TransportKind,
 } from 'vscode-languageclient/node';
 import type { CloseHandlerResult, LanguageClientOptions } from 'vscode-languageclient/node';
-import { LIFELINES, SOURCE, STATUS } from '../../cli/lsp/protocol.js';
-import type { FolderStatus, InitializationOptions, Row } from '../../cli/lsp/protocol.js';
+import { LIFELINES, SOURCE, STATUS } from '../../language-server/protocol.js';
+import type { FolderStatus, InitializationOptions, Row } from '../../language-server/protocol.js';
 
 const LANGUAGES = ['javascript', 'javascriptreact', 'typescript', 'typescriptreact'];
 /** A server that crashes more often than this is left stopped. */

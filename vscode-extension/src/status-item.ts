@@ -1,5 +1,5 @@
 import { MarkdownString, StatusBarAlignment, ThemeColor, window, type Disposable } from 'vscode';
-import type { FolderStatus } from '../../cli/lsp/protocol.js';
+import type { FolderStatus } from '../../language-server/protocol.js';
 import type { ServerStatus } from './server.js';
 
 interface Look {

@@ -1,0 +1,69 @@
+/** Import this lazily: it loads TypeScript and every rule. */
+import { analyze } from '../analyzer/analyze.js';
+import type { Progress } from '../analyzer/analyze.js';
+import type { Lowerer } from '../analyzer/project/modules.js';
+import { Project } from '../analyzer/project/project.js';
+import { Files } from '../analyzer/project/snapshot.js';
+import type { Snapshot } from '../analyzer/project/snapshot.js';
+import { RegexJudge } from '../analyzer/regex/judge.js';
+import type { RegexQuestion, Verdict } from '../analyzer/regex/verdict.js';
+import { analysisOf } from './analysis.js';
+import type { Job, Outcome } from './job.js';
+import { cachingLowerer } from './lowerer.js';
+
+export interface AnalystOptions {
+  cacheFolder?: string;
+  /** False for files that are unpacked for one scan: of those, only regex verdicts are worth a place on disk. */
+  isLasting: boolean;
+  /** How many characters of source have their IR kept for later jobs. */
+  retains: number;
+}
+
+export interface Watch {
+  onProgress?: (progress: Progress) => void;
+  /** Called often; it stops the work by throwing. */
+  checkpoint?: () => void;
+  /** If given, a regex with no verdict yet is left undecided, and its verdict to come is put here. */
+  awaited?: Promise<Verdict>[];
+}
+
+const NOT_YET: Verdict = { kind: 'undecided', reason: 'it is still being judged' };
+
+/** Does jobs on this thread, one after another, keeping the IR and the verdicts that later ones may need. */
+export class Analyst {
+  private readonly regexes: RegexJudge;
+  private readonly lower: Lowerer;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    { cacheFolder, isLasting, retains }: AnalystOptions,
+  ) {
+    this.regexes = new RegexJudge({ cacheFolder });
+    this.lower = cachingLowerer(retains, isLasting ? cacheFolder : undefined);
+  }
+
+  async run({ outline, unit, settings }: Job, { onProgress, checkpoint, awaited }: Watch = {}): Promise<Outcome> {
+    let [isWaiting, isUnanswered] = [false, false];
+    const judge = async (question: RegexQuestion): Promise<Verdict> => {
+      const verdict = awaited ? this.regexes.known(question) : await this.regexes.judge(question);
+      if (!verdict) awaited?.push(this.regexes.judge(question));
+      isWaiting ||= !verdict;
+      isUnanswered ||= verdict?.kind === 'undecided' && verdict.isPassing === true;
+      return verdict ?? NOT_YET;
+    };
+    const files = new Files(this.snapshot);
+    const project = new Project(outline, { files, lower: this.lower, checkpoint });
+    const analysis = { ...settings, ...analysisOf(settings), regexes: { judge }, onProgress };
+    const value = await analyze(project, unit, analysis);
+    return {
+      value,
+      observations: files.observations(),
+      state: isWaiting ? 'waiting' : isUnanswered ? 'unanswered' : 'settled',
+    };
+  }
+
+  /** Stops the processes that it started. It starts others if it is given more to do. */
+  async rest(): Promise<void> {
+    await this.regexes.close();
+  }
+}

@@ -1,0 +1,143 @@
+import { join } from 'node:path';
+import type { Progress } from '../analyzer/analyze.js';
+import { Cache } from '../analyzer/cache/cache.js';
+import { Memo } from '../analyzer/cache/memo.js';
+import { revisionOf } from '../analyzer/cache/revision.js';
+import { checksum } from '../analyzer/digest.js';
+import { sizeOf } from '../analyzer/project/disk.js';
+import { Files } from '../analyzer/project/snapshot.js';
+import type { Snapshot } from '../analyzer/project/snapshot.js';
+import type { Scope, Survey } from '../analyzer/project/survey.js';
+import { mergeReports } from '../analyzer/report/merge.js';
+import type { PackageReport } from '../analyzer/report/package-report.js';
+import type { ScanResult } from '../analyzer/result.js';
+import type { Analyst, AnalystOptions, Watch } from './analyst.js';
+import type { Job, Outcome, Settings } from './job.js';
+
+export interface EngineOptions extends AnalystOptions {
+  /** With 1, all is done on the calling thread. */
+  threads: number;
+}
+
+export interface Analysed {
+  result: ScanResult;
+  /** The text of a file that the result names, as it was scanned. */
+  sourceOf(file: string): string | undefined;
+}
+
+interface Task {
+  job: Job;
+  slot: string;
+  given: string;
+  report?: PackageReport;
+}
+
+/** A thread must load and warm up the analyzer for itself, which pays from about this much source. */
+const BYTES_FOR_A_THREAD = 500_000;
+
+/** Scans by package, and analyses only those packages whose last report no longer holds. */
+export class Engine {
+  private readonly memo: Memo;
+  private readonly cache?: Cache;
+  private analyst?: Analyst;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly options: EngineOptions,
+  ) {
+    const { cacheFolder, isLasting } = options;
+    this.memo = new Memo(snapshot);
+    if (cacheFolder === undefined || !isLasting) return;
+    const revision = revisionOf('analyzer', 'rules', 'config', 'scheduler');
+    this.cache = new Cache(join(cacheFolder, 'reports'), revision);
+    this.cache.sweep();
+  }
+
+  async scan(scope: Scope, settings: Settings, watch: Watch): Promise<Analysed> {
+    const survey = await this.survey(scope);
+    const shared = checksum(JSON.stringify([survey.outline, settings]));
+    const tasks = survey.packages.map((unit): Task => {
+      const slot = JSON.stringify([scope.targets, unit.folder, settings]);
+      const given = checksum(shared + JSON.stringify(unit));
+      const report = this.memo.recall<PackageReport>(slot, given, this.cache);
+      return { job: { outline: survey.outline, unit, settings }, slot, given, report };
+    });
+    this.memo.trim();
+    await this.complete(
+      tasks.filter(({ report }) => !report),
+      watch,
+    );
+
+    const reports = tasks.flatMap(({ report }) => report ?? []);
+    const texts = new Map<string, unknown>();
+    for (const [file] of reports.flatMap(({ sources }) => sources))
+      texts.set(file, this.snapshot.answer(`text ${join(scope.root, file)}`).value);
+    return {
+      result: mergeReports(survey, reports, settings),
+      sourceOf: (file) => texts.get(file) as string | undefined,
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.analyst?.rest();
+  }
+
+  private async survey(scope: Scope): Promise<Survey> {
+    const [slot, given] = [JSON.stringify(scope.targets), checksum(JSON.stringify(scope))];
+    const known = this.memo.recall<Survey>(slot, given, this.cache);
+    if (known) return known;
+    const { survey } = await import('../analyzer/project/survey.js');
+    const files = new Files(this.snapshot);
+    const value = survey(scope, files);
+    this.memo.remember(slot, { given, observations: files.observations(), value }, this.cache);
+    return value;
+  }
+
+  private async complete(tasks: Task[], watch: Watch): Promise<void> {
+    let done = 0;
+    const count = (): void => watch.onProgress?.({ phase: 'analysing', done: done++, total: tasks.length });
+    // Several packages are counted; one speaks for itself.
+    const onProgress = tasks.length === 1 ? watch.onProgress : undefined;
+    const finish = (task: Task, { state, ...outcome }: Outcome): void => {
+      task.report = outcome.value;
+      if (state !== 'waiting')
+        this.memo.remember(task.slot, { given: task.given, ...outcome }, state === 'settled' ? this.cache : undefined);
+      if (tasks.length > 1) count();
+    };
+    if (tasks.length > 1) count();
+
+    if (this.options.threads > 1) await this.onThreads(tasks, finish, onProgress);
+    for (const task of tasks.filter(({ report }) => !report)) {
+      this.analyst ??= new (await import('./analyst.js')).Analyst(this.snapshot, this.options);
+      finish(task, await this.analyst.run(task.job, { ...watch, onProgress }));
+    }
+  }
+
+  /** Leaves undone what is too little for a thread, and any package that was edited while a thread read it. */
+  private async onThreads(
+    tasks: Task[],
+    finish: (task: Task, outcome: Outcome) => void,
+    onProgress?: (progress: Progress) => void,
+  ): Promise<void> {
+    // Of all a package's files: which of them its imports lead to is not known yet.
+    const sized = tasks.map((task) => ({ task, bytes: sum(task.job.unit.files.map(sizeOf)) }));
+    const worthwhile = Math.floor(sum(sized.map(({ bytes }) => bytes)) / BYTES_FOR_A_THREAD);
+    if (worthwhile === 0) return;
+
+    const { Pool } = await import('./pool.js');
+    const pool = new Pool(Math.min(this.options.threads, tasks.length, worthwhile), this.options, onProgress);
+    const run = async ({ task }: { task: Task }): Promise<void> => {
+      const outcome = await pool.run(task.job);
+      const texts = outcome.observations.filter(([question]) => question.startsWith('text '));
+      if (this.snapshot.agreesWith(texts)) finish(task, outcome);
+    };
+    try {
+      // The largest first, so that none is left to run alone at the end.
+      await Promise.all(sized.sort((a, b) => b.bytes - a.bytes).map(run));
+    } finally {
+      await pool.close();
+    }
+  }
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);

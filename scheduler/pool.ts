@@ -1,0 +1,56 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { Piscina } from 'piscina';
+import type { Progress } from '../analyzer/analyze.js';
+import { InputError } from '../analyzer/errors.js';
+import { causeOf } from '../analyzer/project/disk.js';
+import type { AnalystOptions } from './analyst.js';
+import { codeCacheIn } from './cache-folder.js';
+import type { Job, Outcome } from './job.js';
+
+const LIMITS = {
+  /** Most of what a job makes lives until it ends, so a small nursery copies it for nothing. */
+  maxYoungGenerationSizeMb: 192,
+};
+
+/** Does jobs on threads of their own. */
+export class Pool {
+  private readonly piscina: Piscina<Job, string>;
+  /** Of a thread that has no job at the time. */
+  private readonly failure: Promise<Error>;
+
+  constructor(threads: number, options: AnalystOptions, onProgress?: (progress: Progress) => void) {
+    const { cacheFolder } = options;
+    this.piscina = new Piscina({
+      filename: join(createRequire(import.meta.url).resolve('ehp-scan/package.json'), '../dist/scheduler/thread.js'),
+      minThreads: threads,
+      maxThreads: threads,
+      workerData: options,
+      resourceLimits: LIMITS,
+      env: { ...process.env, ...(cacheFolder && { NODE_COMPILE_CACHE: codeCacheIn(cacheFolder) }) } as Record<
+        string,
+        string
+      >,
+      execArgv: [],
+    });
+    this.failure = new Promise((resolve) => this.piscina.on('error', resolve));
+    if (onProgress) this.piscina.on('message', onProgress);
+  }
+
+  async run(job: Job): Promise<Outcome> {
+    const answer = await Promise.race([this.piscina.run(job), this.failure]).catch((error: unknown) => error);
+    if (typeof answer !== 'string') {
+      if (causeOf(answer) !== 'ERR_WORKER_OUT_OF_MEMORY') throw answer;
+      throw new InputError(
+        `the analysis of ${job.unit.folder} ran out of memory: ignore some of it, or allow more with NODE_OPTIONS=--max-old-space-size=MEGABYTES`,
+      );
+    }
+    const outcome = JSON.parse(answer) as Outcome | { refusal: string };
+    if ('refusal' in outcome) throw new InputError(outcome.refusal);
+    return outcome;
+  }
+
+  async close(): Promise<void> {
+    await this.piscina.destroy();
+  }
+}

@@ -1,0 +1,28 @@
+/** What each thread of a scan runs. */
+import { parentPort } from 'node:worker_threads';
+import { workerData } from 'piscina';
+import { InputError } from '../analyzer/errors.js';
+import { Snapshot } from '../analyzer/project/snapshot.js';
+import { Analyst } from './analyst.js';
+import type { AnalystOptions } from './analyst.js';
+import type { Job } from './job.js';
+
+const FILES_BETWEEN_MESSAGES = 20;
+
+const analyst = new Analyst(new Snapshot(), workerData as AnalystOptions);
+
+/** Gives JSON, which crosses to another thread several times faster than the objects would. */
+export default async function run(job: Job): Promise<string> {
+  try {
+    const outcome = await analyst.run(job, {
+      onProgress: (progress) => progress.done % FILES_BETWEEN_MESSAGES === 0 && parentPort?.postMessage(progress),
+    });
+    return JSON.stringify(outcome);
+  } catch (error) {
+    // An error that is thrown to another thread loses its class.
+    if (error instanceof InputError) return JSON.stringify({ refusal: error.message });
+    throw error;
+  } finally {
+    await analyst.rest();
+  }
+}
