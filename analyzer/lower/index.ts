@@ -6,11 +6,10 @@ import type { Lowerer } from '../project/modules.js';
 import { Builder } from './builder.js';
 import type { Unit } from './builder.js';
 import { findIgnoreComments } from './comments.js';
-import { syntaxErrorOf } from './compiler.js';
 import { lowerExpression } from './expressions.js';
 import { lowerExports } from './modules.js';
 import { lowerBody } from './statements.js';
-import { ts } from './typescript.js';
+import { syntaxErrorOf, ts } from './typescript.js';
 
 const SCRIPT_KINDS: Record<string, ts.ScriptKind> = {
   '.ts': ts.ScriptKind.TS,

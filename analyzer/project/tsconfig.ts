@@ -1,6 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
-import type { ParseConfigFileHost, SourceFile } from 'typescript';
-import { compiler, syntaxErrorOf } from '../lower/compiler.js';
+import { syntaxErrorOf, ts } from '../lower/typescript.js';
 import type { Skip } from './disk.js';
 import type { Files } from './snapshot.js';
 
@@ -16,7 +15,7 @@ export interface CompilerPaths {
 export function readCompilerPaths(folder: string, files: Files, skip: Skip): CompilerPaths | undefined {
   const file = ['tsconfig.json', 'jsconfig.json'].map((name) => join(folder, name)).find(files.isFile);
   if (!file) return undefined;
-  const host: ParseConfigFileHost = {
+  const host: ts.ParseConfigFileHost = {
     useCaseSensitiveFileNames: true,
     getCurrentDirectory: () => folder,
     fileExists: files.isFile,
@@ -24,8 +23,8 @@ export function readCompilerPaths(folder: string, files: Files, skip: Skip): Com
     readDirectory: () => [],
     onUnRecoverableConfigFileDiagnostic: () => undefined,
   };
-  const { options = {} } = compiler().getParsedCommandLineOfConfigFile(file, {}, host) ?? {};
-  const syntaxError = options.configFile && syntaxErrorOf(options.configFile as SourceFile);
+  const { options = {} } = ts.getParsedCommandLineOfConfigFile(file, {}, host) ?? {};
+  const syntaxError = options.configFile && syntaxErrorOf(options.configFile as ts.SourceFile);
   if (syntaxError) skip(file, `read as far as it parses; syntax error on ${syntaxError}`);
   const base = options.baseUrl ?? (options.pathsBasePath as string | undefined) ?? dirname(file);
   const aliases = Object.entries(options.paths ?? {}).map(([pattern, targets]) => [
