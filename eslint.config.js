@@ -48,6 +48,9 @@ const layering = LAYERS.flatMap((folders, depth) =>
   }),
 );
 
+/** TypeScript gives `lib.dom` to every file once one asks for it. The page's script takes these from its `window`. */
+const BROWSER_ONLY = Object.keys(globals.browser).filter((name) => !(name in globals.node));
+
 export default tseslint.config(
   { ignores: ['**/dist/'] },
   js.configs.recommended,
@@ -56,7 +59,10 @@ export default tseslint.config(
   {
     files: ['**/*.{ts,cts,mts}'],
     ignores: ['test/**'],
-    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      'no-restricted-globals': ['error', ...BROWSER_ONLY],
+    },
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
   { files: ['**/*.{cjs,cts}', 'examples/**'], rules: { '@typescript-eslint/no-require-imports': 'off' } },

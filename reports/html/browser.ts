@@ -1,4 +1,4 @@
-import type { Element, Event, Window } from './dom.js';
+/// <reference lib="dom" />
 
 export interface FindingRow {
   rule: string;
@@ -32,13 +32,14 @@ export interface Index {
 export function browse(window: Window): void {
   const { document, location } = window;
   type Match = LifelineRow & { part: string };
-  const byId = (id: string): Element => document.getElementById(id) as Element;
+  const byId = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
+  const valueOf = (id: string): string => (byId(id) as HTMLInputElement | HTMLSelectElement).value;
   const markupOf = (id: string): string => document.getElementById(id)?.textContent ?? '';
   const index = JSON.parse(byId('data').textContent) as Index;
   const [list, detail, search] = [byId('lifelines'), byId('detail'), byId('search')];
-  let current: Element | undefined;
+  let current: HTMLElement | undefined;
 
-  function element(tag: string, className: string, ...children: (Element | string)[]): Element {
+  function element(tag: string, className: string, ...children: (Element | string)[]): HTMLElement {
     const made = document.createElement(tag);
     made.className = className;
     made.append(...children);
@@ -54,15 +55,15 @@ export function browse(window: Window): void {
       const last = more.previousElementSibling;
       more.remove();
       addInPages(parent, items.slice(size), size, add);
-      last?.nextElementSibling?.focus();
+      (last?.nextElementSibling as HTMLElement | null)?.focus();
     });
     parent.append(more);
   }
 
   function matches(): Match[] {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const wanted = (['severity', 'rule', 'handler'] as const).filter((field) => byId(field).value !== '');
-    const passes = index.findings.map((finding) => wanted.every((field) => finding[field] === byId(field).value));
+    const words = valueOf('search').toLowerCase().split(/\s+/).filter(Boolean);
+    const wanted = (['severity', 'rule', 'handler'] as const).filter((field) => valueOf(field) !== '');
+    const passes = index.findings.map((finding) => wanted.every((field) => finding[field] === valueOf(field)));
     const rank = ({ findings }: Match): number => findings[0] ?? index.findings.length;
     const isOwn = ({ id, findings }: Match): number => Number(index.findings[findings[0] ?? -1]?.costliest === id);
 
@@ -78,7 +79,7 @@ export function browse(window: Window): void {
       .sort((a, b) => rank(a) - rank(b) || isOwn(b) - isOwn(a));
   }
 
-  function row(match: Match): Element {
+  function row(match: Match): HTMLElement {
     const worst = index.findings[match.findings[0] ?? -1];
     const amount = `${match.findings.length || 'no'} finding${match.findings.length === 1 ? '' : 's'}`;
     // A finding has one estimate, for its costliest lifeline: on another it is a ceiling.
@@ -102,7 +103,7 @@ export function browse(window: Window): void {
   }
 
   /** Only the chosen row is a tab stop, so that Tab leads on to its detail. */
-  function choose(chosen: Element, { part, name, findings }: Match): void {
+  function choose(chosen: HTMLElement, { part, name, findings }: Match): void {
     current?.setAttribute('aria-current', 'false');
     current?.setAttribute('tabindex', '-1');
     current = chosen;
@@ -144,15 +145,16 @@ export function browse(window: Window): void {
   }
 
   function move(way: 'nextElementSibling' | 'previousElementSibling'): void {
-    if (current?.[way]?.className === 'more') current[way].click();
-    current?.[way]?.click();
+    const neighbour = (): HTMLElement | null => current?.[way] as HTMLElement | null;
+    if (neighbour()?.className === 'more') neighbour()?.click();
+    neighbour()?.click();
     current?.focus();
   }
 
-  function actionFor({ key, target }: Event): (() => void) | undefined {
+  function actionFor(key: string, target: Element): (() => void) | undefined {
     if (key === 'Escape') {
       return () => {
-        byId('filters').reset();
+        (byId('filters') as HTMLFormElement).reset();
         refresh(location.hash.slice(1));
         current?.focus();
       };
@@ -167,7 +169,8 @@ export function browse(window: Window): void {
   }
 
   document.addEventListener('keydown', (event) => {
-    const action = event.altKey || event.ctrlKey || event.metaKey ? undefined : actionFor(event);
+    const action =
+      event.altKey || event.ctrlKey || event.metaKey ? undefined : actionFor(event.key, event.target as Element);
     if (action) event.preventDefault();
     action?.();
   });
