@@ -13,7 +13,10 @@ import { Workspaces } from './workspaces.js';
 const EXTENSIONS = ['.js', '.ts', '.tsx', '.jsx', '.mjs', '.mts', '.cjs', '.cts', '.json'];
 const BUILD_FOLDER = /^(?:dist|build|lib|out)(?:\/(?:esm|cjs|es|src))?\//;
 
-/** Finds the file that an import runs, as Node and TypeScript would; never a declaration file. */
+/**
+ * Finds the file that an import runs, as Node and TypeScript would; never a declaration file. A bundler's resolver will
+ * not do: each step here may lead to a build that was never made, and must then go on to its source.
+ */
 export class Resolver {
   readonly workspaces: Workspaces;
   private readonly manifests = new Map<string, Manifest | undefined>();
