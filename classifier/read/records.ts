@@ -18,10 +18,10 @@ export async function* recordsInFile(chunks: Chunks): AsyncGenerator<Found[]> {
   for await (const texts of jsonTextsIn(chunks)) if (texts.length > 0) yield texts.flatMap(recordsIn);
 }
 
-function recordsIn({ text, firstLine }: JsonText): Found[] {
+function recordsIn({ text, firstLine, value: parsed }: JsonText): Found[] {
   if (!/^[[{]/.test(text)) return [{ line: firstLine, reason: 'not a JSON object or array' }];
   try {
-    const { value, isValid } = parseLeniently(text);
+    const { value, isValid } = parsed ? { value: parsed, isValid: true } : parseLeniently(text);
     const readings = [...readingsOf(value)];
     return isValid && readings.every((reading) => 'record' in reading) ? readings : locate(readings, text, firstLine);
   } catch (error) {

@@ -57,11 +57,33 @@ describe('a broken record is named by its line, and the rest is kept', () => {
     ['an array with a syntax error', `[\n  ${a},\n  {"id": "X", "summary": oops},\n  ${b},\n  ${c}\n]`, [3]],
     ['an array that breaks off', `[\n  ${a},\n  ${b},\n  ${c},\n  {"id": "X", "summary": "x"`, [5]],
     ["a script's banner", `\n> app@1.0.0 audit\n${LAYOUTS['an indented array']}`, [2]],
+    ['an unindented array that lacks a comma', `[\n${a}\n${b},\n${c}\n]`, [3]],
+    ['an array with a record that is never closed', `[\n{"id": "X",\n${a}\n${b}\n${c}`, [2]],
+    ['an indented array after one that broke off', `[\n  {\n    "id": "X",\n${LAYOUTS['an indented array']}`, [2]],
     ['deep nesting', [a, b, c, '['.repeat(100_000)].join('\n'), [4]],
   ])('in %s', async (_, text, lines) => {
     const { ids, skipped, files } = await imported(text);
     expect(ids).toEqual(['A', 'B', 'C']);
     expect(skipped.map(({ file, line }) => [file, line])).toEqual(lines.map((line) => [files[0], line]));
+  });
+
+  test('a line that breaks off does not make the rest wait in memory', async () => {
+    const texts = jsonTextsIn([Buffer.from(`{"id":"X","aliases":["Y"\n[${a}]\n${b}\n`), Buffer.from(c)]);
+    expect((await texts.next()).value).toHaveLength(3);
+  });
+
+  test('every line is in one text, under its own number', async () => {
+    const line = fc.string({ unit: fc.constantFrom(...'{}[],:"1'), minLength: 1, maxLength: 4 });
+    await fc.assert(
+      fc.asyncProperty(fc.array(line, { maxLength: 40, size: 'max' }), async (lines) => {
+        const found = [];
+        for await (const texts of jsonTextsIn([Buffer.from(lines.join('\n'))]))
+          for (const { text, firstLine } of texts)
+            found.push(...text.split('\n').map((one, at) => [firstLine + at, one]));
+        expect(found).toEqual(lines.map((one, at) => [at + 1, one]));
+      }),
+      { numRuns: 2000 },
+    );
   });
 
   test('wherever a line is cut', async () => {
