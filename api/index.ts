@@ -12,7 +12,8 @@ export { openTargets, type OpenTargets, type Target } from '../corpus/targets.js
 export { guides } from '../rules/index.js';
 export type { RuleGuide } from '../rules/guide.js';
 export { advisoryStats, importAdvisories, listAdvisories, syncAdvisories } from './advisories.js';
-export type { AdvisoryFilter, ImportOptions, SyncOptions } from './advisories.js';
+export type { AdvisoryFilter } from '../classifier/list.js';
+export type { ImportOptions, SyncOptions } from './advisories.js';
 export type { DatabaseOptions } from '../classifier/store/open.js';
 export { triage, type TriageOptions } from './triage.js';
 export type { Advisory, Affected, Category, Evidence, Vector } from '../classifier/advisory.js';

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { AdvisoryFilter } from '../../api/advisories.js';
+import type { AdvisoryFilter } from '../../api/index.js';
 import { ADVISORY_SEVERITIES, CATEGORIES, VECTORS } from '../../classifier/advisory.js';
 import { SYNC_SOURCES, type SyncSource } from '../../classifier/sync/sources.js';
 import { withDatabase, withOutput, type OutputFlags } from './options.js';
