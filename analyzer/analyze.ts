@@ -1,12 +1,14 @@
-import { linkWithDependencies } from './dependencies.js';
-import type { Detector } from './detector.js';
+import { exploreWithDependencies } from './dependencies.js';
+import { Machine } from './evaluate/machine.js';
 import type { InputSizes } from './flow/inputs.js';
-import { link } from './link/index.js';
+import { explore } from './lifelines/exploration.js';
+import type { Explored } from './lifelines/exploration.js';
 import { Catalogue } from './models/catalogue.js';
-import { FRAMEWORKS, MODEL_ROWS } from './models/index.js';
+import { MODEL_ROWS } from './models/index.js';
 import type { Row } from './models/row.js';
-import { Program } from './program.js';
 import type { Package, Project } from './project/project.js';
+import type { Detector } from './query/detector.js';
+import { Program } from './query/program.js';
 import type { Judge } from './regex/verdict.js';
 import { describePackage } from './report/describe.js';
 import { groupStalls } from './report/findings.js';
@@ -32,7 +34,7 @@ export interface Analysis extends Asked {
   onProgress?: (progress: Progress) => void;
 }
 
-/** The whole pipeline for one package: lower, link, find lifelines, ask each rule, report. */
+/** The whole pipeline for one package: lower, evaluate start-up and each lifeline, ask each rule, report. */
 export async function analyze(project: Project, unit: Package, analysis: Analysis): Promise<PackageReport> {
   const { detectors, regexes, minSeverity, sizes, onProgress } = analysis;
   unit.roots.forEach((path, done) => {
@@ -42,11 +44,16 @@ export async function analyze(project: Project, unit: Package, analysis: Analysi
   });
 
   onProgress?.({ phase: 'analysing', done: 0, total: 1 });
-  const sinks = detectors.flatMap(({ sinks, rows = [] }) => [...rows, ...sinks.map(({ api }) => ({ api }))]);
+  const watched = detectors.flatMap(({ sinks, rows = [] }) => [
+    ...rows,
+    ...sinks.map(({ api, needsNoInput }): Row => ({ api, watched: needsNoInput ? 'always' : 'with input' })),
+  ]);
   // One for each package: asking a catalogue about a path adds that path to it.
-  const catalogue = new Catalogue([...MODEL_ROWS, ...sinks, ...(analysis.rows ?? [])]);
-  const linked = (analysis.deps ? linkWithDependencies : link)(project, unit, catalogue, FRAMEWORKS);
-  const program = new Program(linked, sizes);
+  const catalogue = new Catalogue([...MODEL_ROWS, ...watched, ...(analysis.rows ?? [])]);
+  const settings = { takesStoredData: sizes.stored !== undefined, takesReplies: unit.exported.length > 0 };
+  const evaluate = (followed?: ReadonlySet<string>): Explored =>
+    explore(new Machine(project, unit, catalogue, { ...settings, followed }));
+  const program = new Program(analysis.deps ? exploreWithDependencies(evaluate) : evaluate(), sizes);
 
   const wantsLow = minSeverity === 'low' || analysis.unusedIgnores === true;
   const context = { program, regexes, argumentBytes: sizes.argument, wantsLow };

@@ -1,4 +1,4 @@
-import type { Detector, Stall } from './detector.js';
+import type { Detector, Stall } from './query/detector.js';
 import { LEVELS } from './result.js';
 import type { Level } from './result.js';
 

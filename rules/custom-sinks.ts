@@ -1,26 +1,26 @@
 /** The sinks that a project declares for itself, reported under the rule that they resemble. */
-import type { Context, Detector, Stall } from '../analyzer/detector.js';
-import * as T from '../analyzer/flow/traits.js';
+import { CODE, ESCAPE, ITEMS, MAGNITUDE, PATTERN, TEXT } from '../analyzer/query/index.js';
+import type { Context, Detector, Stall } from '../analyzer/query/index.js';
 import type { Handler } from '../analyzer/result.js';
 import { reached } from './rule.js';
 import type { InputSink } from './rule.js';
 
 /** For each rule that takes input, what the client must control. */
 const WANTED = {
-  redos: T.TEXT,
-  'regex-injection': T.PATTERN,
-  'json-input': T.TEXT,
-  'file-read': T.ESCAPE,
-  'file-write': T.ESCAPE,
-  'sync-io': T.TEXT,
-  'crypto-cost': T.TEXT,
-  'zlib-cost': T.TEXT,
-  'dns-lookup': T.TEXT,
-  'unbounded-work': T.MAGNITUDE,
-  'nested-loop': T.ITEMS,
-  'code-eval': T.CODE,
-  'parser-cost': T.TEXT,
-  'native-addon': T.TEXT,
+  redos: TEXT,
+  'regex-injection': PATTERN,
+  'json-input': TEXT,
+  'file-read': ESCAPE,
+  'file-write': ESCAPE,
+  'sync-io': TEXT,
+  'crypto-cost': TEXT,
+  'zlib-cost': TEXT,
+  'dns-lookup': TEXT,
+  'unbounded-work': MAGNITUDE,
+  'nested-loop': ITEMS,
+  'code-eval': CODE,
+  'parser-cost': TEXT,
+  'native-addon': TEXT,
 };
 
 export const OPEN_RULES = Object.keys(WANTED) as (keyof typeof WANTED)[];
@@ -50,9 +50,9 @@ function stallsAt(sink: CustomSink, { program }: Context): Stall[] {
   const degree = GROWTHS.indexOf(cost?.growth ?? 'linear') + 1;
   const msAt = cost && ((size: number): number => cost.ms * (size / cost.size) ** degree);
   return [...reached(program, [sink], WANTED[rule])].map(({ call, cause }) => {
-    const isNumber = WANTED[rule] === T.MAGNITUDE;
+    const isNumber = WANTED[rule] === MAGNITUDE;
     return {
-      site: call,
+      site: call.site,
       cause,
       handler,
       ms: msAt?.(isNumber ? cause.maxValue : cause.bytes) ?? Infinity,

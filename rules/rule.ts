@@ -1,9 +1,5 @@
-import type { Detector, Sink, Stall } from '../analyzer/detector.js';
-import type { Input } from '../analyzer/flow/inputs.js';
-import type { Traits } from '../analyzer/flow/traits.js';
-import type { Call, Site } from '../analyzer/link/graph.js';
-import type { Endpoint } from '../analyzer/models/row.js';
-import type { Program } from '../analyzer/program.js';
+import { numberOf } from '../analyzer/query/index.js';
+import type { Call, Detector, Endpoint, Input, Program, Sink, Site, Stall, Traits } from '../analyzer/query/index.js';
 import type { Handler } from '../analyzer/result.js';
 import type { Defence } from './defences.js';
 import type { RuleGuide } from './guide.js';
@@ -43,15 +39,15 @@ export function linearStall(
 }
 
 /** The library's name for what is called, whatever alias the code has for it. */
-export const apiName = (call: Call): string => call.apis[0]?.name || call.apis[0]?.module || call.name;
+export const apiName = (call: Call): string => call.api.name || call.api.module;
 
-export const isSynchronous = ({ apis }: Call): boolean => apis.some(({ name }) => name.endsWith('Sync'));
+export const isSynchronous = ({ api }: Call): boolean => api.name.endsWith('Sync');
 
 export const handlerOf = (call: Call): Handler => (isSynchronous(call) ? 'event-loop' : 'worker-pool');
 
 /** The largest number that is written at an endpoint of a call. */
 export function numberAt(program: Program, call: Call, endpoint: Endpoint): number | undefined {
-  const numbers = program.options(call, endpoint).flatMap(({ value }) => program.folder.number(value) ?? []);
+  const numbers = program.options(call, endpoint).flatMap(({ value }) => numberOf(value) ?? []);
   return numbers.length > 0 ? Math.max(...numbers) : undefined;
 }
 

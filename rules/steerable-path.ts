@@ -1,8 +1,6 @@
 /** What `file-read` and `file-write` share. */
-import type { Stall } from '../analyzer/detector.js';
-import { ESCAPE } from '../analyzer/flow/traits.js';
-import type { Call } from '../analyzer/link/graph.js';
-import type { Program } from '../analyzer/program.js';
+import { ESCAPE, textsOf } from '../analyzer/query/index.js';
+import type { Call, Program, Stall } from '../analyzer/query/index.js';
 import { apiName, handlerOf, reached } from './rule.js';
 import type { InputSink } from './rule.js';
 
@@ -16,7 +14,7 @@ export const PATH_ADVICE =
   'and refuse it unless it starts with that folder and `path.sep`.';
 
 export const opensForWriting = (program: Program, call: Call): boolean =>
-  apiName(call).startsWith('open') && program.folder.texts(call.args[1]).some((flags) => /^[wa]/.test(flags));
+  apiName(call).startsWith('open') && textsOf(call.args[1]).some((flags) => /^[wa]/.test(flags));
 
 export function* steerablePaths(
   program: Program,
@@ -26,7 +24,7 @@ export function* steerablePaths(
   for (const { call, cause } of reached(program, sinks, ESCAPE))
     if (cause.bytes >= SHORTEST_DEVICE && applies(call))
       yield {
-        site: call,
+        site: call.site,
         cause,
         handler: handlerOf(call),
         ms: Infinity,

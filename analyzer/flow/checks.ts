@@ -1,70 +1,65 @@
 /** What the outcome of a built-in or library call proves about its operands. Model rows name these. */
-import { UNKNOWN_TEXT } from '../fold/constant.js';
-import type { Folder } from '../fold/folder.js';
-import { ELEMENT } from '../ir.js';
-import { basesAt } from '../link/endpoints.js';
-import type { Call, Node } from '../link/graph.js';
-import { isList } from '../link/registry.js';
-import { ObjectToken } from '../link/tokens.js';
+import { patternsOf, textsOf } from '../evaluate/constants.js';
+import { basesAt } from '../evaluate/endpoints.js';
+import { inputAt } from '../evaluate/library.js';
+import { HOLE, isInput, membersOf, Obj, Unknown } from '../evaluate/values.js';
+import type { LibraryCall, Outcome, Value } from '../evaluate/values.js';
+import { HARMLESS } from '../models/limit.js';
+import { traitsBeyond, traitsStoppedBy } from '../models/probes.js';
+import type { CheckName, EffectName } from '../models/row.js';
+import * as T from '../models/traits.js';
 import { alphabetOf, ANY_CHARACTER, canSpell } from '../regex/alphabet.js';
 import { acceptedBy, alwaysMatched, safeRegExp } from '../regex/language.js';
-import type { EffectName } from './effects.js';
-import { accessOf, either, factsAbout, HARMLESS } from './limits.js';
-import type { Facts } from './limits.js';
-import { traitsBeyond, traitsStoppedBy } from './probes.js';
-import { chainsPassed, conforms, passesRule } from './schemas/calls.js';
+import { ruleShape } from '../schemas/validators.js';
+import { either, factsAbout, factsWithin } from './facts.js';
+import type { Facts } from './facts.js';
 import { signed, signedWith } from './signatures.js';
-import * as T from './traits.js';
 
-/** `returned` only says that the call did not throw. */
-export type Outcome = 'truthy' | 'falsy' | 'returned';
-
-export interface Evidence {
-  call: Call;
+interface Evidence {
+  call: LibraryCall;
   outcome: Outcome;
-  /** Set when the outcome is that of a field of the result, as in `schema.safeParse(x).success`. */
-  field?: string;
-  folder: Folder;
-  /** What follows from a value's being truthy or falsy. */
-  factsIf: (node: Node, outcome: Outcome) => Facts;
-  /** What follows, about the callback's own values, from its result. */
-  factsIfCallback: (outcome: Outcome) => Facts;
 }
 
-export type Check = (evidence: Evidence) => Facts;
+type Check = (evidence: Evidence) => Facts;
 
 /** A path that is free of `..` after these was free of it before. */
 const KEEPS_DOTS: EffectName[] = ['text', 'split', 'decoded', 'pathNormalised'];
 const BUILDS_A_PATH: EffectName[] = ['pathNormalised', 'pathJoined', 'pathResolved'];
 
 /** A table or list of the program's own, as against one that came with the request. */
-export const isOwnCollection = (node: Node | undefined): boolean =>
-  node?.tokens.some((token) => token instanceof ObjectToken) ?? false;
+const isOwnCollection = (call: LibraryCall, value: Value): boolean =>
+  membersOf(value).some((one) => one instanceof Obj) && !inputAt(call, value);
 
-/** Of `path.relative(root, file)`, the file. */
-function relativeTo({ inflows }: Node): Node | undefined {
-  const relative = inflows?.find((inflow) => inflow.kind === 'derive' && inflow.row.effect === 'pathRelative');
-  return relative?.kind === 'derive' ? relative.from : undefined;
+/** The operand from which one of the effects made the value. */
+function madeFrom(value: Value, effects: readonly EffectName[]): Unknown | undefined {
+  const open = new Set(membersOf(value));
+  for (const one of open)
+    for (const inflow of one instanceof Unknown ? one.inflows : []) {
+      if (inflow.kind === 'effect' && effects.includes(inflow.effect)) return inflow.from;
+      if (inflow.kind === 'same' || inflow.kind === 'summary') open.add(inflow.from);
+    }
+  return undefined;
 }
 
+/** Of `path.relative(root, file)`, the file. */
+const relativeTo = (value: Value): Unknown | undefined => madeFrom(value, ['pathRelative']);
+
 /** The text was found not to hold `part`, anywhere or at its start. */
-function lacking(text: Node | undefined, part: string, where: 'anywhere' | 'start'): Facts {
+function lacking(text: Value, part: string, where: 'anywhere' | 'start'): Facts {
   if (!text || part === '') return [];
   const file = relativeTo(text);
   if (file && part.startsWith('..')) return factsAbout(file, { stops: T.ESCAPE }, BUILDS_A_PATH);
-  const sought = part.replaceAll(UNKNOWN_TEXT, '/');
+  const sought = part.replaceAll(HOLE, '/');
   const stops = traitsStoppedBy((sample) =>
     (where === 'start' ? sample.startsWith(sought) : sample.includes(sought)) ? undefined : sample,
   );
   const alphabet = part.length === 1 && where === 'anywhere' ? ANY_CHARACTER & ~alphabetOf(part) : ANY_CHARACTER;
-  return part === UNKNOWN_TEXT ? [] : factsAbout(text, { stops, alphabet }, where === 'anywhere' ? KEEPS_DOTS : []);
+  return part === HOLE ? [] : factsAbout(text, { stops, alphabet }, where === 'anywhere' ? KEEPS_DOTS : []);
 }
 
 /** A path that starts with a folder is in it, unless dots that were never resolved lead out again. */
-export function startingWith(text: Node | undefined, prefix: string): Facts {
-  const isResolved = text?.inflows?.some(
-    (inflow) => inflow.kind === 'derive' && BUILDS_A_PATH.some((effect) => effect === inflow.row.effect),
-  );
+export function startingWith(text: Value, prefix: string): Facts {
+  const isResolved = madeFrom(text, BUILDS_A_PATH);
   // A known prefix such as `/static` is a route, which dots can follow and normalising then turns into anything.
   if (prefix === '/' || prefix === '') return [];
   return isResolved
@@ -72,15 +67,13 @@ export function startingWith(text: Node | undefined, prefix: string): Facts {
     : factsAbout(text, { stops: T.ABSOLUTE | T.CLIMBING });
 }
 
-/** `path.sep` is the one library string that checks compare with. */
-function soughtText({ call, folder }: Evidence): string {
-  const made = call.args[0]?.instruction;
-  const [text = UNKNOWN_TEXT, another] = made?.op === 'load' && made.key === 'sep' ? ['/'] : folder.texts(call.args[0]);
-  return another === undefined ? text : UNKNOWN_TEXT;
+function soughtText({ call }: Evidence): string {
+  const [text = HOLE, another] = textsOf(call.args[0]);
+  return another === undefined ? text : HOLE;
 }
 
-function regexTest(regex: Node | undefined, text: Node | undefined, { outcome, folder, call }: Evidence): Facts {
-  const patterns = folder.patterns(regex);
+function regexTest(regex: Value, text: Value, { outcome, call }: Evidence): Facts {
+  const patterns = patternsOf(regex);
   if (outcome === 'returned' || patterns.length === 0) return [];
   const file = text && relativeTo(text);
   return either(
@@ -88,7 +81,7 @@ function regexTest(regex: Node | undefined, text: Node | undefined, { outcome, f
       if (outcome === 'truthy') {
         const { alphabet, maxLength } = acceptedBy(source, flags);
         const stops = traitsBeyond((sample) => canSpell(alphabet, sample));
-        return factsAbout(text, { stops, alphabet, maxLength, maxCount: maxLength, boundAt: call });
+        return factsAbout(text, { stops, alphabet, maxLength, maxCount: maxLength, boundAt: call.site });
       }
       const stops = traitsStoppedBy((sample) => (safeRegExp(source, flags, sample)?.test(sample) ? undefined : sample));
       if (file && stops & T.CLIMBING) return factsAbout(file, { stops: T.ESCAPE }, BUILDS_A_PATH);
@@ -97,18 +90,10 @@ function regexTest(regex: Node | undefined, text: Node | undefined, { outcome, f
   );
 }
 
-/** What the callback proves about its first parameter holds for every element. */
-function forEachElement({ call, factsIfCallback }: Evidence, outcome: Outcome): Facts {
-  if (!call.receiver) return [];
-  const { root, fields } = accessOf(call.receiver);
-  const facts = factsIfCallback(outcome)?.filter((fact) => fact.root.param === 0) ?? [];
-  return facts.map((fact) => ({ ...fact, root, fields: [...fields, ELEMENT, ...fact.fields] }));
-}
-
 function signedAt({ call }: Evidence): Facts {
   return call.rows
     .flatMap((row) => (row.signed ? basesAt(call, row.signed) : []))
-    .flatMap((message) => signed(message));
+    .flatMap((message) => signed(inputAt(call, message)));
 }
 
 const ifTruthy =
@@ -116,12 +101,14 @@ const ifTruthy =
   (evidence) =>
     evidence.outcome === 'truthy' ? check(evidence) : [];
 
-export const CHECKS = {
+const provesNothing: Check = () => [];
+
+export const CHECKS: Record<CheckName, Check> = {
   /** `text.includes('..')`, or `ALLOWED.includes(name)`. */
   includes: (evidence): Facts => {
-    const { call, outcome, folder } = evidence;
+    const { call, outcome } = evidence;
     if (outcome === 'falsy') return lacking(call.receiver, soughtText(evidence), 'anywhere');
-    const isListed = isOwnCollection(call.receiver) || folder.constants(call.receiver).every(Array.isArray);
+    const isListed = isOwnCollection(call, call.receiver);
     return outcome === 'truthy' && isListed ? factsAbout(call.args[0], HARMLESS, ['text']) : [];
   },
   startsWith: (evidence): Facts => {
@@ -130,7 +117,7 @@ export const CHECKS = {
     return outcome === 'truthy' ? startingWith(call.receiver, soughtText(evidence)) : [];
   },
   /** `Object.hasOwn(TABLE, name)` */
-  keyOfFirst: ifTruthy(({ call }) => (isOwnCollection(call.args[0]) ? factsAbout(call.args[1], HARMLESS) : [])),
+  keyOfFirst: ifTruthy(({ call }) => (isOwnCollection(call, call.args[0]) ? factsAbout(call.args[1], HARMLESS) : [])),
   /** `regex.test(text)` */
   regexTest: (evidence): Facts => regexTest(evidence.call.receiver, evidence.call.args[0], evidence),
   /** `text.match(regex)` */
@@ -142,39 +129,27 @@ export const CHECKS = {
   isNumber: ifTruthy(({ call }) => factsAbout(call.args[0], { stops: ~T.NUMERIC })),
   isNaN: ({ call, outcome }): Facts =>
     outcome === 'falsy' ? factsAbout(call.args[0], { stops: T.PATH_FORMS | T.PATTERN | T.CODE }) : [],
-  isArray: ({ call, outcome }): Facts =>
-    outcome === 'falsy' && !call.args[0]?.tokens.some(isList) ? factsAbout(call.args[0], { maxCount: 0 }) : [],
+  isArray: ({ call, outcome }): Facts => (outcome === 'falsy' ? factsAbout(call.args[0], { maxCount: 0 }) : []),
   /** An address, a UUID or the like: short, and of a fixed form. */
   isIdentifier: ifTruthy(({ call }) => factsAbout(call.args[0], HARMLESS)),
   /** Throws unless its first argument is harmless. */
   assertsHarmless: ({ call }): Facts => factsAbout(call.args[0], HARMLESS),
-  every: (evidence): Facts => (evidence.outcome === 'truthy' ? forEachElement(evidence, 'truthy') : []),
-  some: (evidence): Facts => {
-    const { call, outcome, factsIfCallback } = evidence;
-    if (outcome === 'falsy') return forEachElement(evidence, 'falsy');
-    // `ROOTS.some((root) => file.startsWith(root))` speaks of what the callback captured.
-    return (outcome === 'truthy' ? (factsIfCallback('truthy') ?? []) : []).flatMap((fact) => {
-      const made = fact.root.instruction;
-      if (made?.op !== 'outer' || fact.root.frame.parent !== call.frame) return [];
-      const { root, fields } = accessOf(call.frame.node(made.value));
-      return { ...fact, root, fields: [...fields, ...fact.fields] };
-    });
-  },
-  each: (evidence): Facts => forEachElement(evidence, 'returned'),
-  /** Throws unless its first argument is truthy. */
-  asserts: ({ call, factsIf }): Facts => (call.args[0] ? factsIf(call.args[0], 'truthy') : []),
-  /** Its result is as truthy as its first argument. */
-  truthiness: ({ call, outcome, factsIf }): Facts =>
-    call.args[0] && outcome !== 'returned' ? factsIf(call.args[0], outcome) : [],
+  /** The comparison of its result says what it proves. */
+  position: provesNothing,
+  /** The interpreter goes on only where these hold. */
+  asserts: provesNothing,
+  throws: provesNothing,
   /** `timingSafeEqual(expected, given)` */
   sameDigest: ifTruthy(({ call }) => call.args.flatMap((arg) => signedWith(arg))),
   /** It is true, or comes back at all, only if the message at the row's `signed` has the right signature. */
   signatureHolds: ifTruthy(signedAt),
   assertsSignature: signedAt,
-  conforms,
-  passesRule,
-  chainsPassed,
-  throws: (): Facts => undefined,
-} satisfies Record<string, Check>;
-
-export type CheckName = keyof typeof CHECKS;
+  /** `validator.isUUID(text)` */
+  passesRule: ifTruthy(({ call }) => {
+    const [text, ...settings] = call.args;
+    const data = isInput(text) ? inputAt(call, text) : undefined;
+    return data
+      ? factsWithin(data, ruleShape(call.name === 'default' ? '' : call.name, settings, call.site).bounds)
+      : [];
+  }),
+};

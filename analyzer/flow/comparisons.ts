@@ -1,24 +1,25 @@
 /** What a comparison proves. */
-import { textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
-import type { Folder } from '../fold/folder.js';
-import { NO_LOOP } from '../ir.js';
-import { literalOf } from '../link/endpoints.js';
-import type { Node } from '../link/graph.js';
-import { isOwnCollection, startingWith } from './checks.js';
-import type { Outcome } from './checks.js';
-import { MAX_DOUBT } from './flow.js';
-import { accessOf, both, factsAbout, HARMLESS, NO_LIMIT } from './limits.js';
-import type { Fact, Facts } from './limits.js';
-import { nameOf } from './names.js';
+import { numberOf, settingOf, textOf, textsOf } from '../evaluate/constants.js';
+import { HOLE, isInput, isNullish, isPrimitive, membersOf, Obj, Unknown } from '../evaluate/values.js';
+import type { Comparison, Outcome, Value } from '../evaluate/values.js';
+import { nameOf } from '../ir.js';
+import type { Node } from '../ir.js';
+import { HARMLESS, MAX_DOUBT, NO_LIMIT } from '../models/limit.js';
+import { ESCAPE, ITEMS, MAGNITUDE, NUMERIC } from '../models/traits.js';
+import type { Site } from '../project/site.js';
+import { CHECKS, startingWith } from './checks.js';
+import { both, factOn, factsAbout } from './facts.js';
+import type { Fact, Facts } from './facts.js';
 import { signedWith } from './signatures.js';
-import { ESCAPE, ITEMS, MAGNITUDE, NUMERIC } from './traits.js';
 import { unchangedBy } from './unchanged.js';
 
-export interface Reasoner {
-  folder: Folder;
-  factsIf(node: Node, outcome: Outcome): Facts;
-  /** For `text.indexOf(part)` and its like, which are checks only once compared. */
-  factsIfFound(search: Node, found: boolean): Facts;
+type FactsIf = (value: Value, outcome: Outcome) => Facts;
+
+/** One side of a comparison, with how it is written. */
+export interface Side {
+  value: Value;
+  node: Node | undefined;
+  site: Site | undefined;
 }
 
 const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' };
@@ -26,128 +27,131 @@ const MIRRORED: Record<string, string> = { '<': '>', '<=': '>=', '>': '<', '>=':
 const FILE_CONTENTS = ['buffer', 'data', 'path', 'filepath', 'tempFilePath'];
 const LIMIT_NAME = /max|limit/i;
 
-export const isOrdering = (operator: string): boolean => /^[<>]=?$/.test(operator);
+export function sidesOf({ left, right, site }: Comparison): [Side, Side] {
+  const written = site?.node?.op === 'binary' ? site.node : undefined;
+  return [
+    { value: left, node: written?.left, site },
+    { value: right, node: written?.right, site },
+  ];
+}
 
-export function compare(written: string, left: Node, right: Node, holds: boolean, reasoner: Reasoner): Facts {
-  if (written === 'in') return holds && isOwnCollection(right) ? factsAbout(left, HARMLESS) : [];
+export function compare(comparison: Comparison, holds: boolean, factsIf: FactsIf): Facts {
+  const { operator: written, left, right } = comparison;
+  if (written === '~') return ifFound(left, holds);
+  if (written === 'in') return holds && right instanceof Obj ? factsAbout(left, HARMLESS) : [];
   const loose = written.replace(/^([=!]=)=$/, '$1');
   const operator = holds ? loose : NEGATED[loose];
   const mirrored = MIRRORED[operator ?? ''];
   if (!operator || !mirrored) return [];
-  const [forward, backward] = [oneWay(operator, left, right, reasoner), oneWay(mirrored, right, left, reasoner)];
-  return forward && backward && [...forward, ...backward];
+  const [first, second] = sidesOf(comparison);
+  return both(oneWay(operator, left, second, factsIf), oneWay(mirrored, right, first, factsIf));
 }
 
 /** What `subject operator other` says about the subject. */
-function oneWay(operator: string, subject: Node, other: Node, reasoner: Reasoner): Facts {
-  const made = subject.instruction;
-  const given = other.instruction;
-  if (made?.op === 'const') return [];
-  if (/^(?:indexOf|lastIndexOf|search)$/.test(subject.call?.name ?? ''))
-    return position(operator, subject, other, reasoner);
-  // `errors.length === 0` says as much as `!errors.length`.
-  const isEmpty = given?.op === 'const' && ['== 0', '<= 0', '< 1'].includes(`${operator} ${given.value}`);
-  if (isEmpty && measured(subject))
-    return both(atMost(subject, other, reasoner.folder), reasoner.factsIf(subject, 'falsy'));
-  if (operator === '<' || operator === '<=') return atMost(subject, other, reasoner.folder);
+function oneWay(operator: string, subject: Value, other: Side, factsIf: FactsIf): Facts {
+  if (!(subject instanceof Unknown) || !subject.isInput) return [];
+  const { value: given } = other;
+  if (isSearch(subject)) return position(operator, subject, given);
+  if (operator === '<' || operator === '<=')
+    return atMost(subject, other, operator === '<' && given === 1 ? 0 : undefined);
   if (operator !== '==' && operator !== '!=') return [];
 
   const equal = operator === '==';
-  if (made?.op === 'unary' && made.operator === 'typeof' && given?.op === 'const')
-    return typeIs(subject.frame.node(made.operand), String(given.value), equal);
-  if (
-    given?.op === 'const' &&
-    (typeof given.value === 'boolean' || given.value === null || given.value === undefined)
-  ) {
-    const isOnlyOtherValue = subject.call !== undefined || made?.op === 'await' || made?.op === 'load';
-    if (equal || isOnlyOtherValue)
-      return reasoner.factsIf(subject, Boolean(given.value) === equal ? 'truthy' : 'falsy');
+  const { comparison, call } = subject;
+  if (comparison?.operator === 'typeof') return typeof given === 'string' ? typeIs(comparison.left, given, equal) : [];
+  if (typeof given === 'boolean' || isNullish(given)) {
+    const isOnlyOtherValue = call !== undefined || subject.type === 'boolean';
+    return equal || isOnlyOtherValue ? factsIf(subject, Boolean(given) === equal ? 'truthy' : 'falsy') : [];
   }
-  const { folder } = reasoner;
-  if (equal)
-    return both(equalTo(subject, other, folder), [...signedWith(subject), ...unchangedBy(other, subject, folder)]);
-  // Of what a value is not, only a method is worth a fact.
-  const differsFrom = nameOf(subject) === 'method' ? literalOf(other) : undefined;
-  return differsFrom === undefined ? [] : factsAbout(subject, { differsFrom });
+  return equal ? both(equalTo(subject, other), [...signedWith(subject), ...unchangedBy(given, subject)]) : [];
 }
 
-function equalTo(subject: Node, other: Node, folder: Folder): Facts {
-  if (measured(subject)) return atMost(subject, other, folder);
+const isSearch = ({ call }: Unknown): boolean => /^(?:indexOf|lastIndexOf|search)$/.test(call?.api.name ?? '');
+
+function equalTo(subject: Unknown, other: Side): Facts {
+  if (measured(subject)) return atMost(subject, other);
   const { call } = subject;
-  if (call && /^(?:slice|substr|substring)$/.test(call.name) && folder.number(call.args[0]) === 0)
-    return startingWith(call.receiver, folder.texts(other)[0] ?? UNKNOWN_TEXT);
-  if (other.call?.name === 'basename') return factsAbout(subject, { stops: ESCAPE });
+  const name = call?.api.name ?? '';
+  const maker = other.value instanceof Unknown ? other.value.call : undefined;
+  if (call && /^(?:slice|substr|substring)$/.test(name) && call.args[0] === 0)
+    return startingWith(call.receiver, textsOf(other.value)[0] ?? HOLE);
+  if (maker?.api.name === 'basename') return factsAbout(subject, { stops: ESCAPE });
   // `file === root`, beside a check that it is inside.
-  if (
-    call &&
-    !other.call?.args.includes(subject) &&
-    call.apis.some(({ module }) => module === 'path') &&
-    /^(?:resolve|join|normalize)$/.test(call.name)
-  )
-    return startingWith(subject, UNKNOWN_TEXT);
-  if (call?.name === 'dirname') return startingWith(call.args[0], UNKNOWN_TEXT);
-  const isNamedConstant =
-    /^(?:const|outer|import)$/.test(accessOf(other).root.instruction?.op ?? '') || other.frame.functionId === 0;
-  const texts = isNamedConstant ? folder.constants(other).map(textOf) : [UNKNOWN_TEXT];
-  if (texts.some((text) => text.includes(UNKNOWN_TEXT))) return [];
-  return factsAbout(subject, { ...HARMLESS, equals: texts.length === 1 ? texts[0] : undefined }, ['text']);
+  if (call?.api.module === 'path' && /^(?:resolve|join|normalize)$/.test(name) && !maker?.args.includes(subject))
+    return startingWith(subject, HOLE);
+  if (call && name === 'dirname') return startingWith(call.args[0], HOLE);
+  const [only, another] = membersOf(other.value);
+  if (!membersOf(other.value).every(isPrimitive)) return [];
+  return factsAbout(subject, { ...HARMLESS, equals: another === undefined ? textOf(only) : undefined }, ['text']);
 }
 
-/** What `node` is the size of, if it is one. */
-export function measured({ instruction: made, frame, call }: Node): Node | undefined {
-  if (made?.op === 'load' && (made.key === 'length' || made.key === 'byteLength')) return frame.node(made.object);
-  return call?.name === 'byteLength' ? call.args[0] : undefined;
+/** What a value is the size of, if it is one. */
+export function measured({ parent, key, inflows: [only, another] }: Unknown): Unknown | undefined {
+  if (parent) return key === 'length' || key === 'byteLength' ? parent : undefined;
+  if (another || !only) return undefined;
+  if (only.kind === 'same') return measured(only.from);
+  return only.kind === 'effect' && only.effect === 'size' ? only.from : undefined;
 }
 
-/** The number that `node` sets as a limit: NaN for a setting that cannot be read, undefined if it is no limit. */
-export function ceilingOf(node: Node, folder: Folder): number | undefined {
-  const made = node.instruction;
-  if (measured(node) || (made?.op === 'phi' && made.loop !== NO_LOOP)) return undefined;
-  const number = folder.number(node);
-  // A counter is 0 at first and unknown after, where a setting is unknown or its default.
-  if (number !== undefined && (number > 1 || !folder.constants(node).includes(UNKNOWN))) return number;
-  return LIMIT_NAME.test(nameOf(node)) ? NaN : undefined;
+/** The number that a side sets as a limit: NaN for a setting that cannot be read, undefined if it is no limit. */
+export function ceilingOf({ value, node }: Side): number | undefined {
+  if (isInput(value)) return undefined;
+  const names = [node ? nameOf(node) : '', ...membersOf(value).map((one) => (one instanceof Unknown ? one.key : ''))];
+  return settingOf(value) ?? (names.some((name) => LIMIT_NAME.test(name)) ? NaN : undefined);
 }
 
-function atMost(subject: Node, other: Node, folder: Folder): Facts {
-  const ceiling = ceilingOf(other, folder);
+function atMost(subject: Unknown, other: Side, ceiling = ceilingOf(other)): Facts {
+  const { site: boundAt, value, node } = other;
   const sized = measured(subject);
-  if (!sized) {
+  const counted = subject.inflows.flatMap((inflow) =>
+    inflow.kind === 'size' && inflow.measure === ITEMS ? inflow.from : [],
+  );
+  if (!sized && counted.length === 0) {
     if (ceiling !== undefined && !Number.isNaN(ceiling))
       return [
-        ...factsAbout(subject, { maxValue: Math.max(ceiling, 1), boundAt: subject }),
-        ...sizeOfFile(subject, ceiling),
+        ...factsAbout(subject, { maxValue: Math.max(ceiling, 1), maxCount: Math.max(ceiling, 1), boundAt }),
+        ...sizeOfFile(subject, ceiling, boundAt),
       ];
     // Below a setting, or below the size of something: either way not a number of the client's choosing.
-    return ceiling !== undefined || measured(other) ? factsAbout(subject, { stops: MAGNITUDE }) : [];
+    const isSize = (value instanceof Unknown && measured(value)) || (node && nameOf(node) === 'length');
+    return ceiling !== undefined || isSize ? factsAbout(subject, { stops: MAGNITUDE }) : [];
   }
   if (ceiling === undefined) return [];
-  if (Number.isNaN(ceiling)) return factsAbout(sized, { doubt: MAX_DOUBT });
+  if (Number.isNaN(ceiling)) return [sized, ...counted].flatMap((one) => factsAbout(one, { doubt: MAX_DOUBT }));
   const most = Math.max(ceiling, 0);
-  const collection = sized.call && /^(?:keys|values|entries)$/.test(sized.call.name) ? sized.call.args[0] : undefined;
   return [
-    ...factsAbout(sized, { maxLength: most, maxCount: most, boundAt: subject }),
-    ...factsAbout(collection, { maxCount: most, boundAt: subject }),
+    ...factsAbout(sized, { maxLength: most, maxCount: most, boundAt }),
+    ...[subject, ...counted].flatMap((one) => factsAbout(one, { maxCount: most, boundAt })),
   ];
 }
 
 /** `file.size <= MAX` bounds the fields that hold an upload's contents, or lead to them. */
-function sizeOfFile(size: Node, maxLength: number): Fact[] {
-  const { root, fields } = accessOf(size);
-  const limit = { ...NO_LIMIT, maxLength, boundAt: size };
-  return fields.at(-1) === 'size' ? FILE_CONTENTS.map((key) => ({ root, fields: fields.with(-1, key), limit })) : [];
+function sizeOfFile({ parent, key }: Unknown, maxLength: number, boundAt: Site | undefined): Fact[] {
+  const limit = { ...NO_LIMIT, maxLength, boundAt };
+  return parent && key === 'size'
+    ? [
+        factOn(
+          parent,
+          FILE_CONTENTS.map((field) => ({ fields: [field], limit })),
+        ),
+      ]
+    : [];
 }
 
-function position(operator: string, search: Node, other: Node, reasoner: Reasoner): Facts {
-  const { folder } = reasoner;
-  const test = `${operator} ${folder.number(other)}`;
-  if (['== -1', '< 0', '<= -1'].includes(test)) return reasoner.factsIfFound(search, false);
-  if (['!= -1', '>= 0', '> -1'].includes(test)) return reasoner.factsIfFound(search, true);
-  const prefix = folder.texts(search.call?.args[0])[0] ?? UNKNOWN_TEXT;
-  return test === '== 0' ? startingWith(search.call?.receiver, prefix) : [];
+function ifFound(search: Value, found: boolean): Facts {
+  const call = search instanceof Unknown && isSearch(search) ? search.call : undefined;
+  const check = call?.api.name === 'search' ? CHECKS.regexMatch : CHECKS.includes;
+  return call ? check({ call, outcome: found ? 'truthy' : 'falsy' }) : [];
 }
 
-function typeIs(value: Node, type: string, equal: boolean): Facts {
+function position(operator: string, search: Unknown, other: Value): Facts {
+  const test = `${operator} ${numberOf(other)}`;
+  if (['== -1', '< 0', '<= -1'].includes(test)) return ifFound(search, false);
+  if (['!= -1', '>= 0', '> -1'].includes(test)) return ifFound(search, true);
+  return test === '== 0' ? startingWith(search.call?.receiver, textsOf(search.call?.args[0])[0] ?? HOLE) : [];
+}
+
+function typeIs(value: Value, type: string, equal: boolean): Facts {
   if (!equal) return type === 'string' ? factsAbout(value, { maxLength: 0, stops: ~(NUMERIC | ITEMS) }) : [];
   if (type === 'number') return factsAbout(value, { stops: ~NUMERIC, maxLength: 0, maxCount: 0 });
   return type === 'object' ? [] : factsAbout(value, type === 'string' ? { form: 'text' } : HARMLESS);

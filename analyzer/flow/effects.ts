@@ -1,27 +1,26 @@
 /** What built-ins and library calls do to input. Model rows name these; each is read backward, from result to operand. */
-import { Pattern, textOf, UNKNOWN, UNKNOWN_TEXT } from '../fold/constant.js';
-import type { Folder } from '../fold/folder.js';
-import { replaced } from '../fold/operations.js';
-import type { Call, Node } from '../link/graph.js';
+import { replaced } from '../evaluate/builtins/constants.js';
+import { fieldsAt, numberOf, patternsOf, settingOf, textOf, textsOf } from '../evaluate/constants.js';
+import { HOLE, isInput, membersOf, Unknown } from '../evaluate/values.js';
+import type { LibraryCall, Value } from '../evaluate/values.js';
+import { isSameVariable } from '../ir.js';
+import { MAX_DOUBT } from '../models/limit.js';
+import { traitsBeyond, traitsStoppedBy } from '../models/probes.js';
+import type { EffectName } from '../models/row.js';
+import * as T from '../models/traits.js';
+import type { Traits } from '../models/traits.js';
 import { allBut, alphabetOf, ANY_CHARACTER, canSpell } from '../regex/alphabet.js';
 import { acceptedBy, alwaysMatched } from '../regex/language.js';
 import { CONTAINER_EFFECTS } from './containers.js';
-import { MAX_DOUBT } from './flow.js';
 import type { Flow } from './flow.js';
 import { Path } from './path.js';
-import { traitsBeyond, traitsStoppedBy } from './probes.js';
-import { parsedBySchema } from './schemas/calls.js';
-import * as T from './traits.js';
-import type { Traits } from './traits.js';
 
 /** What is asked of a call's result, and about which operand. */
 export interface Question {
   wanted: Traits;
   path: Path;
-  choices: Flow['choices'];
-  call: Call;
-  operand: Node;
-  folder: Folder;
+  call: LibraryCall;
+  operand: Value;
 }
 
 /** What is then asked of the operand: the value itself, unless `path` says otherwise. */
@@ -63,7 +62,7 @@ const decoded = (wanted: Traits): Traits => wanted | T.ifWanted(wanted, T.ESCAPE
 export function behindPrefix(wanted: Traits, prefix: string): Traits {
   if (prefix === '') return wanted;
   const form = prefix.startsWith('/') ? T.ROOTED_DOTS : T.DOTS;
-  const mayBeRooted = prefix.startsWith(UNKNOWN_TEXT) ? T.ROOTED_DOTS : 0;
+  const mayBeRooted = prefix.startsWith(HOLE) ? T.ROOTED_DOTS : 0;
   const absolute = prefix === '/' ? T.ifWanted(wanted, T.ABSOLUTE, T.ABSOLUTE) : 0;
   return (wanted & ~T.ESCAPE) | T.ifWanted(wanted, form | mayBeRooted, T.ANY_DOTS) | absolute;
 }
@@ -74,59 +73,55 @@ function normalised(wanted: Traits): Traits {
 }
 
 /** A spread list may be the segments of a path that was split. */
-const orSegments = (wanted: Traits, { call, operand }: Question): Traits =>
-  wanted | (call.written.includes(operand) ? 0 : T.ifWanted(wanted, T.ANY_DOTS, T.SEGMENT));
+const orSegments = (wanted: Traits, { call: { tail } }: Question): Traits =>
+  wanted | (isInput(tail) ? T.ifWanted(wanted, T.ANY_DOTS, T.SEGMENT) : 0);
 
-function cutLength({ name, args: [from, to] }: Call, folder: Folder): number {
-  const [start, end] = [exactly(folder, from), exactly(folder, to)];
+function cutLength({ api: { name }, args: [from, to], site: { node } }: LibraryCall): number {
+  const [start, end] = [settingOf(from), settingOf(to)];
   if (name === 'substr') return end ?? Infinity;
   if (start !== undefined && start < 0 && name !== 'substring') return -start;
   if (end !== undefined && end >= 0) return Math.max(0, end - (start ?? 0));
   // `text.slice(at, at + 80)`
-  const sum = to?.instruction;
-  if (sum?.op !== 'concat' || sum.parts.length !== 2 || sum.parts[0] !== from?.id) return Infinity;
-  return exactly(folder, to?.frame.node(sum.parts[1] ?? 0)) ?? Infinity;
+  const [first, sum] = node?.op === 'call' ? node.args : [];
+  const [base, added, another] = sum?.op === 'concat' ? sum.parts : [];
+  const isWindow = first && base && !another && isSameVariable(first, base);
+  return isWindow && added?.op === 'const' && typeof added.value === 'number' ? added.value : Infinity;
 }
 
-/** A number that is the same in every run, or a setting's default; never a position that changes. */
-function exactly(folder: Folder, node: Node | undefined): number | undefined {
-  const number = folder.number(node);
-  return number !== undefined && (number > 1 || !folder.constants(node).includes(UNKNOWN)) ? number : undefined;
-}
-
-function replacing({ wanted, call, operand, folder }: Question): Answer {
-  if (operand !== call.receiver) return { wanted: behindPrefix(wanted, UNKNOWN_TEXT) };
-  const [pattern, another] = folder.constants(call.args[0]);
-  if (another !== undefined || pattern === UNKNOWN) return { wanted: reshaped(wanted) };
-  const [replacement = UNKNOWN_TEXT] = folder.texts(call.args[1]);
-  const all = call.name === 'replaceAll';
+function replacing({ wanted, call, operand }: Question): Answer {
+  if (operand !== call.receiver) return { wanted: behindPrefix(wanted, HOLE) };
+  const [pattern, another] = membersOf(call.args[0]);
+  if (another !== undefined || pattern instanceof Unknown) return { wanted: reshaped(wanted) };
+  const [replacement = HOLE] = textsOf(call.args[1]);
+  const [regex] = patternsOf(pattern);
+  const all = call.api.name === 'replaceAll';
   const stopped = traitsStoppedBy((sample) => replaced(sample, pattern, replacement, all) ?? sample);
-  const removes = pattern instanceof Pattern && pattern.flags.includes('g') && !/[$\ue000]/.test(replacement);
-  const gone = removes ? alwaysMatched(pattern.source, pattern.flags) & ~alphabetOf(replacement) : 0n;
+  const removes = regex?.flags.includes('g') && !/[$\ue000]/.test(replacement);
+  const gone = regex && removes ? alwaysMatched(regex.source, regex.flags) & ~alphabetOf(replacement) : 0n;
   // Taking something off the front can unroot a path; nothing makes one climb that did not.
   const before = wanted | T.ifWanted(wanted, T.DOTS, T.ROOTED_DOTS);
   return { wanted: before & ~stopped, flow: gone ? { alphabet: ANY_CHARACTER & ~gone } : undefined };
 }
 
 /** A match is a piece of the text; an anchored pattern also says what the text is made of. */
-function matched({ wanted, path, call, operand, folder }: Question): Answer | undefined {
+function matched({ wanted, path, call, operand }: Question): Answer | undefined {
   if (path.keys.includes('index')) return undefined;
-  const regexes = folder.patterns(operand === call.receiver ? call.args[0] : call.receiver);
+  const regexes = patternsOf(operand === call.receiver ? call.args[0] : call.receiver);
   const [only, another] = regexes;
   const pieces = reshaped(wanted & ~T.ITEMS) | T.ifWanted(wanted, only?.flags.includes('g') ? T.ITEMS : 0, T.TEXT);
   if (!only || another) return { wanted: pieces };
   const { alphabet, maxLength } = acceptedBy(`^(?:${only.source})$`, only.flags.replace('m', ''));
   const stopped = traitsBeyond((text) => canSpell(alphabet, text));
-  return { wanted: pieces & ~stopped, flow: path.isWhole ? undefined : { alphabet, maxLength, boundAt: call } };
+  return { wanted: pieces & ~stopped, flow: path.isWhole ? undefined : { alphabet, maxLength, boundAt: call.site } };
 }
 
-export const EFFECTS = {
+export const EFFECTS: Record<EffectName, Effect> = {
   ...CONTAINER_EFFECTS,
   /** The same text, give or take its case and white space. */
   text: keeping(T.ALL_TRAITS),
   /** `String(x)` and `x.toString()`, which with an encoding spells bytes in few characters. */
-  stringified: scalar(({ wanted, call, folder }) =>
-    folder.texts(call.args[0]).some((text) => /^(?:hex|base64)/.test(text)) && call.name === 'toString'
+  stringified: scalar(({ wanted, call }) =>
+    textsOf(call.args[0]).some((text) => /^(?:hex|base64)/.test(text)) && call.api.name === 'toString'
       ? { wanted: wanted & T.TEXT, flow: { alphabet: alphabetOf(`${ALPHANUMERIC}+/=-_`), decoded: true } }
       : { wanted },
   ),
@@ -134,28 +129,26 @@ export const EFFECTS = {
   /** The size of a text or a collection. */
   size: scalar(({ wanted }) => ({ wanted: T.ifWanted(wanted, T.COUNT, T.ITEMS) })),
   /** `Math.min` and `clamp`: any other operand is a ceiling, known or not. */
-  capped: scalar(({ wanted, call, operand, folder }) => {
-    const ceilings = (call.name === 'min' ? call.args : call.args.slice(-1)).filter((arg) => arg !== operand);
-    const known = ceilings.flatMap((arg) => folder.number(arg) ?? []);
-    const [most, boundAt] = [Math.min(...known), call];
+  capped: scalar(({ wanted, call, operand }) => {
+    const ceilings = (call.api.name === 'min' ? call.args : call.args.slice(-1)).filter((arg) => arg !== operand);
+    const known = ceilings.flatMap((arg) => numberOf(arg) ?? []);
+    const [most, boundAt] = [Math.min(...known), call.site];
     if (known.length === 0) return { wanted: wanted & T.COUNT };
     return { wanted: wanted & T.NUMERIC, flow: { maxValue: most, maxCount: most, boundAt } };
   }),
-  sliced: ({ wanted, path, call, folder }): Answer => {
+  sliced: ({ wanted, path, call }): Answer => {
     if (!path.isWhole) return { wanted, path };
-    const most = cutLength(call, folder);
-    const flow = most < Infinity ? { maxLength: most, maxCount: most, boundAt: call } : undefined;
+    const most = cutLength(call);
+    const flow = most < Infinity ? { maxLength: most, maxCount: most, boundAt: call.site } : undefined;
     return { wanted: reshaped(wanted), path, flow };
   },
   replaced: scalar(replacing),
-  split: ({ wanted, path, call, folder }): Answer => {
-    const cutsAtSlashes = folder
-      .constants(call.args[0])
-      .some((separator) => textOf(separator).match(/^\/$|\[.*\/.*\]|\\\//));
+  split: ({ wanted, path, call }): Answer => {
+    const cutsAtSlashes = membersOf(call.args[0]).some((separator) => textOf(separator).match(/^\/$|\[.*\/.*\]|\\\//));
     const pieces = cutsAtSlashes ? (wanted & ~T.ESCAPE) | T.ifWanted(wanted, T.SEGMENT, T.ANY_DOTS) : reshaped(wanted);
-    const maxCount = path.isWhole ? (folder.number(call.args[1]) ?? Infinity) : Infinity;
+    const maxCount = path.isWhole ? (numberOf(call.args[1]) ?? Infinity) : Infinity;
     const items = path.isWhole ? T.ifWanted(wanted, T.ITEMS, T.TEXT) : wanted & T.ITEMS;
-    return { wanted: (pieces & ~T.ITEMS) | items, flow: { maxCount, boundAt: call } };
+    return { wanted: (pieces & ~T.ITEMS) | items, flow: { maxCount, boundAt: call.site } };
   },
   matched,
   joined: scalar(({ wanted }) => ({
@@ -165,7 +158,6 @@ export const EFFECTS = {
   /** All of a stream, as text or bytes. */
   gathered: keeping(T.ALL_TRAITS, { gathered: true }),
   parsed,
-  parsedBySchema,
   /** What a webhook's library gives once the signature has held. */
   signedAndParsed: (question): Answer | undefined => {
     const answer = parsed(question);
@@ -180,7 +172,7 @@ export const EFFECTS = {
   decoded: scalar(({ wanted }) => ({ wanted: decoded(wanted), flow: { decoded: true } })),
   /** `Buffer.from`, which with an encoding decodes. */
   bytes: (question): Answer | undefined => {
-    const isEncoded = question.folder.texts(question.call.args[1]).some((text) => /^(?:hex|base64)/.test(text));
+    const isEncoded = textsOf(question.call.args[1]).some((text) => /^(?:hex|base64)/.test(text));
     return scalar(isEncoded ? parsed : ({ wanted }): Answer => ({ wanted: wanted & ~T.NUMERIC }))(question);
   },
   percentEncoded: keeping(T.TEXT | T.PATTERN, { alphabet: alphabetOf(`${ALPHANUMERIC}%-_.!~*'()`), decoded: true }),
@@ -206,8 +198,8 @@ export const EFFECTS = {
   },
   pathNormalised: scalar(({ wanted }) => ({ wanted: normalised(wanted) })),
   pathJoined: scalar((question) => {
-    const { wanted, call, operand, folder } = question;
-    const [first = UNKNOWN_TEXT] = operand === call.args[0] ? [''] : folder.texts(call.args[0]);
+    const { wanted, call, operand } = question;
+    const [first = HOLE] = operand === call.args[0] ? [''] : textsOf(call.args[0]);
     const rooted = first === '/' ? wanted & ~(T.DOTS | T.CLIMBING) : wanted;
     return { wanted: orSegments(behindPrefix(normalised(rooted), first), question) };
   }),
@@ -221,10 +213,10 @@ export const EFFECTS = {
   /** `path.basename`: one segment. It can still be long, or hold encoded slashes. */
   fileName: ({ wanted, path }): Answer => ({ wanted: path.first === 'dir' ? wanted : wanted & ~T.ESCAPE }),
   safeFileName: keeping(~T.PATH_FORMS, { maxLength: MAX_FILE_NAME }),
-  expanded: ({ wanted, path, call, folder }): Answer => {
-    const ceilings = call.args.flatMap((arg) => folder.fields(arg, 'maxOutputLength'));
-    const maxLength = Math.min(...ceilings.map(({ value }) => folder.number(value) ?? Infinity));
-    const flow = { maxLength, boundAt: call, expanded: true, decoded: true, gathered: true };
+  expanded: ({ wanted, path, call }): Answer => {
+    const ceilings = call.args.flatMap((arg) => fieldsAt(arg, 'maxOutputLength'));
+    const maxLength = Math.min(...ceilings.map(({ value }) => numberOf(value) ?? Infinity));
+    const flow = { maxLength, boundAt: call.site, expanded: true, decoded: true, gathered: true };
     return {
       wanted: T.ifWanted(wanted, ~(T.NUMERIC | T.SAVED_UPLOAD), T.TEXT),
       path: path.isWhole ? Path.EMPTY : path,
@@ -233,6 +225,9 @@ export const EFFECTS = {
   },
   /** Code that is not scanned. It is less likely to shorten text than to defuse it. */
   unknown: ({ wanted }): Answer => ({ wanted, flow: { doubt: wanted & (T.TEXT | T.ITEMS) ? 1 : 2 } }),
-} satisfies Record<string, Effect>;
-
-export type EffectName = keyof typeof EFFECTS;
+  /** The same, given an object: it may hand back any of it, but no one field is known to be any of it. */
+  unknownOfObject: ({ wanted, path }): Answer | undefined =>
+    path.isWhole ? { wanted, path: Path.DEEP, flow: { doubt: MAX_DOUBT } } : undefined,
+  /** A keyed digest is short, and says something only when it is compared. */
+  digested: () => undefined,
+};

@@ -1,7 +1,8 @@
-import type { Invocation, Site } from '../link/graph.js';
+import { MAX_DOUBT } from '../models/limit.js';
+import type { Tag } from '../models/limit.js';
+import type { Site } from '../project/site.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
-import type { Choice } from './choices.js';
 import { Path } from './path.js';
 
 /** What happens to input between some point and the sink. */
@@ -18,22 +19,18 @@ export interface Flow {
   decoded: boolean;
   /** Pieces of it are put together, as a stream's chunks are. */
   gathered: boolean;
-  /** It is kept on the request's own objects, so it stays on one lifeline. */
-  perRequest: boolean;
   /** How many times an element is taken out of a collection, less the times that one is put in. */
   picks: number;
   /** Guesses made on the way. Each lowers the confidence by a level. */
   doubt: number;
-  /** How many times it passes from one function to another through a shared object. */
-  hops: number;
   /** The fields that are read from it once it is parsed. */
   fields?: readonly string[];
   /** What a sink that reads it whole is given: a string, or what a parser made of one. */
   form?: 'text' | 'tree';
   /** What the branches on the way have found the fields beside it to be. */
-  choices: readonly Choice[];
-  /** Where it enters one route's callback from code that routes share. */
-  dispatches: readonly Invocation[];
+  tags: readonly Tag[];
+  /** Where the stream that it comes from is cut off. `bytes` is NaN for a setting that cannot be read. */
+  streamLimit?: { bytes: number; site: Site | undefined };
 }
 
 export const UNCHANGED: Flow = {
@@ -45,26 +42,21 @@ export const UNCHANGED: Flow = {
   expanded: false,
   decoded: false,
   gathered: false,
-  perRequest: false,
   picks: 0,
   doubt: 0,
-  hops: 0,
   fields: undefined,
   form: undefined,
-  choices: [],
-  dispatches: [],
+  tags: [],
+  streamLimit: undefined,
 };
 
-export const MAX_DOUBT = 2;
 const MAX_PICKS = 2;
-/** Each one keeps ways apart that would otherwise be searched as one. */
-const MAX_CONDITIONS = 3;
 
 const isSubset = <T>(some: readonly T[], all: readonly T[]): boolean =>
   some.length === 0 || some.every((one) => all.includes(one));
 
 const union = <T>(kept: readonly T[], added: readonly T[]): readonly T[] =>
-  isSubset(added, kept) ? kept : [...new Set([...kept, ...added])].slice(0, MAX_CONDITIONS);
+  isSubset(added, kept) ? kept : [...new Set([...kept, ...added])];
 
 export const flowOf = (changes: Partial<Flow>): Flow => ({ ...UNCHANGED, ...changes });
 
@@ -88,14 +80,12 @@ export function after(earlier: Flow, later: Flow): Flow {
     expanded: later.expanded || earlier.expanded,
     decoded: later.decoded || earlier.decoded,
     gathered: later.gathered || earlier.gathered,
-    perRequest: later.perRequest || earlier.perRequest,
     picks: Math.max(-MAX_PICKS, Math.min(MAX_PICKS, later.picks + earlier.picks)),
     doubt: Math.min(MAX_DOUBT, later.doubt + earlier.doubt),
-    hops: later.hops + earlier.hops,
     fields: earlier.fields ?? later.fields,
     form: later.form ?? earlier.form,
-    choices: union(later.choices, earlier.choices),
-    dispatches: union(later.dispatches, earlier.dispatches),
+    tags: union(later.tags, earlier.tags),
+    streamLimit: earlier.streamLimit ?? later.streamLimit,
   };
 }
 
@@ -110,10 +100,9 @@ export const subsumes = (a: Flow, b: Flow): boolean =>
     a.expanded >= b.expanded &&
     a.decoded >= b.decoded &&
     a.gathered >= b.gathered &&
-    a.perRequest <= b.perRequest &&
     (a.form !== 'text' || b.form === 'text') &&
-    isSubset(a.choices, b.choices) &&
-    isSubset(a.dispatches, b.dispatches) &&
+    isSubset(a.tags, b.tags) &&
+    (!a.streamLimit || a.streamLimit.site === b.streamLimit?.site) &&
     (a.alphabet === b.alphabet || (a.alphabet & b.alphabet) === b.alphabet));
 
 /** Only a sink that reads a value whole, with all that is in it, cares what form it has. */

@@ -1,7 +1,4 @@
-/** Stands for a value and everything inside it, as `JSON.stringify` reads it. */
-export const DEEP = '**';
-
-const MAX_DEPTH = 5;
+import { DEEP } from '../models/limit.js';
 
 /** The fields still to be read from a value to get at the input. Equal paths are the same object. */
 export class Path {
@@ -11,7 +8,7 @@ export class Path {
   readonly first: string | undefined;
   /** Whether it asks for the value itself. */
   readonly isWhole: boolean;
-  private readonly longer = new Map<string, Path>();
+  private longer: Map<string, Path> | undefined = undefined;
 
   private constructor(
     readonly keys: readonly string[],
@@ -25,14 +22,10 @@ export class Path {
     return keys.reduceRight((path, key) => path.under(key), Path.EMPTY);
   }
 
-  /** `key`, then this. The far end is dropped from a long path, or `node = node.next` would never end. */
+  /** `key`, then this. */
   under(key: string): Path {
-    let path = this.longer.get(key);
-    if (!path) {
-      const rest = this.keys.length < MAX_DEPTH ? this : Path.of(this.keys.slice(0, -1));
-      path = rest === this ? new Path([key, ...this.keys], this) : rest.under(key);
-      this.longer.set(key, path);
-    }
+    let path = this.longer?.get(key);
+    if (!path) (this.longer ??= new Map()).set(key, (path = new Path([key, ...this.keys], this)));
     return path;
   }
 }

@@ -1,26 +1,19 @@
-import type { Call, Handler, Registration, Site } from '../link/graph.js';
-import type { BodyLimit } from '../models/row.js';
-import type { Lifeline as ReportedLifeline } from '../result.js';
-import type { Entry } from './entries.js';
-
-/** A limit on the size of bodies or messages, as it is set at one call. */
-export interface SetLimit {
-  row: BodyLimit;
-  /** The call that makes the parser or the server, if one does. */
-  call?: Call;
-  bytes: number;
-  /** Where the number is written; the call, if it is left at its default. */
-  site: Site;
-  isDefault: boolean;
-}
+import type { Activation } from '../evaluate/activation.js';
+import type { SetLimit } from '../evaluate/limits.js';
+import type { Registration } from '../evaluate/registrations.js';
+import type { Pattern } from '../evaluate/values.js';
+import type { SourceModule } from '../project/modules.js';
+import type { ExportStep, Lifeline as ReportedLifeline } from '../result.js';
 
 /** All that runs for one kind of request. */
 export interface Lifeline extends Pick<ReportedLifeline, 'name' | 'kind' | 'route'> {
-  registration: Registration;
+  registration: Pick<Registration, 'site' | 'framework' | 'router'>;
   /** The registrations that a request passes through; its own comes last. */
-  chain: Entry[];
-  /** Its middleware and then its own handlers, in the order that they run. */
-  handlers: Handler[];
-  /** The body parsers and server settings that apply to it. */
+  chain: Registration[];
+  /** How a caller gets at an export; and the regex, if it is one. */
+  export?: { module: SourceModule; steps: ExportStep[]; pattern?: Pattern };
+  /** The body parsers and server settings that apply to it, once it has run. */
   limits: SetLimit[];
+  /** Its runs: one, and another for each time that a request has changed what it reads. */
+  runs: Activation[];
 }

@@ -1,115 +1,124 @@
-import type { Folder } from '../fold/folder.js';
-import type { Registration } from '../link/graph.js';
-import type { Linker } from '../link/linker.js';
-import type { LibraryToken } from '../link/tokens.js';
-import type { ExportStep } from '../result.js';
-import { inEffect, limitsOf } from './body-limits.js';
-import { entriesOf } from './entries.js';
-import type { Entry } from './entries.js';
+/** Walks each tree of routers from its root, gathering prefixes and middleware as a request would. */
+import { libraryValue, singlesIn } from '../evaluate/constants.js';
+import type { Registration } from '../evaluate/registrations.js';
+import type { Unknown } from '../evaluate/values.js';
+import { closureIn } from '../frameworks/framework.js';
 import type { Lifeline } from './lifeline.js';
-import { startUpOrder } from './order.js';
 
-/** Routers mounted under several prefixes, inside each other, multiply. */
+/** Routers mounted under several prefixes, inside each other, multiply. Those past this are reported as undecided. */
 export const MAX_LIFELINES = 20_000;
+
+type Router = Unknown | undefined;
 
 /** A middleware in place, under its full path. */
 interface Mounted {
-  entry: Entry;
+  registration: Registration;
   path: string;
+  /** Set for a route that may pass its requests on to a later one. */
+  methods?: string[];
   isUsed: boolean;
 }
 
-/** Walks each tree of routers from its root, gathering prefixes and middleware as a request would. */
-export function buildLifelines(linker: Linker, folder: Folder): Lifeline[] {
-  const byRouter = new Map<LibraryToken | undefined, Entry[]>();
-  const { registrations } = linker.registry;
-  const order = registrations.some(({ kind }) => kind === 'middleware') ? startUpOrder(linker) : (): number => 0;
-  const rank = ({ first }: Registration): number => (first ? 0 : 1);
-  for (const registration of registrations.toSorted((a, b) => rank(a) - rank(b) || order(a.site, b.site))) {
-    const entries = byRouter.get(registration.router) ?? [];
-    entries.push(...entriesOf(registration, folder));
-    byRouter.set(registration.router, entries);
+export function buildLifelines(registrations: readonly Registration[]): Lifeline[] {
+  return new RouterTrees(registrations).lifelines;
+}
+
+class RouterTrees {
+  readonly lifelines: Lifeline[] = [];
+  private readonly byRouter = new Map<Router, Registration[]>();
+  private readonly reached = new Set<Router>();
+  private readonly firmlyMounted: Set<Router>;
+
+  constructor(registrations: readonly Registration[]) {
+    const { byRouter } = this;
+    for (const one of registrations.toSorted((a, b) => Number(!a.first) - Number(!b.first)))
+      if (!byRouter.get(one.router)?.push(one)) byRouter.set(one.router, [one]);
+    this.firmlyMounted = new Set(registrations.flatMap((one) => (one.unlessMounted ? [] : libraryValuesIn(one))));
+    const mounted = new Set(registrations.flatMap((one) => this.routersOf(one)));
+    for (const router of byRouter.keys()) if (!router || !mounted.has(router)) this.walk(router, '', [], []);
+    for (const router of byRouter.keys()) if (!this.reached.has(router)) this.walk(router, '', [], []);
   }
-  const all = [...byRouter.values()].flat();
-  const firmlyMounted = new Set(all.flatMap(({ registration, others }) => (registration.unlessMounted ? [] : others)));
-  const routersOf = ({ registration: { kind, unlessMounted }, others }: Entry): LibraryToken[] =>
-    others.filter(
-      (token) => kind === 'middleware' && byRouter.has(token) && !(unlessMounted && firmlyMounted.has(token)),
+
+  private routersOf(registration: Registration): Unknown[] {
+    const { kind, unlessMounted } = registration;
+    return (kind === 'middleware' ? libraryValuesIn(registration) : []).filter(
+      (one) => this.byRouter.has(one) && !(unlessMounted && this.firmlyMounted.has(one)),
     );
-
-  const lifelines: Lifeline[] = [];
-  const reached = new Set<LibraryToken | undefined>();
-
-  function add(entry: Entry, method: string, path: string, before: Mounted[], url = path): void {
-    const { registration } = entry;
-    const applying = before.filter((middleware) => isUnder(url, middleware.path));
-    const chain = [...applying.map((middleware) => middleware.entry), entry];
-    for (const middleware of applying) middleware.isUsed = true;
-    const servers = limitsOf(registration.router, folder);
-    lifelines.push({
-      ...describe(registration, method, path),
-      registration,
-      chain,
-      handlers: chain.flatMap(({ handlers }) => handlers),
-      limits: inEffect([...chain.flatMap(({ limits }) => limits), ...servers], folder),
-    });
   }
 
-  function walk(router: LibraryToken | undefined, mountPath: string, inherited: Mounted[], above: unknown[]): void {
-    if (above.includes(router) || lifelines.length >= MAX_LIFELINES) return;
-    reached.add(router);
+  private walk(router: Router, mountPath: string, inherited: Mounted[], above: Router[]): void {
+    if (above.includes(router) || this.lifelines.length >= MAX_LIFELINES) return;
+    this.reached.add(router);
     const stack = [...inherited];
-    const entries = byRouter.get(router) ?? [];
-    const ownPrefix = entries.findLast((entry) => isPrefix(entry) && /[^/*]/.test(entry.paths[0] ?? ''))?.paths[0];
+    const own = this.byRouter.get(router) ?? [];
+    const ownPrefix = own.findLast(({ kind, paths }) => kind === 'prefix' && /[^/*]/.test(paths?.[0] ?? ''))
+      ?.paths?.[0];
     const prefix = joinPaths(mountPath, ownPrefix ?? '');
-    for (const entry of entries.filter((one) => !isPrefix(one)))
-      for (const own of entry.paths) {
-        const hasUrl = entry.registration.kind === 'route' || entry.registration.kind === 'middleware';
-        const path = hasUrl ? joinPaths(prefix, own) : own;
-        if (entry.registration.kind === 'middleware') {
-          if (entry.handlers.length > 0 || entry.limits.length > 0) stack.push({ entry, path, isUsed: false });
-          else if (entry.others.some(({ call }) => call)) stack.push({ entry, path, isUsed: true });
-          for (const inner of routersOf(entry)) walk(inner, path, stack, [...above, router]);
-        } else if (isServed(entry, path))
-          for (const method of entry.methods) add(entry, method, path, stack, hasUrl ? path : prefix);
+    for (const registration of own.filter(({ kind }) => kind !== 'prefix'))
+      for (const written of registration.paths ?? ['']) {
+        const { kind, methods, isPart } = registration;
+        const hasUrl = kind === 'route' || kind === 'middleware';
+        const path = hasUrl ? joinPaths(prefix, written) : written;
+        if (kind === 'middleware') {
+          const routers = this.routersOf(registration);
+          if (routers.length === 0 || registration.items.length > routers.length)
+            stack.push({ registration, path, isUsed: isPart ?? !hasCode(registration) });
+          for (const inner of routers) this.walk(inner, path, stack, [...above, router]);
+        } else if (isServed(registration, path)) {
+          for (const method of methods) this.add(registration, method, path, stack, hasUrl ? path : prefix);
+          if (router && kind === 'route' && passesOn(registration))
+            stack.push({ registration, path, methods, isUsed: true });
+        }
       }
     // Middleware that no later route needs answers requests by itself.
     for (let index = stack.length - 1; index >= inherited.length; index--) {
-      const { entry, path, isUsed } = stack[index] as Mounted;
-      if (!isUsed) add(entry, 'ALL', path.endsWith('*') ? path : joinPaths(path, '/*'), stack.slice(0, index));
+      const { registration, path, isUsed } = stack[index] as Mounted;
+      if (!isUsed)
+        this.add(registration, 'ALL', path.endsWith('*') ? path : joinPaths(path, '/*'), stack.slice(0, index));
     }
   }
 
-  const mounted = new Set(all.flatMap(routersOf));
-  for (const router of byRouter.keys()) if (!router || !mounted.has(router)) walk(router, '', [], []);
-  for (const router of byRouter.keys()) if (!reached.has(router)) walk(router, '', [], []);
-  return lifelines;
+  private add(registration: Registration, method: string, path: string, before: Mounted[], url = path): void {
+    const applying = before.filter(({ path: own, methods }) =>
+      methods
+        ? (own === url || (own.endsWith('*') && isUnder(url, own))) &&
+          (methods.includes('ALL') || methods.includes(method))
+        : isUnder(url, own),
+    );
+    for (const middleware of applying) middleware.isUsed = true;
+    const chain = [...applying.map((middleware) => middleware.registration), registration];
+    this.lifelines.push({ ...describe(registration, method, path), registration, chain, limits: [], runs: [] });
+  }
 }
 
-const isPrefix = ({ registration }: Entry): boolean => registration.kind === 'prefix';
+const libraryValuesIn = ({ items }: Registration): Unknown[] =>
+  singlesIn(items).flatMap((item) => libraryValue(item) ?? []);
 
-/** `app.get('/a', libraryHandler)` is a route; `app.get('setting')` and `createServer(app)` are not. */
-const isServed = ({ registration: { kind, items, path: written }, handlers }: Entry, path: string): boolean =>
-  kind === 'export' ||
-  handlers.length > 0 ||
-  (kind === 'route' && items.length > 0 && (written !== undefined || path !== ''));
+const hasCode = ({ items }: Registration): boolean =>
+  singlesIn(items).some(
+    (item) => closureIn(item) ?? (typeof item === 'object' && item && 'native' in item && item.native),
+  );
 
-function describe(registration: Registration, method: string, path: string): Pick<Lifeline, 'name' | 'kind' | 'route'> {
-  const { kind, export: exported, framework } = registration;
-  if (kind === 'export') return { kind, name: exportName(exported?.steps ?? []) };
+/** A route whose last handler takes `next` and no reply, or that is for every method, mostly prepares for another. */
+const passesOn = ({ methods, items, params }: Registration): boolean =>
+  methods.includes('ALL') &&
+  params.some((type) => type.endsWith('Next:')) &&
+  (closureIn(items.at(-1))?.code?.ir.params.length ?? params.length) >= params.length;
+
+/** `app.get('/a', libraryHandler)` is a route; `createServer(app)` is not. */
+const isServed = (registration: Registration, path: string): boolean =>
+  hasCode(registration) ||
+  (registration.kind === 'route' && registration.items.length > 0 && (registration.paths !== undefined || path !== ''));
+
+function describe(
+  { kind, framework, paths }: Registration,
+  method: string,
+  path: string,
+): Pick<Lifeline, 'name' | 'kind' | 'route'> {
   if (kind === 'message' || kind === 'timer')
-    return { kind, name: `${method} ${path.replace(/^\/\*$/, '') || framework}` };
-  const full = path || (registration.path === undefined && method === 'ALL' ? '/*' : '/');
+    return { kind, name: `${method} ${path.replace(/^\/?\*$/, '') || framework}` };
+  const full = path || (paths === undefined && method === 'ALL' ? '/*' : '/');
   return { kind: 'route', name: `${method} ${full}`, route: { method, path: full } };
-}
-
-/** As a caller writes it: `parse()`, `new Matcher().accepts()`. */
-function exportName(steps: ExportStep[]): string {
-  const expression = steps.reduce((text, step) => {
-    if ('get' in step) return text ? `${text}.${step.get}` : step.get;
-    return `${step.invoke === 'new' ? 'new ' : ''}${text || 'default'}()`;
-  }, '');
-  return `export ${expression}`;
 }
 
 function joinPaths(prefix: string, path: string): string {

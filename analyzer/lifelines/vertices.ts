@@ -1,13 +1,13 @@
 /** Draws a lifeline as a graph: each vertex is a stretch that holds the loop, or a pool thread, without a break. */
-import type { Instruction, ValueId } from '../ir.js';
-import type { Call, Frame, Invocation, Site } from '../link/graph.js';
-import { placeOf } from '../places.js';
+import type { Activation } from '../evaluate/activation.js';
+import { placeOf } from '../project/site.js';
+import type { Site } from '../project/site.js';
 import type { Handler, Lifeline as Reported, Vertex } from '../result.js';
 import type { Lifeline } from './lifeline.js';
 
 /** A drawing is for people, and stops here; findings beyond it are put on the last vertex of their handler. */
 const MAX_VERTICES = 40;
-const MAX_FRAMES = 150;
+const MAX_FUNCTIONS = 150;
 
 export interface Mark {
   site: Site;
@@ -17,10 +17,10 @@ export interface Mark {
 
 type Graph = Pick<Reported, 'vertices' | 'edges'>;
 
-export function drawLifeline(lifeline: Lifeline, marks: Mark[]): Graph {
+export function drawLifeline({ runs, registration }: Lifeline, marks: Mark[]): Graph {
   const graph: Graph = { vertices: [], edges: [] };
   const unplaced = new Set(marks);
-  const seen = new Set<Frame>();
+  const seen = new Set<Activation['code']>();
 
   function open(kind: Vertex['kind'], label: string, site: Site, from?: Vertex): Vertex {
     if (from && graph.vertices.length >= MAX_VERTICES) return from;
@@ -32,86 +32,55 @@ export function drawLifeline(lifeline: Lifeline, marks: Mark[]): Graph {
     return vertex;
   }
 
-  function mark(vertex: Vertex, frame: Frame, id: number): void {
+  function mark(vertex: Vertex | undefined, isHere: (site: Site) => boolean): void {
     for (const found of unplaced)
-      if (found.site.frame === frame && found.site.id === id && found.handler === vertex.handler) {
+      if (found.handler === vertex?.handler && isHere(found.site)) {
         if (!vertex.findings.includes(found.fingerprint)) vertex.findings.push(found.fingerprint);
         unplaced.delete(found);
       }
   }
 
-  const start = (frame: Frame, from?: Vertex): Vertex =>
-    run(frame, open('callback', frame.fn.name || 'callback', frame.closure?.site ?? { frame, id: 0 }, from));
+  function start(activation: Activation, at: Site, from?: Vertex): Vertex {
+    const code = activation.code?.module.isStandIn ? undefined : activation.code;
+    return run(activation, open('callback', code?.ir.name || 'callback', code?.site ?? at, from));
+  }
 
-  /** Returns the vertex in which the frame's last instruction runs. */
-  function run(frame: Frame, first: Vertex): Vertex {
-    if (seen.has(frame) || seen.size >= MAX_FRAMES) return first;
-    seen.add(frame);
+  /** Returns the vertex in which the call ends. */
+  function run({ code, beats = [] }: Activation, first: Vertex): Vertex {
+    if (seen.has(code) || seen.size >= MAX_FUNCTIONS) return first;
+    if (!code?.module.isStandIn) seen.add(code);
     let current = first;
+    /** What an `await` here waits for, and the latest task on the pool. */
     let pending: Vertex | undefined;
-    const marked = marks.filter(({ site }) => site.frame === frame).map(({ site }) => site.id);
-    const ids =
-      marked.length > 0 ? [...new Set([...eventsIn(frame), ...marked])].sort((a, b) => a - b) : eventsIn(frame);
-    for (const id of ids) {
-      mark(current, frame, id);
-      const { call, instruction } = frame.node(id);
-      if (call) pending = follow(call, current);
-      if (instruction?.op !== 'await') continue;
-      const isResumed = pending?.kind === 'continuation';
-      current = pending && isResumed ? pending : open('continuation', 'after await', { frame, id }, pending ?? current);
-      pending = undefined;
+    let task: Vertex | undefined;
+    const drawn = new Set<Site>();
+    for (const beat of beats) {
+      const { site } = beat;
+      if ('callee' in beat) {
+        if (beat.timing === 'now') pending = [run(beat.callee, current)].find((end) => end !== current) ?? pending;
+        else if (!seen.has(beat.callee.code)) start(beat.callee, site, (beat.timing === 'pool' && task) || current);
+      } else if (beat.kind === 'step') for (const vertex of [current, task]) mark(vertex, (other) => other === site);
+      else if (drawn.size === drawn.add(site).size) continue;
+      else if (beat.kind === 'pool')
+        pending = task = open('pool-task', site.node?.op === 'call' ? site.node.name : 'task', site, current);
+      else {
+        current =
+          pending?.kind === 'continuation' ? pending : open('continuation', 'after await', site, pending ?? current);
+        pending = undefined;
+      }
     }
+    mark(current, ({ module, functionId }) => module === code?.site.module && functionId === code.id);
     return current;
   }
 
-  /** Returns the vertex whose end an `await` of the call waits for, if that is another one. */
-  function follow(call: Call, current: Vertex): Vertex | undefined {
-    const task = isPooled(call) ? open('pool-task', call.name, call, current) : undefined;
-    if (task) mark(task, call.frame, call.id);
-    let last = task;
-    for (const { callee, timing } of seen.size < MAX_FRAMES ? invocationsAt(call) : []) {
-      const end = timing === 'now' ? run(callee, current) : seen.has(callee) ? current : start(callee, task ?? current);
-      if (timing === 'now' && end !== current) last = end;
-    }
-    return last;
-  }
-
   let previous: Vertex | undefined;
-  for (const frame of lifeline.handlers.flatMap(({ frames }) => frames)) previous = start(frame, previous);
+  for (const beat of runs.at(-1)?.beats ?? []) if ('callee' in beat) previous = start(beat.callee, beat.site, previous);
   for (const { site, handler, fingerprint } of unplaced) {
     const kind = handler === 'worker-pool' ? 'pool-task' : 'callback';
-    const vertex = graph.vertices.findLast((one) => one.handler === handler) ?? open(kind, 'handler', site, previous);
+    const vertex =
+      graph.vertices.findLast((one) => one.handler === handler) ??
+      open(kind, 'handler', site.node ? site : registration.site, previous);
     if (!vertex.findings.includes(fingerprint)) vertex.findings.push(fingerprint);
   }
   return graph;
-}
-
-const isPooled = ({ rows, name }: Call): boolean =>
-  rows.some(({ timing }) => timing === 'pool') && !name.endsWith('Sync');
-
-const events = new WeakMap<Frame, ValueId[]>();
-
-/** The instructions that can start a vertex or lead to one. */
-function eventsIn(frame: Frame): ValueId[] {
-  let ids = events.get(frame);
-  if (!ids) {
-    const isEvent = ({ op }: Instruction, id: ValueId): boolean => {
-      const call = op === 'call' ? frame.node(id).call : undefined;
-      return op === 'await' || (call !== undefined && (isPooled(call) || invocationsAt(call).length > 0));
-    };
-    events.set(frame, (ids = frame.fn.code.flatMap((made, id) => (isEvent(made, id) ? id : []))));
-  }
-  return ids;
-}
-
-const byCall = new WeakMap<Frame, Map<Call | undefined, Invocation[]>>();
-
-function invocationsAt(call: Call): Invocation[] {
-  let groups = byCall.get(call.frame);
-  if (!groups) {
-    byCall.set(call.frame, (groups = new Map()));
-    for (const invocation of call.frame.callees)
-      groups.set(invocation.call, [...(groups.get(invocation.call) ?? []), invocation]);
-  }
-  return groups.get(call) ?? [];
 }

@@ -1,14 +1,9 @@
-import { ELEMENT, UNDEFINED } from '../ir.js';
-import type { ValueId } from '../ir.js';
-import type { Builder } from './builder.js';
-import { choose, lowerExpression, unwrap } from './expressions.js';
+/** Assignments, declarations and the patterns in them. */
+import type { Key, Node } from '../ir.js';
+import type { Builder, Focus } from './builder.js';
+import { UNDEFINED } from './builder.js';
+import { lowerExpression, unwrap } from './expressions.js';
 import { ts } from './typescript.js';
-
-/** A field's name, or `ELEMENT` with the value that computes the name. */
-export interface Field {
-  key: string;
-  index?: ValueId;
-}
 
 type Target = ts.Expression | ts.BindingName;
 
@@ -20,79 +15,101 @@ interface Entry {
   isRest?: boolean;
 }
 
-export function fieldOf(b: Builder, node: ts.PropertyAccessExpression | ts.ElementAccessExpression): Field {
-  return ts.isPropertyAccessExpression(node) ? { key: node.name.text } : computedField(b, node.argumentExpression);
+export const keyOf = (b: Builder, node: ts.AccessExpression): Key =>
+  ts.isPropertyAccessExpression(node) ? node.name.text : computedKey(b, node.argumentExpression);
+
+export const keyNamed = (b: Builder, name: ts.PropertyName): Key =>
+  ts.isComputedPropertyName(name) ? computedKey(b, name.expression) : name.text;
+
+function computedKey(b: Builder, expression: ts.Expression): Key {
+  const key = lowerExpression(b, expression);
+  return key.op === 'const' ? String(key.value) : key;
 }
 
-export function fieldNamed(b: Builder, name: ts.PropertyName): Field {
-  return ts.isComputedPropertyName(name) ? computedField(b, name.expression) : { key: name.text };
-}
+export const load = (b: Builder, object: Node, key: Key, focus: Focus, isOptional = false): Node => ({
+  op: 'load',
+  object,
+  key,
+  isOptional,
+  at: b.place(focus),
+});
 
-export function computedField(b: Builder, expression: ts.Expression): Field {
-  const index = lowerExpression(b, expression);
-  const made = b.instruction(index);
-  return made.op === 'const' ? { key: String(made.value) } : { key: ELEMENT, index };
-}
+export const store = (b: Builder, object: Node, key: Key, value: Node, focus: Focus): Node => ({
+  op: 'store',
+  object,
+  key,
+  value,
+  at: b.place(focus),
+});
 
-export function loadField(b: Builder, object: ValueId, { key, index }: Field, node: ts.Node): ValueId {
-  return index === undefined ? b.load(object, key, node) : b.loadAfresh(object, key, index, node);
-}
-
-export function storeField(b: Builder, object: ValueId, { key, index }: Field, value: ValueId, node: ts.Node): void {
-  const made = b.instruction(value);
-  // `target[name] = source[name]` is the heart of every extend and mixin, and keeps the fields apart.
-  if (index !== undefined && made.op === 'load' && made.index === index)
-    b.emit({ op: 'spread', object, source: made.object, except: [], isOneField: true }, node);
-  else b.store(object, key, value, node, index);
-}
-
-export function assign(b: Builder, wrapped: Target, value: ValueId): void {
+export function assign(b: Builder, wrapped: Target, value: Node, declares = false): Node {
   const target = unwrap(wrapped);
-  if (ts.isIdentifier(target)) b.variables.write(target.text, value, target);
-  else if (ts.isPropertyAccessExpression(target) || ts.isElementAccessExpression(target)) {
-    const object = lowerExpression(b, target.expression);
-    const field = fieldOf(b, target);
-    if (field.index === undefined) b.variables.noteStore(object, field.key, value, target);
-    storeField(b, object, field, value, target);
-  } else if (ts.isObjectBindingPattern(target)) destructure(b, target.elements.map(bindingEntry), value, false);
-  else if (ts.isArrayBindingPattern(target)) destructure(b, target.elements.map(bindingEntry), value, true);
-  else if (ts.isObjectLiteralExpression(target)) destructure(b, target.properties.map(propertyEntry), value, false);
-  else if (ts.isArrayLiteralExpression(target)) destructure(b, target.elements.map(elementEntry), value, true);
+  if (ts.isIdentifier(target)) return b.write(target.text, value, declares, target);
+  if (isAccess(target)) return storeAt(b, target, lowerExpression(b, target.expression), keyOf(b, target), value);
+  const isArray = ts.isArrayBindingPattern(target) || ts.isArrayLiteralExpression(target);
+  return b.keeping(value, (source) => [...destructure(b, entriesOf(target), source, isArray, declares), source]);
 }
 
-export function withFallback(b: Builder, value: ValueId, fallback: ts.Expression | undefined): ValueId {
-  if (!fallback) return value;
-  const given = (): ValueId => value;
-  return choose(b, value, given, () => lowerExpression(b, fallback), fallback);
-}
-
-/** The variables that a declaration or an assignment binds. */
-export function boundNames(target: ts.Node, names: string[] = []): string[] {
-  if (ts.isIdentifier(target)) names.push(target.text);
-  else if (ts.isBindingElement(target) || ts.isShorthandPropertyAssignment(target)) boundNames(target.name, names);
-  else if (ts.isPropertyAssignment(target)) boundNames(target.initializer, names);
-  else if (!ts.isPropertyAccessExpression(target) && !ts.isElementAccessExpression(target))
-    target.forEachChild((child) => void boundNames(child, names));
-  return names;
-}
-
-function destructure(b: Builder, entries: (Entry | undefined)[], source: ValueId, isArray: boolean): void {
-  const taken: string[] = [];
-  entries.forEach((entry, position) => {
-    if (!entry) return;
-    const { target, name, fallback, isRest } = entry;
-    if (isRest) return assign(b, target, isArray ? source : copyExcept(b, source, taken, target));
-    const field = name && !isArray ? fieldNamed(b, name) : { key: String(position) };
-    taken.push(field.key);
-    assign(b, target, withFallback(b, loadField(b, source, field, target), fallback));
+/** `target = combine(target)`, with the target's object and key evaluated once. */
+export function update(b: Builder, wrapped: ts.Expression, change: (old: Node, set: (to: Node) => Node) => Node): Node {
+  const target = unwrap(wrapped);
+  if (!isAccess(target)) return change(lowerExpression(b, target), (value) => assign(b, target, value));
+  return b.keeping(lowerExpression(b, target.expression), (object) => {
+    const at = (key: Key): Node[] => [
+      change(load(b, object, key, target), (value) => storeAt(b, target, object, key, value)),
+    ];
+    const key = keyOf(b, target);
+    return typeof key === 'string' ? at(key) : [b.keeping(key, at)];
   });
 }
 
-function copyExcept(b: Builder, source: ValueId, except: string[], node: ts.Node): ValueId {
-  if (source === UNDEFINED) return source;
-  const object = b.emit({ op: 'object', isArray: false }, node);
-  b.emit({ op: 'spread', object, source, except }, node);
-  return object;
+function storeAt(b: Builder, target: ts.AccessExpression, object: Node, key: Key, value: Node): Node {
+  const isInitial = !b.parent || (b.fn.kind === 'class' && object.op === 'local' && object.name === 'this');
+  if (typeof key === 'string' && !isInitial) b.unit.assigned.add(key);
+  return store(b, object, key, value, target);
+}
+
+export const withFallback = (b: Builder, left: Node, fallback: ts.Expression | undefined): Node =>
+  fallback ? { op: 'logical', operator: '=', left, right: lowerExpression(b, fallback) } : left;
+
+/** The variables that a declaration binds. */
+export function boundNames(target: ts.BindingName): string[] {
+  if (ts.isIdentifier(target)) return [target.text];
+  return target.elements.flatMap((element) => (ts.isOmittedExpression(element) ? [] : boundNames(element.name)));
+}
+
+const isAccess = (node: ts.Node): node is ts.AccessExpression =>
+  ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+
+function destructure(
+  b: Builder,
+  entries: (Entry | undefined)[],
+  source: Node,
+  isArray: boolean,
+  declares: boolean,
+): Node[] {
+  const taken: Key[] = [];
+  return entries.map((entry, position) => {
+    if (!entry) return UNDEFINED;
+    const { target, name, fallback, isRest } = entry;
+    if (isRest)
+      return assign(
+        b,
+        target,
+        { op: 'rest', source, except: isArray ? position : taken, at: b.place(target) },
+        declares,
+      );
+    const key = name && !isArray ? keyNamed(b, name) : String(position);
+    taken.push(key);
+    return assign(b, target, withFallback(b, load(b, source, key, target), fallback), declares);
+  });
+}
+
+function entriesOf(pattern: ts.Node): (Entry | undefined)[] {
+  if (ts.isObjectBindingPattern(pattern) || ts.isArrayBindingPattern(pattern))
+    return pattern.elements.map(bindingEntry);
+  if (ts.isObjectLiteralExpression(pattern)) return pattern.properties.map(propertyEntry);
+  return ts.isArrayLiteralExpression(pattern) ? pattern.elements.map(elementEntry) : [];
 }
 
 function bindingEntry(element: ts.ArrayBindingElement): Entry | undefined {
@@ -103,8 +120,7 @@ function bindingEntry(element: ts.ArrayBindingElement): Entry | undefined {
 
 function elementEntry(element: ts.Expression): Entry {
   if (ts.isSpreadElement(element)) return { target: element.expression, isRest: true };
-  if (ts.isBinaryExpression(element)) return { target: element.left, fallback: element.right };
-  return { target: element };
+  return ts.isBinaryExpression(element) ? { target: element.left, fallback: element.right } : { target: element };
 }
 
 function propertyEntry(property: ts.ObjectLiteralElementLike): Entry | undefined {

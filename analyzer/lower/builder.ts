@@ -1,9 +1,5 @@
-import { ALWAYS, at, NO_LOOP, THIS, UNDEFINED } from '../ir.js';
-import type { FunctionIr, Guard, Guarded, GuardId, Instruction, Operation, Primitive, ValueId } from '../ir.js';
-import type { BundleScope } from './bundles.js';
+import type { FunctionIr, Node, Primitive, Variable } from '../ir.js';
 import type { ts } from './typescript.js';
-import { Variables } from './variables.js';
-import type { Changes, Scope } from './variables.js';
 
 /** The file being lowered. */
 export interface Unit {
@@ -12,88 +8,99 @@ export interface Unit {
   spans: number[][];
   /** How many expressions and statements are open. */
   depth: number;
-  bundle?: BundleScope;
+  imports: Set<string>;
+  globals: Set<string>;
+  assigned: Set<string>;
 }
 
-/** The stretch of source that an instruction stands for. */
+/** The stretch of source that a node stands for. */
 export type Focus = Pick<ts.Node, 'getStart' | 'end'>;
 
-export interface Callee {
+export interface Binding {
   name: string;
-  callee: ValueId;
-  receiver: ValueId | undefined;
-  /** The called name, where a finding sits. */
-  focus: Focus;
+  owner: Builder;
+  index: number;
+  /** It belongs to the file's top level, and so is the same for every closure. */
+  isTop: boolean;
+  isCaptured: boolean;
+  isUsed: boolean;
+  /** For an import: how to get at it without importing it. */
+  imported?: Node;
 }
 
-/** Where control flow splits. */
-export interface Fork {
-  mark: number;
-  guard: GuardId;
-  dead: boolean;
+interface Scope {
+  parent: Scope | undefined;
+  /** Most blocks declare nothing. */
+  names: Map<string, Binding> | undefined;
+  /** Set on a function's outermost scope, if it has a `this` of its own. */
+  receiverOf: Builder | undefined;
 }
 
-/** The state in which one branch ends. */
-export interface Branch {
-  changes: Changes;
-  guard: GuardId;
-}
-
-/** A statement that `break` or `continue` can name. */
+/** A statement that `break` or `continue` can name. Its labels are made when a jump needs them. */
 export interface JumpTarget {
   kind: 'loop' | 'switch' | 'block';
-  label?: string;
-  fork: Fork;
-  breaks: Branch[];
-  continues: Branch[];
+  name: string | undefined;
+  breaks?: number;
+  continues?: number;
+  awaits?: true;
 }
 
 const MAX_DEPTH = 1000;
+const IMPLICIT: Record<string, 'self' | 'arguments' | 'newTarget'> = Object.assign(Object.create(null), {
+  this: 'self',
+  arguments: 'arguments',
+  'new.target': 'newTarget',
+});
 
-const START: Instruction = { op: 'const', value: undefined, guard: ALWAYS, loop: NO_LOOP };
-const NO_CONDITION: Guard = { kind: 'always' };
+export const UNDEFINED: Node = { op: 'const', value: undefined };
+export const constant = (value: Primitive): Node => ({ op: 'const', value });
+export const sequence = (items: Node[]): Node =>
+  items.length > 1 ? { op: 'block', items, fresh: [] } : (items[0] ?? UNDEFINED);
 
-/** Collects one function's instructions, and keeps track of the conditions under which they run. */
+/** Collects one function, and turns the names in it into variables. */
 export class Builder {
   readonly id: number;
   readonly fn: FunctionIr;
-  readonly variables: Variables;
   readonly targets: JumpTarget[] = [];
-  guard: GuardId = ALWAYS;
-  loop: ValueId = NO_LOOP;
-  /** True after a `return`, `throw` or jump, until another branch joins. */
-  dead = false;
-  /** The array that stands for what a generator yields. */
-  yields?: ValueId;
-  private readonly spans = [0, 0];
+  private scope: Scope;
+  private variables = 0;
+  private labels = 0;
+  private readonly spans: number[] = [];
+  private readonly captures = new Map<Binding, number>();
 
   constructor(
     readonly unit: Unit,
     name: string,
+    kind: FunctionIr['kind'],
+    focus?: Focus,
     readonly parent?: Builder,
-    outerScope?: Scope,
   ) {
     this.fn = {
       name,
+      parent: parent?.id ?? -1,
+      kind,
+      isAsync: false,
+      isGenerator: false,
       params: [],
-      paramIds: [UNDEFINED],
-      code: [START],
-      guards: [NO_CONDITION],
-      returns: [],
-      isClass: false,
+      rest: undefined,
+      self: undefined,
+      arguments: undefined,
+      newTarget: undefined,
+      captures: [],
+      captured: [],
+      shared: [],
+      types: [],
+      body: UNDEFINED,
       directives: [],
     };
     this.id = unit.functions.push(this.fn) - 1;
     unit.spans.push(this.spans);
-    this.variables = new Variables(this, outerScope);
+    this.place(focus);
+    this.scope = { parent: parent?.scope, names: undefined, receiverOf: kind === 'arrow' ? undefined : this };
   }
 
-  /** The commonest operations have methods of their own, which make each instruction whole and of one shape. */
-  emit(operation: Operation, node?: Focus): ValueId {
-    const instruction = operation as Instruction;
-    instruction.guard = this.guard;
-    instruction.loop = this.loop;
-    return this.add(instruction, node);
+  place(focus: Focus | undefined): number {
+    return this.spans.push(focus?.getStart(this.unit.source) ?? 0, focus?.end ?? 0) / 2 - 1;
   }
 
   /** Where the stack ends depends on what V8 has compiled by then, so lowering stops at a depth of its own. */
@@ -101,93 +108,90 @@ export class Builder {
     if (++this.unit.depth > MAX_DEPTH) throw new RangeError('too deep');
   }
 
-  instruction(value: ValueId): Instruction {
-    return at(this.fn.code, value);
+  label(): number {
+    return this.labels++;
   }
 
-  constant(value: Primitive, node?: ts.Node): ValueId {
-    return value === undefined ? UNDEFINED : this.add({ op: 'const', value, guard: this.guard, loop: this.loop }, node);
+  declare(name: string, scope = this.scope): Binding {
+    const names = (scope.names ??= new Map<string, Binding>());
+    let binding = names.get(name);
+    if (!binding) {
+      const isTop = scope.parent === undefined;
+      binding = { name, owner: this, index: this.variables++, isTop, isCaptured: false, isUsed: false };
+      names.set(name, binding);
+    }
+    return binding;
   }
 
-  load(object: ValueId, key: string, node?: ts.Node): ValueId {
-    return this.variables.storedAt(object, key) ?? this.loadAfresh(object, key, undefined, node);
+  temporary(): Variable {
+    return { op: 'local', index: this.variables++, name: '' };
   }
 
-  loadAfresh(object: ValueId, key: string, index: ValueId | undefined, node?: ts.Node): ValueId {
-    return this.add({ op: 'load', object, key, index, guard: this.guard, loop: this.loop }, node);
+  lookUp(name: string): Binding | undefined {
+    for (let scope: Scope | undefined = this.scope; scope; scope = scope.parent) {
+      const binding = scope.names?.get(name);
+      if (binding) return binding;
+      const role = scope.receiverOf && IMPLICIT[name];
+      if (!role || !scope.receiverOf) continue;
+      const implicit = scope.receiverOf.declare(name, scope);
+      scope.receiverOf.fn[role] = implicit.index;
+      return implicit;
+    }
+    return undefined;
   }
 
-  store(object: ValueId, key: string, value: ValueId, node?: ts.Node, index?: ValueId): void {
-    this.add({ op: 'store', object, key, value, index, guard: this.guard, loop: this.loop }, node);
+  read(name: string): Node {
+    const binding = this.lookUp(name);
+    if (binding) return this.variableFor(binding);
+    if (name === 'undefined') return UNDEFINED;
+    this.unit.globals.add(name);
+    return { op: 'global', name };
   }
 
-  call({ name, callee, receiver, focus }: Callee, args: ValueId[], spreadAt?: number, isNew?: true): ValueId {
-    const { guard, loop } = this;
-    return this.add({ op: 'call', name, callee, receiver, args, spreadAt, isNew, guard, loop }, focus);
+  write(name: string, value: Node, declares: boolean, focus: Focus): Node {
+    const binding = this.lookUp(name);
+    if (!binding) return { op: 'store', object: this.read('globalThis'), key: name, value, at: this.place(focus) };
+    const { owner, index } = binding;
+    if (owner !== this && !owner.fn.shared.includes(index)) owner.fn.shared.push(index);
+    return { op: 'assign', target: this.variableFor(binding), value, declares };
   }
 
-  phi(inputs: Guarded[], node?: ts.Node): ValueId {
-    return this.add({ op: 'phi', inputs, guard: this.guard, loop: this.loop }, node);
+  variableFor(binding: Binding): Variable {
+    const { name, owner, index, isTop } = binding;
+    binding.isUsed = true;
+    if (isTop) return { op: 'top', index, name };
+    if (owner === this || !this.parent) return { op: 'local', index, name };
+    let capture = this.captures.get(binding);
+    if (capture === undefined) {
+      if (!binding.isCaptured) owner.fn.captured.push(index);
+      binding.isCaptured = true;
+      capture = this.fn.captures.push(this.parent.variableFor(binding)) - 1;
+      this.captures.set(binding, capture);
+    }
+    return { op: 'captured', index: capture, name };
   }
 
-  param(index: number, name: string, node: ts.Node): ValueId {
-    const id = this.add({ op: 'param', index, name, guard: this.guard, loop: this.loop }, node);
-    const { paramIds } = this.fn;
-    while (paramIds.length < index - THIS) paramIds.push(UNDEFINED);
-    return (paramIds[index - THIS] = id);
+  /** Lowers in a scope of its own, and also gives the variables of that scope that closures have captured. */
+  inScope<T>(lower: () => T): [lowered: T, fresh: number[]] {
+    const outer = this.scope;
+    const inner = (this.scope = { parent: outer, names: undefined as Scope['names'], receiverOf: undefined });
+    const lowered = lower();
+    this.scope = outer;
+    const fresh: number[] = [];
+    inner.names?.forEach(({ isCaptured, index }) => isCaptured && fresh.push(index));
+    return [lowered, fresh];
   }
 
-  assume(kind: 'truthy' | 'falsy' | 'returned', test: ValueId): void {
-    this.addGuard({ kind, parent: this.guard, test });
+  block(lower: () => Node[]): Node {
+    const [items, fresh] = this.inScope(lower);
+    return fresh.length > 0 ? { op: 'block', items, fresh } : sequence(items);
   }
 
-  finishWith(value: ValueId): void {
-    const { fn, guard, yields } = this;
-    if (!this.dead) fn.returns.push({ value, guard });
-    if (!this.dead && yields !== undefined) fn.returns.push({ value: yields, guard });
-    this.dead = true;
-  }
-
-  fork(): Fork {
-    return { mark: this.variables.mark(), guard: this.guard, dead: this.dead };
-  }
-
-  /** The branch that has led here from the fork: none if control never gets here. */
-  branchSince(fork: Fork): Branch[] {
-    return this.dead ? [] : [{ changes: this.variables.changesSince(fork.mark), guard: this.guard }];
-  }
-
-  rewind(fork: Fork): void {
-    this.variables.rewind(fork.mark);
-    this.guard = fork.guard;
-    this.dead = fork.dead;
-  }
-
-  /** Lowers one branch from the fork, and goes back there. */
-  branch(fork: Fork, lower: () => void): Branch[] {
-    lower();
-    const ends = this.branchSince(fork);
-    this.rewind(fork);
-    return ends;
-  }
-
-  /** Goes on from wherever the branches ended. */
-  join(fork: Fork, branches: Branch[]): void {
-    this.rewind(fork);
-    this.variables.merge(branches);
-    const { 0: first, 1: second } = branches;
-    if (!first) this.dead = true;
-    else if (!second) this.guard = first.guard;
-    else if (branches.every(({ guard }) => guard !== fork.guard))
-      this.addGuard({ kind: 'either', parent: fork.guard, branches: branches.map(({ guard }) => guard) });
-  }
-
-  private add(instruction: Instruction, node?: Focus): ValueId {
-    this.spans.push(node?.getStart(this.unit.source) ?? 0, node?.end ?? 0);
-    return this.fn.code.push(instruction) - 1;
-  }
-
-  private addGuard(guard: Guard): void {
-    this.guard = this.fn.guards.push(guard) - 1;
+  /** Evaluates `value` once, for code that needs it several times. */
+  keeping(value: Node, use: (kept: Node) => Node[]): Node {
+    if (value.op === 'const' || (value.op === 'local' && (value.name === '' || value.name === 'this')))
+      return sequence(use(value));
+    const target = this.temporary();
+    return sequence([{ op: 'assign', target, value, declares: true }, ...use(target)]);
   }
 }

@@ -1,102 +1,105 @@
-import { ELEMENT, UNDEFINED } from '../ir.js';
-import type { ValueId } from '../ir.js';
-import { fieldOf, loadField } from './assignments.js';
-import type { Builder, Callee } from './builder.js';
-import { lowerCompiledDecorators } from './decorators.js';
-import { lowerBundleCall, lowerBundledRequire } from './bundles.js';
-import { lowerDefinition } from './definitions.js';
+import type { CallNode, Member, Node, Spread } from '../ir.js';
+import { constant, sequence, UNDEFINED } from './builder.js';
+import type { Builder, Focus } from './builder.js';
 import { lowerExpression, lowerTemplate, unwrap } from './expressions.js';
+import { member, nameFor } from './literals.js';
 import { Kind, ts } from './typescript.js';
 
 /** `require`, and what bundlers rename it to. */
 const REQUIRE = /^_*(non_webpack_)?require\d*_*$/;
 
-export function lowerCall(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId {
-  const argumentNodes = node.arguments ?? [];
-  const special =
-    lowerBundledRequire(b, node) ??
-    lowerImportCall(b, node) ??
-    lowerBundleCall(b, node) ??
-    lowerDefinition(b, node) ??
-    lowerCompiledDecorators(b, node);
-  if (special !== undefined) return special;
+type Callee = Pick<CallNode, 'name' | 'form' | 'callee' | 'self'> & { focus: Focus };
 
+export function lowerCall(b: Builder, node: ts.CallExpression | ts.NewExpression): Node {
+  const imported = lowerImportCall(b, node);
+  if (imported) return imported;
   const callee = lowerCallee(b, node.expression);
-  let spreadAt: number | undefined;
-  const args = argumentNodes.map((arg, position) => {
-    if (arg.kind !== Kind.SpreadElement) return lowerExpression(b, arg);
-    spreadAt ??= position;
-    return lowerExpression(b, (arg as ts.SpreadElement).expression);
-  });
-  if (node.kind === Kind.CallExpression) return b.call(callee, args, spreadAt);
-  return b.call({ ...callee, receiver: undefined }, args, spreadAt, true);
+  const args = node.arguments?.map((arg) => lowerExpression(b, arg)) ?? [];
+  if (node.kind === Kind.NewExpression) callee.form = 'new';
+  return call(b, callee, args, ts.isOptionalChain(node));
 }
+
+export const call = (
+  b: Builder,
+  { name, form, callee, self, focus }: Callee,
+  args: Node[],
+  isOptional = false,
+): Node => ({
+  op: 'call',
+  name,
+  form,
+  callee,
+  self,
+  args,
+  isOptional,
+  isUnused: false,
+  at: b.place(focus),
+});
+
+export const superCallee = (b: Builder, focus: Focus): Callee => ({
+  name: 'super',
+  form: 'super',
+  callee: b.read('super'),
+  self: b.read('this'),
+  focus,
+});
 
 function lowerCallee(b: Builder, wrapped: ts.Expression): Callee {
   let node = unwrap(wrapped);
   // Compilers write an imported function's call as `(0, module.name)(…)`.
-  if (ts.isBinaryExpression(node) && ts.isNumericLiteral(node.left)) node = unwrap(node.right);
-  if (node.kind === Kind.SuperKeyword)
-    return { name: 'super', callee: b.variables.read('super'), receiver: b.variables.read('this'), focus: node };
+  if (ts.isBinaryExpression(node) && node.operatorToken.kind === Kind.CommaToken && ts.isNumericLiteral(node.left))
+    node = unwrap(node.right);
+  if (node.kind === Kind.SuperKeyword) return superCallee(b, node);
   if (node.kind === Kind.ImportKeyword)
-    return { name: 'import', callee: b.variables.read('require'), receiver: undefined, focus: node };
-  if (ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node)) {
-    const object = lowerExpression(b, node.expression);
-    const field = fieldOf(b, node);
-    const receiver = node.expression.kind === Kind.SuperKeyword ? b.variables.read('this') : object;
-    const focus = ts.isPropertyAccessExpression(node) ? node.name : node;
-    return { name: field.key, callee: loadField(b, object, field, node), receiver, focus };
-  }
-  return {
-    name: ts.isIdentifier(node) ? node.text : '',
-    callee: lowerExpression(b, node),
-    receiver: undefined,
-    focus: node,
-  };
+    return { name: 'import', form: 'plain', callee: b.read('import'), self: undefined, focus: node };
+  const callee = lowerExpression(b, node);
+  if (callee.op !== 'load')
+    return { name: ts.isIdentifier(node) ? node.text : '', form: 'plain', callee, self: undefined, focus: node };
+  const isInherited = (node as ts.AccessExpression).expression.kind === Kind.SuperKeyword;
+  const focus = ts.isPropertyAccessExpression(node) ? node.name : node;
+  return { name: nameFor(callee.key), form: 'method', callee, self: isInherited ? b.read('this') : undefined, focus };
 }
 
-function lowerImportCall(b: Builder, node: ts.CallExpression | ts.NewExpression): ValueId | undefined {
+function lowerImportCall(b: Builder, node: ts.CallExpression | ts.NewExpression): Node | undefined {
   const { expression } = node;
   const specifier = node.arguments?.[0];
   if (!specifier || !ts.isStringLiteralLike(specifier)) return undefined;
-  const imports = ts.isIdentifier(expression) ? REQUIRE.test(expression.text) : expression.kind === Kind.ImportKeyword;
-  return imports ? b.emit({ op: 'import', specifier: specifier.text, wantsDefault: false }, node) : undefined;
+  const isRequire = ts.isIdentifier(expression) && REQUIRE.test(expression.text);
+  if (isRequire || expression.kind === Kind.ImportKeyword) b.unit.imports.add(specifier.text);
+  // A bundle gives its modules a `require` of its own, as a parameter.
+  const binding = isRequire ? b.lookUp(expression.text) : undefined;
+  const isOwn = binding && binding.index < binding.owner.fn.params.length;
+  return isRequire && !isOwn ? { op: 'import', specifier: specifier.text } : undefined;
 }
 
-export function lowerTaggedTemplate(b: Builder, { tag, template }: ts.TaggedTemplateExpression): ValueId {
+export function lowerTaggedTemplate(b: Builder, { tag, template }: ts.TaggedTemplateExpression): Node {
   const rawText = (part: ts.TemplateLiteralLikeNode): string => part.rawText ?? part.text;
   const callee = lowerCallee(b, tag);
-  if (callee.name === 'raw')
-    return ts.isTemplateExpression(template) ? lowerTemplate(b, template, rawText) : b.constant(rawText(template), tag);
-  const values = ts.isTemplateExpression(template) ? template.templateSpans : [];
-  const args = [UNDEFINED, ...values.map((span) => lowerExpression(b, span.expression))];
-  return b.call(callee, args);
+  const isPlain = !ts.isTemplateExpression(template);
+  if (callee.name === 'raw') return isPlain ? constant(rawText(template)) : lowerTemplate(b, template, rawText);
+  const spans = isPlain ? [] : template.templateSpans;
+  const parts = [isPlain ? template : template.head, ...spans.map(({ literal }) => literal)];
+  const strings: Node = { op: 'array', items: parts.map(({ text }) => constant(text)), at: b.place(template) };
+  return call(b, callee, [strings, ...spans.map((span) => lowerExpression(b, span.expression))]);
 }
 
 /** `<Page title={x} />` is the call `Page({ title: x })`, which is what rendering on a server comes to. */
-export function lowerJsx(b: Builder, node: ts.JsxElement | ts.JsxSelfClosingElement | ts.JsxFragment): ValueId {
-  const props = b.emit({ op: 'object', isArray: false }, node);
-  const valueOf = (inner: ts.JsxChild | ts.JsxAttributeValue): ValueId => {
+export function lowerJsx(b: Builder, node: ts.JsxElement | ts.JsxSelfClosingElement | ts.JsxFragment): Node {
+  const valueOf = (inner: ts.JsxChild | ts.JsxAttributeValue): Node => {
     if (ts.isJsxText(inner)) return UNDEFINED;
     const expression = ts.isJsxExpression(inner) ? inner.expression : inner;
     return expression ? lowerExpression(b, expression) : UNDEFINED;
   };
-  for (const child of ts.isJsxSelfClosingElement(node) ? [] : node.children) {
-    const value = valueOf(child);
-    if (value !== UNDEFINED) b.store(props, 'children', value, child);
-  }
-  if (ts.isJsxFragment(node)) return UNDEFINED;
-
+  const children = ts.isJsxSelfClosingElement(node) ? [] : node.children.filter((child) => !ts.isJsxText(child));
+  const members: (Member | Spread)[] = [member(b, 'children', sequence(children.map(valueOf)), node)];
+  const props: Node = { op: 'object', members, at: b.place(node) };
+  if (ts.isJsxFragment(node)) return props;
   const { tagName, attributes } = ts.isJsxElement(node) ? node.openingElement : node;
-  for (const attribute of attributes.properties) {
+  for (const attribute of attributes.properties)
     if (ts.isJsxSpreadAttribute(attribute))
-      b.emit({ op: 'spread', object: props, source: lowerExpression(b, attribute.expression), except: [] }, attribute);
-    else if (attribute.initializer) {
-      const key = ts.isIdentifier(attribute.name) ? attribute.name.text : ELEMENT;
-      b.store(props, key, valueOf(attribute.initializer), attribute);
-    }
-  }
-  if (ts.isJsxNamespacedName(tagName) || (ts.isIdentifier(tagName) && /^[a-z]/.test(tagName.text))) return UNDEFINED;
-  b.call(lowerCallee(b, tagName), [props]);
-  return UNDEFINED;
+      members.push({ op: 'spread', value: lowerExpression(b, attribute.expression), at: b.place(attribute) });
+    else if (attribute.initializer)
+      members.push(member(b, attribute.name.getText(b.unit.source), valueOf(attribute.initializer), attribute));
+  const isMarkup = ts.isJsxNamespacedName(tagName) || (ts.isIdentifier(tagName) && /^[a-z]/.test(tagName.text));
+  return isMarkup ? props : call(b, lowerCallee(b, tagName), [props]);
 }

@@ -1,23 +1,23 @@
-import { ELEMENT, UNDEFINED } from '../ir.js';
-import type { Guarded, ValueId } from '../ir.js';
-import { assign, fieldOf, loadField } from './assignments.js';
-import type { Branch, Builder } from './builder.js';
+import { isVariable } from '../ir.js';
+import type { Node } from '../ir.js';
+import { assign, keyOf, load, update } from './assignments.js';
+import { constant, sequence, UNDEFINED } from './builder.js';
+import type { Builder } from './builder.js';
 import { lowerCall, lowerJsx, lowerTaggedTemplate } from './calls.js';
-import { lowerClass } from './classes.js';
+import { lowerClass, superOf } from './classes.js';
 import { lowerFunction } from './functions.js';
 import { lowerArray, lowerObject } from './literals.js';
 import { Kind, ts } from './typescript.js';
 
 /** `name` is what a nameless function or class gets called. */
-export function lowerExpression(b: Builder, node: ts.Expression, name = ''): ValueId {
+export function lowerExpression(b: Builder, node: ts.Expression, name = ''): Node {
   b.descend();
-  const value = LOWERINGS[node.kind]?.(b, node as never, name) ?? UNDEFINED;
+  const lowered = LOWERINGS[node.kind]?.(b, node as never, name) ?? UNDEFINED;
   b.unit.depth--;
-  return value;
+  return lowered;
 }
 
-type Lowering = (b: Builder, node: never, name: string) => ValueId;
-
+type Lowering = (b: Builder, node: never, name: string) => Node;
 type Wrapper = ts.Expression & { expression: ts.Expression };
 
 /** Parentheses, and the syntax that only speaks of types. */
@@ -30,64 +30,76 @@ const WRAPPERS = new Set([
   Kind.ExpressionWithTypeArguments,
 ]);
 
-const lowerAccess = (b: Builder, node: ts.AccessExpression): ValueId =>
-  loadField(b, lowerExpression(b, node.expression), fieldOf(b, node), node);
-
 /** The IR is stored as JSON, which has no infinity. */
-const finite = (value: number): number => Math.min(value, Number.MAX_VALUE);
-
-const lowerString = (b: Builder, node: ts.StringLiteralLike): ValueId => b.constant(node.text, node);
-
-const lowerWrapped = (b: Builder, node: Wrapper, name: string): ValueId => lowerExpression(b, unwrap(node), name);
-
-function lowerForEffect(b: Builder, node: Wrapper): ValueId {
-  lowerExpression(b, node.expression);
-  return UNDEFINED;
-}
+const number = (value: number): Node => constant(Math.min(value, Number.MAX_VALUE));
+const lowerString = (_: Builder, node: ts.StringLiteralLike): Node => constant(node.text);
+const lowerWrapped = (b: Builder, node: Wrapper, name: string): Node => lowerExpression(b, unwrap(node), name);
+const lowerAccess = (b: Builder, node: ts.AccessExpression): Node =>
+  load(b, lowerExpression(b, node.expression), keyOf(b, node), node, ts.isOptionalChain(node));
 
 const LOWERINGS: Partial<Record<ts.SyntaxKind, Lowering>> = {
   ...Object.fromEntries([...WRAPPERS].map((kind) => [kind, lowerWrapped])),
-  [Kind.Identifier]: (b, node: ts.Identifier) => b.variables.read(node.text, node),
-  [Kind.ThisKeyword]: (b, node) => b.variables.read('this', node),
-  [Kind.SuperKeyword]: (b) => b.load(b.variables.read('super'), 'prototype'),
+  [Kind.Identifier]: (b, node: ts.Identifier) => b.read(node.text),
+  [Kind.PrivateIdentifier]: (_, node: ts.PrivateIdentifier) => constant(node.text),
+  [Kind.ThisKeyword]: (b) => b.read('this'),
+  [Kind.SuperKeyword]: superOf,
   [Kind.MetaProperty]: (b, { keywordToken, name }: ts.MetaProperty) =>
-    b.variables.read(`${ts.tokenToString(keywordToken)}.${name.text}`),
+    b.read(`${ts.tokenToString(keywordToken)}.${name.text}`),
   [Kind.PropertyAccessExpression]: lowerAccess,
   [Kind.ElementAccessExpression]: lowerAccess,
-
-  [Kind.TrueKeyword]: (b, node) => b.constant(true, node),
-  [Kind.FalseKeyword]: (b, node) => b.constant(false, node),
-  [Kind.NullKeyword]: (b, node) => b.constant(null, node),
+  [Kind.TrueKeyword]: () => constant(true),
+  [Kind.FalseKeyword]: () => constant(false),
+  [Kind.NullKeyword]: () => constant(null),
   [Kind.StringLiteral]: lowerString,
   [Kind.NoSubstitutionTemplateLiteral]: lowerString,
-  [Kind.NumericLiteral]: (b, node: ts.NumericLiteral) => b.constant(finite(Number(node.text)), node),
-  [Kind.BigIntLiteral]: (b, node: ts.BigIntLiteral) => b.constant(finite(Number.parseFloat(node.text)), node),
+  [Kind.NumericLiteral]: (_, node: ts.NumericLiteral) => number(Number(node.text)),
+  [Kind.BigIntLiteral]: (_, node: ts.BigIntLiteral) => number(Number.parseFloat(node.text)),
   [Kind.RegularExpressionLiteral]: lowerRegex,
   [Kind.TemplateExpression]: (b, node) => lowerTemplate(b, node, (part) => part.text),
   [Kind.ObjectLiteralExpression]: lowerObject,
   [Kind.ArrayLiteralExpression]: lowerArray,
+  [Kind.SpreadElement]: (b, node: ts.SpreadElement) => ({
+    op: 'spread',
+    value: lowerExpression(b, node.expression),
+    at: b.place(node),
+  }),
   [Kind.ArrowFunction]: lowerFunction,
   [Kind.FunctionExpression]: lowerFunction,
   [Kind.ClassExpression]: lowerClass,
-
   [Kind.CallExpression]: lowerCall,
   [Kind.NewExpression]: lowerCall,
   [Kind.TaggedTemplateExpression]: lowerTaggedTemplate,
   [Kind.JsxElement]: lowerJsx,
   [Kind.JsxSelfClosingElement]: lowerJsx,
   [Kind.JsxFragment]: lowerJsx,
-
   [Kind.BinaryExpression]: lowerBinary,
   [Kind.PrefixUnaryExpression]: lowerUnary,
   [Kind.PostfixUnaryExpression]: lowerUnary,
-  [Kind.TypeOfExpression]: (b, node: ts.TypeOfExpression) =>
-    b.emit({ op: 'unary', operator: 'typeof', operand: lowerExpression(b, node.expression) }, node),
-  [Kind.VoidExpression]: lowerForEffect,
-  [Kind.DeleteExpression]: lowerForEffect,
-  [Kind.ConditionalExpression]: (b, node: ts.ConditionalExpression) =>
-    choose(b, lowerExpression(b, node.condition), lazy(b, node.whenTrue), lazy(b, node.whenFalse), node),
-  [Kind.AwaitExpression]: (b, node: ts.AwaitExpression) => lowerAwait(b, lowerExpression(b, node.expression), node),
-  [Kind.YieldExpression]: lowerYield,
+  [Kind.TypeOfExpression]: (b, node: ts.TypeOfExpression) => unary('typeof', lowerExpression(b, node.expression)),
+  [Kind.VoidExpression]: (b, node: ts.VoidExpression) => {
+    const operand = lowerExpression(b, node.expression);
+    return operand.op === 'const' ? UNDEFINED : sequence([operand, UNDEFINED]);
+  },
+  [Kind.DeleteExpression]: (b, node: ts.DeleteExpression) => {
+    const field = lowerExpression(b, node.expression);
+    return field.op === 'load' ? { op: 'delete', object: field.object, key: field.key } : constant(true);
+  },
+  [Kind.ConditionalExpression]: (b, node: ts.ConditionalExpression) => ({
+    op: 'if',
+    test: lowerExpression(b, node.condition),
+    then: lowerExpression(b, node.whenTrue),
+    otherwise: lowerExpression(b, node.whenFalse),
+  }),
+  [Kind.AwaitExpression]: (b, node: ts.AwaitExpression) => {
+    noteAwait(b);
+    return { op: 'await', value: lowerExpression(b, node.expression), at: b.place(node) };
+  },
+  [Kind.YieldExpression]: (b, { expression, asteriskToken }: ts.YieldExpression) => {
+    // Compiled async functions and coroutine libraries yield where they would await.
+    noteAwait(b);
+    const value = expression ? lowerExpression(b, expression) : UNDEFINED;
+    return { op: 'yield', value, isDelegated: asteriskToken !== undefined };
+  },
 };
 
 export function unwrap<T extends ts.Node>(wrapped: T): T | ts.Expression {
@@ -96,100 +108,70 @@ export function unwrap<T extends ts.Node>(wrapped: T): T | ts.Expression {
   return node;
 }
 
-const lazy = (b: Builder, node: ts.Expression) => (): ValueId => lowerExpression(b, node);
-
-/** `test ? ifTruthy() : ifFalsy()`; the logical operators and default values are all of this form. */
-export function choose(
-  b: Builder,
-  test: ValueId,
-  ifTruthy: () => ValueId,
-  ifFalsy: () => ValueId,
-  node: ts.Node,
-): ValueId {
-  const fork = b.fork();
-  const ends: Branch[] = [];
-  const side = (kind: 'truthy' | 'falsy', lower: () => ValueId): Guarded => {
-    b.assume(kind, test);
-    const input = { value: lower(), guard: b.guard };
-    ends.push(...b.branchSince(fork));
-    b.rewind(fork);
-    return input;
-  };
-  const inputs = [side('truthy', ifTruthy), side('falsy', ifFalsy)];
-  b.join(fork, ends);
-  b.guard = fork.guard;
-  return b.phi(inputs, node);
+export function noteAwait(b: Builder): void {
+  for (const target of b.targets) target.awaits = true;
 }
 
 export function lowerTemplate(
   b: Builder,
   node: ts.TemplateExpression,
   textOf: (part: ts.TemplateLiteralLikeNode) => string,
-): ValueId {
-  const literal = (part: ts.TemplateLiteralLikeNode): ValueId[] => (textOf(part) ? [b.constant(textOf(part))] : []);
+): Node {
+  const literal = (part: ts.TemplateLiteralLikeNode): Node[] => (textOf(part) ? [constant(textOf(part))] : []);
   const spans = node.templateSpans.flatMap((span) => [lowerExpression(b, span.expression), ...literal(span.literal)]);
   // The empty string in front keeps `${1}${2}` from reading as a sum.
-  return b.emit({ op: 'concat', parts: [b.constant(textOf(node.head)), ...spans] }, node);
+  return { op: 'concat', parts: [constant(textOf(node.head)), ...spans], appends: false, at: b.place(node) };
 }
 
-export function lowerAwait(b: Builder, value: ValueId, node: ts.Node): ValueId {
-  for (let loop = b.fn.code[b.loop]; loop?.op === 'loop'; loop = b.fn.code[loop.loop]) loop.awaits = true;
-  return b.emit({ op: 'await', value }, node);
-}
-
-function lowerYield(b: Builder, node: ts.YieldExpression): ValueId {
-  const value = node.expression ? lowerExpression(b, node.expression) : UNDEFINED;
-  if (b.yields !== undefined) b.store(b.yields, ELEMENT, node.asteriskToken ? b.load(value, ELEMENT) : value, node);
-  // Compiled async functions and coroutine libraries yield a promise and get its value back.
-  return lowerAwait(b, value, node);
-}
-
-function lowerRegex(b: Builder, node: ts.RegularExpressionLiteral): ValueId {
+function lowerRegex(b: Builder, node: ts.RegularExpressionLiteral): Node {
   const end = node.text.lastIndexOf('/');
-  return b.emit({ op: 'regex', source: node.text.slice(1, end), flags: node.text.slice(end + 1) }, node);
+  return { op: 'regex', source: node.text.slice(1, end), flags: node.text.slice(end + 1), at: b.place(node) };
 }
 
-function lowerUnary(b: Builder, node: ts.PrefixUnaryExpression | ts.PostfixUnaryExpression): ValueId {
+const unary = (operator: string, operand: Node): Node => ({ op: 'unary', operator, operand });
+
+function lowerUnary(b: Builder, node: ts.PrefixUnaryExpression | ts.PostfixUnaryExpression): Node {
   const operator = ts.tokenToString(node.operator) ?? '';
-  const operand = lowerExpression(b, node.operand);
-  const result = b.emit({ op: 'unary', operator, operand }, node);
-  if (operator !== '++' && operator !== '--') return result;
-  assign(b, node.operand, result);
-  return ts.isPrefixUnaryExpression(node) ? result : operand;
+  if (operator !== '++' && operator !== '--') return unary(operator, lowerExpression(b, node.operand));
+  return update(b, node.operand, (old, set) => {
+    const stepped = set(unary(operator, old));
+    if (ts.isPrefixUnaryExpression(node)) return stepped;
+    return b.keeping(old, (before) => [isVariable(old) ? stepped : set(unary(operator, before)), before]);
+  });
 }
 
-function lowerBinary(b: Builder, node: ts.BinaryExpression): ValueId {
+function lowerBinary(b: Builder, node: ts.BinaryExpression): Node {
   const { kind } = node.operatorToken;
   const operator = ts.tokenToString(kind) ?? '';
   if (operator === '=') return lowerAssignment(b, node);
   if (operator === '+' || operator === ',') {
     const parts = chainOf(node).map((operand) => lowerExpression(b, operand));
-    return operator === '+' ? b.emit({ op: 'concat', parts }, node) : (parts.at(-1) ?? UNDEFINED);
+    return operator === '+' ? { op: 'concat', parts, appends: false, at: b.place(node) } : sequence(parts);
   }
-  const assigns = kind >= Kind.FirstCompoundAssignment && kind <= Kind.LastCompoundAssignment;
-  const result = combine(b, assigns ? operator.slice(0, -1) : operator, lowerExpression(b, node.left), node);
-  if (assigns) assign(b, node.left, result);
-  return result;
+  if (kind < Kind.FirstCompoundAssignment || kind > Kind.LastCompoundAssignment)
+    return combine(b, operator, lowerExpression(b, node.left), lowerExpression(b, node.right), node);
+  const inner = operator.slice(0, -1);
+  return update(b, node.left, (old, set) => {
+    const right = lowerExpression(b, node.right);
+    return isLogical(inner) ? combine(b, inner, old, set(right), node) : set(combine(b, inner, old, right, node));
+  });
 }
 
-function lowerAssignment(b: Builder, { left, right }: ts.BinaryExpression): ValueId {
+function lowerAssignment(b: Builder, { left, right }: ts.BinaryExpression): Node {
   const named = ts.isPropertyAccessExpression(left) ? left.name : left;
   const value = lowerExpression(b, right, ts.isMemberName(named) ? named.text : '');
-  const made = b.instruction(value);
-  if (made.op === 'concat' && ts.isBinaryExpression(right)) {
-    const textOf = (node?: ts.Node): string | undefined => node?.getText(b.unit.source);
-    if (textOf(chainOf(right)[0]) === textOf(left)) made.appends = true;
-  }
-  assign(b, left, value);
-  return value;
+  if (value.op === 'concat' && ts.isBinaryExpression(right))
+    value.appends = chainOf(right)[0]?.getText(b.unit.source) === left.getText(b.unit.source);
+  return assign(b, left, value);
 }
 
-function combine(b: Builder, operator: string, left: ValueId, node: ts.BinaryExpression): ValueId {
-  const right = lazy(b, node.right);
-  if (operator === '&&') return choose(b, left, right, () => left, node);
-  if (operator === '||' || operator === '??') return choose(b, left, () => left, right, node);
-  if (operator === '+') return b.emit({ op: 'concat', parts: [left, right()], appends: true }, node);
-  return b.emit({ op: 'binary', operator, left, right: right() }, node);
+const isLogical = (operator: string): operator is '&&' | '||' | '??' =>
+  operator === '&&' || operator === '||' || operator === '??';
+
+function combine(b: Builder, operator: string, left: Node, right: Node, node: ts.Node): Node {
+  if (isLogical(operator)) return { op: 'logical', operator, left, right };
+  if (operator === '+') return { op: 'concat', parts: [left, right], appends: true, at: b.place(node) };
+  return { op: 'binary', operator, left, right, at: b.place(node) };
 }
 
 /** The operands of `a + b + c`, without recursion: generated code chains thousands. */

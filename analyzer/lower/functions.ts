@@ -1,71 +1,63 @@
-import { THIS, UNDEFINED } from '../ir.js';
-import type { ValueId } from '../ir.js';
-import { assign, boundNames, fieldNamed, loadField, storeField, withFallback } from './assignments.js';
-import { Builder } from './builder.js';
+import type { Node } from '../ir.js';
+import { assign, boundNames, load, withFallback } from './assignments.js';
+import { Builder, sequence } from './builder.js';
 import { lowerExpression } from './expressions.js';
 import { lowerBody } from './statements.js';
-import { ts } from './typescript.js';
+import { Kind, ts } from './typescript.js';
 
-/** Emits the closure, and returns the builder that its body will go in. */
-export function openFunction(b: Builder, name: string, node: ts.Node, scope = b.variables.scope): [ValueId, Builder] {
-  const inner = new Builder(b.unit, name, b, scope);
-  return [b.emit({ op: 'function', id: inner.id }, node), inner];
-}
-
-export function lowerFunction(b: Builder, node: ts.FunctionLikeDeclaration, name: string): ValueId {
-  const ownName = ts.isFunctionExpression(node) ? node.name?.text : undefined;
-  let closure = UNDEFINED;
-  b.variables.inBlock(() => {
-    let inner;
-    [closure, inner] = openFunction(b, ownName ?? name, node.name ?? node);
-    if (ownName) b.variables.declare(ownName).initial = closure;
-    fillFunction(inner, node);
+export function lowerFunction(b: Builder, node: ts.FunctionLikeDeclaration, name: string): Node {
+  const ownName = ts.isFunctionExpression(node) ? node.name : undefined;
+  if (!ownName) return closureOf(b, node, name);
+  return b.block(() => {
+    b.declare(ownName.text);
+    return [b.write(ownName.text, closureOf(b, node, ownName.text), true, ownName)];
   });
-  b.variables.lowerPendingBodies();
-  return closure;
 }
 
-export function fillFunction(b: Builder, node: ts.FunctionLikeDeclaration): void {
-  if (!ts.isArrowFunction(node)) declareReceiver(b, node);
-  if (node.asteriskToken) b.yields = b.emit({ op: 'object', isArray: true }, node);
-  lowerParameters(b, node.parameters);
-  if (node.body && !ts.isBlock(node.body)) b.finishWith(lowerExpression(b, node.body));
-  else lowerBody(b, node.body?.statements ?? []);
+function closureOf(outer: Builder, node: ts.FunctionLikeDeclaration, name: string): Node {
+  const b = new Builder(outer.unit, name, ts.isArrowFunction(node) ? 'arrow' : 'plain', node.name ?? node, outer);
+  b.fn.isAsync = hasModifier(node, Kind.AsyncKeyword);
+  b.fn.isGenerator = node.asteriskToken !== undefined;
+  const { body } = node;
+  const prologue = lowerParameters(b, node.parameters);
+  const rest: Node[] =
+    body && !ts.isBlock(body)
+      ? [{ op: 'return', value: lowerExpression(b, body) }]
+      : lowerBody(b, body?.statements ?? []);
+  b.fn.body = sequence([...prologue, ...rest]);
+  return { op: 'function', id: b.id };
 }
 
-export function declareReceiver(b: Builder, node: ts.Node): void {
-  b.variables.declare('this').lazily = () => b.param(THIS, 'this', node);
-  b.variables.declare('arguments').lazily = () => b.emit({ op: 'rest', from: 0 }, node);
-}
-
-export function lowerParameters(b: Builder, declared: readonly ts.ParameterDeclaration[]): void {
+/** Gives the code that applies their defaults and patterns. */
+export function lowerParameters(b: Builder, declared: readonly ts.ParameterDeclaration[]): Node[] {
   const parameters = declared.filter(({ name }) => !ts.isIdentifier(name) || name.text !== 'this');
-  for (const parameter of parameters) for (const name of boundNames(parameter.name)) b.variables.declare(name);
-  parameters.forEach((parameter, index) => {
-    const name = ts.isIdentifier(parameter.name) ? parameter.name.text : '';
-    const isRest = parameter.dotDotDotToken !== undefined;
-    if (!isRest) b.fn.params.push(name);
-    const value = isRest ? b.emit({ op: 'rest', from: index }, parameter.name) : b.param(index, name, parameter.name);
-    noteType(b, value, parameter.type);
-    assign(b, parameter.name, withFallback(b, value, parameter.initializer));
+  const variables = parameters.map(({ name, dotDotDotToken, type }, index) => {
+    const text = ts.isIdentifier(name) ? name.text : '';
+    if (dotDotDotToken) b.fn.rest = index;
+    else b.fn.params.push(text);
+    noteType(b, index, type);
+    const isNew = text !== '' && b.lookUp(text)?.owner !== b;
+    return isNew ? b.variableFor(b.declare(text)) : b.temporary();
+  });
+  for (const { name } of parameters) for (const bound of boundNames(name)) b.declare(bound);
+  return parameters.flatMap(({ name, initializer }, index) => {
+    const given = variables[index];
+    return given && (initializer || !ts.isIdentifier(name)) ? assign(b, name, withFallback(b, given, initializer)) : [];
   });
 }
 
 /** Only a type that is also a binding in scope can name a class, or a library's type. */
-export function noteType(b: Builder, value: ValueId, annotation: ts.TypeNode | undefined): void {
-  if (!annotation || !ts.isTypeReferenceNode(annotation)) return;
-  const { typeName } = annotation;
+export function noteType(b: Builder, of: number | string, annotation: ts.TypeNode | undefined): void {
+  const named = annotation && ts.isUnionTypeNode(annotation) ? annotation.types[0] : annotation;
+  if (!named || !ts.isTypeReferenceNode(named)) return;
+  const { typeName } = named;
   const root = ts.isQualifiedName(typeName) ? typeName.left : typeName;
-  if (!ts.isIdentifier(root) || !b.variables.lookUp(root.text)) return;
-  const named = b.variables.read(root.text);
-  b.emit({ op: 'typed', value, type: ts.isQualifiedName(typeName) ? b.load(named, typeName.right.text) : named });
+  const binding = ts.isIdentifier(root) ? b.lookUp(root.text) : undefined;
+  if (!binding) return;
+  // The compiler drops an import that only types use, so such a use must not count.
+  const type = binding.imported ?? b.variableFor(binding);
+  b.fn.types.push({ of, type: ts.isQualifiedName(typeName) ? load(b, type, typeName.right.text, named) : type });
 }
 
-/** A getter is a field that holds what it returns; a setter is called with whatever the field is given. */
-export function lowerAccessor(b: Builder, object: ValueId, node: ts.AccessorDeclaration): void {
-  const field = fieldNamed(b, node.name);
-  const callee = lowerFunction(b, node, field.key);
-  const args = ts.isSetAccessor(node) ? [loadField(b, object, field, node.name)] : [];
-  const result = b.call({ name: field.key, callee, receiver: object, focus: node.name }, args);
-  if (ts.isGetAccessor(node)) storeField(b, object, field, result, node.name);
-}
+export const hasModifier = (node: ts.Node, kind: ts.SyntaxKind): boolean =>
+  (node as ts.HasModifiers).modifiers?.some((modifier) => modifier.kind === kind) ?? false;

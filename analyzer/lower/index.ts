@@ -1,14 +1,14 @@
 import { createRequire } from 'node:module';
 import { extname } from 'node:path';
-import type { FunctionIr, LoweredFile, ValueId } from '../ir.js';
+import type { LoweredFile } from '../ir.js';
 import { causeOf } from '../project/disk.js';
 import type { Lowerer } from '../project/modules.js';
-import { Builder } from './builder.js';
+import { store } from './assignments.js';
+import { Builder, sequence } from './builder.js';
 import type { Unit } from './builder.js';
 import { findIgnoreComments } from './comments.js';
 import { lowerExpression } from './expressions.js';
-import { lowerExports } from './modules.js';
-import { lowerBody } from './statements.js';
+import { lowerTopLevel } from './modules.js';
 import { syntaxErrorOf, ts } from './typescript.js';
 
 const SCRIPT_KINDS: Record<string, ts.ScriptKind> = {
@@ -46,31 +46,17 @@ function opensTooMany(text: string): boolean {
 /** Turns source text into IR. A file with a syntax error is lowered as far as it parses. */
 export function lowerFile(path: string, text: string): LoweredFile {
   const source = parse(path, text);
-  const unit: Unit = { source, functions: [], spans: [], depth: 0 };
-  const top = new Builder(unit, '');
-  const exportsObject = (): ValueId => top.variables.read('export.object');
-  top.variables.declare('this').lazily = exportsObject;
+  const [imports, globals, assigned] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const unit: Unit = { source, functions: [], spans: [], depth: 0, imports, globals, assigned };
+  const top = new Builder(unit, '', 'plain');
   const [data] = path.endsWith('.json') ? source.statements.filter(ts.isExpressionStatement) : [];
-  if (data) top.store(top.variables.read('module'), 'exports', lowerExpression(top, data.expression));
-  else lowerBody(top, source.statements);
-  top.dead = false;
-  lowerExports(top, source.statements, exportsObject);
-  top.variables.lowerPendingBodies();
-
-  unit.functions.forEach(trim);
-  const spans = unit.spans.map((offsets) => offsets.slice());
+  top.fn.body = data
+    ? store(top, top.read('module'), 'exports', lowerExpression(top, data.expression), data)
+    : sequence(lowerTopLevel(top, source.statements, /\.[cm]?tsx?$/.test(path)));
   const isEsm = ts.isExternalModule(source) && !source.statements.some(isExportEquals);
-  const layout = { spans, lineStarts: source.getLineStarts(), ignores: findIgnoreComments(source) };
-  return { ir: { functions: unit.functions, isEsm }, layout, syntaxError: syntaxErrorOf(source) };
-}
-
-/** An array that grew by pushing has room to spare, which in most functions is more than what they hold. */
-function trim(fn: FunctionIr): void {
-  fn.params = fn.params.slice();
-  fn.paramIds = fn.paramIds.slice();
-  fn.code = fn.code.slice();
-  fn.guards = fn.guards.slice();
-  fn.returns = fn.returns.slice();
+  const names = { imports: [...imports], globals: [...globals], assigned: [...assigned] };
+  const layout = { spans: unit.spans, lineStarts: source.getLineStarts(), ignores: findIgnoreComments(source) };
+  return { ir: { functions: unit.functions, isEsm, ...names }, layout, syntaxError: syntaxErrorOf(source) };
 }
 
 function parse(path: string, text: string): ts.SourceFile {

@@ -1,42 +1,41 @@
-import { ELEMENT } from '../ir.js';
-import type { ValueId } from '../ir.js';
-import { fieldNamed, storeField } from './assignments.js';
-import type { Builder } from './builder.js';
+import type { Key, Member, Node } from '../ir.js';
+import { keyNamed } from './assignments.js';
+import type { Builder, Focus } from './builder.js';
 import { lowerExpression } from './expressions.js';
-import { lowerAccessor, lowerFunction } from './functions.js';
+import { lowerFunction } from './functions.js';
 import { ts } from './typescript.js';
 
-export function lowerObject(b: Builder, node: ts.ObjectLiteralExpression): ValueId {
-  const object = b.emit({ op: 'object', isArray: false }, node);
-  const overridden: string[][] = [];
-  for (const property of node.properties) {
-    if (ts.isSpreadAssignment(property)) {
-      const except: string[] = [];
-      overridden.push(except);
-      b.emit({ op: 'spread', object, source: lowerExpression(b, property.expression), except }, property);
-    } else if (ts.isAccessor(property)) lowerAccessor(b, object, property);
-    else {
-      const field = fieldNamed(b, property.name);
-      const value = ts.isMethodDeclaration(property)
-        ? lowerFunction(b, property, field.key)
-        : lowerExpression(b, ts.isPropertyAssignment(property) ? property.initializer : property.name, field.key);
-      b.store(object, field.key, value, property.name, field.index);
-      if (field.index === undefined) for (const except of overridden) except.push(field.key);
-    }
-  }
-  return object;
+export function lowerObject(b: Builder, node: ts.ObjectLiteralExpression): Node {
+  const members = node.properties.map((property) => {
+    if (ts.isSpreadAssignment(property))
+      return { op: 'spread', value: lowerExpression(b, property.expression), at: b.place(property) } as const;
+    if (ts.isAccessor(property) || ts.isMethodDeclaration(property)) return lowerMethod(b, property);
+    const key = keyNamed(b, property.name);
+    const written = ts.isPropertyAssignment(property) ? property.initializer : property.name;
+    return member(b, key, lowerExpression(b, written, nameFor(key)), property.name);
+  });
+  return { op: 'object', members, at: b.place(node) };
 }
 
-/** Elements keep their positions as keys, up to the first spread. */
-export function lowerArray(b: Builder, node: ts.ArrayLiteralExpression): ValueId {
-  const object = b.emit({ op: 'object', isArray: true }, node);
-  let positioned = true;
-  node.elements.forEach((element, position) => {
-    if (ts.isSpreadElement(element)) {
-      positioned = false;
-      b.emit({ op: 'spread', object, source: lowerExpression(b, element.expression), except: [] }, element);
-    } else
-      storeField(b, object, { key: positioned ? String(position) : ELEMENT }, lowerExpression(b, element), element);
-  });
-  return object;
+export const lowerArray = (b: Builder, node: ts.ArrayLiteralExpression): Node => ({
+  op: 'array',
+  items: node.elements.map((element) => lowerExpression(b, element)),
+  at: b.place(node),
+});
+
+export function lowerMethod(b: Builder, node: ts.MethodDeclaration | ts.AccessorDeclaration): Member {
+  const key = keyNamed(b, node.name);
+  const kind = ts.isGetAccessor(node) ? 'get' : ts.isSetAccessor(node) ? 'set' : 'value';
+  return member(b, key, lowerFunction(b, node, nameFor(key)), node.name, kind);
 }
+
+export const member = (b: Builder, key: Key, value: Node, focus: Focus, kind: Member['kind'] = 'value'): Member => ({
+  op: 'member',
+  kind,
+  key,
+  value,
+  at: b.place(focus),
+});
+
+/** What a function that is stored under the key gets called. */
+export const nameFor = (key: Key): string => (typeof key === 'string' ? key : '[]');

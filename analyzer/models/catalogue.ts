@@ -1,5 +1,6 @@
 import { expand } from 'brace-expansion';
 import { InputError } from '../errors.js';
+import type { Primitive } from '../ir.js';
 import { memoized } from '../memoized.js';
 import type { ApiPath, Row } from './row.js';
 
@@ -13,7 +14,9 @@ export class Api {
   base?: Api;
   private allRows?: Row[];
   private ancestors?: Api[];
-  private lastsOneRequest?: boolean;
+  private known?: Facts;
+  private leadsToInput?: boolean;
+  private takesHandlers?: boolean;
 
   constructor(
     readonly module: string,
@@ -28,12 +31,69 @@ export class Api {
     return (this.ancestors = base && base !== this ? [this, ...base.lineage] : [this]);
   }
 
-  get isPerRequest(): boolean {
-    return (this.lastsOneRequest ??= this.rows.some((row) => row.perRequest));
-  }
-
   get rows(): Row[] {
     return (this.allRows ??= this.lineage.flatMap(({ ownRows }) => ownRows));
+  }
+
+  get isPerRequest(): boolean {
+    return this.facts.isPerRequest;
+  }
+
+  /** The client writes it. */
+  get isInput(): boolean {
+    return this.facts.isInput;
+  }
+
+  get isStore(): boolean {
+    return this.facts.isStore;
+  }
+
+  /** A request need not have it. */
+  get mayBeMissing(): boolean {
+    return this.facts.mayBeMissing;
+  }
+
+  get constant(): Primitive {
+    return this.facts.constant;
+  }
+
+  /** The name under which the running request keeps it, as it does `res.req` and `req.method`. */
+  get ambient(): string | undefined {
+    return this.facts.ambient;
+  }
+
+  /** As input, nothing is known of it but that. */
+  get isPlainData(): boolean {
+    return this.facts.isPlainData;
+  }
+
+  /** It is input, or some of its members are. */
+  get holdsInput(): boolean {
+    if (this.leadsToInput !== undefined) return this.leadsToInput;
+    const beneath = new Set<Api>([this]);
+    for (const { lineage } of beneath)
+      for (const { children } of lineage) for (const [name, child] of children) if (name !== CALL) beneath.add(child);
+    return (this.leadsToInput = [...beneath].some(({ isInput }) => isInput));
+  }
+
+  /** It takes handlers, or something that it leads to does. */
+  get leadsToHandlers(): boolean {
+    if (this.takesHandlers !== undefined) return this.takesHandlers;
+    const beneath = new Set<Api>([this]);
+    for (const { children, lineage, module } of beneath) {
+      for (const api of lineage) beneath.add(api);
+      for (const [name, child] of children)
+        if (name === CALL || module.includes('#') || !this.parent) beneath.add(child);
+    }
+    return (this.takesHandlers = [...beneath].some(({ ownRows }) =>
+      ownRows.some((row) => row.registers ?? row.serves),
+    ));
+  }
+
+  /** The names of the members that the client writes, but for a stream's chunks. */
+  get inputMembers(): string[] {
+    const names = new Set(this.lineage.flatMap(({ children }) => [...children.keys()]));
+    return [...names].filter((name) => /^\w/.test(name) && this.member(name)?.isInput);
   }
 
   /** The package, for a type too. */
@@ -45,8 +105,35 @@ export class Api {
     const named = this.children.get(name) ?? this.lineage[1]?.member(name);
     if (named) return named;
     const any = this.children.get(ANY_MEMBER);
-    return any && /^[\w$]+$/.test(name) && name !== 'default' ? any : undefined;
+    return any && /^[\w$]+$/.test(name) && name !== 'default' && name !== 'then' ? any : undefined;
   }
+
+  /** An assignment to a member is taken to be a call of `member=`. */
+  setter(name: string): Api | undefined {
+    return this.member(`${name}=`);
+  }
+
+  private get facts(): Facts {
+    return (this.known ??= factsOf(this));
+  }
+}
+
+type Facts = Pick<
+  Api,
+  'isPerRequest' | 'isInput' | 'isStore' | 'mayBeMissing' | 'constant' | 'ambient' | 'isPlainData'
+>;
+
+function factsOf({ rows, lineage, base, parent, children }: Api): Facts {
+  const isAlias = parent && base && !base.parent && children.size === 0 && base.isPerRequest;
+  return {
+    isPerRequest: rows.some((row) => row.perRequest),
+    isInput: rows.some((row) => row.input),
+    isStore: rows.some((row) => row.isStore),
+    mayBeMissing: rows.some((row) => row.mayBeMissing),
+    constant: rows.find((row) => row.value !== undefined)?.value,
+    ambient: rows.find((row) => row.ambient)?.ambient ?? (isAlias ? base.module : undefined),
+    isPlainData: lineage.every((api) => api.children.size === 0) && !rows.some((row) => row.flows),
+  };
 }
 
 /** The rows of every model, indexed by the path that they speak of. */

@@ -1,69 +1,38 @@
-import type { Linker } from '../link/linker.js';
-import { amqp } from './frameworks/amqp.js';
-import { bullmq } from './frameworks/bullmq.js';
-import { express } from './frameworks/express.js';
-import { fastify } from './frameworks/fastify.js';
-import { fetchApi } from './frameworks/fetch.js';
-import { graphql } from './frameworks/graphql.js';
-import { grpc } from './frameworks/grpc.js';
-import { hapi } from './frameworks/hapi.js';
-import { hono } from './frameworks/hono.js';
-import { http } from './frameworks/http.js';
-import { kafka } from './frameworks/kafka.js';
-import { koa } from './frameworks/koa.js';
-import { nestjs } from './frameworks/nest/index.js';
-import { next } from './frameworks/next.js';
-import { passport } from './frameworks/passport.js';
-import { schemas } from './frameworks/schemas.js';
-import { socketIo } from './frameworks/socket-io.js';
-import { sqs } from './frameworks/sqs.js';
-import { timers } from './frameworks/timers.js';
-import { trpc } from './frameworks/trpc.js';
-import { uploads } from './frameworks/uploads.js';
-import { ws } from './frameworks/ws.js';
+import { CONTAINERS } from './containers.js';
+import { AMQP } from './frameworks/amqp.js';
+import { BULLMQ } from './frameworks/bullmq.js';
+import { EXPRESS } from './frameworks/express.js';
+import { FASTIFY } from './frameworks/fastify.js';
+import { FETCH_API } from './frameworks/fetch.js';
+import { GRAPHQL } from './frameworks/graphql.js';
+import { GRPC } from './frameworks/grpc.js';
+import { HAPI } from './frameworks/hapi.js';
+import { HONO } from './frameworks/hono.js';
+import { HTTP } from './frameworks/http.js';
+import { KAFKA } from './frameworks/kafka.js';
+import { KOA } from './frameworks/koa.js';
+import { NESTJS } from './frameworks/nest.js';
+import { NEXT } from './frameworks/next.js';
+import { PASSPORT } from './frameworks/passport.js';
+import { SOCKET_IO } from './frameworks/socket-io.js';
+import { SQS } from './frameworks/sqs.js';
+import { TIMERS } from './frameworks/timers.js';
+import { TRPC } from './frameworks/trpc.js';
+import { UPLOADS } from './frameworks/uploads.js';
+import { WS } from './frameworks/ws.js';
 import { LANGUAGE } from './language.js';
 import { NODE } from './node.js';
+import { ORMS } from './orms.js';
 import type { Row } from './row.js';
+import { STORES } from './stores.js';
 import { UTILITIES } from './utilities.js';
-import { vm } from './vm.js';
+import { VALIDATION } from './validation.js';
 
-/** A framework is its rows, which lie idle until the scanned code imports it. */
-export interface Framework {
-  rows: Row[];
-  /**
-   * For handlers that no call registers, such as decorated methods and files in a folder. It gives a step that is
-   * run whenever linking comes to rest, and says whether it found anything new.
-   */
-  discover?: (linker: Linker) => Discovery;
-}
+const SERVERS = [HTTP, FETCH_API, EXPRESS, FASTIFY, KOA, HAPI, HONO, NESTJS, NEXT, GRAPHQL, TRPC, UPLOADS, PASSPORT];
+const MESSAGES = [WS, SOCKET_IO, GRPC, BULLMQ, KAFKA, SQS, AMQP, TIMERS];
 
-/** `isLate`: all the package's code has been linked, and what is still unexplained is about to be guessed at. */
-export type Discovery = (isLate: boolean) => boolean;
+/** The frameworks that call the program. `--deps` never follows a request into one of these. */
+export const FRAMEWORK_ROWS: Row[] = [...SERVERS, ...MESSAGES, VALIDATION, ORMS].flat();
 
-export const FRAMEWORKS: Framework[] = [
-  vm,
-  http,
-  fetchApi,
-  express,
-  fastify,
-  koa,
-  hapi,
-  hono,
-  nestjs,
-  next,
-  graphql,
-  trpc,
-  ws,
-  socketIo,
-  grpc,
-  bullmq,
-  kafka,
-  sqs,
-  amqp,
-  timers,
-  uploads,
-  passport,
-  schemas,
-];
-
-export const MODEL_ROWS: Row[] = [...LANGUAGE, ...NODE, ...UTILITIES, ...FRAMEWORKS.flatMap(({ rows }) => rows)];
+/** All that is known of libraries. A row lies idle until the scanned code imports what it speaks of. */
+export const MODEL_ROWS: Row[] = [...LANGUAGE, ...NODE, ...UTILITIES, ...CONTAINERS, ...STORES, ...FRAMEWORK_ROWS];

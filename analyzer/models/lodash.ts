@@ -4,56 +4,20 @@ import type { Row } from './row.js';
 
 type Functions = [names: string, row: Omit<Row, 'api'>];
 
-const EACH = ['0[] -> 1(0)', '0{} -> 1(1)'];
-
+/** What calls the program back, or copies fields, is in the stand-in. */
 const COLLECTIONS: Functions[] = [
-  [
-    '{each,forEach,eachRight,forEachRight,forOwn,forIn,findIndex,findKey,every,some,countBy,sumBy}',
-    { flows: EACH, iterates: '0' },
-  ],
-  ['{map,mapValues,mapObject}', { flows: [...EACH, '1() -> result[]'], iterates: '0' }],
-  ['flatMap', { flows: [...EACH, '1() -> result[]', '1()[] -> result[]'], iterates: '0' }],
-  [
-    '{filter,reject,remove,sortBy,orderBy,uniqBy,pickBy,omitBy,mapKeys,keyBy,takeWhile,dropWhile}',
-    { flows: [...EACH, '0 -> result'], iterates: '0' },
-  ],
-  ['{find,findLast,findWhere,minBy,maxBy}', { flows: [...EACH, '0[] -> result'], iterates: '0' }],
-  ['{groupBy,partition}', { flows: [...EACH, '0 -> result[]'], iterates: '0' }],
-  ['reduce', { flows: ['2 -> 1(0)', '1() -> 1(0)', '0[] -> 1(1)', '1() -> result'], iterates: '0' }],
   ['{includes,contains}', { check: 'keyOfFirst', iterates: '0' }],
   ['indexOf', { flows: [], iterates: '0' }],
-  [
-    '{uniq,uniqWith,compact,reverse,shuffle,tail,drop,without,pull,pullAll,pullAllWith,toArray,values}',
-    { flows: ['0 -> result'] },
-  ],
+  ['{uniq,uniqWith,reverse,shuffle,tail,drop,without,pull,pullAll,pullAllWith}', { flows: ['0 -> result'] }],
   ['{difference,intersection}{,By,With}', { flows: ['0 -> result'] }],
-  ['{concat,union,unionBy,unionWith,xor,xorWith}', { flows: ['* -> result'] }],
-  ['{flatten,flattenDeep}', { flows: ['0 -> result', '0[] -> result'] }],
-  ['castArray', { flows: ['0 -> result', '0 -> result[]'] }],
+  ['{unionWith,xor,xorWith}', { flows: ['* -> result'] }],
   ['chunk', { flows: ['0[] -> result[][]'] }],
   ['{take,takeRight}', { flows: ['0[] -> result[]'] }],
-  ['{first,head,last,nth,sample}', { flows: ['0[] -> result'] }],
+  ['{last,nth,sample}', { flows: ['0[] -> result'] }],
   ['size', { flows: ['0 ~> result'], effect: 'size' }],
-];
-
-const OBJECTS: Functions[] = [
-  ['{clone,cloneDeep,pick,omit,toPlainObject}', { flows: ['0 -> result'] }],
-  [
-    '{assign,assignIn,assignWith,extend,merge,mergeWith,defaults,defaultsDeep}',
-    { flows: ['1+ -> 0...', '0 -> result'] },
-  ],
-  ['get', { flows: ['0[1.] -> result', '2 -> result'] }],
-  ['set', { flows: ['2 -> 0[1]', '0 -> result'] }],
-  ['defaultTo', { flows: ['* -> result'] }],
-  ['keys', { flows: ['0{} -> result[]'], iterates: '0' }],
-  ['{toPairs,entries,pairs}', { flows: ['0{} -> result[].0', '0[] -> result[].1'], iterates: '0' }],
   ['has', { check: 'keyOfFirst' }],
   ['{isNumber,isInteger,isSafeInteger,isFinite}', { check: 'isNumber' }],
-  [
-    '{isEmpty,isEqual,isNil,isNull,isUndefined,isString,isArray,isObject,isPlainObject,isFunction,isBoolean}',
-    { flows: [] },
-  ],
-  ['{memoize,once,debounce,throttle}', { flows: ['0 -> result'] }],
+  ['{isEmpty,isEqual}', { flows: [] }],
 ];
 
 const STRINGS: Functions[] = [
@@ -78,7 +42,7 @@ const STRINGS: Functions[] = [
   ['{template,range}', { flows: [] }],
 ];
 
-const LODASH: Row[] = [...COLLECTIONS, ...OBJECTS, ...STRINGS].flatMap(([names, row]) => [
+const LODASH: Row[] = [...COLLECTIONS, ...STRINGS].flatMap(([names, row]) => [
   { api: `lodash:${names}`, ...row },
   ...expand(names).map((name) => ({ api: `lodash.${name.toLowerCase()}:`, is: `lodash:${name}` })),
 ]);
@@ -91,15 +55,16 @@ const ASYNC: Row[] = [
   { api: `async:${ROUNDS}{,Series}`, flows: ['0[] -> 1(0)', '2()'], timing: 'later' },
   { api: `async:${ROUNDS}Limit`, flows: ['0[] -> 2(0)', '3()'], timing: 'later' },
   { api: 'async:{series,parallel,parallelLimit,auto}', flows: ['0[]()', 'last()'], timing: 'later' },
-  {
-    api: 'async:waterfall',
-    flows: ['0.0(0)(1) -> 0.1(0)', '0.1(1)(1) -> 0.2(0)', '0.2(1)(1) -> 0.3(0)', '0[]()', '1()'],
-    timing: 'later',
-  },
+  { api: 'async:waterfall', standIn: 'promisify' },
   { api: 'async:{queue,priorityQueue}', returns: 'async#Queue:', receives: ['0(0)'], timing: 'later' },
   { api: 'async#Queue:{push,unshift,pushAsync}', flows: ['0 -> this[]', '1()'], timing: 'later' },
   { api: '{p-map:,bluebird:{map,mapSeries,each}}', flows: ['0[] -> 1(0)', '1() -> result[]'], timing: 'later' },
   { api: 'p-limit:()', flows: ['1 -> 0(0)', '0() -> result'], timing: 'later' },
 ];
 
-export const COLLECTION_LIBRARIES: Row[] = [{ api: '{lodash-es:,underscore:}', is: 'lodash:' }, ...LODASH, ...ASYNC];
+export const COLLECTION_LIBRARIES: Row[] = [
+  { api: 'lodash:', standIn: 'lodash' },
+  { api: '{lodash-es:,underscore:}', is: 'lodash:' },
+  ...LODASH,
+  ...ASYNC,
+];

@@ -1,6 +1,8 @@
-/** Mongoose and Sequelize. A model keeps its definition in fields of ours, which flow/schemas/orms.ts reads. */
-import { ATTRIBUTES, HOOKS } from '../flow/schemas/orms.js';
+/** Mongoose and Sequelize. A model keeps its definition in fields of ours, which schemas/orms.ts reads. */
 import type { Conformance, Row } from './row.js';
+
+export const ATTRIBUTES = '$attributes';
+export const HOOKS = '$hooks';
 
 /** What a record gets from its model: the definition, and the program's own methods. */
 const from = (model: string, methods: string): string[] => [

@@ -1,12 +1,11 @@
-import type { EffectName } from '../flow/effects.js';
-import type { CheckName } from '../flow/checks.js';
+import type { Primitive } from '../ir.js';
 import type { Alphabet } from '../regex/alphabet.js';
 import type { InputPart, InputSource } from '../result.js';
 
 /**
  * A place in a library, as `MODULE:MEMBER.MEMBER`: `fs:promises.readFile`, `global:JSON.parse`, `express:`.
  * `()` is the result of a call or `new`, and braces list alternatives: `fs:{readFile,open}`.
- * The member `*` stands for all that no other row names.
+ * The member `*` stands for all that no other row names, and `name=` for an assignment to `name`.
  * Three kinds of module are no package: `express#Request` names a type, `*` is any receiver that the scanned code
  * does not define, and `helper` is any function of that name, for the helpers that compilers emit.
  */
@@ -21,7 +20,6 @@ export type ApiPath = string;
  * | `[]`    | any element or value; `{}` any key             |
  * | `[0]`   | the field that argument 0 names; the whole, if there is no such argument |
  * | `[0.]`  | the fields that argument 0 spells, as in `user.name` |
- * | `<0>`   | the listeners of the event that argument 0 names |
  * | `(1)`   | parameter 1 of that function; `(this)` its receiver; `()` its result |
  * | `...`   | as a target: takes on the source's fields      |
  */
@@ -34,6 +32,20 @@ export interface Row {
   event?: string | RegExp;
   /** The value has all the rows and members of this other one too. */
   is?: ApiPath;
+  /** It is this constant. */
+  value?: Primitive;
+  /** It is what the running request keeps under this name: its `method`, or the `router` that it came in by. */
+  ambient?: 'method' | 'router';
+  /** The file in `stand-ins/` that does what it does: as a whole for a module, or else by its export of this name. */
+  standIn?: string;
+  /** All that comes from it keeps input and gives stored data, as a database's client does. */
+  isStore?: true;
+  /** For a method of a store: it finds one record by a key, and gives nothing or throws if there is none. */
+  finds?: 'or nothing' | 'or throws';
+  /** A rule looks at its calls: those that are given input, or all. */
+  watched?: 'with input' | 'always';
+  /** It turns this value into JSON, and so calls the `toJSON` of what is in it. */
+  serialises?: Endpoint;
   /** The type of a call's result. */
   returns?: ApiPath;
   /**
@@ -51,8 +63,6 @@ export interface Row {
   iterates?: Endpoint;
   /** What the call's result, or its not throwing, proves about its operands. */
   check?: CheckName;
-  /** The check's outcome is this field of the result, as in `schema.safeParse(x).success`. */
-  checkField?: string;
   /** For a check of a signature: the message. */
   signed?: Endpoint;
   /** The call holds a value against a schema. */
@@ -66,15 +76,91 @@ export interface Row {
   /** What is stored there is another server's reply. To a client library, that is input like its arguments. */
   isReply?: true;
   registers?: Registers;
+  /** It adds handlers in a way that rows cannot say, and that its module in frameworks/ does. */
+  serves?: true;
   limit?: BodyLimit;
   input?: Input;
   /** Objects of this type last for one request, so what is stored on them stays on its lifeline. */
   perRequest?: true;
+  /** A request need not have one. */
+  mayBeMissing?: true;
   /** Called with no error, it lets the request go on to the next handler. */
   continues?: true;
   /** It sends the reply, so a middleware that makes this call lets the request go no further. */
   answers?: true;
 }
+
+/** What a call does to input on its way. flow/effects.ts says what each means. */
+export type EffectName =
+  | 'text'
+  | 'stringified'
+  | 'number'
+  | 'size'
+  | 'capped'
+  | 'sliced'
+  | 'replaced'
+  | 'split'
+  | 'matched'
+  | 'joined'
+  | 'gathered'
+  | 'parsed'
+  | 'signedAndParsed'
+  | 'gatheredAndParsed'
+  | 'serialised'
+  | 'decoded'
+  | 'bytes'
+  | 'percentEncoded'
+  | 'escaped'
+  | 'url'
+  | 'legacyUrl'
+  | 'pathNormalised'
+  | 'pathJoined'
+  | 'pathResolved'
+  | 'pathRelative'
+  | 'fileName'
+  | 'safeFileName'
+  | 'expanded'
+  | 'unknown'
+  | 'unknownOfObject'
+  | 'digested'
+  | ContainerEffectName;
+
+export type ContainerEffectName =
+  | 'fileRead'
+  | 'fileStreamed'
+  | 'fileWritten'
+  | 'fileMoved'
+  | 'opened'
+  | 'openedConfined'
+  | 'entry'
+  | 'entryContents'
+  | 'gatheredUpToLimit'
+  | 'formField'
+  | 'formFileChunk'
+  | 'formFileName'
+  | 'formFile';
+
+/** What a call's result proves about its operands. flow/checks.ts says what each means. */
+export type CheckName =
+  | 'includes'
+  | 'position'
+  | 'startsWith'
+  | 'keyOfFirst'
+  | 'regexTest'
+  | 'regexMatch'
+  | 'isAbsolute'
+  | 'isInside'
+  | 'isNumber'
+  | 'isNaN'
+  | 'isArray'
+  | 'isIdentifier'
+  | 'sameDigest'
+  | 'signatureHolds'
+  | 'passesRule'
+  | AssertionName;
+
+/** These hold once the call has come back. */
+export type AssertionName = 'asserts' | 'throws' | 'assertsHarmless' | 'assertsSignature';
 
 /** The call gives handlers to the router or server that is its receiver. Braces in an endpoint list alternatives. */
 export interface Registers {
@@ -91,6 +177,8 @@ export interface Registers {
   method?: string;
   /** Where the path or the event's name is written, if it is there. */
   path?: Endpoint;
+  /** The event's name, where it is not written. */
+  name?: string;
   /** The route's name may come first, and then the path is the next argument. */
   mayBeNamed?: true;
   handlers: Endpoint[];
@@ -119,8 +207,9 @@ export interface Conformance {
   schema: Endpoint;
   /** The fields of the result that show success, such as `success`, `!error` or `result` itself. If none, it throws. */
   passes?: string[];
-  /** The field of the result that holds the data, whether it passed or not. */
+  /** The field of the result that holds the data: whether it passed or not, or with `isOutputValid` only if it did. */
   output?: string;
+  isOutputValid?: true;
 }
 
 /** The call makes a body parser or a server that refuses input past a size. */
@@ -148,9 +237,10 @@ export interface Input {
   limitedBy: string;
   /**
    * `target`: a raw request target, which starts with `/` and is still percent-encoded. `fileName`: it has no slashes.
-   * `savedUpload`: a path that the server chose, to a file that the client wrote.
+   * `savedUpload`: a path that the server chose, to a file that the client wrote. `size`: what the framework has
+   * measured, which does no harm and may be checked.
    */
-  shape?: 'target' | 'chunks' | 'fileName' | 'savedUpload';
+  shape?: 'target' | 'chunks' | 'fileName' | 'savedUpload' | 'size';
   alphabet?: Alphabet;
   /** The framework reads no body of a GET or a HEAD. */
   notOnGet?: true;

@@ -90,7 +90,6 @@ const STREAMS: Row[] = [
   { api: 'concat-stream:', returns: 'stream#Stream:', receives: ['last(0)'], effect: 'gathered', timing: 'later' },
 ];
 
-/** Clients that no row names are taken for stores by their names and their methods' names. */
 const UPSTREAM: Row[] = [
   { api: '{node-fetch:,cross-fetch:,undici:fetch}', is: 'global:fetch' },
   { api: 'global:fetch().{json,text,arrayBuffer}', stored: ['result'] },
@@ -107,6 +106,5 @@ export const UTILITIES: Row[] = [
   ...UPSTREAM,
   ...ARCHIVES,
   ...COLLECTION_LIBRARIES,
-  { api: '{express-async-handler:,pify:}', flows: ['0 -> result'] },
-  { api: 'vm:createContext', flows: ['0 -> result'] },
+  { api: '{express-async-handler:,pify:,auto-bind:}', flows: ['0 -> result'] },
 ];

@@ -1,4 +1,4 @@
-/** Schema and validation libraries. What their schemas mean is read in flow/schemas. */
+/** Schema and validation libraries. What their schemas mean is read in schemas/. */
 import type { Conformance, Row } from './row.js';
 
 const TYPEBOX = '{@sinclair/typebox,typebox}';
@@ -6,25 +6,12 @@ const BY_RECEIVER: Conformance = { data: '0', schema: 'this' };
 const SCHEMA_FIRST: Conformance = { data: '1', schema: '0' };
 const SCHEMA_SECOND: Conformance = { data: '0', schema: '1' };
 const JOI_RESULT = { passes: ['!error'], output: 'value' };
-const ZOD_RESULT = { passes: ['success', '!error', '!issues', 'data'] };
+const ZOD_RESULT = { passes: ['success', '!error', '!issues'], output: 'data', isOutputValid: true as const };
 const IF_TRUE = { passes: ['result'] };
 const PARTS = ['body', 'query', 'params', 'headers', 'cookies'];
 
-/** A call that gives back the data, or throws. */
-const parsing = (api: string, conforms: Conformance, to = 'result'): Row => ({
-  api,
-  conforms,
-  check: 'conforms',
-  flows: [`${conforms.data} -> ${to}`],
-  effect: 'parsedBySchema',
-});
-
-const checking = (api: string, conforms: Conformance): Row => ({
-  api,
-  conforms,
-  check: 'conforms',
-  flows: conforms.output ? [`${conforms.data} -> result.${conforms.output}`] : [],
-});
+/** The call holds data against a schema. frameworks/validation.ts makes its result. */
+const checking = (api: string, conforms: Conformance): Row => ({ api, conforms });
 
 /** Any member that no other row names builds a schema. */
 const builders = (library: string, ...namespaces: string[]): Row[] => [
@@ -33,21 +20,16 @@ const builders = (library: string, ...namespaces: string[]): Row[] => [
     returns: `${library}#Schema:`,
   })),
   { api: `${library}#Schema:default`, returns: `${library}#Schema:` },
-  ...namespaces.map((owner) => ({
-    api: `${owner}${owner.endsWith(':') ? '' : '.'}{lazy,Recursive}`,
-    returns: `${library}#Schema:`,
-    flows: ['0()'],
-  })),
 ];
 
 const ZOD: Row[] = [
   { api: '{zod/v3:,zod/v4:,zod/mini:,zod/v4-mini:,zod:z,@hono/zod-openapi:z,nestjs-zod/z:}', is: 'zod:' },
   ...builders('zod', 'zod:', 'zod:coerce', 'zod:iso'),
   { api: 'zod#Schema:shape.*' },
-  parsing('zod#Schema:{parse,parseAsync}', BY_RECEIVER),
-  parsing('zod#Schema:{safeParse,safeParseAsync,spa}', { ...BY_RECEIVER, ...ZOD_RESULT }, 'result.data'),
+  checking('zod#Schema:{parse,parseAsync}', BY_RECEIVER),
+  checking('zod#Schema:{safeParse,safeParseAsync,spa}', { ...BY_RECEIVER, ...ZOD_RESULT }),
   ...['zod', 'valibot'].flatMap((library) => [
-    parsing(`${library}:{parse,parseAsync}`, SCHEMA_FIRST),
+    checking(`${library}:{parse,parseAsync}`, SCHEMA_FIRST),
     checking(`${library}:safeParse{,Async}`, {
       ...SCHEMA_FIRST,
       ...ZOD_RESULT,
@@ -66,10 +48,10 @@ const JOI_AND_YUP: Row[] = [
   { api: 'joi:{extend,defaults}', returns: 'joi:' },
   checking('joi#Schema:validate', { ...BY_RECEIVER, ...JOI_RESULT }),
   checking('joi:validate', { ...SCHEMA_SECOND, ...JOI_RESULT }),
-  parsing('joi#Schema:validateAsync', BY_RECEIVER),
-  parsing('joi:{attempt,assert}', SCHEMA_SECOND),
+  checking('joi#Schema:validateAsync', BY_RECEIVER),
+  checking('joi:{attempt,assert}', SCHEMA_SECOND),
   ...builders('yup', 'yup:'),
-  parsing('yup#Schema:{validate,validateSync}', BY_RECEIVER),
+  checking('yup#Schema:{validate,validateSync}', BY_RECEIVER),
   checking('yup#Schema:{isValid,isValidSync}', { ...BY_RECEIVER, ...IF_TRUE }),
   { api: 'yup#Schema:cast', flows: ['0 -> result'] },
 ];
@@ -85,9 +67,9 @@ const JSON_SCHEMA: Row[] = [
   { api: '{@sinclair/typebox:Type,typebox:Type,@fastify/type-provider-typebox:Type,elysia:t}', is: 'typebox#Builder:' },
   ...builders('typebox', 'typebox#Builder:', 'typebox:', '@sinclair/typebox/compiler:TypeCompiler'),
   checking('typebox#Schema:Check', { ...BY_RECEIVER, ...IF_TRUE }),
-  parsing('typebox#Schema:{Decode,Parse}', BY_RECEIVER),
+  checking('typebox#Schema:{Decode,Parse}', BY_RECEIVER),
   checking(`${TYPEBOX}/value:{,Value.}Check`, { ...SCHEMA_FIRST, ...IF_TRUE }),
-  parsing(`${TYPEBOX}/value:{,Value.}{Parse,Decode,Assert}`, SCHEMA_FIRST),
+  checking(`${TYPEBOX}/value:{,Value.}{Parse,Decode,Assert}`, SCHEMA_FIRST),
 ];
 
 const VALIDATOR_JS: Row[] = [
@@ -103,7 +85,7 @@ const VALIDATOR_JS: Row[] = [
   { api: 'class-validator:{isUUID,isEmail,isEnum,isIn,isInt,isMongoId,maxLength,length,matches}', check: 'passesRule' },
   checking('class-validator:{validate,validateSync}', { data: '0', schema: '0', passes: ['!length'] }),
   checking('class-validator:validateOrReject', { data: '0', schema: '0' }),
-  { api: 'class-transformer:Type', returns: 'class-validator#Rule:', flows: ['0()'] },
+  { api: 'class-transformer:Type', returns: 'class-validator#Rule:' },
   { api: 'class-transformer:{plainToInstance,plainToClass}', flows: ['1 -> result'] },
   { api: 'class-transformer:{instanceToPlain,classToPlain}', flows: ['0 -> result'] },
   {
@@ -119,9 +101,6 @@ const VALIDATOR_JS: Row[] = [
   },
   { api: '{express-validator:validationResult,express-validator#Chain:run}', returns: 'express-validator#Result:' },
   { api: 'express-validator#Result:formatWith', flows: ['this -> result'] },
-  { api: 'express-validator#Result:{isEmpty,throw}', check: 'chainsPassed' },
-  { api: 'express-validator#Result:array', check: 'chainsPassed', checkField: 'length' },
-  { api: 'express-validator:matchedData', flows: ['0.body -> result', '0.query -> result', '0.params -> result'] },
 ];
 
 const validating = (api: string, validates: Row['validates']): Row => ({
@@ -131,6 +110,7 @@ const validating = (api: string, validates: Row['validates']): Row => ({
 });
 
 const MIDDLEWARE: Row[] = [
+  ...PARTS.map((part) => ({ api: `celebrate:Segments.${part.toUpperCase()}`, value: part })),
   validating(
     '{celebrate:celebrate,express-validation:{,validate},express-json-validator-middleware:Validator().validate}',
     { '': '0' },

@@ -8,14 +8,9 @@ const SERVER_PACKAGE = /^(?:express|koa|fastify|hono|connect|next|ws|socket\.io|
 
 /** Whether a file uses the browser's globals or a view library, and nothing of a server's. A bundle's `require` is its own, and does not count. */
 export function isForBrowsers(module: SourceModule | undefined): boolean {
-  const functions = module?.ir.functions ?? [];
-  const usesBrowser = functions.some(({ code }) =>
-    code.some((made) => made.op === 'global' && BROWSER_GLOBAL.test(made.name)),
-  );
-  const usesViews = functions[0]?.code.some((made) => made.op === 'import' && VIEW_PACKAGE.test(made.specifier));
-  if (!(usesBrowser || usesViews) || functions.some(({ params }) => /^req(?:uest)?,res/.test(params.join())))
+  const { functions = [], globals = [], imports = [] } = module?.ir ?? {};
+  if (!globals.some((name) => BROWSER_GLOBAL.test(name)) && !imports.some((name) => VIEW_PACKAGE.test(name)))
     return false;
-  return !functions[0]?.code.some(
-    (made) => made.op === 'import' && (isBuiltin(made.specifier) || SERVER_PACKAGE.test(made.specifier)),
-  );
+  if (functions.some(({ params }) => /^req(?:uest)?,res/.test(params.join()))) return false;
+  return !imports.some((specifier) => isBuiltin(specifier) || SERVER_PACKAGE.test(specifier));
 }

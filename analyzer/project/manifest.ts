@@ -4,6 +4,7 @@ import { readText } from '../text.js';
 /** The fields of a package.json that matter here. Any of them may be of the wrong type in a real file. */
 export interface Manifest {
   name?: string;
+  type?: string;
   version?: string;
   private?: boolean;
   main?: unknown;

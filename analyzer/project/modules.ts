@@ -1,10 +1,10 @@
 import { extname } from 'node:path';
 import { at } from '../ir.js';
 import type { LoweredFile } from '../ir.js';
-import type { Site } from '../link/graph.js';
 import { causeOf } from './disk.js';
 import type { Skip } from './disk.js';
 import { isJson, SOURCE_FILE } from './file-names.js';
+import type { Site } from './site.js';
 import { TOO_LARGE } from './snapshot.js';
 import type { Files } from './snapshot.js';
 
@@ -40,13 +40,18 @@ export class ModuleStore {
     return [...this.modules.values()].filter((module): module is SourceModule => !!module && !isJson(module.path));
   }
 
-  /** Code in a string, as a module whose every instruction stands where that string is run. */
-  embeddedIn({ frame: { module, functionId }, id }: Site, text: string): SourceModule | undefined {
-    const lowered = this.lower('script.js', text);
-    if ('refusal' in lowered) return undefined;
-    const span = at(module.layout.spans, functionId).slice(2 * id, 2 * id + 2);
-    const spans = lowered.ir.functions.map(({ code }) => code.flatMap(() => span));
-    return { ...module, ir: lowered.ir, layout: { ...module.layout, spans } };
+  /** Code that is in no file of the project's. */
+  embedded(path: string, text: string): SourceModule {
+    const lowered = this.lower(path, text);
+    return 'refusal' in lowered ? this.embedded(path, '') : { ...lowered, path, text };
+  }
+
+  /** Code in a string, as a module whose every node stands where that string is run. */
+  embeddedIn({ module, functionId, at: index }: Site, text: string): SourceModule {
+    const { ir, layout } = this.embedded('script.js', text);
+    const span = at(module.layout.spans, functionId).slice(2 * index, 2 * index + 2);
+    const spans = layout.spans.map((offsets) => offsets.map((_, side) => at(span, side % 2)));
+    return { ...module, ir, layout: { ...module.layout, spans } };
   }
 
   private read(path: string): SourceModule | undefined {

@@ -1,13 +1,17 @@
-/** Turns what was found in one linked package into its report. */
+/** Turns what was found in one package into its report. */
 import { digest } from '../digest.js';
+import { singlesIn } from '../evaluate/constants.js';
+import { Obj } from '../evaluate/values.js';
+import { closureIn } from '../frameworks/framework.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { drawLifeline } from '../lifelines/vertices.js';
 import type { Mark } from '../lifelines/vertices.js';
-import { placeOf } from '../places.js';
-import type { Program } from '../program.js';
 import { relativePath } from '../project/disk.js';
 import type { SourceModule } from '../project/modules.js';
 import type { Project } from '../project/project.js';
+import { idOf, placeOf } from '../project/site.js';
+import type { Site } from '../project/site.js';
+import type { Program } from '../query/program.js';
 import { atLeast } from '../result.js';
 import type { Finding, Lifeline as DrawnLifeline } from '../result.js';
 import { findingOf, likenessOf } from './findings.js';
@@ -28,7 +32,7 @@ class Description {
     private readonly program: Program,
     private readonly asked: Asked,
   ) {
-    this.project = program.linked.linker.project;
+    this.project = program.project;
     this.keys = new Map(program.lifelines.map((lifeline) => [lifeline, keyOf(lifeline)]));
   }
 
@@ -37,14 +41,14 @@ class Description {
     const candidates = groups.filter((group) => isOfConcern(project, group)).map((group) => this.candidate(group));
     const sources = project.modules.sources();
     return {
-      name: program.linked.linker.unit.name,
+      name: program.unit.name,
       candidates,
       lifelines: this.lifelines(),
       sources: sources.map((source) => [this.pathOf(source.path), linesIn(source)]),
       skipped: [...project.skipped]
         .filter(([path]) => !project.isIgnored(path))
         .map(([path, reason]) => ({ file: this.pathOf(path), reason })),
-      undecided: program.undecided.map(({ site, reason }) => {
+      undecided: Array.from(program.undecided, ([site, reason]) => {
         const { file, line, column } = placeOf(site);
         return { file: this.pathOf(file), line, column, reason };
       }),
@@ -56,7 +60,7 @@ class Description {
   private candidate(group: Group): Candidate {
     const [{ stall, ...rating }] = group;
     const { file, line, column } = this.relative(placeOf(stall.site));
-    const isSilenced = stall.site.frame.module.layout.ignores.some(
+    const isSilenced = stall.site.module.layout.ignores.some(
       ({ target, rules }) => target === line && rules.includes(rating.rule),
     );
     const candidate = { ...rating, file, line, column, likeness: likenessOf(group), isSilenced };
@@ -98,13 +102,13 @@ class Description {
     const { file, line } = placeOf(registration.site);
     const { vertices, edges } = drawLifeline(lifeline, this.marks.get(key) ?? []);
     for (const vertex of vertices) vertex.file = this.pathOf(vertex.file);
-    const exported = registration.export;
+    const exported = lifeline.export;
     return {
       id: key,
       name,
       kind,
       framework: registration.framework,
-      package: this.program.linked.linker.unit.name,
+      package: this.program.unit.name,
       file: this.pathOf(file),
       line,
       route,
@@ -145,10 +149,13 @@ class Description {
 }
 
 /** A shared package's lifeline is seen by each service that links it, and is one lifeline. */
-function keyOf({ name, registration, handlers }: Lifeline): string {
-  const chain = handlers.map(({ frames }) => frames.map(({ module, functionId }) => [module.path, functionId]));
-  return digest(name, placeKey(placeOf(registration.site)), chain);
-}
+const keyOf = (lifeline: Lifeline): string =>
+  digest(lifeline.name, placeKey(placeOf(lifeline.registration.site)), handlersOf(lifeline).map(idOf));
+
+const handlersOf = ({ chain }: Lifeline): Site[] =>
+  singlesIn(chain.flatMap(({ items }) => items)).flatMap(
+    (item) => (closureIn(item) ?? (item instanceof Obj ? item : undefined))?.site ?? [],
+  );
 
 const linesIn = ({ layout: { lineStarts }, text }: SourceModule): number =>
   lineStarts.length - Number(lineStarts.at(-1) === text.length);
@@ -159,7 +166,7 @@ const isOwnAndCovered = (project: Project, path: string): boolean =>
 /** Whether the finding's path passes through a target. */
 function isOfConcern(project: Project, group: Group): boolean {
   const [{ stall }] = group;
-  const { path } = stall.site.frame.module;
+  const { path } = stall.site.module;
   if (project.isIgnored(path)) return false;
   return (
     isOwnAndCovered(project, path) ||
@@ -171,7 +178,5 @@ function isOfConcern(project: Project, group: Group): boolean {
   );
 }
 
-const isInTarget = (project: Project, { registration, handlers }: Lifeline): boolean =>
-  [registration.site.frame, ...handlers.flatMap(({ frames }) => frames)].some(({ module }) =>
-    project.covers(module.path),
-  );
+const isInTarget = (project: Project, lifeline: Lifeline): boolean =>
+  [lifeline.registration.site, ...handlersOf(lifeline)].some(({ module }) => project.covers(module.path));

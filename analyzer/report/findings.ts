@@ -1,11 +1,12 @@
 /** Turns the stalls that rules report into findings: one for each rule and place. */
-import { isInput } from '../detector.js';
-import type { Detector, Stall } from '../detector.js';
+import { isInput } from '../query/detector.js';
+import type { Detector, Stall } from '../query/detector.js';
 import { digest } from '../digest.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
-import type { Frame, Site } from '../link/graph.js';
 import { memoized } from '../memoized.js';
-import { expressionOf, placeOf, stepAt } from '../places.js';
+import { expressionAt } from '../project/expressions.js';
+import { functionAt, placeOf, stepAt } from '../project/site.js';
+import type { Site } from '../project/site.js';
 import type { Cost, Finding, InputSource, Level } from '../result.js';
 import { confidenceOf, severityOf } from '../severity.js';
 import type { Thresholds } from '../severity.js';
@@ -45,9 +46,9 @@ export function groupStalls(
   return groupByPlace(rated, ({ stall }) => keyAt(stall.site));
 }
 
-const shapeOf = ([{ rule, stall }]: Group): string => digest(rule, expressionOf(stall.site.frame.fn, stall.site.id));
+const shapeOf = ([{ rule, stall }]: Group): string => digest(rule, expressionAt(stall.site));
 
-export const likenessOf = (group: Group): string => digest(shapeOf(group), nameOf(group[0].stall.site.frame));
+export const likenessOf = (group: Group): string => digest(shapeOf(group), nameOf(group[0].stall.site));
 
 /** Paths are still absolute, and the fingerprint is left for the merge. */
 export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): Finding {
@@ -90,7 +91,10 @@ function sourceOf({ cause }: Stall, idOf: (lifeline: Lifeline) => string): Input
   return [{ lifelineId: idOf(cause.lifeline), at: placeOf(cause.lifeline.registration.site), ...cause.source }];
 }
 
-const nameOf = (frame: Frame | undefined): string => (frame ? frame.fn.name || nameOf(frame.parent) : '');
+function nameOf(site: Site): string {
+  const { name, parent } = functionAt(site);
+  return name || (parent < 0 ? '' : nameOf({ ...site, functionId: parent }));
+}
 
 const roughly = (value: number): number => Number(value.toPrecision(2));
 

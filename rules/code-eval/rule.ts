@@ -1,8 +1,5 @@
-import { Path } from '../../analyzer/flow/path.js';
-import { CODE } from '../../analyzer/flow/traits.js';
-import type { Call } from '../../analyzer/link/graph.js';
-import { LibraryToken } from '../../analyzer/link/tokens.js';
-import type { Program } from '../../analyzer/program.js';
+import { CODE, libraryValue, Path } from '../../analyzer/query/index.js';
+import type { Call, Program } from '../../analyzer/query/index.js';
 import { apiName, expressApp, numberAt } from '../rule.js';
 import type { Rule } from '../rule.js';
 import { SINKS } from './sinks.js';
@@ -59,7 +56,7 @@ app.get('/sum', (req, res) => {
           .flatMap(({ value }) => program.inputs(call, value, CODE, path));
         for (const cause of causes.filter(({ bytes }) => bytes >= SHORTEST_LOOP))
           yield {
-            site: call,
+            site: call.site,
             cause,
             handler: sink.isPooled ? 'worker-pool' : 'event-loop',
             ms: timeLimit(program, call, sink) || Infinity,
@@ -72,7 +69,7 @@ app.get('/sum', (req, res) => {
 };
 
 function timeLimit(program: Program, call: Call, { timeout, makersTimeout }: EvalSink): number | undefined {
-  const maker = call.receiver?.tokens.find((token) => token instanceof LibraryToken)?.call;
+  const maker = libraryValue(call.receiver)?.call;
   if (makersTimeout) return maker && numberAt(program, maker, makersTimeout);
   return timeout ? numberAt(program, call, timeout) : undefined;
 }

@@ -1,4 +1,4 @@
-import type { Endpoint } from '../../analyzer/models/row.js';
+import type { Endpoint } from '../../analyzer/query/index.js';
 import type { InputSink } from '../rule.js';
 
 export interface EvalSink extends InputSink {

@@ -1,9 +1,8 @@
-import type { Stall } from '../../analyzer/detector.js';
-import type { Node, Site } from '../../analyzer/link/graph.js';
+import { membersOf } from '../../analyzer/query/index.js';
+import type { Site, Stall, Value } from '../../analyzer/query/index.js';
 import type { Rule } from '../rule.js';
-import { assignmentsTo } from '../settings.js';
 
-const SERVERS = { api: '{http,https}:{createServer,Server}' };
+const SERVERS = { api: '{http,https}:{createServer,Server}', needsNoInput: true } as const;
 
 /** `server.timeout` is not here: it is off by default, and these three do its job. */
 const TIMEOUTS = {
@@ -35,17 +34,17 @@ export const connectionStarvation: Rule = {
     slow: server('{ requestTimeout: 0 }'),
     mended: server('{ requestTimeout: 15 * 60_000 }'),
   },
-  sinks: [SERVERS],
+  sinks: [SERVERS, { api: `http#Server:{${Object.keys(TIMEOUTS).join()}}=`, needsNoInput: true }],
 
   *detect({ program }) {
-    const isOff = (value: Node): boolean =>
-      program.folder.constants(value).every((ms) => typeof ms === 'number' && (ms === 0 || ms >= ENDLESS_MS));
+    const isOff = (value: Value): boolean =>
+      membersOf(value).every((ms) => typeof ms === 'number' && (ms === 0 || ms >= ENDLESS_MS));
     for (const [name, client] of Object.entries(TIMEOUTS)) {
       const options = program
         .allCalls(SERVERS.api)
-        .flatMap((call) => program.options(call, `0.${name}`).map(({ value }) => ({ site: call, value })));
-      for (const { site, value } of [...options, ...assignmentsTo(program, 'http#Server:', name)])
-        if (isOff(value)) yield stall(site, name, client);
+        .flatMap((call) => program.options(call, `0.${name}`).map(({ value }) => ({ site: call.site, value })));
+      const assigned = program.allCalls(`http#Server:${name}=`).map(({ site, args: [value] }) => ({ site, value }));
+      for (const { site, value } of [...options, ...assigned]) if (isOff(value)) yield stall(site, name, client);
     }
   },
 };

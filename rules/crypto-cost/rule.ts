@@ -1,7 +1,5 @@
-import type { Stall } from '../../analyzer/detector.js';
-import { MAGNITUDE, TEXT } from '../../analyzer/flow/traits.js';
-import type { Call } from '../../analyzer/link/graph.js';
-import type { Program } from '../../analyzer/program.js';
+import { MAGNITUDE, TEXT } from '../../analyzer/query/index.js';
+import type { Call, Program, Stall } from '../../analyzer/query/index.js';
 import { apiName, expressApp, isSynchronous, linearStall, numberAt, reached } from '../rule.js';
 import type { Rule } from '../rule.js';
 import { COSTLY, DIGESTS, hashMs } from './sinks.js';
@@ -37,7 +35,7 @@ app.post('/signup', express.json(), async (req, res) => {
 });`,
     ),
   },
-  sinks: [...COSTLY, ...DIGESTS],
+  sinks: [...COSTLY.map(({ api }) => ({ api, needsNoInput: true as const })), ...DIGESTS],
   rows: [
     { api: '{bcrypt,@node-rs/bcrypt,argon2,@node-rs/argon2}:{hash,compare,verify}', flows: ['last()'], timing: 'pool' },
     {
@@ -57,7 +55,7 @@ app.post('/signup', express.json(), async (req, res) => {
     for (const { call, cause } of reached(program, DIGESTS, TEXT)) {
       const problem = `\`${call.name}\` goes through all of its input in one step`;
       const advice = 'Limit the input, or feed it in chunk by chunk as it arrives.';
-      if (hashMs(cause.bytes) >= NEGLIGIBLE_MS) yield linearStall(call, cause, hashMs, problem, advice);
+      if (hashMs(cause.bytes) >= NEGLIGIBLE_MS) yield linearStall(call.site, cause, hashMs, problem, advice);
     }
   },
 };
@@ -65,7 +63,7 @@ app.post('/signup', express.json(), async (req, res) => {
 function* stallsOf(program: Program, sink: CostlySink, call: Call): Generator<Stall> {
   const name = apiName(call);
   const blocks = isSynchronous(call) || sink.blocks === 'always' || (sink.blocks !== undefined && call.args.length < 2);
-  const handler = blocks || call.apis.some(({ module }) => module === 'bcryptjs') ? 'event-loop' : 'worker-pool';
+  const handler = blocks || call.api.module === 'bcryptjs' ? 'event-loop' : 'worker-pool';
   const ms = sink.ms(numberAt(program, call, sink.work) ?? sink.usual);
 
   for (const endpoint of [sink.work, ...(sink.scaledBy ?? [])])
@@ -75,7 +73,7 @@ function* stallsOf(program: Program, sink: CostlySink, call: Call): Generator<St
         const problem = `the client sets how much work \`${name}\` does`;
         const advice = 'Fix the cost on the server, or clamp the number with `Math.min`.';
         if (worst >= NEGLIGIBLE_MS)
-          yield { site: call, cause, handler, ms: worst, growth: 'set by the client', problem, advice };
+          yield { site: call.site, cause, handler, ms: worst, growth: 'set by the client', problem, advice };
       }
 
   if (!blocks || (ms < NEGLIGIBLE_MS && !sink.derivesKey)) return;
@@ -84,7 +82,7 @@ function* stallsOf(program: Program, sink: CostlySink, call: Call): Generator<St
     : "Use Node's asynchronous `crypto`";
   for (const cause of program.visits(call))
     yield {
-      site: call,
+      site: call.site,
       cause,
       handler,
       ms,

@@ -1,5 +1,4 @@
-import type { Sink } from '../../analyzer/detector.js';
-import type { Endpoint } from '../../analyzer/models/row.js';
+import type { Endpoint, Sink } from '../../analyzer/query/index.js';
 
 /** A function whose time a number sets: iterations, rounds, bits or bytes. */
 export interface CostlySink extends Sink {

@@ -1,4 +1,4 @@
-import { TEXT } from '../../analyzer/flow/traits.js';
+import { TEXT } from '../../analyzer/query/index.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
@@ -36,7 +36,7 @@ app.get('/address', async (req, res) => {
   *detect({ program }) {
     for (const { call, cause } of reached(program, SINKS, TEXT))
       yield {
-        site: call,
+        site: call.site,
         cause,
         handler: 'worker-pool',
         ms: MEDIUM_MS,

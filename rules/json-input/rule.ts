@@ -1,15 +1,7 @@
-import { directInput } from '../../analyzer/detector.js';
-import type { Stall } from '../../analyzer/detector.js';
+import { asDeployed, directInput, Path, placeOf, stepAt, TEXT } from '../../analyzer/query/index.js';
+import type { Input, Lifeline, Program, Site, Stall } from '../../analyzer/query/index.js';
 import { byPlace } from '../../analyzer/report/package-report.js';
-import { asDeployed } from '../../analyzer/flow/inputs.js';
-import type { Input } from '../../analyzer/flow/inputs.js';
-import { Path } from '../../analyzer/flow/path.js';
-import { TEXT } from '../../analyzer/flow/traits.js';
-import type { Lifeline } from '../../analyzer/lifelines/lifeline.js';
-import type { Site } from '../../analyzer/link/graph.js';
 import { RAW_BODY } from '../../analyzer/models/frameworks/http.js';
-import { placeOf, stepAt } from '../../analyzer/places.js';
-import type { Program } from '../../analyzer/program.js';
 import { expressApp, linearStall, MEGABYTE, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
@@ -25,6 +17,9 @@ const SERIALISERS: (InputSink & { replies?: true })[] = [
   { api: '{express#Response:{json,jsonp,send},fastify#Reply:send,hapi#Toolkit:response}', replies: true },
   { api: '{hono#Context:json,global:Response.json,next/server:NextResponse.json}', replies: true },
 ];
+
+/** Replies that no call sends: what a handler returns, or assigns to Koa's `ctx.body`. */
+const IMPLICIT_REPLIES = '{reply#Returned:,koa#Context:body=}';
 
 /** A framework's own parser, which reads a body of any size unless something before it sets a limit. */
 const OWN_PARSERS = '{{fetch,hono}#Request:json,hono#Request:valid}';
@@ -65,18 +60,24 @@ app.use(express.json({ limit: '1mb' }));
 app.post('/orders', (req, res) => res.sendStatus(201));`,
     ),
   },
-  sinks: [...PARSERS, ...REPLY_PARSERS, ...SERIALISERS],
+  sinks: [...PARSERS, ...REPLY_PARSERS, ...SERIALISERS, { api: OWN_PARSERS }, { api: IMPLICIT_REPLIES }],
 
   *detect({ program }) {
     for (const { call, cause } of reached(program, [...PARSERS, ...REPLY_PARSERS], TEXT))
-      yield linearStall(call, cause, parseMs, '`JSON.parse` takes the whole document in one step', adviceFor(cause));
+      yield linearStall(
+        call.site,
+        cause,
+        parseMs,
+        '`JSON.parse` takes the whole document in one step',
+        adviceFor(cause),
+      );
     for (const { api, replies } of SERIALISERS)
       for (const call of replies && !program.takesStoredData ? [] : program.calls(api))
         for (const cause of program.inputs(call, call.args[0], TEXT, Path.DEEP)) {
           const msAt = isText(cause) ? stringifyTextMs : stringifyMs;
           if (replies ? cause.source.part === 'stored' : !isFromOwnParser(cause))
             yield linearStall(
-              call,
+              call.site,
               cause,
               msAt,
               `\`${call.name}\` serialises the whole value in one step`,
@@ -99,7 +100,7 @@ const isFromOwnParser = ({ source: { part, format, maxBytes }, limitedBy }: Inpu
 /** One limit in front of the application mends all its routes, so they share one finding, at the first of them. */
 function* ownParsers(program: Program): Generator<Stall> {
   let first: Site | undefined;
-  for (const call of program.calls(OWN_PARSERS).sort((a, b) => byPlace(placeOf(a), placeOf(b))))
+  for (const call of program.calls(OWN_PARSERS).sort((a, b) => byPlace(placeOf(a.site), placeOf(b.site))))
     for (const cause of program
       .inputs(call, call.result, TEXT)
       .filter(({ source }) => source.format === 'json' && source.path.length === 0)) {
@@ -108,23 +109,18 @@ function* ownParsers(program: Program): Generator<Stall> {
       if (limit) yield linearStall(limit.site, cause, parseMs, problem, LOWER_THE_LIMIT);
       else {
         const advice = 'Limit bodies to about 1 MB for the whole application, in middleware or in the proxy before it.';
-        const related = (first ??= call) === call ? [] : [stepAt(call, 'parses a body with no limit, too')];
+        const related =
+          (first ??= call.site) === call.site ? [] : [stepAt(call.site, 'parses a body with no limit, too')];
         yield { ...linearStall(first, cause, parseMs, problem, advice), atMost: 'medium', related };
       }
     }
 }
 
-/** Replies that no call sends: what a handler returns, or assigns to Koa's `ctx.body`. */
 function* implicitReplies(program: Program): Generator<Stall> {
-  const { catalogue, libraries, registry } = program.linked.linker;
-  const assigned = libraries.sharedToken(catalogue.at('koa#Context:')).stores.filter(({ key }) => key === 'body');
-  const returned = registry.registrations
-    .flatMap(({ replies, handlers }) => (replies ? handlers.flatMap(({ frames }) => frames) : []))
-    .flatMap((frame) => frame.fn.returns.map(({ value }) => ({ site: frame.node(value), value: frame.node(value) })));
-  for (const { site, value } of [...assigned, ...returned])
-    for (const cause of program.inputs(site, value, TEXT, Path.DEEP))
+  for (const call of program.calls(IMPLICIT_REPLIES))
+    for (const cause of program.inputs(call, call.args[0], TEXT, Path.DEEP))
       if (cause.source.part === 'stored')
-        yield linearStall(site, cause, stringifyMs, 'the reply is serialised in one step', adviceFor(cause));
+        yield linearStall(call.site, cause, stringifyMs, 'the reply is serialised in one step', adviceFor(cause));
 }
 
 function* bodyParsers({ lifelines, sizes }: Program): Generator<Stall> {

@@ -1,7 +1,7 @@
-import type { Stall } from '../../analyzer/detector.js';
+import type { Stall } from '../../analyzer/query/index.js';
 import { expressApp } from '../rule.js';
 import type { Rule } from '../rule.js';
-import { callsByAddon } from './calls.js';
+import { ADDON, callsByAddon } from './calls.js';
 import { stallOf } from './stalls.js';
 
 const LOADING = `import bindings from 'bindings';
@@ -43,18 +43,18 @@ app.post('/score', express.text(), (req, res) => {
 });`,
     ),
   },
-  sinks: [],
+  sinks: [ADDON],
   // Linear by construction, and the cure that other rules advise.
-  rows: [{ api: 're2:{,RE2}{,().{test,exec,match,matchAll,replace,search,split}}' }],
+  rows: [{ api: 're2:{,RE2}{,().{test,exec,match,matchAll,replace,search,split}}', flows: [] }],
 
   async detect({ program }) {
     const stalls: Stall[] = [];
-    for (const [{ folder }, calls] of callsByAddon(program)) {
+    for (const [folder, calls] of callsByAddon(program)) {
       const { readExports } = await import('../../analyzer/native/addon.js');
       const exports = await readExports(
         folder,
         calls.map(({ callee }) => callee),
-        program.linked.linker.project.files,
+        program.project.files,
       );
       for (const [index, call] of calls.entries()) {
         const stall = exports[index] && stallOf(call, exports[index]);

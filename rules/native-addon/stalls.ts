@@ -1,8 +1,7 @@
 /** Prices a call of an add-on by what its source shows, or says what is unknown. */
 import { basename } from 'node:path';
-import type { Stall } from '../../analyzer/detector.js';
-import { BUILT_IN_MEMBERS } from '../../analyzer/link/keys.js';
-import { isCallable } from '../../analyzer/link/registry.js';
+import { BUILT_IN_MEMBERS, isCallable, isUsedAsPromise } from '../../analyzer/query/index.js';
+import type { Stall } from '../../analyzer/query/index.js';
 import type { NativeExport } from '../../analyzer/native/addon.js';
 import type { Load, NativePlace } from '../../analyzer/native/work.js';
 import type { Handler, Step } from '../../analyzer/result.js';
@@ -37,7 +36,7 @@ export function stallOf(given: AddonCall, found: NativeExport): Stall | undefine
   const handler = looksAsynchronous(given) ? 'worker-pool' : 'event-loop';
   const thread = handler === 'worker-pool' ? 'really leaves the event loop' : 'runs on the event loop, as it seems to';
   return {
-    site: call,
+    site: call.site,
     cause,
     handler,
     ...NOMINAL,
@@ -52,9 +51,8 @@ export function stallOf(given: AddonCall, found: NativeExport): Stall | undefine
 const sizeOf = ({ cause, isNumber }: AddonCall): number => (isNumber ? cause.maxValue : cause.bytes);
 
 function looksAsynchronous({ call, callee }: AddonCall): boolean {
-  const next = call.frame.fn.code[call.id + 1];
-  const isPromise = next?.op === 'await' || (next?.op === 'load' && next.key === 'then');
-  const takesCallback = call.args.at(-1)?.tokens.some(isCallable) ?? false;
+  const isPromise = isUsedAsPromise(call.site);
+  const takesCallback = isCallable(call.args.at(-1));
   return (
     !/sync$/i.test(callee.name.replace(/async$/i, '')) && (isPromise || takesCallback || /async$/i.test(callee.name))
   );
@@ -78,7 +76,7 @@ function fromSource(
     ...(recursion ? [stepAt(recursion, 'recurses on the input')] : []),
     ...(unread && degree < 2 ? [stepAt(unread, `hands the input to ${unread.name}, whose source was not read`)] : []),
   ];
-  const common = { site: given.call, cause: given.cause, handler, related, advice: ADVICE[handler] } as const;
+  const common = { site: given.call.site, cause: given.cause, handler, related, advice: ADVICE[handler] } as const;
   const size = given.isNumber ? sizeOf(given) : Math.min(sizeOf(given), maxSize);
   const subject = `the add-on's ${name}`;
 

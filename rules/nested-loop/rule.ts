@@ -1,21 +1,14 @@
-import type { Stall } from '../../analyzer/detector.js';
-import type { Input } from '../../analyzer/flow/inputs.js';
-import { iterationOfCall, iterationOfLoop, iterationsAround } from '../../analyzer/flow/iterations.js';
-import type { Iteration } from '../../analyzer/flow/iterations.js';
-import { ITEMS } from '../../analyzer/flow/traits.js';
-import { stepAt } from '../../analyzer/places.js';
-import type { Program } from '../../analyzer/program.js';
-import { counterOf, summands } from '../counters.js';
+import { ITEMS, iterationsAround, sharesCursor, stepAt } from '../../analyzer/query/index.js';
+import type { Input, Iteration, Program, Stall } from '../../analyzer/query/index.js';
 import { apiName, expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
-import { isForOneItem, isSameEachRound } from './invariance.js';
 
 /** A five-digit number and its comma. */
 export const BYTES_PER_ITEM = 6;
 /** Nanoseconds for each item that the inner iteration looks at. */
 export const NS = { builtIn: 1, scripted: 2.5 };
-/** How many calls may lie between the two iterations. */
-const MAX_CALL_DEPTH = 3;
+
+const BUILT_IN = /^(?:indexOf|lastIndexOf|includes|concat)$/;
 
 /** These compare each item with each of a second list's, or of their own. Lodash's other set functions hash. */
 const PAIRWISE: (InputSink & { against: string })[] = [
@@ -61,20 +54,14 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
 
   *detect({ program }) {
     yield* pairwiseCalls(program);
-    const known = new Map<Iteration['extent'], Input[]>();
-    const inputsOf = ({ site, extent, measure }: Iteration): Input[] => {
-      if (!known.has(extent)) known.set(extent, program.inputs(site, extent, measure));
-      return known.get(extent) ?? [];
+    const known = new Map<Iteration, Input[]>();
+    const inputsOf = (iteration: Iteration): Input[] => {
+      if (!known.has(iteration)) known.set(iteration, program.inputs(iteration, iteration.extent, iteration.measure));
+      return known.get(iteration) ?? [];
     };
     for (const { inner, ns, name } of iterationsIn(program))
-      for (const outer of iterationsAround(inner.site, MAX_CALL_DEPTH)) {
-        if (
-          outer.awaits ||
-          sharesCursor(inner, outer) ||
-          isForOneItem(inner.site, outer) ||
-          !isSameEachRound(inner.extent, outer)
-        )
-          continue;
+      for (const outer of iterationsAround(inner)) {
+        if (sharesCursor(inner.site, outer.site)) continue;
         const rounds = new Map(
           inputsOf(outer)
             .toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes)
@@ -111,7 +98,16 @@ function* pairwiseCalls(program: Program): Generator<Stall> {
     const msAt = (bytes: number): number => pairsMs(itemsIn(other, bytes), itemsIn(cause, bytes), NS.scripted);
     const problem = `\`${apiName(call)}\` compares every pair of items`;
     const advice = 'Give each item a key and use a `Set`, or refuse more than 2,000 of them before this line.';
-    yield { site: call, cause, handler: 'event-loop', ms: msAt(Infinity), msAt, growth: 'quadratic', problem, advice };
+    yield {
+      site: call.site,
+      cause,
+      handler: 'event-loop',
+      ms: msAt(Infinity),
+      msAt,
+      growth: 'quadratic',
+      problem,
+      advice,
+    };
   }
 }
 
@@ -119,32 +115,11 @@ const itemsIn = ({ bytes, maxCount }: Input, most: number): number =>
   Math.min(maxCount, Math.min(bytes, most) / BYTES_PER_ITEM);
 
 function* iterationsIn(program: Program): Generator<{ inner: Iteration; ns: number; name: string }> {
-  for (const [site] of program.instructions('loop', 'on lifelines')) {
-    const inner = iterationOfLoop(site);
-    if (inner && !inner.awaits) yield { inner, ns: NS.scripted, name: 'this loop' };
-  }
-  for (const [{ frame, id }] of program.instructions('call', 'on lifelines')) {
-    const { call } = frame.node(id);
-    const inner = call && iterationOfCall(call);
+  for (const inner of program.iterations().filter(({ awaits }) => !awaits)) {
+    const { node } = inner.site;
+    if (node?.op !== 'call') yield { inner, ns: NS.scripted, name: node?.op === 'spread' ? 'this copy' : 'this loop' };
     // What goes through those is found as a loop of its own.
-    if (/^(?:keys|values|entries)$/.test(call?.name ?? '')) continue;
-    const isSearch = /^(?:indexOf|lastIndexOf|includes|concat)$/.test(call?.name ?? '');
-    // `text.indexOf(mark, from)` goes on where it left off.
-    if (!inner || (isSearch && call.name !== 'concat' && inner.extent === call.receiver && call.args.length > 1))
-      continue;
-    yield { inner, ns: isSearch ? NS.builtIn : NS.scripted, name: `\`${call.name}\`` };
+    else if (!/^(?:keys|values|entries)$/.test(node.name))
+      yield { inner, ns: BUILT_IN.test(node.name) ? NS.builtIn : NS.scripted, name: `\`${node.name}\`` };
   }
-  for (const [site, { source, object, isOneField }] of program.instructions('spread', 'on lifelines'))
-    if (!isOneField && site.frame.node(object).made) {
-      const inner = { site, extent: site.frame.node(source), measure: ITEMS, awaits: false };
-      yield { inner, ns: NS.scripted, name: 'this copy' };
-    }
-}
-
-/** `while (i < n) { while (i < n) i++ }` goes through its input once. */
-function sharesCursor(inner: Iteration, outer: Iteration): boolean {
-  const { frame } = inner.site;
-  const isLoop = ({ site }: Iteration): boolean => site.frame === frame && frame.fn.code[site.id]?.op === 'loop';
-  const [own, around] = [inner, outer].map((iteration) => (isLoop(iteration) ? counterOf(iteration.site) : undefined));
-  return own !== undefined && around !== undefined && summands(frame.fn, around).has(own);
 }

@@ -1,7 +1,5 @@
-import { TEXT } from '../../analyzer/flow/traits.js';
-import type { Call } from '../../analyzer/link/graph.js';
-import type { Endpoint } from '../../analyzer/models/row.js';
-import type { Program } from '../../analyzer/program.js';
+import { membersOf, TEXT } from '../../analyzer/query/index.js';
+import type { Call, Endpoint, Program } from '../../analyzer/query/index.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { apiName, expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
@@ -84,7 +82,7 @@ app.post('/feed', express.text({ type: 'text/xml' }), (req, res) => {
     for (const { sink, call, cause } of reached(program, SINKS, TEXT))
       if (cause.bytes >= SHORTEST_BOMB && isSwitchedOn(program, call, sink))
         yield {
-          site: call,
+          site: call.site,
           cause,
           handler: 'event-loop',
           ms: MEDIUM_MS,
@@ -99,4 +97,4 @@ app.post('/feed', express.text({ type: 'text/xml' }), (req, res) => {
 const isSwitchedOn = (program: Program, call: Call, { when, unless }: ParserSink): boolean =>
   !when
     ? !unless || program.options(call, unless).length === 0
-    : program.options(call, when[0]).some(({ value }) => program.folder.constants(value).includes(when[1]));
+    : program.options(call, when[0]).some(({ value }) => membersOf(value).includes(when[1]));

@@ -1,10 +1,5 @@
-import type { Pattern } from '../../analyzer/fold/constant.js';
-import type { Lifeline } from '../../analyzer/lifelines/lifeline.js';
-import { ForeignToken, ObjectToken } from '../../analyzer/link/tokens.js';
-import type { Token } from '../../analyzer/link/tokens.js';
-import { memoized } from '../../analyzer/memoized.js';
-import type { Program } from '../../analyzer/program.js';
-import type { Run } from './runs.js';
+import { fieldsOf, Obj, Pattern, patternsOf } from '../../analyzer/query/index.js';
+import type { Lifeline, Program, Sink, Value } from '../../analyzer/query/index.js';
 
 export interface HandedOut {
   pattern: Pattern;
@@ -12,34 +7,22 @@ export interface HandedOut {
   doubt: number;
 }
 
-/** The regexes that a library leaves to others to run: its callers, or a lexer or validator that it depends on. */
-export function* handedOut(program: Program, runs: Run[]): Generator<HandedOut> {
-  const { folder, lifelines, linked, reach } = program;
-  for (const lifeline of lifelines) {
-    const token = linked.exports.regexes.get(lifeline.registration);
-    for (const pattern of token ? folder.patternsOf(token) : []) yield { pattern, lifeline, doubt: 0 };
-  }
-  if (!lifelines.some(({ kind }) => kind === 'export')) return;
+/** A call of a dependency that is given a regex. */
+export const HANDING: Sink = { api: 'unknown#Call:', needsNoInput: true };
 
-  const runHere = new Set(runs.flatMap(({ patterns }) => patterns.map(({ pattern }) => pattern.source)));
-  const patternsIn = memoized((token: Token): Pattern[] =>
-    withFields(token)
-      .flatMap((held) => folder.patternsOf(held))
-      .filter(({ source }) => !runHere.has(source)),
-  );
-  const given = new Set<Pattern>();
-  for (const call of linked.linker.calls.all) {
-    const isForeign = call.callee.tokens.some((token) => token instanceof ForeignToken && !token.isInert);
-    if (!isForeign || call.targets.length > 0 || !reach.isOnALifeline(call.frame)) continue;
-    const patterns = call.args.flatMap(({ tokens }) => tokens.flatMap(patternsIn)).filter((one) => !given.has(one));
+/** The regexes that a library leaves to others to run: its callers, or a lexer or validator that it depends on. */
+export function* handedOut(program: Program): Generator<HandedOut> {
+  for (const lifeline of program.lifelines)
+    if (lifeline.export?.pattern) yield { pattern: lifeline.export.pattern, lifeline, doubt: 0 };
+  for (const call of program.calls(HANDING.api)) {
+    const patterns = call.args
+      .flatMap(withFields)
+      .flatMap(patternsOf)
+      .filter(({ source }) => !program.runsOf(source));
     const visit = patterns.length > 0 && program.visits(call).find(({ lifeline }) => lifeline.kind === 'export');
-    if (!visit) continue;
-    for (const pattern of patterns) {
-      given.add(pattern);
-      yield { pattern, lifeline: visit.lifeline, doubt: 1 };
-    }
+    if (visit) for (const pattern of patterns) yield { pattern, lifeline: visit.lifeline, doubt: 1 };
   }
 }
 
-const withFields = (token: Token): Token[] =>
-  token instanceof ObjectToken && !token.owner ? token.stores.flatMap(({ value }) => value.tokens) : [token];
+const withFields = (value: Value): Value[] =>
+  value instanceof Obj && !value.pattern ? [...fieldsOf(value).values()].map((field) => field.value) : [value];

@@ -1,11 +1,5 @@
-import { directInput } from '../../analyzer/detector.js';
-import type { Context, Stall } from '../../analyzer/detector.js';
-import type { Input } from '../../analyzer/flow/inputs.js';
-import { TEXT } from '../../analyzer/flow/traits.js';
-import { UNKNOWN_TEXT } from '../../analyzer/fold/constant.js';
-import type { Pattern } from '../../analyzer/fold/constant.js';
-import type { Node, Site } from '../../analyzer/link/graph.js';
-import { placeOf, stepAt } from '../../analyzer/places.js';
+import { directInput, HOLE, Pattern, placeOf, stepAt, TEXT } from '../../analyzer/query/index.js';
+import type { Context, Input, Site, Stall, Value } from '../../analyzer/query/index.js';
 import { ANY_CHARACTER } from '../../analyzer/regex/alphabet.js';
 import { slowInputWithin, stallMs } from '../../analyzer/regex/cost.js';
 import { mayBeSlow } from '../../analyzer/regex/plain.js';
@@ -14,9 +8,8 @@ import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { expressApp } from '../rule.js';
 import type { Rule } from '../rule.js';
 import { collapsedIn } from './collapsed.js';
-import { handedOut } from './handed-out.js';
+import { handedOut, HANDING } from './handed-out.js';
 import { runsIn, SINKS } from './runs.js';
-import { schemaRunsIn } from './schemas.js';
 
 const GROWTH = ['', 'linear', 'quadratic', 'cubic'];
 /** The size at which a regex that no input reaches is priced. */
@@ -54,28 +47,23 @@ app.get('/tags', (req, res) => {
 });`,
     ),
   },
-  sinks: SINKS,
+  sinks: [...SINKS, HANDING],
   concernsLibraries: true,
 
   async detect(context) {
     const { program, argumentBytes, wantsLow } = context;
     const asked: Promise<Stall[]>[] = [];
     const reached = new Set<string>();
-    const runs = [...runsIn(program)];
-    for (const { call, subject, patterns } of runs) {
+    for (const { call, subject, patterns } of runsIn(program)) {
       const suspects = patterns.filter(({ pattern, repeated }) => mayBeSlow(pattern.source, pattern.flags, repeated));
-      if (suspects.length === 0 || !program.reach.isOnALifeline(call.frame)) continue;
+      if (suspects.length === 0) continue;
       const inputs = program.inputs(call, subject, TEXT);
       for (const { pattern, repeated } of inputs.length > 0 ? suspects : []) {
         reached.add(keyOf(pattern));
-        asked.push(judge(context, call, pattern, repeated, inputs, subject));
+        asked.push(judge(context, call.site, pattern, repeated, inputs, subject));
       }
     }
-    for (const { site, pattern, inputs } of schemaRunsIn(program)) {
-      reached.add(keyOf(pattern));
-      asked.push(judge(context, site, pattern, false, inputs));
-    }
-    for (const { pattern, lifeline, doubt } of handedOut(program, runs)) {
+    for (const { pattern, lifeline, doubt } of handedOut(program)) {
       if (reached.has(keyOf(pattern))) continue;
       reached.add(keyOf(pattern));
       const source = { part: 'argument' as const, path: ['0'] };
@@ -99,7 +87,7 @@ async function judge(
   pattern: Pattern,
   repeated: boolean,
   inputs: Input[],
-  subject?: Node,
+  subject?: Value,
 ): Promise<Stall[]> {
   const { source, flags } = pattern;
   const stalls: Stall[] = [];
@@ -123,17 +111,17 @@ async function judge(
 }
 
 /** Where earlier calls spoil the slow input, looks for one that does without what they collapse. */
-async function verdictOn(context: Context, question: RegexQuestion, subject: Node | undefined): Promise<Verdict> {
+async function verdictOn(context: Context, question: RegexQuestion, subject: Value): Promise<Verdict> {
   const verdict = await context.regexes.judge(question);
   if (verdict.kind !== 'slow' || !subject) return verdict;
-  const alphabet = question.alphabet & ~collapsedIn(subject, verdict.slowInput, context.program.folder);
+  const alphabet = question.alphabet & ~collapsedIn(subject, verdict.slowInput);
   return alphabet === question.alphabet ? verdict : verdictOn(context, { ...question, alphabet }, subject);
 }
 
 function describe(site: Site, pattern: Pattern, verdict: SlowVerdict, bytes: number): Stall {
   const { degree } = verdict;
   const growth = degree === 'exponential' ? degree : (GROWTH[degree] ?? `degree-${degree} polynomial`);
-  const isElsewhere = pattern.site.frame !== site.frame || placeOf(pattern.site).line !== placeOf(site).line;
+  const isElsewhere = pattern.site.module !== site.module || placeOf(pattern.site).line !== placeOf(site).line;
   return {
     site,
     handler: 'event-loop',
@@ -142,14 +130,14 @@ function describe(site: Site, pattern: Pattern, verdict: SlowVerdict, bytes: num
     msAt: (bytes) => stallMs(verdict, bytes),
     problem: `${shown(pattern)} takes ${growth} time`,
     advice: adviceFor(pattern, verdict),
-    doubt: Number(pattern.source.includes(UNKNOWN_TEXT)),
+    doubt: Number(pattern.source.includes(HOLE)),
     related: isElsewhere ? [stepAt(pattern.site, 'the regex is defined here')] : [],
     regex: { source: pattern.source, flags: pattern.flags, degree, slowInput: slowInputWithin(verdict, bytes) },
   };
 }
 
 function shown({ source, flags }: Pattern): string {
-  const known = source.replaceAll(UNKNOWN_TEXT, '…');
+  const known = source.replaceAll(HOLE, '…');
   return `/${known.length > 60 ? `${known.slice(0, 59)}…` : known}/${flags}`;
 }
 

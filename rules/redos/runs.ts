@@ -1,8 +1,5 @@
-import type { Sink } from '../../analyzer/detector.js';
-import { Pattern, UNKNOWN_TEXT } from '../../analyzer/fold/constant.js';
-import type { Call, Node } from '../../analyzer/link/graph.js';
-import type { Endpoint } from '../../analyzer/models/row.js';
-import type { Program } from '../../analyzer/program.js';
+import { HOLE, Pattern, patternsOf, textsOf } from '../../analyzer/query/index.js';
+import type { Call, Endpoint, Program, Sink, Value } from '../../analyzer/query/index.js';
 import { isCalledOnText } from '../text-receiver.js';
 
 interface RegexSink extends Sink {
@@ -29,17 +26,17 @@ export const SINKS: RegexSink[] = [
 /** A call that runs regexes on a subject. */
 export interface Run {
   call: Call;
-  subject: Node;
+  subject: Value;
   patterns: { pattern: Pattern; repeated: boolean }[];
 }
 
-/** Every run in the package, on a lifeline or not. */
+/** Every run that is given input. */
 export function* runsIn(program: Program): Generator<Run> {
   for (const sink of SINKS)
-    for (const call of program.allCalls(sink.api)) {
+    for (const call of program.calls(sink.api)) {
       const [regex, subject] = [sink.regex, sink.subject].map((endpoint) => program.options(call, endpoint)[0]?.value);
       if (!regex || !subject) continue;
-      const written = program.folder.patterns(regex);
+      const written = patternsOf(regex);
       const patterns = written.length === 0 && sink.compiles ? compiledFrom(program, call, regex) : written;
       const isRepeated = ({ flags }: Pattern): boolean =>
         sink.repeats === 'always' || (sink.repeats === 'if global' && flags.includes('g'));
@@ -47,9 +44,9 @@ export function* runsIn(program: Program): Generator<Run> {
     }
 }
 
-function compiledFrom(program: Program, call: Call, text: Node): Pattern[] {
-  const sources = program.folder.texts(text).filter((source) => source !== UNKNOWN_TEXT && /[*+{]/.test(source));
+function compiledFrom(program: Program, call: Call, text: Value): Pattern[] {
+  const sources = textsOf(text).filter((source) => source !== HOLE && /[*+{]/.test(source));
   return sources.length > 0 && isCalledOnText(program, call)
-    ? sources.map((source) => new Pattern(source, '', call))
+    ? sources.map((source) => new Pattern(source, '', call.site))
     : [];
 }

@@ -1,7 +1,5 @@
-import { PATTERN } from '../../analyzer/flow/traits.js';
-import type { Call } from '../../analyzer/link/graph.js';
-import { usesAny } from '../../analyzer/models/frameworks/discovery.js';
-import type { Program } from '../../analyzer/program.js';
+import { isPutInAField, PATTERN, patternsOf } from '../../analyzer/query/index.js';
+import type { Call, Program } from '../../analyzer/query/index.js';
 import { expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 import { isCalledOnText } from '../text-receiver.js';
@@ -55,7 +53,7 @@ app.get('/books', (req, res) => {
     for (const { sink, call, cause } of reached(program, SINKS, PATTERN))
       if (cause.bytes >= SHORTEST_SLOW_PATTERN && (!sink.onText || isCalledOnText(program, call)))
         yield {
-          site: call,
+          site: call.site,
           cause,
           handler: 'event-loop',
           ms: Infinity,
@@ -70,12 +68,7 @@ app.get('/books', (req, res) => {
 };
 
 /** `User.find({ name: new RegExp(text) })` stalls the database, and no thread of the server's. */
-function isForTheDatabase(program: Program, { frame, id, result: { tokens } }: Call): boolean {
-  const isACondition = frame.fn.code.some((made) => made.op === 'store' && made.value === id);
-  if (!isACondition || !usesAny(program.linked.linker, MONGODB)) return false;
-  return !program
-    .calls('*:{test,exec,match,matchAll,search,replace,replaceAll,split}')
-    .some(({ receiver, args: [first] }) =>
-      tokens.some((token) => receiver?.tokens.includes(token) || first?.tokens.includes(token)),
-    );
-}
+const isForTheDatabase = (program: Program, { site, result }: Call): boolean =>
+  isPutInAField(site) &&
+  program.imports(MONGODB) &&
+  !patternsOf(result).some(({ source }) => program.runsOf(source)?.has(site));

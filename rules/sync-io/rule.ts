@@ -1,7 +1,5 @@
-import type { Stall } from '../../analyzer/detector.js';
-import { CODE } from '../../analyzer/flow/traits.js';
-import type { Call } from '../../analyzer/link/graph.js';
-import type { Visit } from '../../analyzer/program.js';
+import { CODE } from '../../analyzer/query/index.js';
+import type { Call, Stall, Visit } from '../../analyzer/query/index.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { apiName, expressApp, reached } from '../rule.js';
 import type { Rule } from '../rule.js';
@@ -44,13 +42,21 @@ app.get('/usage', (req, res, next) => {
 });`,
     ),
   },
-  sinks: [FILE_SYSTEM, SHELL, CHILD],
+  sinks: [FILE_SYSTEM, SHELL, CHILD].map(({ api }) => ({ api, needsNoInput: true })),
 
   *detect({ program, wantsLow }) {
     for (const { call, cause } of reached(program, [SHELL], CODE)) {
       const problem = `\`${apiName(call)}\` waits for a command that the client helps to write`;
       const advice = 'Use `execFile`, which is asynchronous and starts no shell, and give it a `timeout`.';
-      yield { site: call, cause, handler: 'event-loop', problem, advice, ms: Infinity, growth: 'set by the client' };
+      yield {
+        site: call.site,
+        cause,
+        handler: 'event-loop',
+        problem,
+        advice,
+        ms: Infinity,
+        growth: 'set by the client',
+      };
     }
     for (const call of [SHELL, CHILD].flatMap(({ api }) => program.calls(api))) {
       const stall = blocking(call, MEDIUM_MS, 'the child process ends');
@@ -67,10 +73,19 @@ app.get('/usage', (req, res, next) => {
   },
 };
 
-function blocking(site: Call, ms: number, heldUntil: string): (cause: Visit) => Stall {
-  const name = apiName(site);
+function blocking(call: Call, ms: number, heldUntil: string): (cause: Visit) => Stall {
+  const name = apiName(call);
   const problem = `\`${name}\` is synchronous`;
   const instead = name.endsWith('Sync') ? `\`${name.slice(0, -'Sync'.length)}\`` : 'the asynchronous form';
   const advice = `Use ${instead}, or do this once at start-up.`;
-  return (cause) => ({ site, cause, handler: 'event-loop', problem, advice, ms, heldUntil, growth: 'constant' });
+  return (cause) => ({
+    site: call.site,
+    cause,
+    handler: 'event-loop',
+    problem,
+    advice,
+    ms,
+    heldUntil,
+    growth: 'constant',
+  });
 }

@@ -1,5 +1,5 @@
+import { membersOf } from '../../analyzer/query/index.js';
 import type { Rule } from '../rule.js';
-import { assignmentsTo } from '../settings.js';
 
 /** Node allows 3 renegotiations in 600 seconds. */
 const SETTINGS: Record<string, (value: number) => boolean> = {
@@ -25,12 +25,15 @@ export const tlsRenegotiation: Rule = {
   advice: 'Leave the limit at its default, or accept only TLS 1.3, which has no renegotiation.',
   defence: 'renegotiation',
   example: { slow: server('Infinity'), mended: server('3') },
-  sinks: [{ api: 'tls:' }],
+  sinks: [{ api: `tls:{${Object.keys(SETTINGS).join()}}=`, needsNoInput: true }],
 
   *detect({ program }) {
     for (const [name, isLifted] of Object.entries(SETTINGS))
-      for (const { site, value } of assignmentsTo(program, 'tls:', name))
-        if (program.folder.constants(value).some((number) => typeof number === 'number' && isLifted(number)))
+      for (const {
+        site,
+        args: [value],
+      } of program.allCalls(`tls:${name}=`))
+        if (membersOf(value).some((number) => typeof number === 'number' && isLifted(number)))
           yield {
             site,
             handler: 'event-loop',

@@ -1,10 +1,13 @@
-import type { Stall } from '../../analyzer/detector.js';
-import type { Input } from '../../analyzer/flow/inputs.js';
-import { upperBoundOf } from '../../analyzer/flow/iterations.js';
-import { MAGNITUDE } from '../../analyzer/flow/traits.js';
-import type { Site } from '../../analyzer/link/graph.js';
-import type { Program } from '../../analyzer/program.js';
-import { counterOf, hasSecondBound, watchesTheClock } from '../counters.js';
+import {
+  branchingArgument,
+  callsInEachRound,
+  counterOf,
+  hasSecondBound,
+  loopAt,
+  MAGNITUDE,
+  watchesTheClock,
+} from '../../analyzer/query/index.js';
+import type { Input, Program, Site, Stall } from '../../analyzer/query/index.js';
 import { expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
@@ -58,43 +61,33 @@ app.get('/dice', (req, res) => {
   *detect({ program }) {
     for (const { sink, call, cause } of reached(program, SINKS, MAGNITUDE))
       if (call.args.length === (sink.arity ?? call.args.length))
-        yield stall(call, cause, sink.ns * cause.maxValue, `the client sets how much \`${call.name}\` makes`);
+        yield stall(call.site, cause, sink.ns * cause.maxValue, `the client sets how much \`${call.name}\` makes`);
     yield* loops(program);
     yield* recursions(program);
   },
 };
 
 function* loops(program: Program): Generator<Stall> {
-  for (const [site, loop] of program.instructions('loop', 'on lifelines')) {
-    if (!loop.awaits && watchesTheClock(site))
-      for (const cause of program.inputs(site, upperBoundOf(site), MAGNITUDE))
+  for (const iteration of program.iterations()) {
+    const { site, extent, awaits } = iteration;
+    const loop = awaits ? undefined : loopAt(site);
+    if (!loop) continue;
+    if (watchesTheClock(loop))
+      for (const cause of program.inputs(iteration, extent, MAGNITUDE))
         yield stall(site, cause, 1e6 * cause.maxValue, 'the client sets how long this loop spins');
-    const counter = loop.awaits ? undefined : counterOf(site);
-    if (counter === undefined || hasSecondBound(site, counter)) continue;
-    const calls = site.frame.fn.code.filter(
-      (made) => made.op === 'call' && made.loop === site.id && made.guard > loop.guard,
-    );
-    const ns = NS.round + NS.callInRound * calls.length;
-    for (const cause of program.inputs(site, upperBoundOf(site), MAGNITUDE))
+    const counter = counterOf(loop);
+    if (!counter || hasSecondBound(loop, counter)) continue;
+    const ns = NS.round + NS.callInRound * callsInEachRound(loop);
+    for (const cause of program.inputs(iteration, extent, MAGNITUDE))
       yield stall(site, cause, ns * cause.maxValue, 'the client sets how often this loop runs');
   }
 }
 
-/** `fib(n - 1) + fib(n - 2)` */
 function* recursions(program: Program): Generator<Stall> {
-  for (const [{ frame }, { index }] of program.instructions('param', 'on lifelines')) {
-    if (frame.callers.length < 3) continue;
-    const own = frame.callers.flatMap(({ call, args }) => {
-      const made = call?.frame === frame ? args[index]?.instruction : undefined;
-      const countsDown = made?.op === 'binary' && made.operator === '-' && frame.node(made.left).param === index;
-      return call && countsDown && frame.node(made.right).instruction?.op === 'const' ? [call] : [];
-    });
-    const [first, second] = own;
-    // A function that stores its results is memoised.
-    const remembers = frame.fn.code.some((made) => made.op === 'store' || (made.op === 'call' && made.name === 'set'));
-    if (!first || !second || first.guard > second.guard || remembers) continue;
-    for (const cause of program.inputs(first, frame.param(index), MAGNITUDE))
-      yield stall(first, cause, recursionNs(cause.maxValue), 'the client sets how deep this recursion branches');
+  for (const call of program.recursions()) {
+    const index = branchingArgument(call.site);
+    for (const cause of index === undefined ? [] : program.inputs(call, call.args[index], MAGNITUDE))
+      yield stall(call.site, cause, recursionNs(cause.maxValue), 'the client sets how deep this recursion branches');
   }
 }
 

@@ -1,5 +1,4 @@
-import { declaredSizeLimit } from '../../analyzer/flow/containers.js';
-import { TEXT } from '../../analyzer/flow/traits.js';
+import { declaredSizeLimit, TEXT } from '../../analyzer/query/index.js';
 import { JS_EXPAND } from '../../analyzer/models/archives.js';
 import { COMPRESS, EXPAND } from '../../analyzer/models/node.js';
 import { apiName, expressApp, handlerOf, linearStall, MEGABYTE, numberAt, reached } from '../rule.js';
@@ -65,22 +64,22 @@ app.post('/logs', express.raw({ limit: '1mb' }), (req, res, next) => {
       const msAt = (bytes: number): number => expandMs(Math.min(bytes * ratio, ceiling ?? Infinity));
       const problem = `\`${name}\` expands its input up to ${ratio.toLocaleString('en')} times`;
       const advice = hasCeiling ? 'Use the asynchronous form.' : 'Pass a `maxOutputLength` of a few megabytes.';
-      yield { ...linearStall(call, cause, msAt, problem, advice), handler };
+      yield { ...linearStall(call.site, cause, msAt, problem, advice), handler };
     }
     for (const { call, cause } of reached(program, UNPACKERS, TEXT)) {
-      const ceiling = declaredSizeLimit(call, program.folder) ?? Infinity;
+      const ceiling = declaredSizeLimit(call) ?? Infinity;
       if (Number.isNaN(ceiling)) continue;
       const msAt = (bytes: number): number => expandMs(Math.min(bytes * DEFLATE_RATIO, ceiling));
       const problem = `\`${apiName(call)}\` expands its input up to ${DEFLATE_RATIO.toLocaleString('en')} times`;
       const advice = "Check an entry's size before you read it, or stream it and stop at a few megabytes.";
-      yield linearStall(call, cause, msAt, problem, advice);
+      yield linearStall(call.site, cause, msAt, problem, advice);
     }
     for (const { call, cause } of reached(program, COMPRESSORS, TEXT)) {
       const name = apiName(call);
       const msAt = name.startsWith('brotli') && program.options(call, '1.params').length === 0 ? brotliMs : deflateMs;
       const problem = `\`${name}\` compresses all of its input in one step`;
       const advice = `Use \`${name.slice(0, -'Sync'.length)}\`, or a stream.`;
-      yield linearStall(call, cause, msAt, problem, advice);
+      yield linearStall(call.site, cause, msAt, problem, advice);
     }
   },
 };

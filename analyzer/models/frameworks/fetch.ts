@@ -1,5 +1,4 @@
 /** The `Request` and `Response` of the fetch standard, which Next.js, Hono and Yoga hand to their handlers. */
-import type { Framework } from '../index.js';
 import type { ApiPath, Input, Row } from '../row.js';
 import { HEADERS, RAW_BODY, RAW_URL } from './http.js';
 
@@ -21,17 +20,16 @@ export const bodyReaders = (request: ApiPath): Row[] => [
   { api: `${request}{formData,parseBody}`, flows: ['this.$form -> result'] },
 ];
 
-export const fetchApi: Framework = {
-  rows: [
-    { api: 'fetch#Request:', perRequest: true },
-    { api: 'fetch#Request:url', input: RAW_URL },
-    { api: 'fetch#Request:headers', input: HEADERS },
-    { api: 'fetch#Request:body.[]', input: RAW_BODY },
-    { api: 'fetch#Request:body.getReader', flows: ['this[] -> result[].value'] },
-    { api: 'fetch#Request:clone', flows: ['this -> result'] },
-    ...bodyReaders('fetch#Request:'),
-    // A file in a form is part of the body.
-    { api: '*:{text,arrayBuffer}', flows: ['this ~> result'] },
-    { api: 'global:Response{,.json,.redirect}', flows: [], answers: true },
-  ],
-};
+export const FETCH_API: Row[] = [
+  { api: 'fetch#Request:', perRequest: true },
+  { api: 'fetch#Request:method', ambient: 'method' },
+  { api: 'fetch#Request:url', input: RAW_URL },
+  { api: 'fetch#Request:headers', input: HEADERS },
+  { api: 'fetch#Request:body.[]', input: RAW_BODY },
+  { api: 'fetch#Request:body.getReader', flows: ['this[] -> result[].value'] },
+  { api: 'fetch#Request:clone', flows: ['this -> result'] },
+  ...bodyReaders('fetch#Request:'),
+  // A file in a form is part of the body.
+  { api: '*:{text,arrayBuffer}', flows: ['this ~> result'] },
+  { api: 'global:Response{,.json,.redirect}', flows: [], answers: true },
+];

@@ -1,8 +1,7 @@
 /** node:http, https, http2, net and tls. */
 import { allBut } from '../../regex/alphabet.js';
-import type { Framework } from '../index.js';
 import { LISTEN } from '../node.js';
-import type { Input, Registers } from '../row.js';
+import type { Input, Registers, Row } from '../row.js';
 
 /** The URL and the headers share this. */
 const HEAD = { bytes: 16 * 1024, limitedBy: "Node's limit on a request's head" };
@@ -28,31 +27,31 @@ const HANDLER: Registers = {
 };
 const CONNECTION: Registers = { kind: 'message', method: 'TCP', handlers: ['last'], params: ['net#Socket:'] };
 
-export const http: Framework = {
-  rows: [
-    { api: SERVER, returns: 'http#Server:', registers: HANDLER },
-    { api: 'http#Server:{listen,setTimeout}', flows: ['this -> result', 'last()'], timing: 'later' },
-    ...['request', 'checkContinue', 'upgrade'].map((event) => ({
-      api: `http#Server:${LISTEN}`,
-      event,
-      registers: { ...HANDLER, handlers: ['1'] },
-    })),
-    {
-      api: `http#Server:${LISTEN}`,
-      event: 'stream',
-      registers: { ...HANDLER, handlers: ['1'], params: ['net#Socket:', 'http#Headers:'] },
-    },
-    { api: `http#Server:${LISTEN}`, flows: ['this -> result'] },
-    { api: '{http#Request,http#Response,net#Socket}:', perRequest: true },
-    { api: 'http:IncomingMessage', returns: 'http#Request:' },
-    { api: 'http#Request:url', input: RAW_URL },
-    { api: '{http#Request:{headers,rawHeaders,headersDistinct},http#Headers:}', input: HEADERS },
-    { api: '{http#Request,net#Socket}:[]', input: RAW_BODY },
-    { api: 'http#Response:req', is: 'http#Request:' },
-    { api: 'http#Response:{end,write,setHeader,writeHead}', flows: ['this -> result'] },
-    { api: '{net,tls}:{createServer,Server}', returns: 'net#Server:', registers: CONNECTION },
-    { api: `net#Server:${LISTEN}`, event: 'connection', registers: CONNECTION },
-    { api: `net#Server:${LISTEN}`, event: 'secureConnection', registers: CONNECTION },
-    { api: 'net#Server:listen', flows: ['this -> result', 'last()'], timing: 'later' },
-  ],
-};
+export const HTTP: Row[] = [
+  { api: SERVER, returns: 'http#Server:', registers: HANDLER },
+  { api: 'http#Server:{listen,setTimeout}', flows: ['this -> result', 'last()'], timing: 'later' },
+  ...['request', 'checkContinue', 'upgrade'].map((event) => ({
+    api: `http#Server:${LISTEN}`,
+    event,
+    registers: { ...HANDLER, handlers: ['1'] },
+  })),
+  {
+    api: `http#Server:${LISTEN}`,
+    event: 'stream',
+    registers: { ...HANDLER, handlers: ['1'], params: ['net#Socket:', 'http#Headers:'] },
+  },
+  { api: `http#Server:${LISTEN}`, flows: ['this -> result'] },
+  { api: '{http#Request,http#Response,net#Socket}:', perRequest: true },
+  { api: 'reply#Returned:', serialises: '0' },
+  { api: 'http:IncomingMessage', returns: 'http#Request:' },
+  { api: 'http#Request:method', ambient: 'method' },
+  { api: 'http#Request:url', input: RAW_URL },
+  { api: '{http#Request:{headers,rawHeaders,headersDistinct},http#Headers:}', input: HEADERS },
+  { api: '{http#Request,net#Socket}:[]', input: RAW_BODY },
+  { api: 'http#Response:req', is: 'http#Request:' },
+  { api: 'http#Response:{end,write,setHeader,writeHead}', flows: ['this -> result'] },
+  { api: '{net,tls}:{createServer,Server}', returns: 'net#Server:', registers: CONNECTION },
+  { api: `net#Server:${LISTEN}`, event: 'connection', registers: CONNECTION },
+  { api: `net#Server:${LISTEN}`, event: 'secureConnection', registers: CONNECTION },
+  { api: 'net#Server:listen', flows: ['this -> result', 'last()'], timing: 'later' },
+];

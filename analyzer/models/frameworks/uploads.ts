@@ -1,10 +1,10 @@
 /** multer, express-fileupload, busboy and formidable. */
-import { MAX_PART_HEAD } from '../../flow/containers.js';
-import type { Framework } from '../index.js';
 import { LISTEN } from '../node.js';
 import type { ApiPath, Endpoint, Input, Row } from '../row.js';
-import { Attachments } from './attachments.js';
 import { MEBIBYTE } from './messages.js';
+
+/** Busboy's limit on the headers of one part. */
+export const MAX_PART_HEAD = 16 * 1024;
 
 const CONTENTS: Input = {
   part: 'upload',
@@ -36,11 +36,12 @@ const MIDDLEWARE: Row[] = [
   // `files` is a list, or a file or a list under the name of each field.
   { api: '{express#Request:file,upload#Files:{[],*},upload#File:{[],0,1}}', is: 'upload#File:' },
   { api: 'express#Request:files', is: 'upload#Files:' },
-  { api: 'upload#File:', perRequest: true },
+  { api: 'upload#File:', perRequest: true, mayBeMissing: true },
   { api: 'upload#File:{buffer,data}', input: CONTENTS },
   { api: 'upload#File:{originalname,name,originalFilename}', input: { ...HEAD, shape: 'fileName' } },
   { api: 'upload#File:{mimetype,fieldname}', input: { ...HEAD, shape: 'fileName' } },
   { api: 'upload#File:{path,filename,filepath,tempFilePath}', input: { ...CONTENTS, shape: 'savedUpload' } },
+  { api: 'upload#File:size', input: { ...CONTENTS, shape: 'size' } },
   { api: 'upload#File:mv', flows: ['this.data ~> 0', '1()'], effect: 'fileWritten', timing: 'pool' },
 ];
 
@@ -89,21 +90,4 @@ const FORMIDABLE: Row[] = [
   },
 ];
 
-export const uploads: Framework = {
-  rows: [...MIDDLEWARE, ...BUSBOY, ...FORMIDABLE],
-
-  /** Multer calls `fileFilter`, and a disk storage's `destination` and `filename`, for each file. */
-  discover(linker) {
-    const { heap } = linker;
-    const attachments = new Attachments(linker, 'multer#Middleware', (middleware, attach) => {
-      const options = [...middleware.ancestry()].find(({ call }) => call?.rows.some(({ limit }) => limit?.of))?.call
-        ?.args[0];
-      for (const path of options ? [['fileFilter'], ['storage', 'destination'], ['storage', 'filename']] : [])
-        attach(
-          path.reduce((holder, key) => heap.select(holder, key, holder), options as NonNullable<typeof options>),
-          () => [[], ['file']],
-        );
-    });
-    return attachments.step;
-  },
-};
+export const UPLOADS: Row[] = [...MIDDLEWARE, ...BUSBOY, ...FORMIDABLE];

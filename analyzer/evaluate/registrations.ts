@@ -1,0 +1,137 @@
+/** Handlers, as frameworks are given them: by a call, a decorator or a file's place. */
+import { ELEMENT } from '../ir.js';
+import type { Endpoint, Registers } from '../models/row.js';
+import type { Site } from '../project/site.js';
+import { bestKnown, flattened, libraryValue, literalOf, singlesIn, textOf } from './constants.js';
+import { optionsAt } from './endpoints.js';
+import { limitAt } from './limits.js';
+import type { SetLimit } from './limits.js';
+import type { Machine } from './machine.js';
+import { HOLE, isLater, isScalar, membersOf, Obj, Unknown } from './values.js';
+import type { Call, LibraryCall, Value } from './values.js';
+
+export interface Registration extends Pick<
+  Registers,
+  'kind' | 'params' | 'takesErrors' | 'self' | 'first' | 'unlessMounted' | 'replies'
+> {
+  site: Site;
+  framework: string;
+  /** What they are added to; without one they stand alone. */
+  router?: Unknown;
+  call?: LibraryCall;
+  methods: string[];
+  /** With `*` for what is not known. None if it takes every path. */
+  paths?: string[];
+  /** Functions, library middleware and routers, in the order that they run. */
+  items: Value[];
+  /** A handler's `this`. */
+  receiver?: Value;
+  limits?: SetLimit[];
+  /** The schemas that those fields of its requests must fit. */
+  validated?: { fields: string[]; schema: Value }[];
+  /** It is middleware that only prepares for a route, and so is never a lifeline of its own. */
+  isPart?: boolean;
+  /** It comes from code that start-up was not seen to run. */
+  isAdopted?: boolean;
+}
+
+export type Described = Pick<Registration, 'site' | 'framework' | 'kind'> & Partial<Registration>;
+
+export function add(m: Machine, described: Described): Registration {
+  const registration: Registration = { methods: ['ALL'], items: [], params: [], ...described };
+  m.markEssential();
+  m.seen.registrations.push(registration);
+  for (const item of singlesIn(registration.items))
+    if (item instanceof Unknown && item.origin.specifier && !item.api) m.seen.reached.add(item.origin);
+  return registration;
+}
+
+/** A router that no call makes. */
+export function newRouter(m: Machine, type: string): Unknown {
+  return Object.assign(m.unknown(), { api: m.catalogue.at(type), type: 'object' });
+}
+
+export function mount(m: Machine, inner: Unknown, router: Unknown | undefined, paths?: string[]): void {
+  add(m, { site: m.site, kind: 'middleware', framework: inner.api?.library ?? '', router, paths, items: [inner] });
+}
+
+/** The paths that a value spells, each with `*` for what is not known. A list gives each of its own. */
+export function pathsIn(values: readonly Value[]): string[] {
+  return flattened(values).flatMap((value) => {
+    const spelled = membersOf(value).filter(
+      (one) =>
+        typeof one === 'string' || (one instanceof Unknown && !isLater(one)) || (one instanceof Obj && one.pattern),
+    );
+    return bestKnown(spelled.map(textOf)).map((path) => path.replaceAll(HOLE, '*'));
+  });
+}
+
+/** Carries out a row's `registers` at one call. */
+export function register(m: Machine, call: LibraryCall, registers: Registers): void {
+  if (!registers.each) return registerOne(m, call, call, registers);
+  for (const route of singlesIn(optionsAt(call, registers.each).map(({ value }) => value)))
+    if (route instanceof Obj) registerOne(m, call, { ...call, site: route.site, args: [route] }, registers);
+}
+
+function registerOne(
+  m: Machine,
+  call: LibraryCall,
+  view: Call & Pick<LibraryCall, 'result'>,
+  registers: Registers,
+): void {
+  const { kind, method = call.api.name, handlers, limit, validates = {}, bindsRouter, onResult } = registers;
+  const at = (endpoint: Endpoint): Value[] => optionsAt(view, endpoint).map(({ value }) => value);
+  const owner = libraryValue(onResult ? call.result : call.receiver);
+  const router = owner && (onResult || owner.call || owner.api?.module.includes('#')) ? owner : undefined;
+  const where = registers.mayBeNamed && literalOf(view.args[1]) !== undefined ? '1' : registers.path;
+  const written = where === undefined ? [registers.name] : at(where);
+  const mayBeHandler = handlers.includes('*') || handlers.includes(where ?? '');
+  const paths = pathsIn(mayBeHandler ? written.filter((value) => isPath(value, view.args.slice(1))) : written);
+  const items = flattened(handlers.flatMap(at)).filter(
+    (item) => mayRun(item) && !(paths.length > 0 && written.includes(item)),
+  );
+  // `app.get('setting')` adds nothing.
+  if (items.length === 0 && handlers.length > 0) return;
+  const { params, takesErrors, self, first, unlessMounted, replies } = registers;
+  add(m, {
+    ...{ kind, params, takesErrors, self, first, unlessMounted, replies },
+    site: view.site,
+    framework: call.api.library,
+    router,
+    call,
+    methods: methodsIn(/^\d/.test(method) ? singlesIn(at(method)).map(textOf) : [method]),
+    paths: paths.length > 0 ? paths : undefined,
+    items,
+    receiver: bindsRouter && call.receiver,
+    limits: limit && limitAt(limit, view),
+    validated: Object.entries(validates).flatMap(([fields, endpoint]) =>
+      at(endpoint).map((schema) => ({ fields: fields.split('.').filter(Boolean), schema })),
+    ),
+  });
+}
+
+const mayRun = (item: Value): boolean =>
+  membersOf(item).some((one) =>
+    one instanceof Unknown
+      ? !isScalar(one)
+      : one instanceof Obj && (one.kind === 'function' || one.kind === 'proxy' || libraryValue(one)),
+  );
+
+/** In `app.use(x, y)`, an `x` of which nothing is known may be a path or a middleware. A setting before a router is a path. */
+function isPath(value: Value, others: readonly Value[]): boolean {
+  const isSetting = (one: Unknown): boolean =>
+    one.parent !== undefined &&
+    !one.api &&
+    !one.origin.specifier &&
+    others.some((other) => libraryValue(other)?.api?.member('use'));
+  return singlesIn([value]).some((one) =>
+    one instanceof Unknown
+      ? one.type === 'string' || isSetting(one)
+      : typeof one === 'string' || (one instanceof Obj && one.pattern),
+  );
+}
+
+export function methodsIn(names: string[]): string[] {
+  const known = names.map((name) => (/^[a-z-]+$/i.test(name) && name !== ELEMENT ? name.toUpperCase() : 'ALL'));
+  return [...new Set(known.length > 0 ? known : ['ALL'])].map((name) => (name === 'DEL' ? 'DELETE' : name));
+}

@@ -1,0 +1,128 @@
+/** Rounds whose number is not known: they are run until one more would show nothing new. */
+import { ELEMENT } from '../ir.js';
+import type { Traits } from '../models/traits.js';
+import type { Iteration } from './activation.js';
+import { join, mapChoice } from './choices.js';
+import { isIndex } from './constants.js';
+import { define, own, slotAt } from './fields.js';
+import type { Change, End } from './heap.js';
+import type { Machine } from './machine.js';
+import { countOf, SIZE } from './unknowns.js';
+import { ABSENT, isInput, isNullish, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
+import type { Single, Slot, Value } from './values.js';
+
+export interface Rounds {
+  /** The input that sets how many there are, and what to ask of it. */
+  extent: Unknown | undefined;
+  measure: Traits;
+  awaits?: boolean;
+  /** No loop of the program's does this, so it is none for the rules. */
+  isSilent?: boolean;
+  /** The items are only moved, so they need not be taken one by one. */
+  isCopy?: boolean;
+  /** The second value of each round may be a map's key; and the first is not looked at. */
+  isKeyed?: boolean;
+  keysOnly?: boolean;
+}
+
+/** `round` may give the element that it was about. What it has checked of that one then holds for all. */
+export function repeat(
+  m: Machine,
+  { extent, measure, awaits = false, isSilent }: Rounds,
+  round: () => Unknown | undefined,
+): void {
+  const { heap, frame, site } = m;
+  const outer = frame.loops;
+  if (extent && !isSilent) {
+    const iteration: Iteration = { ...m.moment(), extent, measure, start: heap.tick(), awaits };
+    m.seen.iterations.push((frame.loops = iteration));
+  }
+  frame.undecided++;
+  const start = heap.tick();
+  const count = extent ? countOf(m, extent, measure) : SOME_NUMBER;
+  for (let isFirst = true, isGrowing = true; isGrowing; isFirst = false) {
+    m.site = site;
+    m.step();
+    const fork = heap.fork();
+    const item = round();
+    const end = heap.isDead ? undefined : heap.endOfBranch(fork, undefined);
+    heap.rewind(fork);
+    m.site = site;
+    if (!end) break;
+    const wasRead = new Set([...end.changes.keys()].filter(({ readAt }) => readAt >= fork.time));
+    const changes = generalised(m, end, count, isFirst);
+    // What the rounds make themselves is new each time, and has been seen in full by the second.
+    isGrowing = [...changes].some(
+      ([slot, { after }]) => slot.born < start && wasRead.has(slot) && !covers(slot.value, after),
+    );
+    const skipped: End = { ...end, changes: new Map(), guard: fork.guard };
+    heap.merge(fork, [skipped, { ...end, changes, guard: end.guard }]);
+    if (item?.isInput && end.guard && end.guard !== fork.guard && !isGrowing)
+      heap.guard = { kind: 'each', parent: fork.guard, inner: end.guard, item };
+  }
+  frame.undecided--;
+  frame.loops = outer;
+}
+
+/** What one round has done, restated as what any number of them does. */
+function generalised(m: Machine, { changes, time }: End, count: Unknown, isFirst: boolean): Map<Slot, Change> {
+  const general = new Map<Slot, Change>();
+  const add = (slot: Slot, after: Value): void => {
+    const earlier = general.get(slot)?.after;
+    general.set(slot, { before: slot.value, after: earlier === undefined ? after : join(m.heap, [earlier, after]) });
+  };
+  for (const [slot, { before, after }] of changes) {
+    const { holder, key } = slot;
+    const isList = holder instanceof Obj && holder.kind === 'array';
+    if (isList && before === ABSENT && isIndex(key))
+      add(slotAt(holder, ELEMENT), m.join(own(m, holder, ELEMENT), after));
+    else if (isList && key === 'length') add(slot, longer(m, after, count));
+    else
+      add(
+        slot,
+        mapChoice(m.heap, after, (one) => widened(one, before, isFirst)),
+      );
+    if (key === ELEMENT && holder instanceof Obj && !isList && count.isInput) add(slotAt(holder, SIZE), count);
+    if (slot.readAt >= time && count.isInput) growCopies(m, before, after, time, count);
+  }
+  return general;
+}
+
+const longer = (m: Machine, length: Value, count: Unknown): Value =>
+  m.join(count, ...membersOf(length).filter((one) => isInput(one)));
+
+/** `all = [...all, item]` makes a new list in each round, which is one longer than the last. */
+function growCopies(m: Machine, before: Value, after: Value, since: number, count: Unknown): void {
+  for (const copy of membersOf(after)) {
+    if (!(copy instanceof Obj) || copy.born < since) continue;
+    if (!membersOf(before).some((one) => one instanceof Obj && one.kind === copy.kind)) continue;
+    if (copy.kind === 'object' && own(m, copy, ELEMENT) !== ABSENT) define(m, copy, SIZE, count);
+    if (copy.kind !== 'array' || !copy.isCopy) continue;
+    for (const [key, slot] of [...(copy.slots ?? [])].filter(
+      ([name, { value }]) => isIndex(name) && value !== ABSENT,
+    )) {
+      define(m, copy, ELEMENT, m.join(own(m, copy, ELEMENT), own(m, copy, key)));
+      m.heap.write(slot, ABSENT);
+    }
+    define(m, copy, 'length', count);
+  }
+}
+
+/** A number that changes is any number, and so is a text that changes twice. */
+function widened(one: Single, before: Value, isFirst: boolean): Value {
+  if (membersOf(before).includes(one)) return one;
+  if (typeof one === 'number') return SOME_NUMBER;
+  const isText = typeof one === 'string' || (one instanceof Unknown && one.text !== undefined && !one.isInput);
+  return isText && !isFirst ? SOME_TEXT : one;
+}
+
+/** Whether a round that starts from `after` can do nothing that one from `before` could not. */
+function covers(before: Value, after: Value): boolean {
+  const known = membersOf(before);
+  const isOpen = known.some((one) => one instanceof Unknown);
+  return membersOf(after).every((one) => {
+    if (one instanceof Obj) return known.some((other) => other instanceof Obj && other.site === one.site);
+    if (one instanceof Unknown && one.isInput) return isInput(before);
+    return isOpen || known.includes(one) || one === ABSENT || (isNullish(one) && known.some(isNullish));
+  });
+}

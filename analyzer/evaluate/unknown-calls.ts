@@ -1,0 +1,199 @@
+/** What is assumed of a call that neither the program's code nor a model explains. */
+import type { FunctionIr } from '../ir.js';
+import { HTTP_VERBS } from '../models/frameworks/express.js';
+import { NO_LIMIT } from '../models/limit.js';
+import { PATH_FORMS } from '../models/traits.js';
+import { join } from './choices.js';
+import { fieldAt, fieldsOf, libraryValue, patternsOf, textsOf } from './constants.js';
+import { define, own } from './fields.js';
+import { invoke } from './invoke.js';
+import { callApi } from './library.js';
+import type { Machine } from './machine.js';
+import { flowingFrom, inputIn, memberOf } from './unknowns.js';
+import { ABSENT, FOREIGN, HIDDEN, isFunction, isScalar, membersOf, Obj, Unknown } from './values.js';
+import type { Call, Guard, Inflow, LibraryCall, Origin, Value } from './values.js';
+
+const ID = /^_?(?:uu)?id$|I[dD]$|_id$/;
+const STORE: Origin = { kind: 'store' };
+/** The slot in which an unknown value keeps the router that it is taken to be. */
+const ROUTER = `${HIDDEN}router`;
+
+export const takesRequests = ({ params: [first = '', second = ''] }: FunctionIr): boolean =>
+  /^_?req(?:uest)?$/i.test(first) && /^_?(?:res|resp|response|reply)$/i.test(second);
+
+const isHandler = (value: Value): boolean =>
+  membersOf(value).some((one) => one instanceof Obj && one.code !== undefined && takesRequests(one.code.ir));
+
+/** A function that a library would call back: no class, and of unknown values only a framework's `next`. */
+export const isCallable = (value: Value): boolean =>
+  membersOf(value).some((one) =>
+    one instanceof Unknown
+      ? (one.real instanceof Obj && isCallable(one.real)) || one.api?.rows.some((row) => row.continues)
+      : isFunction(one) && one.code?.ir.kind !== 'class',
+  );
+
+/** What a file, a database or another server gives. */
+export function storedData(m: Machine, call: LibraryCall): Unknown {
+  const { takesStoredData, takesReplies } = m.settings;
+  m.heap.activation.usesStore = true;
+  const isInput = takesStoredData || call.rows.some((row) => row.gives ?? (row.isReply && takesReplies));
+  const origin = call.callee instanceof Unknown && call.callee.origin.kind === 'store' ? call.callee.origin : STORE;
+  return flowingFrom(
+    m,
+    isInput && m.heap.isInRequest ? [{ kind: 'stored', call }] : [],
+    undefined,
+    call.rows.some((row) => row.gives) ? FOREIGN : origin,
+  );
+}
+
+export function callUnknown(m: Machine, callee: Unknown | undefined, given: Call): Value {
+  const origin = callee?.origin ?? FOREIGN;
+  if (origin.specifier && (m.heap.isInRequest || given.args.some(isRouter))) m.seen.reached.add(origin);
+  const router = adoptedRouter(m, origin, given);
+  if (router) return invoke(m, memberOf(router, given.name), { ...given, receiver: router });
+  const api = m.catalogue.at(origin.kind === 'addon' ? 'unknown#Addon:' : 'unknown#Call:');
+  const call: LibraryCall = { ...given, ...m.moment(), callee, api, rows: [], result: undefined, contents: undefined };
+  if (origin.kind === 'addon' || (origin.specifier && origin.kind === 'foreign' && given.args.some(holdsRegex)))
+    callApi(m, api, callee, given);
+
+  const answer = answerOf(m, call, origin);
+  if (callee?.real !== undefined && origin.kind === 'store')
+    answer.real = m.maybe(() => m.call(callee.real, given.args, realOf(given.receiver)));
+  const results = callBack(m, call, answer);
+  const [first] = given.args;
+  const wrapped = given.args.find(isCallable) ?? (isFunction(first) ? first : undefined);
+  // What `asyncHandler(handler)` and `container.get(Service)` give stands for what they were given.
+  if (origin.kind === 'foreign' && wrapped !== undefined) answer.real = wrapped;
+  return m.join(origin.kind === 'store' ? foundInStore(m, call, answer) : answer, ...results);
+}
+
+/** What a dependency exports may be a regex or a handler, which only its code can tell. */
+export function noteReached({ seen }: Machine, values: readonly Value[]): void {
+  for (const one of values)
+    if (one instanceof Unknown && one.origin.specifier && !one.api && !one.isInput) seen.reached.add(one.origin);
+}
+
+const realOf = (value: Value): Value => (value instanceof Unknown ? (value.real ?? value) : value);
+
+export const isRouter = (value: Value): boolean =>
+  ['get', 'use', 'route'].some((name) =>
+    libraryValue(value)
+      ?.api?.member(name)
+      ?.rows.some((row) => row.registers),
+  );
+
+const holdsRegex = (value: Value): boolean =>
+  patternsOf(value).length > 0 ||
+  (value instanceof Obj &&
+    value.proto === undefined &&
+    [...fieldsOf(value).values()].some((field) => patternsOf(field.value).length > 0));
+
+/** `anything.get('/path', (req, res) => …)` adds a route, though it is not known to what. */
+function adoptedRouter(m: Machine, { kind }: Origin, { name, receiver, args }: Call): Unknown | undefined {
+  if (
+    kind !== 'foreign' ||
+    !(receiver instanceof Unknown) ||
+    isScalar(receiver) ||
+    receiver.isInput ||
+    m.heap.isInRequest
+  )
+    return undefined;
+  const isRoute =
+    HTTP_VERBS.includes(name) && textsOf(args[0]).some((path) => /^[/*]/.test(path)) && args.slice(1).some(isHandler);
+  const known = own(m, receiver, ROUTER);
+  if (
+    !isRoute &&
+    !(name === 'use' && args.some((arg) => isHandler(arg) || isRouter(arg))) &&
+    !(known !== ABSENT && (name === 'use' || HTTP_VERBS.includes(name)))
+  )
+    return undefined;
+  const router =
+    libraryValue(known) ?? Object.assign(m.unknown(), { api: m.catalogue.at('express#Router:'), type: 'object' });
+  define(m, receiver, ROUTER, router);
+  return router;
+}
+
+/** Unknown code hands back its input, changed somehow. A store hands back what it holds, and Node's own nothing. */
+function answerOf(m: Machine, call: LibraryCall, origin: Origin): Unknown {
+  const { receiver, args, isUnused } = call;
+  // What start-up gets of the library itself is a client, which is surely there.
+  const isClient =
+    !m.heap.isInRequest && call.callee instanceof Unknown && (call.callee.parent ?? call.callee).type === 'function';
+  if (origin.kind === 'store') return Object.assign(storedData(m, call), { type: isClient ? 'object' : undefined });
+  const passesOn = origin.kind === 'foreign' || origin.kind === 'addon';
+  const inflows: Inflow[] = [];
+  for (const operand of isUnused && !args.some(isCallable) ? [] : passesOn ? [receiver, ...args] : [receiver]) {
+    const isObject = operand instanceof Obj;
+    const from = inputIn(m, operand, isObject && operand !== receiver ? 'data' : 'itself');
+    if (from && !from.isCarrier)
+      inflows.push({ kind: 'effect', from, effect: isObject ? 'unknownOfObject' : 'unknown', call, operand });
+  }
+  const { addon } = origin;
+  const from = addon
+    ? { ...origin, addon: addon.name === LOADER ? { ...addon, name: '' } : { ...addon, name: '', owner: addon.name } }
+    : origin;
+  const answer = flowingFrom(
+    m,
+    inflows,
+    call.newTarget === undefined ? undefined : 'object',
+    origin.slot ? { kind: 'later' } : from,
+  );
+  if (answer.isInput) answer.call = call;
+  return inflows.length > 0 && origin.kind !== 'addon'
+    ? Object.assign(answer, { origin: origin.specifier && passesOn ? origin : FOREIGN })
+    : answer;
+}
+
+/** The name of an add-on's loader, such as `bindings`: whatever is called of it gives the add-on. */
+export const LOADER = `${HIDDEN}loader`;
+
+/** An id that a store has a record for is stored data, and no path of the client's making. */
+function foundInStore(m: Machine, call: LibraryCall, record: Unknown): Value {
+  const finds = m.catalogue.at('store#Model:').member(call.name)?.rows[0]?.finds;
+  const [key] = call.args;
+  const where = fieldAt(key, 'where') ?? key;
+  // A name may be one that the client chose earlier.
+  const ids =
+    where instanceof Obj
+      ? [...fieldsOf(where)].flatMap(([name, { value }]) => (ID.test(name) ? [value] : []))
+      : [where];
+  const data = finds && inputIn(m, m.join(...ids), 'itself');
+  if (!data) return record;
+  const guard: Guard = {
+    kind: 'within',
+    parent: m.heap.guard,
+    data,
+    bounds: [{ fields: [], limit: { ...NO_LIMIT, stops: PATH_FORMS } }],
+  };
+  if (finds === 'or nothing') return join(m.heap, [record, null], [guard]);
+  m.heap.guard = guard;
+  return record;
+}
+
+/** Calls the callbacks among the arguments, and in an object of options. Gives what the call may hand on of theirs. */
+function callBack(m: Machine, { args, isUnused }: LibraryCall, answer: Unknown): Value[] {
+  const { heap } = m;
+  const isOptions = (arg: Value): arg is Obj =>
+    arg instanceof Obj && arg.kind === 'object' && arg.proto === undefined && arg.born > heap.activation.start;
+  const inOptions = args
+    .filter(isOptions)
+    .flatMap((options) => [...fieldsOf(options).values()].map(({ value }) => value));
+  const results: Value[] = [];
+  for (const callback of [...args, ...inOptions].filter(isCallable)) {
+    if (!heap.isInRequest) for (const one of membersOf(callback)) if (one instanceof Obj) m.seen.callbacks.add(one);
+    if (!heap.isInRequest && isHandler(callback)) continue;
+    const given = callback instanceof Unknown || inOptions.includes(callback) ? [] : [answer, answer, answer];
+    const run = (): Value =>
+      m.tryCallback(() =>
+        m.call(callback, given.length > 0 ? given : callback instanceof Unknown ? [] : [m.unknown()]),
+      );
+    if (isUnused) m.later('later', run);
+    else
+      results.push(
+        ...membersOf(run()).filter(
+          (one) => heap.isInRequest && (one instanceof Obj || (one instanceof Unknown && one.isInput)),
+        ),
+      );
+  }
+  return results;
+}

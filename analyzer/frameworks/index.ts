@@ -1,0 +1,27 @@
+import { fastify } from './fastify.js';
+import type { Framework } from './framework.js';
+import { graphql } from './graphql.js';
+import { grpc } from './grpc.js';
+import { hapi } from './hapi.js';
+import { multer, passport } from './middleware.js';
+import { nest } from './nest/applications.js';
+import { next } from './next.js';
+import { sqs } from './sqs.js';
+import { timers } from './timers.js';
+import { trpc } from './trpc.js';
+import { validation } from './validation.js';
+
+export const FRAMEWORKS: Framework[] = [
+  validation,
+  fastify,
+  hapi,
+  nest,
+  next,
+  graphql,
+  trpc,
+  grpc,
+  sqs,
+  timers,
+  passport,
+  multer,
+];

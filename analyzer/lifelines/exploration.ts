@@ -1,0 +1,161 @@
+/** Evaluates one package: its start-up, then a request on each lifeline, until nothing new turns up. */
+import type { Activation } from '../evaluate/activation.js';
+import { BUILT_INS } from '../evaluate/builtins/index.js';
+import { singlesIn } from '../evaluate/constants.js';
+import { limitsOf } from '../evaluate/limits.js';
+import { STEPS_FOR_START_UP } from '../evaluate/machine.js';
+import type { Machine } from '../evaluate/machine.js';
+import type { Registration } from '../evaluate/registrations.js';
+import { closureIn } from '../frameworks/framework.js';
+import type { Plugin } from '../frameworks/framework.js';
+import { FRAMEWORKS } from '../frameworks/index.js';
+import { isForBrowsers } from '../project/browser-code.js';
+import { idOf } from '../project/site.js';
+import { Adoption } from './adoption.js';
+import { Exports } from './exports.js';
+import type { Lifeline } from './lifeline.js';
+import { Requests } from './requests.js';
+import { buildLifelines, MAX_LIFELINES } from './routes.js';
+import { SharedMemory } from './shared-memory.js';
+
+/** One package, evaluated. */
+export interface Explored {
+  m: Machine;
+  lifelines: Lifeline[];
+  /** The lifeline of each run. */
+  byRun: ReadonlyMap<Activation, Lifeline>;
+}
+
+export const explore = (m: Machine): Explored => new Exploration(m).run();
+
+class Exploration {
+  private readonly plugins: Plugin[];
+  private readonly memory: SharedMemory;
+  private readonly requests: Requests;
+  private readonly ids = new Map<Registration, number>();
+  /** What requests have registered, so that doing it again adds nothing. */
+  private readonly signatures = new Set<string>();
+  private served = new Map<string, Lifeline>();
+
+  constructor(private readonly m: Machine) {
+    m.site = m.loader.host.site;
+    this.plugins = FRAMEWORKS.map((framework) => framework(m));
+    for (const hooks of [...BUILT_INS, ...this.plugins.map((plugin) => plugin.hooks ?? {})]) m.install(hooks);
+    this.memory = new SharedMemory(m);
+    this.requests = new Requests(m, this.memory);
+  }
+
+  run(): Explored {
+    const { m, requests } = this;
+    const adoption = new Adoption(m, this.plugins);
+    this.startUp();
+    this.serveAll(false);
+    adoption.adoptStartUp();
+    this.serveAll(true);
+    m.asRoot(() => adoption.adoptHandlers());
+    this.serveAll(true);
+    const exports = new Exports(m, requests, this.served.size > 0);
+    const before = m.seen.registrations.length;
+    exports.expose(m.unit.exported.flatMap((path) => m.loader.modules.get(path) ?? []));
+    for (const { value, receiver } of exports.handlers) m.asRoot(() => adoption.adoptHandler(value, receiver));
+    this.admit(before, exports.handlers.length > 0);
+    this.serveAll(true);
+    this.share(exports);
+
+    const lifelines = [...this.served.values(), ...exports.lifelines];
+    const last = this.served.size >= MAX_LIFELINES ? lifelines[MAX_LIFELINES - 1] : undefined;
+    if (last)
+      m.leaveUndecided(last.registration.site, `routers beyond the first ${MAX_LIFELINES} lifelines were not read`);
+    const current = new Set(lifelines);
+    return { m, lifelines, byRun: new Map([...requests.lifelines].filter(([, lifeline]) => current.has(lifeline))) };
+  }
+
+  private startUp(): void {
+    const { m } = this;
+    const { roots, entries } = m.unit;
+    for (const path of roots) {
+      const source = m.project.modules.load(path);
+      if (!source || (!entries.includes(path) && isForBrowsers(source))) continue;
+      if (!m.within(STEPS_FOR_START_UP, () => void m.asRoot(() => m.loader.load(path))))
+        m.leaveUndecided(
+          m.loader.load(path)?.code(0).site ?? m.site,
+          'following this file ran out of steps, so some routes may be missing',
+        );
+      m.heap.guard = undefined;
+    }
+  }
+
+  /** Runs each lifeline that is new, or whose middleware has changed. A request may itself add handlers. */
+  private serveAll(isFinal: boolean): void {
+    const { m, ids } = this;
+    for (let count = -1; ; count = m.seen.registrations.length) {
+      if (
+        !m.within(STEPS_FOR_START_UP, () =>
+          m.asRoot(() => this.plugins.forEach((plugin) => plugin.assemble?.(isFinal))),
+        )
+      )
+        m.leaveUndecided(
+          m.site,
+          'making the instances of this application ran out of steps, so some routes may be missing',
+        );
+      const { registrations } = m.seen;
+      if (registrations.length === ids.size && (count >= 0 || ids.size === 0 || this.served.size > 0)) return;
+      for (const one of registrations) if (!ids.has(one)) ids.set(one, ids.size);
+      const earlier = this.served;
+      this.served = new Map();
+      const outlines = new Set<string>();
+      for (const lifeline of buildLifelines(registrations)) {
+        // Two ways into the same start-up build the same server twice.
+        const outline = `${lifeline.name} ${lifeline.chain.map(({ site }) => idOf(site)).join()}`;
+        if (outlines.size === outlines.add(outline).size && lifeline.chain.at(-1)?.isAdopted) continue;
+        const key = `${lifeline.name} ${lifeline.chain.map((one) => ids.get(one)).join()}`;
+        if (!this.served.has(key)) this.served.set(key, earlier.get(key) ?? lifeline);
+      }
+      for (const lifeline of this.served.values()) if (lifeline.runs.length === 0) this.serve(lifeline);
+    }
+  }
+
+  private serve(lifeline: Lifeline): void {
+    const before = this.m.seen.registrations.length;
+    this.requests.serve(lifeline);
+    this.admit(before, false);
+  }
+
+  /** Of what a request has registered, keeps what outlives it and is new. */
+  private admit(since: number, keepsLoneHandlers: boolean): void {
+    const { m, signatures } = this;
+    for (const registration of m.seen.registrations.splice(since)) {
+      const { site, kind, router, paths, items } = registration;
+      const lasts =
+        kind === 'message' || (router ? !m.heap.isFromARequest(router) : keepsLoneHandlers && !registration.call);
+      const codes = singlesIn(items).map((item) => closureIn(item)?.site ?? site);
+      const signature = [paths, [site, ...codes, ...limitsOf(router).map((limit) => limit.site)].map(idOf)].join();
+      if (lasts && !signatures.has(signature)) m.seen.registrations.push(registration);
+      if (lasts) signatures.add(signature);
+    }
+  }
+
+  /** Lets each request see what the others have stored. */
+  private share(exports: Exports): void {
+    const { m, requests, memory } = this;
+    let hasRunCallbacks = false;
+    for (let affected = memory.publish(); ; affected = memory.publish()) {
+      const current = new Set([...this.served.values(), ...exports.lifelines]);
+      const again = requests.lifelinesThrough(affected, (lifeline) => current.has(lifeline));
+      const runsCallbacks: boolean = memory.holdsInput && !hasRunCallbacks;
+      if (again.size === 0 && !runsCallbacks) return;
+      const before = m.seen.registrations.length;
+      for (const lifeline of again)
+        if (lifeline.export) exports.runAgain(lifeline);
+        else requests.serve(lifeline);
+      // What start-up has left with a library, such as a queue's worker, may find the input too.
+      for (const callback of runsCallbacks ? [...m.seen.callbacks] : [])
+        requests.run(callback.site, undefined, () =>
+          requests.step(callback.site, () => m.call(callback, callback.code?.ir.params.map(() => m.unknown()) ?? [])),
+        );
+      hasRunCallbacks ||= runsCallbacks;
+      this.admit(before, false);
+      this.serveAll(true);
+    }
+  }
+}

@@ -1,0 +1,170 @@
+/** Uses a package's exports as its callers would: calls each function with input, then what that returns. */
+import type { Code, Module } from '../evaluate/code.js';
+import { fieldAt, isVisible } from '../evaluate/constants.js';
+import { get } from '../evaluate/fields.js';
+import { invoke } from '../evaluate/invoke.js';
+import type { Machine } from '../evaluate/machine.js';
+import { isCallable } from '../evaluate/unknown-calls.js';
+import { flowingFrom } from '../evaluate/unknowns.js';
+import { ABSENT, membersOf, Obj, Unknown } from '../evaluate/values.js';
+import type { Pattern, Single, Value } from '../evaluate/values.js';
+import { closureIn } from '../frameworks/framework.js';
+import { ELEMENT } from '../ir.js';
+import type { Site } from '../project/site.js';
+import type { ExportStep } from '../result.js';
+import { isHandler } from './adoption.js';
+import type { Lifeline } from './lifeline.js';
+import type { Requests } from './requests.js';
+
+/** The methods of what a method returns are the package's own business. */
+const MAX_CALLS = 2;
+/** Given to a function that reads `arguments` or has a rest parameter. */
+const SPARE_ARGUMENTS = 3;
+
+const PRIVATE_NAME = /^(?:#|_(?!(?:transform|write)$)|(?:constructor|prototype)$)/;
+
+interface Exposed {
+  value: Single;
+  module: Module;
+  steps: ExportStep[];
+  receiver: Value;
+}
+
+const callsIn = (steps: ExportStep[]): number => steps.filter((step) => 'invoke' in step).length;
+
+export class Exports {
+  readonly lifelines: Lifeline[] = [];
+  /** Exports that take a request, and no caller's data. */
+  readonly handlers: Pick<Exposed, 'value' | 'receiver'>[] = [];
+  private readonly calls = new Map<Lifeline, () => Value>();
+  private readonly ofTheServer = new Set<Code>();
+  private readonly seen = new Set<unknown>();
+  /** Breadth first, so that each export is found by its shortest name. */
+  private readonly queue: Exposed[] = [];
+
+  constructor(
+    private readonly m: Machine,
+    private readonly requests: Requests,
+    private readonly hasRoutes: boolean,
+  ) {}
+
+  expose(modules: Module[]): void {
+    for (const { code } of this.m.seen.closures)
+      if (code?.buildsServer || (code?.ir.kind === 'class' && code.runs > 0)) this.ofTheServer.add(code);
+    for (const module of modules)
+      this.offer(
+        this.m.asRoot(() => this.m.loader.exportsOf(module)),
+        module,
+        [],
+        undefined,
+      );
+    this.m.isBuilt = this.hasRoutes;
+    for (const exposed of this.queue) this.use(exposed);
+    this.m.isBuilt = false;
+  }
+
+  runAgain(lifeline: Lifeline): void {
+    this.calls.get(lifeline)?.();
+  }
+
+  private offer(value: Value, module: Module, steps: ExportStep[], receiver: Value): void {
+    for (const one of membersOf(value))
+      if (one instanceof Obj || (one instanceof Unknown && one.real instanceof Obj))
+        this.queue.push({ value: one, module, steps, receiver });
+  }
+
+  private use(exposed: Exposed): void {
+    const { value, module, steps } = exposed;
+    const isMember = 'get' in (steps.at(-1) ?? {});
+    const closure = closureIn(value);
+    // What an object that a call returned holds, besides methods, is its own state.
+    if (this.seen.has(value) || (isMember && callsIn(steps) > 0 && !closure)) return;
+    this.seen.add(value);
+    if (value instanceof Obj && value.pattern)
+      this.add(value.pattern.site, module, [...steps, { get: 'test' }, { invoke: 'call' }], value.pattern);
+    if (closure && callsIn(steps) < MAX_CALLS + Number(!isMember)) this.call(exposed, closure);
+    // A base class's methods need not be called for each subclass.
+    for (
+      let holder: Value = value;
+      holder instanceof Obj && (holder === value || !this.seen.has(holder));
+      holder = holder.proto
+    ) {
+      this.seen.add(holder);
+      for (const [key, slot] of [...(holder.slots ?? [])]) {
+        if (!isVisible(key) || PRIVATE_NAME.test(key) || key === ELEMENT || slot.value === ABSENT) continue;
+        const isComputed = slot.value instanceof Obj && slot.value.kind === 'accessor';
+        this.offer(
+          isComputed ? this.read(value, key, slot.site, callsIn(steps) > 0) : slot.value,
+          module,
+          [...steps, { get: key }],
+          value,
+        );
+      }
+    }
+  }
+
+  /** A module's getter is part of start-up. An instance's works on what its caller gave it. */
+  private read(holder: Value, key: string, site = this.m.site, isOfInstance = false): Value {
+    const { m, requests } = this;
+    const work = (): Value => requests.step(site, () => get(m, holder, key));
+    return isOfInstance ? requests.run(site, undefined, work) : work();
+  }
+
+  private add(site: Site, { source }: Module, steps: ExportStep[], pattern?: Pattern): Lifeline {
+    const registration = { site, framework: 'library' };
+    const lifeline: Lifeline = {
+      kind: 'export',
+      name: nameOf(steps),
+      registration,
+      chain: [],
+      export: { module: source, steps, pattern },
+      limits: [],
+      runs: [],
+    };
+    this.lifelines.push(lifeline);
+    return lifeline;
+  }
+
+  private call({ value, module, steps, receiver }: Exposed, closure: Obj): void {
+    const { m, requests } = this;
+    const { code, site } = closure;
+    // A server's own parts get their input from its routes.
+    if (!code || (this.hasRoutes && this.ofTheServer.has(code))) return;
+    if (isHandler(closure)) return void this.handlers.push({ value, receiver });
+    // Each call of a factory makes its functions anew, and one of each is enough.
+    if (m.heap.isFromARequest(closure) && this.seen.has(code)) return;
+    this.seen.add(code);
+    const { params, rest, arguments: all, kind, name, self } = code.ir;
+    const prototype = fieldAt(closure, 'prototype');
+    const hasMethods =
+      prototype instanceof Obj &&
+      [...(prototype.slots ?? [])].some(([key, slot]) => key !== 'constructor' && isCallable(slot.value));
+    const isNew = kind === 'class' || hasMethods || (/^[A-Z]/.test(name) && self !== undefined && kind !== 'arrow');
+    const path: ExportStep[] = [...steps, { invoke: isNew ? 'new' : 'call' }];
+    const lifeline = this.add(code.module.isStandIn ? module.code(0).site : site, module, path);
+    const count = params.length + ((rest ?? all) === undefined ? 0 : SPARE_ARGUMENTS);
+    const run = (): Value =>
+      requests.run(lifeline.registration.site, lifeline, () => {
+        const args = Array.from({ length: count }, (_, index) =>
+          // An exported controller's `req` is its framework's, and the routes that use it say what is in it.
+          this.hasRoutes && /^(?:req|res|ctx)$/.test(params[index] ?? '')
+            ? m.unknown()
+            : flowingFrom(m, [{ kind: 'input', type: undefined, index, root: m.heap.activation }]),
+        );
+        return requests.step(lifeline.registration.site, () =>
+          isNew ? m.construct(value, args) : invoke(m, value, m.callOf(args, receiver)),
+        );
+      });
+    this.calls.set(lifeline, run);
+    this.offer(run(), module, path, undefined);
+  }
+}
+
+/** As a caller writes it: `parse()`, `new Matcher().accepts()`. */
+function nameOf(steps: ExportStep[]): string {
+  const expression = steps.reduce((text, step) => {
+    if ('get' in step) return text ? `${text}.${step.get}` : step.get;
+    return `${step.invoke === 'new' ? 'new ' : ''}${text || 'default'}()`;
+  }, '');
+  return `export ${expression}`;
+}

@@ -1,0 +1,161 @@
+/** Runs one request through its middleware and handlers, on the heap that start-up has left. */
+import type { Activation, Edge } from '../evaluate/activation.js';
+import { singlesIn } from '../evaluate/constants.js';
+import { optionsAt } from '../evaluate/endpoints.js';
+import { define, getPath, own, slotAt } from '../evaluate/fields.js';
+import { callApi } from '../evaluate/library.js';
+import { limitsOf } from '../evaluate/limits.js';
+import type { SetLimit } from '../evaluate/limits.js';
+import type { Machine } from '../evaluate/machine.js';
+import type { Registration } from '../evaluate/registrations.js';
+import { ANSWERED, kindOf, PARSER, PASSED, requestValue } from '../evaluate/request.js';
+import { isRouter } from '../evaluate/unknown-calls.js';
+import { membersOf, Obj, Unknown } from '../evaluate/values.js';
+import type { Value } from '../evaluate/values.js';
+import { closureIn } from '../frameworks/framework.js';
+import type { Site } from '../project/site.js';
+import { conform, shapeOf } from '../schemas/conform.js';
+import type { Lifeline } from './lifeline.js';
+import type { SharedMemory } from './shared-memory.js';
+
+/** Each handler has this many steps of its own. One that needs more is reported as undecided. */
+const STEPS_FOR_A_HANDLER = 300_000;
+
+export class Requests {
+  /** The lifeline of each run. */
+  readonly lifelines = new Map<Activation, Lifeline>();
+  /** For each call that a framework has made: the handler or middleware that it was for. */
+  private readonly handlers = new Map<Edge, Value>();
+
+  constructor(
+    private readonly m: Machine,
+    private readonly memory: SharedMemory,
+  ) {}
+
+  /** Does work as one request, and then undoes all but what later ones may see of it. */
+  run<T>(site: Site, lifeline: Lifeline | undefined, work: (state: Obj) => T): T {
+    const { m } = this;
+    m.project.checkpoint?.();
+    return m.heap.inRequest((fork) => {
+      m.site = site;
+      const state = (m.request = m.object());
+      m.heap.passing = slotAt(state, PASSED);
+      if (lifeline) this.lifelines.set(m.heap.activation, lifeline);
+      lifeline?.runs.push(m.heap.activation);
+      try {
+        const result = work(state);
+        if (!m.isBuilt) m.asRoot(() => this.memory.note(fork, lifeline ?? site));
+        return result;
+      } finally {
+        m.request = undefined;
+      }
+    });
+  }
+
+  /** The lifelines to run so that each handler among the calls runs once. A middleware is run for one of its routes. */
+  lifelinesThrough(calls: Iterable<Activation>, isCurrent: (lifeline: Lifeline) => boolean): Set<Lifeline> {
+    const byHandler = new Map<Value | Lifeline, Lifeline>();
+    for (const { callers } of calls)
+      for (const edge of callers) {
+        const lifeline = this.lifelines.get(edge.activation);
+        const handler = this.handlers.get(edge) ?? lifeline;
+        const chosen = byHandler.get(handler);
+        if (lifeline && isCurrent(lifeline) && !(chosen && chosen.name < lifeline.name))
+          byHandler.set(handler, lifeline);
+      }
+    return new Set(byHandler.values());
+  }
+
+  /** One call that the framework makes, with all that it sets going. */
+  step(site: Site, work: () => Value): Value {
+    const { m } = this;
+    let result: Value;
+    m.site = site;
+    m.hurriesAt = m.steps + (m.isBuilt ? 0 : STEPS_FOR_A_HANDLER / 10);
+    if (!m.within(STEPS_FOR_A_HANDLER, () => void (result = m.asRoot(() => m.attempt(work)))))
+      m.leaveUndecided(site, 'following this handler ran out of steps, so some of what it calls was not looked at');
+    m.hurriesAt = Infinity;
+    return result;
+  }
+
+  serve(lifeline: Lifeline): void {
+    const { m } = this;
+    const { chain, route, registration } = lifeline;
+    this.run(registration.site, lifeline, (state) => {
+      if (route && route.method !== 'ALL') define(m, state, 'method', route.method);
+      if (registration.router) define(m, state, 'router', registration.router);
+      for (const one of chain) this.pass(one, state, one === registration);
+      lifeline.limits = inEffect([
+        ...parsersOf(state),
+        ...chain.flatMap(({ limits = [] }) => limits),
+        ...limitsOf(registration.router),
+      ]);
+    });
+  }
+
+  private pass(registration: Registration, state: Obj, isOwn: boolean): void {
+    const { m } = this;
+    const { site, items, params, validated = [], replies, call } = registration;
+    m.site = site;
+    const args = params.map((type) => requestValue(m, type, call));
+    for (const { fields, schema } of validated)
+      this.step(site, () => conform(m, getPath(m, args[0], fields), shapeOf(m, schema)));
+    items.forEach((item, index) => {
+      if (singlesIn([item]).every(isRouter)) return;
+      const isLast = isOwn && index === items.length - 1;
+      for (const key of [PASSED, ANSWERED]) define(m, state, key, false);
+      const before = m.heap.activation.beats?.length ?? 0;
+      this.step(site, () => {
+        const result = m.forEachMember(item, (one) =>
+          isRouter(one) ? undefined : callHandler(m, one, registration, args),
+        );
+        if (isLast && replies) reply(m, result);
+        return result;
+      });
+      for (const beat of m.heap.activation.beats?.slice(before) ?? [])
+        if ('callee' in beat) this.handlers.set(beat, item);
+      // What follows runs only where this one has called `next`, or else has not sent a reply.
+      const passed = own(m, state, PASSED);
+      if (membersOf(passed).includes(true)) m.assume(passed, 'truthy');
+      else if (membersOf(own(m, state, ANSWERED)).includes(false)) m.assume(own(m, state, ANSWERED), 'falsy');
+    });
+  }
+}
+
+function callHandler(m: Machine, handler: Value, { takesErrors, self, receiver }: Registration, args: Value[]): Value {
+  const { params = [], isGenerator } = closureIn(handler)?.code?.ir ?? {};
+  if (takesErrors && params.length === args.length + 1 && handler instanceof Obj && handler.code)
+    return m.call(handler, [m.unknown(), ...args], receiver || undefined);
+  const spare = Array.from({ length: params.length - args.length }, () => m.unknown());
+  if (self)
+    return m.call(
+      handler,
+      isGenerator && params.length < args.length ? args.slice(1) : [...args, ...spare],
+      requestValue(m, self),
+    );
+  return m.call(handler, [...args, ...spare], receiver || undefined);
+}
+
+function reply(m: Machine, result: Value): void {
+  const made = membersOf(result).find((one) => one instanceof Obj || one instanceof Unknown);
+  if (made)
+    callApi(m, m.catalogue.at('reply#Returned:'), undefined, { ...m.callOf([result]), site: made.site ?? m.site });
+}
+
+function parsersOf({ slots }: Obj): SetLimit[] {
+  return [...(slots ?? [])].flatMap(([key, { value }]) =>
+    (key.startsWith(PARSER) ? membersOf(value) : [])
+      .flatMap(limitsOf)
+      .filter(({ row }) => PARSER + kindOf(row) === key),
+  );
+}
+
+/** The first limit of a kind is the one that holds, unless its parser asks for other types. */
+function inEffect(limits: SetLimit[]): SetLimit[] {
+  const taken = new Set<string>();
+  return limits.filter(({ row, call }) => {
+    if (taken.has(kindOf(row))) return false;
+    if (!call || optionsAt(call, '0.type').length === 0) taken.add(kindOf(row));
+    return true;
+  });
+}

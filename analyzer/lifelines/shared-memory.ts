@@ -1,0 +1,98 @@
+/**
+ * What one request leaves for others. Each runs on the heap as start-up left it, so their order plays no part. The input
+ * and the callbacks that they store are then added to that heap, and whoever has read those places runs again.
+ */
+import type { Activation } from '../evaluate/activation.js';
+import { slotOf } from '../evaluate/heap.js';
+import type { Fork } from '../evaluate/heap.js';
+import type { Machine } from '../evaluate/machine.js';
+import { inputIn } from '../evaluate/unknowns.js';
+import { ABSENT, isLater, membersOf, Obj, truthOf, Unknown } from '../evaluate/values.js';
+import type { Single, Slot, Value } from '../evaluate/values.js';
+
+export class SharedMemory {
+  /** Whether any request has stored input where others can get at it. */
+  holdsInput = false;
+  private readonly waiting = new Map<Slot, Value[]>();
+  /** Who has written each place. Objects that requests make stand for all that are made at their site. */
+  private readonly writers = new Map<unknown, Map<string, Set<unknown>>>();
+
+  constructor(private readonly m: Machine) {}
+
+  /** Takes note of what the running request has written to the frozen heap. */
+  note(fork: Fork, writer: unknown): void {
+    const { m } = this;
+    for (const [slot, { before, after }] of m.heap.changesSince(fork, fork.time)) {
+      const added = membersOf(after).filter(
+        (one) => one !== ABSENT && !isLater(one) && !membersOf(before).includes(one),
+      );
+      if (!truthOf(before) && added.some((one) => truthOf(one) !== false)) slot.isFilled = true;
+      const telling = added.filter((one) => (one instanceof Obj && one.kind === 'function') || isData(inputIn(m, one)));
+      if (telling.length === 0 || !this.isFirstBy(writer, slot)) continue;
+      this.holdsInput ||= telling.some((one) => !(one instanceof Obj && one.kind === 'function'));
+      markChanged(m, telling);
+      this.waiting.set(slot, [...(this.waiting.get(slot) ?? []), ...telling]);
+    }
+  }
+
+  private isFirstBy(writer: unknown, slot: Slot): boolean {
+    const place = slot.holder && this.m.heap.isFromARequest(slot) ? slot.holder.site : slot;
+    const byKey = this.writers.get(place) ?? new Map<string, Set<unknown>>();
+    const known = byKey.get(slot.key) ?? new Set();
+    const isFirst = !known.has(writer);
+    this.writers.set(place, byKey.set(slot.key, known.add(writer)));
+    return isFirst;
+  }
+
+  /** Adds what has been noted to the frozen heap. Gives the calls that would have gone otherwise. */
+  publish(): Set<Activation> {
+    const { m, waiting } = this;
+    const affected = new Set<Activation>();
+    const merged = new Set<Single>();
+    const include = (slot: Slot, values: readonly Value[]): void => {
+      const members = [...membersOf(slot.value)];
+      for (const added of values.flatMap(membersOf)) {
+        const twin = members.find((one) => one !== added && this.isLike(one, added)) as Obj | Unknown | undefined;
+        if (!twin) members.push(added);
+        else if (!merged.has(added)) {
+          merged.add(added);
+          for (const [key, { value }] of (added as Obj | Unknown).slots ?? [])
+            if (value !== ABSENT) include(slotOf(twin, key), [value]);
+        }
+      }
+      for (const reader of m.heap.publish(slot, m.join(...members))) affected.add(reader);
+    };
+    m.heap.inRequest(() => waiting.forEach((values, slot) => include(slot, values)));
+    waiting.clear();
+    return affected;
+  }
+
+  /** Of what requests make at one site, one will do, with the fields of all. */
+  private isLike(a: Single, b: Single): boolean {
+    if (a instanceof Obj && b instanceof Obj) {
+      if (!this.m.heap.isFromARequest(a) || a.site !== b.site || a.kind !== b.kind) return false;
+      a.isChanged = true;
+      return true;
+    }
+    return (
+      a instanceof Unknown &&
+      b instanceof Unknown &&
+      a.api !== undefined &&
+      a.api === b.api &&
+      this.m.heap.isFromARequest(a)
+    );
+  }
+}
+
+const isData = (input: Unknown | undefined): boolean =>
+  input !== undefined && !(input.isCarrier && input.writtenAt === Infinity);
+
+/** Marks the objects that a request has made as worth looking into once they are frozen. */
+function markChanged(m: Machine, values: readonly Single[]): void {
+  const open = new Set(values);
+  for (const one of open)
+    if (one instanceof Obj && !m.heap.isFrozen(one)) {
+      one.isChanged = true;
+      for (const slot of one.slots?.values() ?? []) for (const member of membersOf(slot.value)) open.add(member);
+    }
+}

@@ -1,0 +1,23 @@
+/** All that a rule may ask of the analyzer. */
+export type { Iteration } from '../evaluate/activation.js';
+export { replaced } from '../evaluate/builtins/constants.js';
+export { fieldsOf, libraryValue, numberOf, patternsOf, textsOf } from '../evaluate/constants.js';
+export { BUILT_IN_MEMBERS } from '../evaluate/fields.js';
+export { isCallable } from '../evaluate/unknown-calls.js';
+export { HOLE, membersOf, Obj, Pattern, Unknown } from '../evaluate/values.js';
+export type { LibraryCall as Call, Origin, Value } from '../evaluate/values.js';
+export { declaredSizeLimit } from '../flow/containers.js';
+export { asDeployed } from '../flow/inputs.js';
+export type { Input } from '../flow/inputs.js';
+export { Path } from '../flow/path.js';
+export type { Lifeline } from '../lifelines/lifeline.js';
+export type { Endpoint } from '../models/row.js';
+export * from '../models/traits.js';
+export { placeOf, stepAt } from '../project/site.js';
+export type { Site } from '../project/site.js';
+export { directInput } from './detector.js';
+export type { Context, Detector, Sink, Stall } from './detector.js';
+export { iterationsAround } from './nesting.js';
+export type { Program } from './program.js';
+export * from './syntax.js';
+export type { Visit } from './visits.js';

@@ -1,0 +1,65 @@
+/** Which iterations run inside which. */
+import type { Activation, Iteration } from '../evaluate/activation.js';
+import { boundAt } from '../evaluate/binder.js';
+import { Unknown } from '../evaluate/values.js';
+import type { Guard, Moment } from '../evaluate/values.js';
+import { ELEMENT, KEY } from '../ir.js';
+import type { EffectName } from '../models/row.js';
+
+/** Those whose result is as large as their operand. */
+const KEEPS_SIZE: readonly EffectName[] = ['text', 'sliced', 'split', 'stringified', 'size', 'capped'];
+
+/** The values from before `since` whose size sets this one's. An element that has been taken since is a part, and none. */
+function olderSources(extents: Iterable<Unknown>, since: number, crossing = new Set<Unknown>()): Unknown[] {
+  const open = new Set(extents);
+  for (const { born, inflows, isCyclic } of open)
+    for (const inflow of born < since || isCyclic ? [] : inflows) {
+      if (inflow.kind === 'summary' && !crossing.has(inflow.from)) {
+        const inner = olderSources([inflow.from], inflow.edge.callee.start, new Set([...crossing, inflow.from]));
+        for (const given of inner.flatMap((formal) => boundAt(inflow.edge, formal) ?? [])) open.add(given);
+      }
+      const isPart = inflow.kind === 'field' ? inflow.key === ELEMENT || inflow.key === KEY : inflow.kind === 'holds';
+      const isOther = inflow.kind === 'summary' || (inflow.kind === 'effect' && !KEEPS_SIZE.includes(inflow.effect));
+      if (inflow.from && !isPart && !isOther) open.add(inflow.from);
+    }
+  return [...open].filter(({ born }) => born < since);
+}
+
+/** `for (const key of keys) if (key === 'data') …` gets there once. */
+function isForOneItem(guard: Guard | undefined, { start }: Iteration): boolean {
+  for (let one = guard; one; one = one.parent) {
+    const {
+      operator = '',
+      left,
+      right,
+    } = (one.kind === 'test' && one.outcome === 'truthy' && one.test instanceof Unknown && one.test.comparison) || {};
+    const isKey =
+      left instanceof Unknown &&
+      left.born > start &&
+      left.inflows.some((inflow) => inflow.kind === 'field' && inflow.key === KEY);
+    if (operator.startsWith('==') && isKey && typeof right === 'string') return true;
+  }
+  return false;
+}
+
+/**
+ * The iterations in each round of which `inner` goes through the same collection, or through one that the rounds build
+ * up. Going through a part of each item, however deep, adds up to the input once.
+ */
+export function iterationsAround(inner: Iteration): Iteration[] {
+  const found = new Set<Iteration>();
+  const seen = new Map<Activation, Set<Unknown>>();
+  const queue: [Moment, Unknown[]][] = [[inner, [inner.extent]]];
+  for (const [{ loops, guard, activation }, extents] of queue) {
+    for (let outer = loops; outer; outer = outer.loops)
+      if (!outer.awaits && olderSources(extents, outer.start).length > 0 && !isForOneItem(guard, outer))
+        found.add(outer);
+    const known = seen.get(activation) ?? new Set();
+    const given = olderSources(extents, activation.start).filter((one) => !known.has(one));
+    seen.set(activation, new Set([...known, ...given]));
+    for (const edge of given.length > 0 ? activation.callers : [])
+      if (edge.timing === 'now' && !edge.isRecursive)
+        queue.push([edge, given.flatMap((formal) => boundAt(edge, formal) ?? [])]);
+  }
+  return [...found];
+}
