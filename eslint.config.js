@@ -21,32 +21,73 @@ const LAYERS = [
   ['runtime'],
 ];
 
+/** The analyzer's own folders and files, top to bottom: none may import from one before it. */
+const ANALYZER_LAYERS = [
+  'analyze.ts',
+  'dependencies.ts',
+  'report/',
+  'severity.ts',
+  'query/',
+  'native/',
+  'flow/',
+  'lifelines/',
+  'frameworks/',
+  'schemas/',
+  'evaluate/',
+  'models/',
+  'regex/',
+  'cache/',
+  'lower/',
+  'project/',
+  // Every other file at the top: the IR, the result and the small helpers.
+  '*.ts',
+];
+
 /** What a folder must not know, beyond the layers above it. */
 const STRANGERS = {
   reports: [
     { regex: '^(node:)?fs(/promises)?$', message: 'Reports turn data into text; the caller does the I/O.' },
     { regex: '/analyzer/(?!(result|units)\\.js$)', message: 'Reports see the result, never the IR.' },
   ],
-  rules: [{ regex: '^typescript$|/analyzer/lower/', message: 'Rules never see the TypeScript AST.' }],
+  rules: [
+    { regex: '^typescript$', message: 'Rules never see the TypeScript AST.' },
+    {
+      regex: '/analyzer/(?!(query|models|regex|native)/|(result|severity)\\.js$)',
+      message: 'Rules ask analyzer/query/ for what they need: see docs/architecture.md.',
+    },
+  ],
   cli: [{ regex: '/analyzer/', message: 'The command reaches the analysis through api/.' }],
   'language-server': [{ regex: '/analyzer/', message: 'The editor reaches the analysis through api/.' }],
 };
 
-const layering = LAYERS.flatMap((folders, depth) =>
-  folders.map((folder) => {
-    const above = LAYERS.slice(0, depth + 1)
-      .flat()
-      .filter((name) => name !== folder);
-    const upward = above.map((name) => ({
-      regex: `^(\\.\\./)+${name}/`,
-      message: `${folder}/ does not lie above ${name}/: see docs/architecture.md.`,
-    }));
-    return {
-      files: [`${folder}/**/*.{ts,cts,mts}`],
-      rules: { 'no-restricted-imports': ['error', { patterns: [...upward, ...(STRANGERS[folder] ?? [])] }] },
-    };
-  }),
-);
+const forbidding = (files, patterns) => ({
+  files: [files],
+  rules: { 'no-restricted-imports': ['error', { patterns }] },
+});
+
+function forbiddenTo(folder) {
+  const depth = LAYERS.findIndex((folders) => folders.includes(folder));
+  const above = LAYERS.slice(0, depth + 1)
+    .flat()
+    .filter((name) => name !== folder);
+  const upward = above.map((name) => ({
+    regex: `^(\\.\\./)+${name}/`,
+    message: `${folder}/ does not lie above ${name}/: see docs/architecture.md.`,
+  }));
+  return [...upward, ...(STRANGERS[folder] ?? [])];
+}
+
+const layering = LAYERS.flat().map((folder) => forbidding(`${folder}/**/*.{ts,cts,mts}`, forbiddenTo(folder)));
+
+/** A later entry replaces an earlier one's patterns. So each repeats the top level's, and `*.ts` must come first. */
+const analyzerLayering = ANALYZER_LAYERS.map((part, depth) => {
+  const isFolder = part.endsWith('/');
+  const upward = ANALYZER_LAYERS.slice(0, depth).map((name) => ({
+    regex: `^${isFolder ? '(\\.\\./)+' : '\\./'}${name.replace(/\.ts$/, () => '\\.js$')}`,
+    message: `In the analyzer, ${part} does not lie above ${name}: see docs/architecture.md.`,
+  }));
+  return forbidding(`analyzer/${part}${isFolder ? '**/*.ts' : ''}`, [...forbiddenTo('analyzer'), ...upward]);
+}).reverse();
 
 /** TypeScript gives `lib.dom` to every file once one asks for it. The page's script takes these from its `window`. */
 const BROWSER_ONLY = Object.keys(globals.browser).filter((name) => !(name in globals.node));
@@ -66,5 +107,16 @@ export default tseslint.config(
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
   { files: ['**/*.{cjs,cts}', 'examples/**'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  {
+    // The interpreter reads these as data. Each mirrors a library's CommonJS exports, and Node never runs them.
+    files: ['analyzer/models/stand-ins/*.js'],
+    languageOptions: { sourceType: 'commonjs' },
+    rules: {
+      '@typescript-eslint/no-require-imports': 'off',
+      '@typescript-eslint/no-dynamic-delete': 'off',
+      '@typescript-eslint/no-extraneous-class': 'off',
+    },
+  },
   layering,
+  analyzerLayering,
 );
