@@ -2,7 +2,7 @@
  * Awaits the asynchronous twin of a synchronous call. Only in a function that is `async` already: making one so would
  * change what its callers get, and where its errors go.
  */
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import type { Finding } from '../analyzer/result.js';
 import { Imports } from './imports.js';
 import { functionAround, insert, nodesIn, receiverOf, replace } from './source.js';

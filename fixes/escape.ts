@@ -1,5 +1,5 @@
 /** Escapes the input in a pattern, and leaves the parts that the author wrote as they are. */
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import type { Finding } from '../analyzer/result.js';
 import { bare, calledName, functionAround, nodesIn, receiverOf, replace } from './source.js';
 import type { Draft, Edit, Source } from './source.js';

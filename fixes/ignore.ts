@@ -1,4 +1,4 @@
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import type { Finding } from '../analyzer/result.js';
 import { insert, type Draft, type Source } from './source.js';
 

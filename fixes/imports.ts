@@ -1,5 +1,5 @@
 /** What a file imports, by `import` or by `require`, and how to import more in the same manner. */
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import { bare, insert, nodesIn, type Edit, type Source } from './source.js';
 
 /** A module, without `node:`, or one of its exports. */

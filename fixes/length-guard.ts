@@ -1,5 +1,5 @@
 /** Refuses long input: just before the slow call, or where it enters. */
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import type { Finding } from '../analyzer/result.js';
 import { MEDIUM_MS } from '../analyzer/severity.js';
 import { number } from '../reports/wording.js';

@@ -1,4 +1,4 @@
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import { calledName, functionAround, nodesIn, type Source } from './source.js';
 
 /** How a handler answers 400: which of its parameters it needs, and by what names that is known. */

@@ -1,4 +1,4 @@
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import type { Place } from '../analyzer/result.js';
 
 /** Replaces the text between two offsets. */

@@ -1,5 +1,5 @@
 /** Puts new statements before an expression, where that changes nothing else. */
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import { applied, insert, nodesIn, type Edit, type Source } from './source.js';
 
 /** A statement, or the expression that is an arrow function's body. */

@@ -1,5 +1,5 @@
 /** What the harness reads in the scanned text: how far a finding's code extends, and the words along its path. */
-import { ts } from '../analyzer/lower/typescript.js';
+import { ts } from '../analyzer/typescript.js';
 import type { Finding, Place } from '../analyzer/result.js';
 import type { Culprit, Words } from './plan.js';
 

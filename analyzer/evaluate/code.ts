@@ -48,6 +48,7 @@ export class Code {
   summaries: Map<string, Summary[]> | undefined = undefined;
   /** The steps that its runs have taken, and the summaries of the costly ones, by where they had input. */
   spent = 0;
+  costliest = 0;
   costly: Map<string, Variants> | undefined = undefined;
   private readonly sites: (Site | undefined)[] = [];
 

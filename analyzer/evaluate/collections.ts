@@ -30,7 +30,7 @@ export type Visit = (item: Value, key: Value) => unknown;
 /** A length that is one of this many numbers is as good as unknown. */
 const FEW_LENGTHS = 8;
 
-/** A request takes this many items of a list in turn, and the others as one. */
+/** A request takes this many items of a list in turn, and the others as one. Names are always taken in turn. */
 const ONE_BY_ONE = 8;
 
 export function arrayOf(m: Machine, items: readonly Value[] = []): Obj {
@@ -111,7 +111,7 @@ function ofArray(m: Machine, array: Obj, visit: Visit, rounds: Partial<Rounds>):
   const others: Value[] = [];
   let index = 0;
   for (let item; (item = own(m, array, String(index))) !== ABSENT; index++) {
-    if (index >= ONE_BY_ONE && m.heap.isInRequest) others.push(present(item));
+    if (index >= ONE_BY_ONE && m.heap.isInRequest && typeof item !== 'string') others.push(present(item));
     else if (visitIfThere(m, item, index, visit)) return;
   }
   if (others.length > 0) inRounds(m, membersOf(m.join(...others)), undefined, SOME_NUMBER, visit, rounds);

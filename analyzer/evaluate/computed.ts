@@ -4,8 +4,9 @@ import { HARMLESS } from '../models/limit.js';
 import { join, keeping, mapChoice, objectsIn, usable } from './choices.js';
 import { isIndex, isVisible, textOf } from './constants.js';
 import { define, find, get, include, own, set, slotAt, TARGET } from './fields.js';
+import { MANY_MEMBERS } from './folding.js';
 import type { Machine } from './machine.js';
-import { elementOf, SIZE, SPREAD } from './unknowns.js';
+import { elementOf, inputIn, SIZE, SPREAD } from './unknowns.js';
 import {
   ABSENT,
   Choice,
@@ -55,8 +56,12 @@ export const present = (value: Value): Value => keeping(value, (one) => one !== 
 /** Whether a slot holds anything, as a value that can be tested. */
 export const presenceOf = (m: Machine, value: Value): Value => mapChoice(m.heap, value, (one) => one !== ABSENT);
 
+/** In a request, a name that is one of many is as good as unknown. */
+const isAnyName = ({ heap }: Machine, key: Choice): boolean => heap.isInRequest && key.members.length > MANY_MEMBERS;
+
 export function getAt(m: Machine, object: Value, key: Value): Value {
   if (isPrimitive(key)) return get(m, object, String(key));
+  if (key instanceof Choice && isInput(object) && isAnyName(m, key)) return getAt(m, object, SOME_TEXT);
   if (key instanceof Choice) return mapChoice(m.heap, usable(key), (one) => getAt(m, object, one));
   return mapChoice(m.heap, objectsIn(object), (holder) => {
     if (holder instanceof Unknown) return pickFromUnknown(m, holder, key);
@@ -110,6 +115,7 @@ function pickFromUnknown(m: Machine, holder: Unknown, key: Single): Value {
 
 export function setAt(m: Machine, object: Value, key: Value, value: Value): void {
   if (isPrimitive(key)) return set(m, object, String(key), value);
+  if (key instanceof Choice && isAnyName(m, key)) return setAt(m, object, inputIn(m, key, 'itself') ?? SOME_TEXT, value);
   if (key instanceof Choice) return void m.forEachMember(usable(key), (one) => void setAt(m, object, one, value));
   m.forEachMember(objectsIn(object), (holder) => {
     if (!(holder instanceof Obj || (holder instanceof Unknown && !isScalar(holder)))) return undefined;

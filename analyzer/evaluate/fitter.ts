@@ -12,11 +12,15 @@ const isData = ({ kind, proto }: Obj): boolean =>
   proto === undefined && kind !== 'function' && kind !== 'regex' && kind !== 'proxy';
 const isOpen = (value: Single): boolean => value instanceof Unknown && !value.api;
 
+export const SMALLEST_LIMIT = 16;
+
 export class Fitter extends Binder {
   misfits = 0;
   /** The functions and instances, and the input, that the call has and the summary knows nothing of. */
   strangers = 0;
   lostInputs = 0;
+  /** Those of either kind that are its operands themselves. */
+  lostOperands = 0;
 
   get isCovered(): boolean {
     return this.strangers + this.lostInputs === 0;
@@ -27,11 +31,13 @@ export class Fitter extends Binder {
     const { summary, m } = this;
     for (let index = 0; index < Math.max(operands.length, summary.operands.length); index++)
       this.match(summary.operands[index], operands[index]);
+    this.lostOperands = this.strangers + this.lostInputs;
     for (const [formal, value] of summary.reads) {
       if (!this.isCovered && !toTheEnd) return false;
       const slot = this.slotFor(formal);
       if (slot) this.slots.push(slot);
-      if (slot !== formal || slot.value !== value || typeof value === 'object') this.match(value, slot?.value);
+      if (formal.key === 'length' && typeof value === 'number') this.misfits += Number(slot?.value !== value);
+      else if (slot !== formal || slot.value !== value || typeof value === 'object') this.match(value, slot?.value);
     }
     for (const [formal, keys] of summary.listed)
       for (const [key, { value }] of this.holderFor(formal)?.slots ?? [])
@@ -42,6 +48,8 @@ export class Fitter extends Binder {
 
   protected override match(formal: Value, actual: Value): boolean {
     if (typeof formal !== 'object' && formal === actual) return true;
+    // A large number may be a limit, and then another one lets other input through.
+    if (typeof formal === 'number' && typeof actual === 'number' && Math.max(formal, actual) >= SMALLEST_LIMIT) this.lostInputs++;
     const [formals, rest] = [membersOf(formal), [...membersOf(actual)]];
     const take = (passes: (one: Single) => boolean): Single | undefined => {
       const index = rest.findIndex(passes);

@@ -6,15 +6,16 @@
 import { memoized } from '../memoized.js';
 import type { Activation, Edge } from './activation.js';
 import type { Code } from './code.js';
-import { Fitter } from './fitter.js';
+import { Fitter, SMALLEST_LIMIT } from './fitter.js';
 import { holdsBehaviour } from './folding.js';
 import { afterCall } from './invoke.js';
-import { DECLINED } from './machine.js';
+import { DECLINED, OutOfSteps } from './machine.js';
 import type { Machine } from './machine.js';
 import { apply, isValid, operandsOf } from './summaries.js';
 import type { Summary } from './summaries.js';
+import { callUnknown } from './unknown-calls.js';
 import { inputIn } from './unknowns.js';
-import { isInput, isPrimitive, membersOf, Obj } from './values.js';
+import { isFunction, isInput, isPrimitive, membersOf, Obj } from './values.js';
 import type { Call, Moment, Value } from './values.js';
 
 /** A function is costly if a run takes this many steps on average, once its runs have taken this many in all. */
@@ -23,6 +24,10 @@ export const COSTLY = { each: 100, inAll: 1500 };
 const COSTLY_AT_START_UP = 2000;
 /** After this many runs, a summary with each kind of difference will do. */
 const RUNS_BEFORE = { misfits: 2, strangers: 4, lostInputs: 10 };
+/** After this many steps a handler is in a hurry: it takes what summaries there are, and repeats a loop only for new input. */
+export const STEPS_AT_LEISURE = 15_000;
+/** What a handler that has come to be in a hurry has left for each function's own work, and in all. */
+const STEPS_IN_A_HURRY = { each: 2500, inAll: 200_000 };
 /** This many of the latest summaries are tried. */
 const TRIED = 5;
 
@@ -32,14 +37,14 @@ export interface Variants {
   summaries: Summary[];
 }
 
-/** What two calls must have in common: the functions that they are given, and which operands are input. */
+/** What two calls must have in common: the functions and the limits that they are given, and which operands are input. */
 function outlineOf({ heap }: Machine, operands: readonly Value[]): string {
   const nameOf = (value: Value): string =>
     value instanceof Obj && value.code
       ? `${value.code.id}@${heap.isFrozen(value) ? value.born : value.code.module.record.born}`
       : '';
   const outline = (value: Value): string => {
-    if (!(value instanceof Obj)) return isInput(value) ? '?' : '';
+    if (!(value instanceof Obj)) return isInput(value) ? '?' : typeof value === 'number' && value >= SMALLEST_LIMIT && heap.isInRequest ? String(value) : '';
     if (heap.isFrozen(value) || value.proto instanceof Obj)
       return `#${heap.isFrozen(value) ? value.born : (value.proto as Obj).born}`;
     return (
@@ -73,6 +78,8 @@ export function recallFitting(
 ): Value | typeof DECLINED {
   const code = closure.code as Code;
   const isRecursing = m.frame.recursions !== undefined;
+  // A function that has outlasted a handler's leisure before would do so again.
+  if (m.heap.isInRequest && code.costliest > STEPS_AT_LEISURE) m.hurriesAt = Math.min(m.hurriesAt, m.steps - 1);
   const isHurried = m.steps > m.hurriesAt;
   if (!isRecursing && !isHurried && (code.spent < COSTLY.inAll || code.spent < code.runs * COSTLY.each))
     return DECLINED;
@@ -92,9 +99,9 @@ export function recallFitting(
   let best: Fitter | undefined;
   for (const summary of mayDiffer ? summaries : []) {
     if (isLax ? summary.activation.isStale : !isValid(summary)) continue;
-    const fitter = new Fitter(m, summary);
+    const fitter = new Fitter(m, isHurried ? aboutInput(summary) : summary);
     if ((fitter.fit(operands, isLax) || isLax) && (!best || distanceOf(fitter) < distanceOf(best))) best = fitter;
-    if (best?.isCovered && (best.misfits === 0 || isLax)) break;
+    if (isHurried ? best?.lostInputs === 0 : best?.isCovered && (best.misfits === 0 || isLax)) break;
   }
   if (
     !best ||
@@ -102,8 +109,26 @@ export function recallFitting(
     (best.lostInputs > 0 && runs < (isHurried ? RUNS_BEFORE.misfits : RUNS_BEFORE.lostInputs))
   )
     return DECLINED;
-  return applyFitted(m, best, edgeTo(best.summary.activation));
+  return applyFitted(m, best, edgeTo(best.summary.activation), best.lostInputs > 0);
 }
+
+/** The part of a summary that has to do with input: what it has read on the way to some, and where it has put some. */
+const aboutInput = memoized((summary: Summary): Summary => {
+  const leading = new Set<unknown>();
+  const leads = (value: Value): boolean =>
+    membersOf(value).some((one) => isInput(one) || leading.has(one) || (one instanceof Obj && one.captures?.some((slot) => leading.has(slot))));
+  const writes = summary.writes.filter(([, value]) => holdsAnyInput(value, new Set()));
+  for (const [slot] of writes) leading.add(slot.holder ?? slot);
+  // An object is read before its fields are, so backward the fields come first.
+  const reads = summary.reads.toReversed().filter(([slot, value]) => leads(value) && leading.add(slot.holder ?? slot));
+  return { ...summary, reads: reads.reverse(), writes, listed: summary.listed.filter(([holder]) => leading.has(holder)) };
+}, new WeakMap());
+
+const holdsAnyInput = (value: Value, seen: Set<Obj>): boolean =>
+  membersOf(value).some((one) => {
+    if (!(one instanceof Obj) || one.proto !== undefined) return isInput(one);
+    return seen.size < seen.add(one).size && [...(one.slots?.values() ?? [])].some((slot) => holdsAnyInput(slot.value, seen));
+  });
 
 /** Whether a run was given no input, and has left nothing behind but plain data. */
 const isIdle = memoized(
@@ -152,13 +177,30 @@ export function recallLoosely(
     isRecursive: true,
   };
   summary.activation.callers.push(edge);
-  return applyFitted(m, fitter, edge);
+  // What the rounds store for each other has been seen in those that were run.
+  return applyFitted(m, fitter, edge, fitter.lostOperands > 0);
 }
 
-function applyFitted(m: Machine, fitter: Fitter, edge: Edge): Value {
-  if (fitter.lostInputs > 0)
+function applyFitted(m: Machine, fitter: Fitter, edge: Edge, isLossy: boolean): Value {
+  if (isLossy)
     m.leaveUndecided(edge.site, 'this function is given input in too many ways to follow them all');
   const result = apply(m, fitter.summary, fitter, edge);
   // A constant that came of other data may be another here.
   return distanceOf(fitter) > 0 && isPrimitive(result) ? m.join(result, m.unknown()) : result;
+}
+
+/**
+ * Runs a call with steps of its own, so that one function which needs too many does not end the whole handler. If it
+ * does need more, the rest of it is unknown code.
+ */
+export function inAHurry(m: Machine, call: Call, run: () => Value): Value {
+  const { steps, hurriesAt } = m;
+  if (steps > hurriesAt + STEPS_IN_A_HURRY.inAll) throw new OutOfSteps();
+  let result: Value;
+  const isDone = m.within(STEPS_IN_A_HURRY.each, () => void (result = run()));
+  if (m.steps - steps >= COSTLY.each) m.stepLimit += m.steps - steps;
+  if (isDone) return result;
+  if (m.steps > hurriesAt + STEPS_IN_A_HURRY.inAll) throw new OutOfSteps();
+  m.leaveUndecided((m.site = call.site), 'following this call ran out of steps, so some of what it does was not looked at');
+  return callUnknown(m, undefined, { ...call, args: call.args.filter((arg) => !isFunction(arg)) });
 }

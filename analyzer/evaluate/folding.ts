@@ -7,7 +7,7 @@ import { either, join, merged } from './choices.js';
 import { slotAt } from './fields.js';
 import type { Machine } from './machine.js';
 import { inputIn } from './unknowns.js';
-import { ABSENT, Choice, isLater, isScalar, membersOf, Obj, SOME_TEXT, Unknown } from './values.js';
+import { ABSENT, Choice, isInput, isLater, isScalar, membersOf, Obj, SOME_TEXT, Unknown } from './values.js';
 import type { Guard, Single, Slot, Value } from './values.js';
 
 /** A choice of no more than this many is left as it is. */
@@ -31,18 +31,26 @@ function blurred(m: Machine, value: Value): Value {
   const isOpen = members.some((one) => one instanceof Unknown && !isLater(one));
   if (!isOpen && !m.heap.isInRequest) return value;
   const open = new Set<Obj | Unknown>();
+  const kinds = new Set<unknown>();
+  // In a hurry, one instance of a class stands for the others, and one closure of a function.
+  const isRepeated = ({ code, proto, pattern }: Obj): boolean => m.steps > m.hurriesAt && kinds.size === kinds.add(code ?? pattern?.site ?? proto).size;
   const vague = members.map((one, index) => {
     if (index >= members.length - FEW_MEMBERS) return one;
     if (typeof one === 'string' || (one instanceof Unknown && one.text !== undefined && !one.isInput))
       return isOpen && (m.heap.isInRequest || members.length > 2 * MANY_MEMBERS ** 2) ? SOME_TEXT : one;
     const isData =
       one instanceof Obj
-        ? !holdsBehaviour(one, DEPTH)
+        ? !holdsBehaviour(one, DEPTH) || isRepeated(one)
         : one instanceof Unknown && isFoldable(one) && !one.real && one.writtenAt !== Infinity;
-    return isData && !m.heap.isFrozen(one as Obj) ? (inputIn(m, one, 'data', open) ?? m.unknown()) : one;
+    return isData && (!m.heap.isFrozen(one as Obj) || (one instanceof Unknown && one.isInput)) ? (inputIn(m, one, 'data', open) ?? m.unknown()) : one;
   });
-  return join(m.heap, vague, guards);
+  const isCut = m.steps > m.hurriesAt && members.length > MANY_MEMBERS ** 2;
+  return join(m.heap, isCut ? vague.map((one, index) => (index < MANY_MEMBERS || mayMatter(m, one) ? one : m.unknown())) : vague, guards);
 }
+
+/** Of a very long choice, a handler in a hurry keeps the input, the regexes, and the functions that no request has run. */
+const mayMatter = (m: Machine, value: Value): boolean =>
+  value instanceof Obj ? value.pattern !== undefined || value.code?.isServed === false || inputIn(m, value, 'data') !== undefined : isInput(value);
 
 export function holdsBehaviour(value: Single, depth: number): boolean {
   if (!(value instanceof Obj) || depth === 0) return isBehaviour(value);

@@ -9,7 +9,7 @@ import { getAt } from './computed.js';
 import { BASE } from './constants.js';
 import { arrive } from './control.js';
 import { baseOf, define, find, get, getPath, own, TARGET, TRAPS } from './fields.js';
-import { recallFitting } from './fitting.js';
+import { inAHurry, recallFitting } from './fitting.js';
 import { Frame } from './frame.js';
 import type { Fork } from './heap.js';
 import { evaluate } from './interpreter.js';
@@ -137,7 +137,8 @@ export function enter(m: Machine, closure: Obj, call: Call, moment: Moment, sent
   const fitted = code.costly && sent === undefined ? recallFitting(m, closure, call, edgeTo) : DECLINED;
   if (fitted !== DECLINED) return fitted;
   const fork = m.heap.fork();
-  return run(m, closure, call, edgeTo(new Activation(code, fork.time, m.heap.frozenBefore)), fork, sent);
+  const edge = edgeTo(new Activation(code, fork.time, m.heap.frozenBefore));
+  return m.steps > m.hurriesAt ? inAHurry(m, call, () => run(m, closure, call, edge, fork, sent)) : run(m, closure, call, edge, fork, sent);
 }
 
 function run(m: Machine, closure: Obj, call: Call, edge: Edge, fork: Fork, sent: Value): Value {
@@ -164,6 +165,7 @@ function run(m: Machine, closure: Obj, call: Call, edge: Edge, fork: Fork, sent:
   }
   activation.exit = heap.guard;
   code.spent += m.steps - steps;
+  if (heap.isInRequest) code.costliest = Math.max(code.costliest, m.steps - steps);
   if (frame.postponed) makePostponedCalls(m, frame, result);
   activation.isOver = true;
   if (sent === undefined) summarise(m, frame, result, m.steps - steps);

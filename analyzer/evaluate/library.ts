@@ -15,7 +15,7 @@ import { DECLINED } from './machine.js';
 import type { Hook, Machine } from './machine.js';
 import { register } from './registrations.js';
 import { noteAnswer, noteParser, notePassing } from './request.js';
-import { callUnknown, noteReached } from './unknown-calls.js';
+import { callUnknown, foundInStore, noteReached } from './unknown-calls.js';
 import { inputIn } from './unknowns.js';
 import type { Reach } from './unknowns.js';
 import { HOLE, INERT, isFunction, isInput, membersOf, Obj, truthOf, Unknown } from './values.js';
@@ -173,7 +173,8 @@ function applyRows(m: Machine, call: LibraryCall): Value {
     if (row.continues && membersOf(args[0]).some((error) => truthOf(error) === false)) notePassing(m);
     if (row.answers) noteAnswer(m);
   }
-  const result = applyFlows(m, call);
+  const flowed = applyFlows(m, call);
+  const result = flowed instanceof Unknown && flowed.origin.kind === 'store' ? foundInStore(m, call, flowed) : flowed;
   return rows.some(({ check }) => check) ? checked(m, call, result) : (result ?? m.unknown(INERT));
 }
 

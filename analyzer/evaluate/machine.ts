@@ -294,6 +294,7 @@ export class Machine {
       heap.rewind(fork);
     }
     if (ends.length === count) frame.undecided--;
+    for (const { changes } of ends) this.steps += changes.size >> 1;
     this.site = site;
     return heap.merge(fork, ends);
   }

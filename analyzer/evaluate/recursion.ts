@@ -27,14 +27,11 @@ export function postponeIfRecursive(m: Machine, closure: Obj, call: Call, moment
   const { active } = closure.code as Code;
   let outer = active.at(-1);
   if (m.depth > DEEPEST) for (outer = m.frame; outer.caller;) outer = outer.caller;
-  else if (
-    !outer ||
-    (active.length < CONCRETE_LEVELS && (outer.undecided === 0 || makesProgress(active, closure, call)))
-  )
+  else if (!outer || (active.length < CONCRETE_LEVELS && outer.undecided === 0) || makesProgress(active, closure, call))
     return undefined;
 
   const { call: earlier } = outer;
-  const isRecursive = outer.code === closure.code;
+  const isRecursive = outer.code === closure.code && m.depth <= DEEPEST;
   const args = isRecursive ? call.args.map((arg, index) => widened(m, arg, earlier.args[index])) : call.args;
   const result = m.unknown(INERT);
   result.isCyclic = true;
@@ -73,7 +70,7 @@ function makesProgress(active: readonly Frame[], closure: Obj, call: Call): bool
   const earlier = active.map((frame) => operands(frame.closure, frame.call));
   return operands(closure, call).some((value, index) => {
     const before = earlier.map((list) => list[index]);
-    if (typeof value === 'string') return before.every((one) => typeof one !== 'string' || !value.includes(one));
+    if (typeof value === 'string') return active.length < CONCRETE_LEVELS && before.every((one) => typeof one !== 'string' || !value.includes(one));
     if (!(value instanceof Obj) || before.some((one) => membersOf(one).includes(value))) return false;
     return (
       value.born < since ||

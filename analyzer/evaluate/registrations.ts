@@ -31,8 +31,8 @@ export interface Registration extends Pick<
   validated?: { fields: string[]; schema: Value }[];
   /** It is middleware that only prepares for a route, and so is never a lifeline of its own. */
   isPart?: boolean;
-  /** It comes from code that start-up was not seen to run. */
-  isAdopted?: boolean;
+  /** The file or the adopted function whose run has added it. */
+  start?: Site;
 }
 
 export type Described = Pick<Registration, 'site' | 'framework' | 'kind'> & Partial<Registration>;

@@ -63,7 +63,7 @@ export function callUnknown(m: Machine, callee: Unknown | undefined, given: Call
   const [first] = given.args;
   const wrapped = given.args.find(isCallable) ?? (isFunction(first) ? first : undefined);
   // What `asyncHandler(handler)` and `container.get(Service)` give stands for what they were given.
-  if (origin.kind === 'foreign' && wrapped !== undefined) answer.real = wrapped;
+  if (origin.kind === 'foreign' && wrapped !== undefined && !answer.isInput) answer.real = wrapped;
   return m.join(origin.kind === 'store' ? foundInStore(m, call, answer) : answer, ...results);
 }
 
@@ -148,7 +148,7 @@ function answerOf(m: Machine, call: LibraryCall, origin: Origin): Unknown {
 export const LOADER = `${HIDDEN}loader`;
 
 /** An id that a store has a record for is stored data, and no path of the client's making. */
-function foundInStore(m: Machine, call: LibraryCall, record: Unknown): Value {
+export function foundInStore(m: Machine, call: LibraryCall, record: Unknown): Value {
   const finds = m.catalogue.at('store#Model:').member(call.name)?.rows[0]?.finds;
   const [key] = call.args;
   const where = fieldAt(key, 'where') ?? key;

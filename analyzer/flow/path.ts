@@ -8,7 +8,7 @@ export class Path {
   readonly first: string | undefined;
   /** Whether it asks for the value itself. */
   readonly isWhole: boolean;
-  private longer: Map<string, Path> | undefined = undefined;
+  private longer: Map<string, WeakRef<Path>> | undefined = undefined;
 
   private constructor(
     readonly keys: readonly string[],
@@ -24,8 +24,8 @@ export class Path {
 
   /** `key`, then this. */
   under(key: string): Path {
-    let path = this.longer?.get(key);
-    if (!path) (this.longer ??= new Map()).set(key, (path = new Path([key, ...this.keys], this)));
+    let path = this.longer?.get(key)?.deref();
+    if (!path) (this.longer ??= new Map()).set(key, new WeakRef((path = new Path([key, ...this.keys], this))));
     return path;
   }
 }

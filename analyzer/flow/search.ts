@@ -15,7 +15,7 @@ import { firstState, guarded, step } from './steps.js';
 import type { State } from './steps.js';
 
 /** A step is one question about one value. Each sink has its own, and one that runs out is reported as undecided. */
-const STEPS_FOR_A_SINK = 200_000;
+const STEPS_FOR_A_SINK = 50_000;
 
 /** The walk has come to where input enters. */
 export interface Arrival {
@@ -67,6 +67,8 @@ const widened = (state: State): State => (state.path.keys.length > 1 ? { ...stat
 export class Search {
   private readonly crossings = new Map<Unknown, Crossing[]>();
   private stepsLeft = 0;
+  /** How often a walk has been given an open crossing's exits, and so may have missed some. */
+  private partial = 0;
 
   /** `isComplete` is false if the steps ran out. */
   from(start: State, { activation, guard }: Moment): { arrivals: Arrival[]; isComplete: boolean } {
@@ -150,10 +152,12 @@ export class Search {
     const known = all.find((one) => one.path === path && one.wanted === wanted);
     if (known) {
       known.isReentered ||= known.isOpen;
+      if (known.isOpen) this.partial++;
       return known;
     }
     const crossing: Crossing = { path, wanted, exits: [], arrivals: [], isOpen: true, isReentered: false };
     this.crossings.set(value, [...all, crossing]);
+    const { partial } = this;
     try {
       for (let count = -1; count < crossing.exits.length && (count < 0 || crossing.isReentered);) {
         count = crossing.exits.length;
@@ -162,8 +166,8 @@ export class Search {
       crossing.isOpen = false;
       return crossing;
     } finally {
-      // One that was cut short says nothing to the next sink.
-      if (crossing.isOpen) this.crossings.set(value, all);
+      // One that was cut short, or that rests on another which is still open, is no answer to keep.
+      if (crossing.isOpen || (this.partial > partial && !crossing.isReentered)) this.crossings.set(value, all);
     }
   }
 }

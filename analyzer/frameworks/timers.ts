@@ -1,12 +1,13 @@
 /** An interval, or a timeout that sets itself again, is a lifeline. One that a handler starts is part of the handler's. */
-import { withCallers } from '../evaluate/activation.js';
 import { bound } from '../evaluate/builtins/functions.js';
 import { setTimer } from '../evaluate/builtins/promises.js';
+import type { Frame } from '../evaluate/frame.js';
 import type { Hook, Machine } from '../evaluate/machine.js';
 import { add } from '../evaluate/registrations.js';
 import { isCallable } from '../evaluate/unknown-calls.js';
 import { INERT } from '../evaluate/values.js';
 import type { LibraryCall } from '../evaluate/values.js';
+import { nodesIn } from '../ir.js';
 import { relativePath } from '../project/disk.js';
 import { closureIn } from './framework.js';
 import type { Framework } from './framework.js';
@@ -26,13 +27,18 @@ const isInAScript = (
   SCRIPT_FOLDER.test(relativePath(unit.folder, path)) &&
   !loader.modules.get(path)?.isImported;
 
-const recurs = ({ api, activation, site }: LibraryCall): boolean =>
-  api.name === 'setInterval' ||
-  [...withCallers([activation])].some(({ callers }) => callers.some((edge) => edge.site === site));
+/** Its callback is one of the running functions, or calls one. */
+function recurs(m: Machine, { api, args: [callback] }: LibraryCall): boolean {
+  const code = closureIn(callback)?.code;
+  const called = code ? nodesIn(code.ir.body, 'call').map(({ name }) => name) : [];
+  for (let frame: Frame | undefined = m.frame; frame; frame = frame.caller)
+    if (frame.closure && (frame.code === code || called.includes(frame.code.ir.name))) return true;
+  return api.name === 'setInterval';
+}
 
 const startTimer: Hook = (m, call) => {
   const [callback, , ...args] = call.args;
-  if (m.request || !recurs(call) || !isCallable(callback)) return setTimer(m, call);
+  if (m.request || !recurs(m, call) || !isCallable(callback)) return setTimer(m, call);
   const name = closureIn(callback)?.code?.ir.name || (m.frame.closure && m.frame.code.ir.name) || call.api.name;
   const items = [args.length > 0 ? bound(m, callback, undefined, args) : callback];
   if (!isInAScript(m, call))

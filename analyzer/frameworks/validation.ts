@@ -132,7 +132,8 @@ const CLASSES: Hooks = {
   },
 };
 
-const middleware: Hook = (m, { callee, args: [request, , next] }) => {
+const middleware: Hook = (m, { callee, args }) => {
+  const [request, next] = [args[0], args.at(-1)];
   const maker = libraryValue(callee)?.call;
   for (const [part, endpoint] of maker?.rows.flatMap(({ validates = {} }) => Object.entries(validates)) ?? [])
     for (const { value } of maker ? optionsAt(maker, endpoint) : [])

@@ -107,7 +107,7 @@ export class Adoption {
     if (!m.within(STEPS_FOR_START_UP, () => void m.asRoot(run)))
       m.leaveUndecided(site, 'following this function ran out of steps, so some routes may be missing');
     const added = seen.registrations.splice(before);
-    for (const one of added) one.isAdopted = true;
+    for (const one of added) one.start = site;
     seen.registrations.push(...added.filter((one) => !isMadeUp(one, seen.registrations)));
     if (added.length === 0) heap.rewind(fork);
     heap.guard = undefined;

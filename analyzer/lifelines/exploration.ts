@@ -14,6 +14,7 @@ import { idOf } from '../project/site.js';
 import { Adoption } from './adoption.js';
 import { Exports } from './exports.js';
 import type { Lifeline } from './lifeline.js';
+import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
 import { SharedMemory } from './shared-memory.js';
@@ -63,9 +64,6 @@ class Exploration {
     this.share(exports);
 
     const lifelines = [...this.served.values(), ...exports.lifelines];
-    const last = this.served.size >= MAX_LIFELINES ? lifelines[MAX_LIFELINES - 1] : undefined;
-    if (last)
-      m.leaveUndecided(last.registration.site, `routers beyond the first ${MAX_LIFELINES} lifelines were not read`);
     const current = new Set(lifelines);
     return { m, lifelines, byRun: new Map([...requests.lifelines].filter(([, lifeline]) => current.has(lifeline))) };
   }
@@ -74,7 +72,7 @@ class Exploration {
     const { m } = this;
     const { roots, entries } = m.unit;
     for (const path of roots) {
-      const source = m.project.modules.load(path);
+      const [source, before] = [m.project.modules.load(path), m.seen.registrations.length];
       if (!source || (!entries.includes(path) && isForBrowsers(source))) continue;
       if (!m.within(STEPS_FOR_START_UP, () => void m.asRoot(() => m.loader.load(path))))
         m.leaveUndecided(
@@ -82,6 +80,7 @@ class Exploration {
           'following this file ran out of steps, so some routes may be missing',
         );
       m.heap.guard = undefined;
+      for (const one of m.seen.registrations.slice(before)) one.start = m.loader.load(path)?.code(0).site;
     }
   }
 
@@ -103,11 +102,10 @@ class Exploration {
       for (const one of registrations) if (!ids.has(one)) ids.set(one, ids.size);
       const earlier = this.served;
       this.served = new Map();
-      const outlines = new Set<string>();
-      for (const lifeline of buildLifelines(registrations)) {
-        // Two ways into the same start-up build the same server twice.
-        const outline = `${lifeline.name} ${lifeline.chain.map(({ site }) => idOf(site)).join()}`;
-        if (outlines.size === outlines.add(outline).size && lifeline.chain.at(-1)?.isAdopted) continue;
+      const built = buildLifelines(registrations);
+      const last = built[MAX_LIFELINES - 1];
+      if (last) m.leaveUndecided(last.registration.site, `routers beyond the first ${MAX_LIFELINES} lifelines were not read`);
+      for (const lifeline of withoutRepeats(built)) {
         const key = `${lifeline.name} ${lifeline.chain.map((one) => ids.get(one)).join()}`;
         if (!this.served.has(key)) this.served.set(key, earlier.get(key) ?? lifeline);
       }
@@ -145,17 +143,15 @@ class Exploration {
       const runsCallbacks: boolean = memory.holdsInput && !hasRunCallbacks;
       if (again.size === 0 && !runsCallbacks) return;
       const before = m.seen.registrations.length;
-      for (const lifeline of again)
-        if (lifeline.export) exports.runAgain(lifeline);
-        else requests.serve(lifeline);
+      for (const lifeline of again) exports.runAgain(lifeline);
+      requests.serveAgain([...again].filter((lifeline) => !lifeline.export), this.served.values());
       // What start-up has left with a library, such as a queue's worker, may find the input too.
-      for (const callback of runsCallbacks ? [...m.seen.callbacks] : [])
-        requests.run(callback.site, undefined, () =>
-          requests.step(callback.site, () => m.call(callback, callback.code?.ir.params.map(() => m.unknown()) ?? [])),
-        );
+      for (const callback of runsCallbacks ? new Map(Array.from(m.seen.callbacks, (one) => [one.code, one])).values() : [])
+        requests.runCallback(callback);
       hasRunCallbacks ||= runsCallbacks;
       this.admit(before, false);
       this.serveAll(true);
     }
   }
 }
+

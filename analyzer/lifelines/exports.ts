@@ -2,6 +2,8 @@
 import type { Code, Module } from '../evaluate/code.js';
 import { fieldAt, isVisible } from '../evaluate/constants.js';
 import { get } from '../evaluate/fields.js';
+import { COSTLY } from '../evaluate/fitting.js';
+import { holdsBehaviour } from '../evaluate/folding.js';
 import { invoke } from '../evaluate/invoke.js';
 import type { Machine } from '../evaluate/machine.js';
 import { isCallable } from '../evaluate/unknown-calls.js';
@@ -16,8 +18,6 @@ import { isHandler } from './adoption.js';
 import type { Lifeline } from './lifeline.js';
 import type { Requests } from './requests.js';
 
-/** The methods of what a method returns are the package's own business. */
-const MAX_CALLS = 2;
 /** Given to a function that reads `arguments` or has a rest parameter. */
 const SPARE_ARGUMENTS = 3;
 
@@ -29,6 +29,11 @@ interface Exposed {
   steps: ExportStep[];
   receiver: Value;
 }
+
+/** How deep a group of methods is looked for. */
+const NAMESPACES = 5;
+
+const isPlain = (value: Value): boolean => value instanceof Obj && value.kind === 'object' && value.proto === undefined;
 
 const callsIn = (steps: ExportStep[]): number => steps.filter((step) => 'invoke' in step).length;
 
@@ -50,7 +55,7 @@ export class Exports {
 
   expose(modules: Module[]): void {
     for (const { code } of this.m.seen.closures)
-      if (code?.buildsServer || (code?.ir.kind === 'class' && code.runs > 0)) this.ofTheServer.add(code);
+      if (code?.buildsServer || (code?.runs && (code.ir.kind === 'class' || code.spent > code.runs * COSTLY.each))) this.ofTheServer.add(code);
     for (const module of modules)
       this.offer(
         this.m.asRoot(() => this.m.loader.exportsOf(module)),
@@ -77,12 +82,12 @@ export class Exports {
     const { value, module, steps } = exposed;
     const isMember = 'get' in (steps.at(-1) ?? {});
     const closure = closureIn(value);
-    // What an object that a call returned holds, besides methods, is its own state.
-    if (this.seen.has(value) || (isMember && callsIn(steps) > 0 && !closure)) return;
+    // What an object that a call returned holds, besides methods and groups of them, is its own state.
+    if (this.seen.has(value) || (isMember && callsIn(steps) > 0 && !closure && !(isPlain(value) && isPlain(exposed.receiver) && holdsBehaviour(value, NAMESPACES)))) return;
     this.seen.add(value);
     if (value instanceof Obj && value.pattern)
       this.add(value.pattern.site, module, [...steps, { get: 'test' }, { invoke: 'call' }], value.pattern);
-    if (closure && callsIn(steps) < MAX_CALLS + Number(!isMember)) this.call(exposed, closure);
+    if (closure) this.call(exposed, closure);
     // A base class's methods need not be called for each subclass.
     for (
       let holder: Value = value;

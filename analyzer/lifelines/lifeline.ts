@@ -7,8 +7,8 @@ import type { ExportStep, Lifeline as ReportedLifeline } from '../result.js';
 
 /** All that runs for one kind of request. */
 export interface Lifeline extends Pick<ReportedLifeline, 'name' | 'kind' | 'route'> {
-  registration: Pick<Registration, 'site' | 'framework' | 'router'>;
-  /** The registrations that a request passes through; its own comes last. */
+  registration: Pick<Registration, 'site' | 'framework'> & Partial<Registration>;
+  /** The registrations that a request passes through; after its own come those that handle its errors. */
   chain: Registration[];
   /** How a caller gets at an export; and the regex, if it is one. */
   export?: { module: SourceModule; steps: ExportStep[]; pattern?: Pattern };

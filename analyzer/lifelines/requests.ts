@@ -3,6 +3,8 @@ import type { Activation, Edge } from '../evaluate/activation.js';
 import { singlesIn } from '../evaluate/constants.js';
 import { optionsAt } from '../evaluate/endpoints.js';
 import { define, getPath, own, slotAt } from '../evaluate/fields.js';
+import { STEPS_AT_LEISURE } from '../evaluate/fitting.js';
+import type { Fork } from '../evaluate/heap.js';
 import { callApi } from '../evaluate/library.js';
 import { limitsOf } from '../evaluate/limits.js';
 import type { SetLimit } from '../evaluate/limits.js';
@@ -10,6 +12,7 @@ import type { Machine } from '../evaluate/machine.js';
 import type { Registration } from '../evaluate/registrations.js';
 import { ANSWERED, kindOf, PARSER, PASSED, requestValue } from '../evaluate/request.js';
 import { isRouter } from '../evaluate/unknown-calls.js';
+import { inputIn } from '../evaluate/unknowns.js';
 import { membersOf, Obj, Unknown } from '../evaluate/values.js';
 import type { Value } from '../evaluate/values.js';
 import { closureIn } from '../frameworks/framework.js';
@@ -21,11 +24,16 @@ import type { SharedMemory } from './shared-memory.js';
 /** Each handler has this many steps of its own. One that needs more is reported as undecided. */
 const STEPS_FOR_A_HANDLER = 300_000;
 
+
 export class Requests {
   /** The lifeline of each run. */
   readonly lifelines = new Map<Activation, Lifeline>();
   /** For each call that a framework has made: the handler or middleware that it was for. */
   private readonly handlers = new Map<Edge, Value>();
+  /** For each middleware: the fields of the request in which it has left input. */
+  private readonly left = new Map<Value, Set<string>>();
+  private readonly grown = new Set<Value>();
+  private isRunningAgain = false;
 
   constructor(
     private readonly m: Machine,
@@ -66,16 +74,46 @@ export class Requests {
     return new Set(byHandler.values());
   }
 
+  /** A middleware that now leaves input in more places on the request matters to each route after it. */
+  private noteLeft(middleware: Value, fork: Fork, state: Obj): void {
+    const { m, left } = this;
+    const known = left.get(middleware);
+    const places = known ?? new Set<string>();
+    const { size } = places;
+    for (const [{ holder, key }, { after }] of m.heap.changesSince(fork, fork.time))
+      if (holder && !places.has(key) && !m.heap.isFrozen(holder) && (holder === state || holder instanceof Unknown) && inputIn(m, after)) places.add(key);
+    left.set(middleware, places);
+    if (known && places.size > size && this.isRunningAgain) this.grown.add(middleware);
+  }
+
+  /** Runs lifelines once more, and with them all whose middleware turns out to hand on more than it did. */
+  serveAgain(lifelines: Lifeline[], all: Iterable<Lifeline>): void {
+    const { grown } = this;
+    this.isRunningAgain = true;
+    for (const lifeline of lifelines) this.serve(lifeline);
+    this.isRunningAgain = false;
+    for (const lifeline of grown.size > 0 ? all : [])
+      if (!lifelines.includes(lifeline) && lifeline.chain.some(({ items }) => items.some((item) => grown.has(item)))) this.serve(lifeline);
+    grown.clear();
+  }
+
   /** One call that the framework makes, with all that it sets going. */
   step(site: Site, work: () => Value): Value {
     const { m } = this;
     let result: Value;
     m.site = site;
-    m.hurriesAt = m.steps + (m.isBuilt ? 0 : STEPS_FOR_A_HANDLER / 10);
+    m.hurriesAt = m.steps + (m.isBuilt ? 0 : STEPS_AT_LEISURE);
     if (!m.within(STEPS_FOR_A_HANDLER, () => void (result = m.asRoot(() => m.attempt(work)))))
       m.leaveUndecided(site, 'following this handler ran out of steps, so some of what it calls was not looked at');
     m.hurriesAt = Infinity;
     return result;
+  }
+
+  /** Runs what start-up has left with a library, to see whether it comes upon input that a request has stored. */
+  runCallback(callback: Obj): void {
+    const { m } = this;
+    const args = (): Value[] => callback.code?.ir.params.map(() => m.unknown()) ?? [];
+    this.run(callback.site, undefined, () => m.within(STEPS_AT_LEISURE, () => void m.asRoot(() => m.call(callback, args()))));
   }
 
   serve(lifeline: Lifeline): void {
@@ -84,7 +122,12 @@ export class Requests {
     this.run(registration.site, lifeline, (state) => {
       if (route && route.method !== 'ALL') define(m, state, 'method', route.method);
       if (registration.router) define(m, state, 'router', registration.router);
-      for (const one of chain) this.pass(one, state, one === registration);
+      const { guard } = m.heap;
+      chain.forEach((one, index) => {
+        // An error may have come before any check.
+        if (index > 0 && chain[index - 1] === registration) m.heap.guard = guard;
+        this.pass(one, state, one === registration);
+      });
       lifeline.limits = inEffect([
         ...parsersOf(state),
         ...chain.flatMap(({ limits = [] }) => limits),
@@ -104,7 +147,7 @@ export class Requests {
       if (singlesIn([item]).every(isRouter)) return;
       const isLast = isOwn && index === items.length - 1;
       for (const key of [PASSED, ANSWERED]) define(m, state, key, false);
-      const before = m.heap.activation.beats?.length ?? 0;
+      const [before, fork] = [m.heap.activation.beats?.length ?? 0, m.heap.fork()];
       this.step(site, () => {
         const result = m.forEachMember(item, (one) =>
           isRouter(one) ? undefined : callHandler(m, one, registration, args),
@@ -114,6 +157,7 @@ export class Requests {
       });
       for (const beat of m.heap.activation.beats?.slice(before) ?? [])
         if ('callee' in beat) this.handlers.set(beat, item);
+      if (!isLast) this.noteLeft(item, fork, state);
       // What follows runs only where this one has called `next`, or else has not sent a reply.
       const passed = own(m, state, PASSED);
       if (membersOf(passed).includes(true)) m.assume(passed, 'truthy');

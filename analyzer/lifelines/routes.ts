@@ -49,7 +49,7 @@ class RouterTrees {
   private walk(router: Router, mountPath: string, inherited: Mounted[], above: Router[]): void {
     if (above.includes(router) || this.lifelines.length >= MAX_LIFELINES) return;
     this.reached.add(router);
-    const stack = [...inherited];
+    const [stack, since] = [[...inherited], this.lifelines.length];
     const own = this.byRouter.get(router) ?? [];
     const ownPrefix = own.findLast(({ kind, paths }) => kind === 'prefix' && /[^/*]/.test(paths?.[0] ?? ''))
       ?.paths?.[0];
@@ -59,7 +59,9 @@ class RouterTrees {
         const { kind, methods, isPart } = registration;
         const hasUrl = kind === 'route' || kind === 'middleware';
         const path = hasUrl ? joinPaths(prefix, written) : written;
-        if (kind === 'middleware') {
+        const failing = kind === 'middleware' && handlesErrors(registration) ? this.lifelines.slice(since).filter(({ route }) => route && isUnder(route.path, path)) : [];
+        if (failing.length > 0) for (const { chain } of failing) chain.push(registration);
+        else if (kind === 'middleware') {
           const routers = this.routersOf(registration);
           if (routers.length === 0 || registration.items.length > routers.length)
             stack.push({ registration, path, isUsed: isPart ?? !hasCode(registration) });
@@ -99,9 +101,13 @@ const hasCode = ({ items }: Registration): boolean =>
     (item) => closureIn(item) ?? (typeof item === 'object' && item && 'native' in item && item.native),
   );
 
-/** A route whose last handler takes `next` and no reply, or that is for every method, mostly prepares for another. */
-const passesOn = ({ methods, items, params }: Registration): boolean =>
-  methods.includes('ALL') &&
+/** Such middleware runs after the routes that stand before it. */
+const handlesErrors = ({ takesErrors, items, params }: Registration): boolean =>
+  takesErrors === true && items.length > 0 && items.every((item) => closureIn(item)?.code?.ir.params.length === params.length + 1);
+
+/** A route whose last handler takes `next` may only prepare for a later one. */
+const passesOn = ({ items, params }: Registration): boolean =>
+  
   params.some((type) => type.endsWith('Next:')) &&
   (closureIn(items.at(-1))?.code?.ir.params.length ?? params.length) >= params.length;
 

@@ -31,7 +31,7 @@ export class SharedMemory {
       if (telling.length === 0 || !this.isFirstBy(writer, slot)) continue;
       this.holdsInput ||= telling.some((one) => !(one instanceof Obj && one.kind === 'function'));
       markChanged(m, telling);
-      this.waiting.set(slot, [...(this.waiting.get(slot) ?? []), ...telling]);
+      this.waiting.set(slot, [...(this.waiting.get(slot) ?? []), ...telling.map((one) => (one instanceof Unknown && !one.api ? (inputIn(m, one) ?? one) : one))]);
     }
   }
 

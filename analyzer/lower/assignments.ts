@@ -3,7 +3,7 @@ import type { Key, Node } from '../ir.js';
 import type { Builder, Focus } from './builder.js';
 import { UNDEFINED } from './builder.js';
 import { lowerExpression, unwrap } from './expressions.js';
-import { ts } from './typescript.js';
+import { ts } from '../typescript.js';
 
 type Target = ts.Expression | ts.BindingName;
 

@@ -1,5 +1,5 @@
 import type { FunctionIr, Node, Primitive, Variable } from '../ir.js';
-import type { ts } from './typescript.js';
+import type { ts } from '../typescript.js';
 
 /** The file being lowered. */
 export interface Unit {

@@ -3,7 +3,7 @@ import { constant, sequence, UNDEFINED } from './builder.js';
 import type { Builder, Focus } from './builder.js';
 import { lowerExpression, lowerTemplate, unwrap } from './expressions.js';
 import { member, nameFor } from './literals.js';
-import { Kind, ts } from './typescript.js';
+import { Kind, ts } from '../typescript.js';
 
 /** `require`, and what bundlers rename it to. */
 const REQUIRE = /^_*(non_webpack_)?require\d*_*$/;

@@ -6,7 +6,7 @@ import { lowerExpression } from './expressions.js';
 import { hasModifier, lowerParameters, noteType } from './functions.js';
 import { lowerMethod, nameFor } from './literals.js';
 import { lowerBody, lowerStatement } from './statements.js';
-import { Kind, ts } from './typescript.js';
+import { Kind, ts } from '../typescript.js';
 
 /** Declared, and never assigned, in the scope of a class's static members. */
 const IN_STATIC = 'static ';

@@ -1,5 +1,5 @@
 import type { IgnoreComment } from '../ir.js';
-import { ts } from './typescript.js';
+import { ts } from '../typescript.js';
 
 const IGNORE = /(?:\/\/|\/\*)[ \t]*ehp-scan-ignore[ \t]+([\w-]+(?:,[ \t]*[\w-]+)*):?(.*)/g;
 

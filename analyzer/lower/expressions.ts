@@ -7,7 +7,7 @@ import { lowerCall, lowerJsx, lowerTaggedTemplate } from './calls.js';
 import { lowerClass, superOf } from './classes.js';
 import { lowerFunction } from './functions.js';
 import { lowerArray, lowerObject } from './literals.js';
-import { Kind, ts } from './typescript.js';
+import { Kind, ts } from '../typescript.js';
 
 /** `name` is what a nameless function or class gets called. */
 export function lowerExpression(b: Builder, node: ts.Expression, name = ''): Node {

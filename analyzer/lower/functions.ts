@@ -3,7 +3,7 @@ import { assign, boundNames, load, withFallback } from './assignments.js';
 import { Builder, sequence } from './builder.js';
 import { lowerExpression } from './expressions.js';
 import { lowerBody } from './statements.js';
-import { Kind, ts } from './typescript.js';
+import { Kind, ts } from '../typescript.js';
 
 export function lowerFunction(b: Builder, node: ts.FunctionLikeDeclaration, name: string): Node {
   const ownName = ts.isFunctionExpression(node) ? node.name : undefined;

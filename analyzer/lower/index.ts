@@ -9,7 +9,7 @@ import type { Unit } from './builder.js';
 import { findIgnoreComments } from './comments.js';
 import { lowerExpression } from './expressions.js';
 import { lowerTopLevel } from './modules.js';
-import { syntaxErrorOf, ts } from './typescript.js';
+import { syntaxErrorOf, ts } from '../typescript.js';
 
 const SCRIPT_KINDS: Record<string, ts.ScriptKind> = {
   '.ts': ts.ScriptKind.TS,

@@ -3,7 +3,7 @@ import { keyNamed } from './assignments.js';
 import type { Builder, Focus } from './builder.js';
 import { lowerExpression } from './expressions.js';
 import { lowerFunction } from './functions.js';
-import { ts } from './typescript.js';
+import { ts } from '../typescript.js';
 
 export function lowerObject(b: Builder, node: ts.ObjectLiteralExpression): Node {
   const members = node.properties.map((property) => {

@@ -4,7 +4,7 @@ import { sequence } from './builder.js';
 import type { Builder, Focus, JumpTarget } from './builder.js';
 import { lowerExpression, noteAwait } from './expressions.js';
 import { isVar, lowerDeclarations, lowerStatement } from './statements.js';
-import { ts } from './typescript.js';
+import { ts } from '../typescript.js';
 
 export function lowerLoop(b: Builder, node: ts.IterationStatement, name?: string): Node {
   const target: JumpTarget = { kind: 'loop', name };

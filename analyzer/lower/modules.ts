@@ -5,7 +5,7 @@ import { UNDEFINED } from './builder.js';
 import type { Binding, Builder } from './builder.js';
 import { hasModifier } from './functions.js';
 import { declaredNames, lowerBody } from './statements.js';
-import { Kind, ts } from './typescript.js';
+import { Kind, ts } from '../typescript.js';
 
 /** One name that a statement imports. */
 interface Imported {

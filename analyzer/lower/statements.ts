@@ -7,7 +7,7 @@ import { lowerExpression } from './expressions.js';
 import { hasModifier, lowerFunction } from './functions.js';
 import { lowerLoop } from './loops.js';
 import { lowerNamespace } from './modules.js';
-import { Kind, ts } from './typescript.js';
+import { Kind, ts } from '../typescript.js';
 
 /** A function's or a file's statements. `between` runs once the names are declared, and goes after the hoisted functions. */
 export function lowerBody(b: Builder, statements: readonly ts.Statement[], between?: () => Node[]): Node[] {

@@ -95,6 +95,9 @@ class Speller {
         const [left, right] = [this.spell(node.left), this.spell(node.right)];
         return spelling((inner) => `${inner(left)} ${node.operator} ${inner(right)}`);
       }
+      case 'spread':
+        return this.spell(node.value);
+      case 'yield':
       case 'await': {
         const value = this.spell(node.value);
         return spelling((inner) => inner(value));

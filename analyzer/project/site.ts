@@ -2,6 +2,7 @@
 import { at } from '../ir.js';
 import type { FunctionIr, Node } from '../ir.js';
 import type { Place, Step } from '../result.js';
+import { byText } from './disk.js';
 import type { SourceModule } from './modules.js';
 
 /** One placed node of one function, or with no node the function itself. Equal sites are the same object. */
@@ -42,3 +43,7 @@ export const stepAt = (site: Site, note: string): Step => ({ ...placeOf(site), n
 
 /** Names a site in a way that does not depend on the order in which things were found. */
 export const idOf = ({ module, functionId, at: index }: Site): string => `${module.path} ${functionId} ${index}`;
+
+type Start = Pick<Place, 'file' | 'line' | 'column'>;
+
+export const byPlace = (a: Start, b: Start): number => byText(a.file, b.file) || a.line - b.line || a.column - b.column;

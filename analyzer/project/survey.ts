@@ -34,9 +34,9 @@ export interface Package {
   name: string;
   folder: string;
   manifest?: Manifest;
-  /** Where linking starts: its entry points first, then the rest of its server-side code. */
+  /** Where evaluation starts: its entry points first, then the rest of its server-side code. */
   roots: string[];
-  /** The roots that the package or the user names, which are linked whatever they look like. */
+  /** The roots that the package or the user names, which are read whatever they look like. */
   entries: string[];
   /** Every source file in it, those left out too. */
   files: string[];

@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
-import { syntaxErrorOf, ts } from '../lower/typescript.js';
+import { syntaxErrorOf, ts } from '../typescript.js';
 import type { Skip } from './disk.js';
 import type { Files } from './snapshot.js';
 

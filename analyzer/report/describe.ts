@@ -148,7 +148,7 @@ class Description {
   }
 }
 
-/** A shared package's lifeline is seen by each service that links it, and is one lifeline. */
+/** A shared package's lifeline is seen by each service that reads it, and is one lifeline. */
 const keyOf = (lifeline: Lifeline): string =>
   digest(lifeline.name, placeKey(placeOf(lifeline.registration.site)), handlersOf(lifeline).map(idOf));
 

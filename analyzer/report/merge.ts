@@ -5,7 +5,8 @@ import type { Survey } from '../project/survey.js';
 import { atLeast } from '../result.js';
 import type { Coverage, Finding, InstalledCopy, Lifeline, ScanResult, UnusedIgnore, Vertex } from '../result.js';
 import { rankOf } from '../severity.js';
-import { byPlace, distinct, groupByPlace, MAX_INPUTS, placeKey } from './package-report.js';
+import { byPlace } from '../project/site.js';
+import { distinct, groupByPlace, MAX_INPUTS, placeKey } from './package-report.js';
 import type { Asked, Candidate, Copy, PackageReport } from './package-report.js';
 
 type Ids = Map<string, string>;

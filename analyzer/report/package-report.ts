@@ -2,7 +2,6 @@
  * All that a scan needs of one package, as plain data: so it can come from another thread, or from an earlier scan.
  * Ids and fingerprints depend on the other packages, and until the reports are merged keys stand in for them.
  */
-import { byText } from '../project/disk.js';
 import type { Finding, InstalledCopy, Level, Lifeline, Place, Skipped, Undecided, UnusedIgnore } from '../result.js';
 import { rankOf } from '../severity.js';
 
@@ -36,7 +35,7 @@ export interface Candidate extends Rating {
 }
 
 export interface ReportedLifeline {
-  /** The same in every package that links it. */
+  /** The same in every package that reads it. */
   key: string;
   name: string;
   /** Only for one that is to be shown. Its vertices name their findings by `placeKey`. */
@@ -64,8 +63,6 @@ export interface PackageReport {
 type Start = Pick<Place, 'file' | 'line' | 'column'>;
 
 export const placeKey = ({ file, line, column }: Start): string => `${file}:${line}:${column}`;
-
-export const byPlace = (a: Start, b: Start): number => byText(a.file, b.file) || a.line - b.line || a.column - b.column;
 
 const worstFirst = (a: Rating, b: Rating): number =>
   rankOf(b.severity) - rankOf(a.severity) ||

@@ -3,7 +3,7 @@ import { fieldAt, fieldsOf, isIndex, patternsOf, singlesIn } from '../evaluate/c
 import type { Field } from '../evaluate/constants.js';
 import { isFunction, membersOf, Obj, Unknown } from '../evaluate/values.js';
 import type { Value } from '../evaluate/values.js';
-import { ELEMENT } from '../ir.js';
+import { ELEMENT, nodesIn } from '../ir.js';
 import { ATTRIBUTES, HOOKS } from '../models/orms.js';
 import type { Site } from '../project/site.js';
 import { allOf, ANYTHING, calling, matching, under } from './shape.js';
@@ -39,7 +39,8 @@ function attributes(definition: Value, open: Value[]): Shape {
 function rules(written: Value, site: Site, open: Value[]): Shape {
   return allOf(
     singlesIn([written]).map((rule) => {
-      if (patternsOf(rule).length > 0) return matching(rule, site);
+      const [pattern] = patternsOf(rule);
+      if (pattern) return matching(rule, site.node && nodesIn(site.node, 'regex').some((node) => node === pattern.site.node) ? pattern.site : site);
       if (isFunction(rule)) return calling(rule, site);
       const inner = rule instanceof Obj ? fieldsIn(rule, open).filter(([key]) => key !== 'message') : [];
       return allOf(inner.map(([, field]) => rules(field.value, field.site ?? site, [...open, rule])));

@@ -1,6 +1,5 @@
-import { asDeployed, directInput, Path, placeOf, stepAt, TEXT } from '../../analyzer/query/index.js';
+import { asDeployed, byPlace, directInput, Path, placeOf, stepAt, TEXT } from '../../analyzer/query/index.js';
 import type { Input, Lifeline, Program, Site, Stall } from '../../analyzer/query/index.js';
-import { byPlace } from '../../analyzer/report/package-report.js';
 import { RAW_BODY } from '../../analyzer/models/frameworks/http.js';
 import { expressApp, linearStall, MEGABYTE, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';

@@ -2,7 +2,6 @@
  * GraphQL resolvers. Servers take them through so many merging and loading helpers that they are found by their shape:
  * a map with `Query` or `Mutation`, a field with `resolve`, or a root value.
  */
-import { ELEMENT } from '../../ir.js';
 import type { ApiPath, BodyLimit, Row } from '../row.js';
 
 export const APOLLO = '{@apollo/server,apollo-server{,-express,-koa,-fastify,-hapi,-micro,-lambda}}:ApolloServer';

@@ -1,5 +1,5 @@
 /** @grpc/grpc-js, the older grpc, and nice-grpc. */
-import type { ApiPath, BodyLimit, Row } from '../row.js';
+import type { BodyLimit, Row } from '../row.js';
 import { MEBIBYTE, message } from './messages.js';
 
 const MAX_MESSAGE = 4 * MEBIBYTE;

@@ -1,5 +1,5 @@
 /** hapi: routes as objects, plugins, extension points and authentication. */
-import type { ApiPath, Registers, Row } from '../row.js';
+import type { Registers, Row } from '../row.js';
 import { COOKIES, HEADERS, PARAMS, QUERY, RAW_URL } from './http.js';
 
 const PAYLOAD_BYTES = 2 ** 20;

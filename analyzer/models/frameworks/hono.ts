@@ -65,7 +65,7 @@ export const HONO: Row[] = [
   ...TARGETS.map((event) => ({
     api: VALIDATORS,
     event,
-    returns: 'hono#Middleware:',
+    returns: 'validation#Middleware:',
     validates: { [`req.$${event}`]: '1' },
   })),
 

@@ -1,5 +1,5 @@
 /** Next.js: the app and pages routers, middleware and server actions. Files marked `use client` are never linked. */
-import type { ApiPath, BodyLimit, Row } from '../row.js';
+import type { Row } from '../row.js';
 import { COOKIES, HEADERS, PARAMS, QUERY, RAW_URL } from './http.js';
 
 export const BODY_BYTES = 2 ** 20;

@@ -34,7 +34,7 @@ function from(items) {
 }
 
 function pipeline(...stages) {
-  const [first, ...others] = stages.flat();
+  const [first, ...others] = Array.isArray(stages[0]) && typeof stages[1] !== 'object' ? stages[0] : stages;
   let stream = Array.isArray(first) ? from(first) : first;
   for (const stage of others) {
     if (typeof stage !== 'function') stream = stream.pipe(stage);
