@@ -122,7 +122,7 @@ export function setAt(m: Machine, object: Value, key: Value, value: Value): void
     // `target[name] = source[name]` is the heart of every copy and merge, and keeps the fields apart.
     const source = value instanceof Unknown && value.index === key ? value.indexed : undefined;
     if (source && holder instanceof Obj && holder.kind !== 'array') return void spreadUnknown(m, holder, source, []);
-    if (holder instanceof Obj && holder.kind === 'object' && isInput(value)) overwrite(m, holder, [], () => value);
+    if (holder instanceof Obj && holder.kind === 'object' && isInput(value) && !m.heap.isFrozen(holder)) overwrite(m, holder, [], () => value);
     if (holder instanceof Obj && holder.kind === 'array' && !isInput(own(m, holder, 'length')))
       define(m, holder, 'length', SOME_NUMBER);
     else if (isInput(key)) include(m, holder, KEY, key);

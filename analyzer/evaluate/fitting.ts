@@ -26,8 +26,8 @@ const COSTLY_AT_START_UP = 2000;
 const RUNS_BEFORE = { misfits: 2, strangers: 4, lostInputs: 10 };
 /** After this many steps a handler is in a hurry: it takes what summaries there are, and repeats a loop only for new input. */
 export const STEPS_AT_LEISURE = 15_000;
-/** What a handler that has come to be in a hurry has left for each function's own work, and in all. */
-const STEPS_IN_A_HURRY = { each: 2500, inAll: 200_000 };
+/** What a handler that has come to be in a hurry has left for each function's own work. */
+const STEPS_IN_A_HURRY = 2500;
 /** This many of the latest summaries are tried. */
 const TRIED = 5;
 
@@ -194,13 +194,13 @@ function applyFitted(m: Machine, fitter: Fitter, edge: Edge, isLossy: boolean): 
  * does need more, the rest of it is unknown code.
  */
 export function inAHurry(m: Machine, call: Call, run: () => Value): Value {
-  const { steps, hurriesAt } = m;
-  if (steps > hurriesAt + STEPS_IN_A_HURRY.inAll) throw new OutOfSteps();
+  const { steps } = m;
+  if (steps > m.givesUpAt) throw new OutOfSteps();
   let result: Value;
-  const isDone = m.within(STEPS_IN_A_HURRY.each, () => void (result = run()));
+  const isDone = m.within(STEPS_IN_A_HURRY, () => void (result = run()));
   if (m.steps - steps >= COSTLY.each) m.stepLimit += m.steps - steps;
   if (isDone) return result;
-  if (m.steps > hurriesAt + STEPS_IN_A_HURRY.inAll) throw new OutOfSteps();
+  if (m.steps > m.givesUpAt) throw new OutOfSteps();
   m.leaveUndecided((m.site = call.site), 'following this call ran out of steps, so some of what it does was not looked at');
   return callUnknown(m, undefined, { ...call, args: call.args.filter((arg) => !isFunction(arg)) });
 }

@@ -100,8 +100,9 @@ export class Machine {
   timing: Timing = 'now';
   steps = 0;
   stepLimit = Infinity;
-  /** Past this many steps, the running question takes what summaries there are. */
+  /** Past this many steps, the running question takes what summaries there are, and past that many it ends. */
   hurriesAt = Infinity;
+  givesUpAt = Infinity;
   /** While a server's exports are being called: it is not built again, and keeps nothing of what they do. */
   isBuilt = false;
   /** What the limit is again once work that was only being tried has proved to matter. */
@@ -326,6 +327,7 @@ export class Machine {
       return heap.isInRequest ? heap.atStartUp(() => this.asRoot(work)) : work();
     } finally {
       const spent = this.steps - steps;
+      this.givesUpAt += spent;
       if (heap.isInRequest) Object.assign(this, { frame, site });
       Object.assign(this, {
         request,

@@ -22,8 +22,11 @@ import type { Lifeline } from './lifeline.js';
 import type { SharedMemory } from './shared-memory.js';
 
 /** Each handler has this many steps of its own. One that needs more is reported as undecided. */
-const STEPS_FOR_A_HANDLER = 300_000;
+const STEPS_FOR_A_HANDLER = 150_000;
 
+
+const STEPS_FOR_FURTHER_RUNS = 3000;
+const FURTHER_RUNS = 8;
 
 export class Requests {
   /** The lifeline of each run. */
@@ -34,6 +37,7 @@ export class Requests {
   private readonly left = new Map<Value, Set<string>>();
   private readonly grown = new Set<Value>();
   private isRunningAgain = false;
+  private readonly spentAgain = new Map<Lifeline, number>();
 
   constructor(
     private readonly m: Machine,
@@ -89,12 +93,23 @@ export class Requests {
   /** Runs lifelines once more, and with them all whose middleware turns out to hand on more than it did. */
   serveAgain(lifelines: Lifeline[], all: Iterable<Lifeline>): void {
     const { grown } = this;
-    this.isRunningAgain = true;
-    for (const lifeline of lifelines) this.serve(lifeline);
-    this.isRunningAgain = false;
+    for (const lifeline of lifelines) this.serveIfTimeLeft(lifeline);
     for (const lifeline of grown.size > 0 ? all : [])
-      if (!lifelines.includes(lifeline) && lifeline.chain.some(({ items }) => items.some((item) => grown.has(item)))) this.serve(lifeline);
+      if (!lifelines.includes(lifeline) && lifeline.chain.some(({ items }) => items.some((item) => grown.has(item))))
+        this.serveIfTimeLeft(lifeline);
     grown.clear();
+  }
+
+  /** Each lifeline has steps of its own for all its further runs. One that needs more is reported as undecided. */
+  private serveIfTimeLeft(lifeline: Lifeline): void {
+    const { m, spentAgain } = this;
+    const [spent, { steps }] = [spentAgain.get(lifeline) ?? 0, m];
+    if (spent > STEPS_FOR_FURTHER_RUNS || lifeline.runs.length > FURTHER_RUNS)
+      return m.leaveUndecided(lifeline.registration.site, 'what other requests store for this one was not followed to its end');
+    this.isRunningAgain = true;
+    this.serve(lifeline);
+    this.isRunningAgain = false;
+    spentAgain.set(lifeline, spent + m.steps - steps);
   }
 
   /** One call that the framework makes, with all that it sets going. */
@@ -102,8 +117,10 @@ export class Requests {
     const { m } = this;
     let result: Value;
     m.site = site;
-    m.hurriesAt = m.steps + (m.isBuilt ? 0 : STEPS_AT_LEISURE);
-    if (!m.within(STEPS_FOR_A_HANDLER, () => void (result = m.asRoot(() => m.attempt(work)))))
+    const steps = this.isRunningAgain || m.isBuilt ? STEPS_AT_LEISURE : STEPS_FOR_A_HANDLER;
+    m.givesUpAt = m.steps + steps;
+    m.hurriesAt = m.steps + (m.isBuilt ? 0 : this.isRunningAgain ? STEPS_FOR_FURTHER_RUNS : STEPS_AT_LEISURE);
+    if (!m.within(steps, () => void (result = m.asRoot(() => m.attempt(work)))))
       m.leaveUndecided(site, 'following this handler ran out of steps, so some of what it calls was not looked at');
     m.hurriesAt = Infinity;
     return result;

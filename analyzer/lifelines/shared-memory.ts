@@ -51,12 +51,19 @@ export class SharedMemory {
     const merged = new Set<Single>();
     const include = (slot: Slot, values: readonly Value[]): void => {
       const members = [...membersOf(slot.value)];
+      const twins = new Map(members.map((one) => [this.likenessOf(one), one]));
       for (const added of values.flatMap(membersOf)) {
-        const twin = members.find((one) => one !== added && this.isLike(one, added)) as Obj | Unknown | undefined;
-        if (!twin) members.push(added);
-        else if (!merged.has(added)) {
+        const likeness = this.likenessOf(added);
+        const twin = likeness ? (twins.get(likeness) as Obj | Unknown | undefined) : undefined;
+        if (twin instanceof Obj) twin.isChanged = true;
+        if (!twin) {
+          twins.set(likeness, added);
+          members.push(added instanceof Unknown && !added.api ? (inputIn(m, added) ?? added) : added);
+        }
+        else if (twin !== added && !merged.has(added)) {
           merged.add(added);
-          for (const [key, { value }] of (added as Obj | Unknown).slots ?? [])
+          if (twin instanceof Obj && added instanceof Obj && twin.kind !== added.kind) members.push(added);
+          else for (const [key, { value }] of (added as Obj | Unknown).slots ?? [])
             if (value !== ABSENT) include(slotOf(twin, key), [value]);
         }
       }
@@ -68,19 +75,9 @@ export class SharedMemory {
   }
 
   /** Of what requests make at one site, one will do, with the fields of all. */
-  private isLike(a: Single, b: Single): boolean {
-    if (a instanceof Obj && b instanceof Obj) {
-      if (!this.m.heap.isFromARequest(a) || a.site !== b.site || a.kind !== b.kind) return false;
-      a.isChanged = true;
-      return true;
-    }
-    return (
-      a instanceof Unknown &&
-      b instanceof Unknown &&
-      a.api !== undefined &&
-      a.api === b.api &&
-      this.m.heap.isFromARequest(a)
-    );
+  private likenessOf(value: Single): unknown {
+    if (!(value instanceof Obj || value instanceof Unknown) || !this.m.heap.isFromARequest(value)) return undefined;
+    return value instanceof Obj ? value.site : value.api;
   }
 }
 

@@ -75,6 +75,7 @@ class Applications implements Plugin {
     'nest#App:{setGlobalPrefix,enableVersioning,useGlobal{Guards,Interceptors,Pipes,Filters}}': this.noting(
       this.settings,
     ),
+    'nest#App:{listen,init}': this.noting(this.settings),
     'nest#Applied:forRoutes': this.noting(this.applied),
     '{nest#App,nest#Injector}:{get,resolve}': (m, { args: [token] }) => (this.provide(), m.injector.resolve(token)),
     'nest#Bus:{emit,emitAsync,execute,publish}': deliverBy(this.marks),
@@ -111,8 +112,9 @@ class Applications implements Plugin {
       const router = libraryValue(result);
       return router ? { router, members: membersUnder(m, this.marks, root) } : [];
     });
-    const applications =
-      found.length > 0 ? found : [{ router: newRouter(m, 'nest#App:'), members: new Map<Single, string>() }];
+    // One that is never started is only there to be asked for its configuration.
+    const started = found.filter(({ router }) => this.settings.some(({ receiver, api }) => libraryValue(receiver) === router && /^(?:listen|init)$/.test(api.name)));
+    const applications = started.length > 0 ? started : found.length > 0 ? found : [{ router: newRouter(m, 'nest#App:'), members: new Map<Single, string>() }];
     for (const { router, members } of applications) {
       for (const { receiver, args } of this.applied)
         for (const target of singlesIn(args).flatMap(pathsOf))
