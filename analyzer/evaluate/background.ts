@@ -47,7 +47,12 @@ const holdsRouter = (value: Value): boolean =>
 export function isBackgroundWork(m: Machine, { ir, module }: Code, { receiver, args }: Call): boolean {
   if (m.steps - m.lastEssential < PATIENCE || module.isStandIn || !isErrand(ir) || isNearTheServer(module))
     return false;
+  return isInStoreWork(m) && ![receiver, ...args].some(holdsRouter);
+}
+
+/** Whether one of the running calls has talked to a store. */
+export function isInStoreWork(m: Machine): boolean {
   let frame: Frame | undefined = m.frame;
   while (frame && !frame.activation.usesStore) frame = frame.caller;
-  return frame !== undefined && ![receiver, ...args].some(holdsRouter);
+  return frame !== undefined;
 }

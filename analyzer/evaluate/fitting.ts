@@ -24,6 +24,8 @@ export const COSTLY = { each: 100, inAll: 1500 };
 const COSTLY_AT_START_UP = 2000;
 /** After this many runs, a summary with each kind of difference will do. */
 const RUNS_BEFORE = { misfits: 2, strangers: 4, lostInputs: 10 };
+/** A function loses no input until its runs have taken this many steps. */
+const STEPS_BEFORE_LOSS = 150_000;
 /** After this many steps a handler is in a hurry: it takes what summaries there are, and repeats a loop only for new input. */
 export const STEPS_AT_LEISURE = 15_000;
 /** What a handler that has come to be in a hurry has left for each function's own work. */
@@ -106,7 +108,7 @@ export function recallFitting(
   if (
     !best ||
     (best.misfits > 0 && !isLax && runs < RUNS_BEFORE.misfits) ||
-    (best.lostInputs > 0 && runs < (isHurried ? RUNS_BEFORE.misfits : RUNS_BEFORE.lostInputs))
+    (best.lostInputs > 0 && (isHurried ? runs < RUNS_BEFORE.misfits : runs < RUNS_BEFORE.lostInputs || code.spent < STEPS_BEFORE_LOSS))
   )
     return DECLINED;
   return applyFitted(m, best, edgeTo(best.summary.activation), best.lostInputs > 0);

@@ -2,6 +2,7 @@
 import { ELEMENT } from '../ir.js';
 import type { Endpoint, Registers } from '../models/row.js';
 import type { Site } from '../project/site.js';
+import { isInStoreWork } from './background.js';
 import { bestKnown, flattened, libraryValue, literalOf, singlesIn, textOf } from './constants.js';
 import { optionsAt } from './endpoints.js';
 import { limitAt } from './limits.js';
@@ -39,7 +40,9 @@ export type Described = Pick<Registration, 'site' | 'framework' | 'kind'> & Part
 
 export function add(m: Machine, described: Described): Registration {
   const registration: Registration = { methods: ['ALL'], items: [], params: [], ...described };
-  m.markEssential();
+  // A handler under no known name, added by a job in the background, is no reason to go on with that job.
+  if (registration.paths?.every((path) => /^\W*\*\W*$/.test(path)) && isInStoreWork(m)) m.markImpure();
+  else m.markEssential();
   m.seen.registrations.push(registration);
   for (const item of singlesIn(registration.items))
     if (item instanceof Unknown && item.origin.specifier && !item.api) m.seen.reached.add(item.origin);

@@ -8,14 +8,17 @@ import { boundAt } from '../evaluate/binder.js';
 import { isExhaustion, OutOfSteps } from '../evaluate/machine.js';
 import type { Guard, Inflow, Moment, Unknown } from '../evaluate/values.js';
 import type { Traits } from '../models/traits.js';
-import { after, subsumes } from './flow.js';
+import { after, precede, subsumes } from './flow.js';
 import { contradicts } from './guards.js';
 import { Path } from './path.js';
 import { firstState, guarded, step } from './steps.js';
 import type { State } from './steps.js';
 
 /** A step is one question about one value. Each sink has its own, and one that runs out is reported as undecided. */
-const STEPS_FOR_A_SINK = 50_000;
+const STEPS_FOR_A_SINK = 30_000;
+
+const STEP_FOR_A_CALLER = 0.25;
+const PATHS_AT_A_VALUE = 16;
 
 /** The walk has come to where input enters. */
 export interface Arrival {
@@ -44,6 +47,12 @@ interface Crossing extends Walk {
 class Asked {
   private readonly states = new Map<Unknown, Map<Path, State[]>>();
 
+  /** A value that is asked for this many fields is a node of some tree, and is then asked for all that is in it. */
+  isWornOut({ value, path }: State): boolean {
+    const byPath = this.states.get(value);
+    return path.keys.length > 1 && byPath !== undefined && byPath.size >= PATHS_AT_A_VALUE && !byPath.has(path);
+  }
+
   isNew(state: State): boolean {
     const { value, path, branch, wanted, flow } = state;
     let byPath = this.states.get(value);
@@ -64,6 +73,8 @@ class Asked {
 /** Round a cycle a path would grow for ever, so there it asks for all that is inside. */
 const widened = (state: State): State => (state.path.keys.length > 1 ? { ...state, path: Path.DEEP } : state);
 
+const guessed = (state: State): State => ({ ...state, path: Path.DEEP, flow: precede(state.flow, { doubt: 1 }) });
+
 export class Search {
   private readonly crossings = new Map<Unknown, Crossing[]>();
   private stepsLeft = 0;
@@ -82,6 +93,7 @@ export class Search {
         for (const arrival of walk.arrivals) arrivals.push({ ...arrival, activation });
         for (const exit of walk.exits)
           for (const edge of activation.callers) {
+            this.stepsLeft -= STEP_FOR_A_CALLER;
             const given = across(edge, exit, exit.next);
             if (given && (asked.get(edge) ?? asked.set(edge, new Asked()).get(edge))?.isNew(given))
               queue.push({
@@ -105,7 +117,7 @@ export class Search {
     const visit = (given: State): void => {
       if (--this.stepsLeft < 0) throw new OutOfSteps();
       if (given.wanted === 0 || !given.value.isInput) return;
-      const state = guarded(guarded(given.value.isCyclic ? widened(given) : given, guard), given.branch);
+      const state = guarded(guarded(given.value.isCyclic ? widened(given) : asked.isWornOut(given) && !given.value.isCarrier ? guessed(given) : given, guard), given.branch);
       if (state.wanted !== 0 && asked.isNew(state)) queue.push(state);
     };
 
@@ -176,7 +188,8 @@ export class Search {
 function across(edge: Edge, state: State, next: State | undefined): State | undefined {
   const { value, path } = edge.isRecursive ? widened(fromOperand(edge, state)) : state;
   const given = boundAt(edge, value) ?? (value.born < edge.callee.frozenBefore ? value : undefined);
-  return given && { ...state, value: given, path, branch: undefined, next };
+  const { wanted, flow, by, through } = state;
+  return given?.isInput ? { value: given, path, wanted, flow, branch: undefined, next, by, through } : undefined;
 }
 
 /** Asks about a field of a field as a path into what the call was given, so that no new values are made on each round. */

@@ -49,7 +49,10 @@ export function step(
   inflow: Exclude<Inflow, { kind: 'summary' | 'input' | 'stored' }>,
   visit: (state: State) => void,
 ): void {
-  const { path, wanted, flow } = state;
+  const { wanted, flow } = state;
+  // The characters of a text, put together again, are that text.
+  const isSpelled = flow.gathered && state.path.first === ELEMENT && state.path.rest === Path.EMPTY && (inflow.kind === 'text' || state.value.type === 'string' || (inflow.kind === 'effect' && inflow.effect === 'text'));
+  const path = isSpelled ? Path.EMPTY : state.path;
   const go = (path: Path, wanted: Traits, flow: Flow, branch = state.branch): void =>
     visit({ value: inflow.from, path, wanted, flow, branch, next: state, by: inflow, through: undefined });
   switch (inflow.kind) {

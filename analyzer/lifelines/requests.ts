@@ -25,7 +25,7 @@ import type { SharedMemory } from './shared-memory.js';
 const STEPS_FOR_A_HANDLER = 150_000;
 
 
-const STEPS_FOR_FURTHER_RUNS = 3000;
+const STEPS_FOR_FURTHER_RUNS = 6000;
 const FURTHER_RUNS = 8;
 
 export class Requests {

@@ -20,7 +20,7 @@ type Graph = Pick<Reported, 'vertices' | 'edges'>;
 export function drawLifeline({ runs, registration }: Lifeline, marks: Mark[]): Graph {
   const graph: Graph = { vertices: [], edges: [] };
   const unplaced = new Set(marks);
-  const seen = new Set<Activation['code']>();
+  const seen = new Set<Activation['code'] | Activation>();
 
   function open(kind: Vertex['kind'], label: string, site: Site, from?: Vertex): Vertex {
     if (from && graph.vertices.length >= MAX_VERTICES) return from;
@@ -46,9 +46,11 @@ export function drawLifeline({ runs, registration }: Lifeline, marks: Mark[]): G
   }
 
   /** Returns the vertex in which the call ends. */
-  function run({ code, beats = [] }: Activation, first: Vertex): Vertex {
-    if (seen.has(code) || seen.size >= MAX_FUNCTIONS) return first;
-    if (!code?.module.isStandIn) seen.add(code);
+  function run(activation: Activation, first: Vertex): Vertex {
+    const { code, beats = [] } = activation;
+    const identity = code?.module.isStandIn ? activation : code;
+    if (seen.has(identity) || seen.size >= MAX_FUNCTIONS) return first;
+    seen.add(identity);
     let current = first;
     /** What an `await` here waits for, and the latest task on the pool. */
     let pending: Vertex | undefined;
@@ -58,7 +60,7 @@ export function drawLifeline({ runs, registration }: Lifeline, marks: Mark[]): G
       const { site } = beat;
       if ('callee' in beat) {
         if (beat.timing === 'now') pending = [run(beat.callee, current)].find((end) => end !== current) ?? pending;
-        else if (!seen.has(beat.callee.code)) start(beat.callee, site, (beat.timing === 'pool' && task) || current);
+        else if (!seen.has(beat.callee.code) && !seen.has(beat.callee)) start(beat.callee, site, (beat.timing === 'pool' && task) || current);
       } else if (beat.kind === 'step') for (const vertex of [current, task]) mark(vertex, (other) => other === site);
       else if (drawn.size === drawn.add(site).size) continue;
       else if (beat.kind === 'pool')

@@ -52,7 +52,8 @@ export function iterationsAround(inner: Iteration): Iteration[] {
   const queue: [Moment, Unknown[]][] = [[inner, [inner.extent]]];
   for (const [{ loops, guard, activation }, extents] of queue) {
     for (let outer = loops; outer; outer = outer.loops)
-      if (!outer.awaits && olderSources(extents, outer.start).length > 0 && !isForOneItem(guard, outer))
+      // A loop that is inside itself is a recursion, which goes through the parts of each item.
+      if (!outer.awaits && outer.site !== inner.site && olderSources(extents, outer.start).length > 0 && !isForOneItem(guard, outer))
         found.add(outer);
     const known = seen.get(activation) ?? new Set();
     const given = olderSources(extents, activation.start).filter((one) => !known.has(one));
