@@ -1,5 +1,5 @@
 /** Evaluates the IR. An unknown test takes both branches; a `return`, a jump or a `throw` leaves the heap dead. */
-import { ELEMENT } from '../ir.js';
+import { ELEMENT, isSameVariable } from '../ir.js';
 import type { CallNode, Key, Load, Member, Node, NodeOf, Variable } from '../ir.js';
 import { keeping, mapChoice } from './choices.js';
 import { append, appendAll, arrayOf, forEachItem, knownItems } from './collections.js';
@@ -67,12 +67,8 @@ function evaluateCompound(m: Machine, node: Exclude<Node, Variable | NodeOf<'con
       return logical(m, node);
     case 'binary':
       return binary(m, node.operator, evaluate(m, node.left), evaluate(m, node.right), frame.siteOf(node));
-    case 'store': {
-      const [object, key, value] = [evaluate(m, node.object), keyFor(m, node.key), evaluate(m, node.value)];
-      m.site = frame.siteOf(node);
-      if (!heap.isDead) setAt(m, object, key, value);
-      return value;
-    }
+    case 'store':
+      return store(m, node);
     case 'unary':
       return node.operator === 'typeof' && node.operand.op === 'global' && !m.loader.hasGlobal(node.operand.name)
         ? 'undefined'
@@ -187,6 +183,23 @@ function load(m: Machine, object: Value, node: Load): Value {
   const value = typeof name === 'string' ? get(m, object, name) : getAt(m, object, name);
   if (value instanceof Unknown && value.isInput) value.site ??= site;
   return isOptional && object instanceof Choice && object.members.some(isNullish) ? m.join(value, undefined) : value;
+}
+
+function store(m: Machine, node: NodeOf<'store'>): Value {
+  const { frame, heap } = m;
+  const [object, key, written] = [evaluate(m, node.object), keyFor(m, node.key), node.value];
+  const isCopy = written.op === 'load' && typeof written.key !== 'string' && typeof node.key !== 'string' && isSameVariable(written.key, node.key);
+  const source = isCopy ? evaluate(m, written.object) : undefined;
+  // `target[name] = source[name]`, whatever the name is, keeps each field under its own.
+  if (!isPrimitive(key) && membersOf(source).some((one) => one instanceof Obj && one.kind === 'object')) {
+    m.site = frame.siteOf(node);
+    if (key instanceof Choice && key.members.every(isPrimitive)) return m.forEachMember(key, (name) => void setAt(m, object, name, getAt(m, source, name)));
+    return m.maybe(() => void spread(m, object, source));
+  }
+  const value = isCopy ? load(m, source, written) : evaluate(m, written);
+  m.site = frame.siteOf(node);
+  if (!heap.isDead) setAt(m, object, key, value);
+  return value;
 }
 
 function logical(m: Machine, { operator, left, right }: NodeOf<'logical'>): Value {

@@ -8,6 +8,7 @@ import { boundAt } from '../evaluate/binder.js';
 import { isExhaustion, OutOfSteps } from '../evaluate/machine.js';
 import type { Guard, Inflow, Moment, Unknown } from '../evaluate/values.js';
 import type { Traits } from '../models/traits.js';
+import type { Site } from '../project/site.js';
 import { after, precede, subsumes } from './flow.js';
 import { contradicts } from './guards.js';
 import { Path } from './path.js';
@@ -17,6 +18,8 @@ import type { State } from './steps.js';
 /** A step is one question about one value. Each sink has its own, and one that runs out is reported as undecided. */
 const STEPS_FOR_A_SINK = 30_000;
 
+/** It has this many more for each call that has got to it. */
+const STEPS_FOR_A_CONTEXT = 200;
 const STEP_FOR_A_CALLER = 0.25;
 const PATHS_AT_A_VALUE = 16;
 
@@ -77,16 +80,17 @@ const guessed = (state: State): State => ({ ...state, path: Path.DEEP, flow: pre
 
 export class Search {
   private readonly crossings = new Map<Unknown, Crossing[]>();
+  private readonly stepsBySink = new Map<Site, number>();
   private stepsLeft = 0;
   /** How often a walk has been given an open crossing's exits, and so may have missed some. */
   private partial = 0;
 
   /** `isComplete` is false if the steps ran out. */
-  from(start: State, { activation, guard }: Moment): { arrivals: Arrival[]; isComplete: boolean } {
+  from(start: State, { site, activation, guard }: Moment): { arrivals: Arrival[]; isComplete: boolean } {
     const arrivals: Arrival[] = [];
     const asked = new Map<Edge, Asked>();
     const queue = [{ state: start, activation, guard }];
-    this.stepsLeft = STEPS_FOR_A_SINK;
+    this.stepsLeft = (this.stepsBySink.get(site) ?? STEPS_FOR_A_SINK) + STEPS_FOR_A_CONTEXT;
     try {
       for (const { state, activation, guard } of queue) {
         const walk = this.walk(state, activation, guard, false);
@@ -106,6 +110,8 @@ export class Search {
     } catch (error) {
       if (!isExhaustion(error)) throw error;
       return { arrivals, isComplete: false };
+    } finally {
+      this.stepsBySink.set(site, Math.max(0, this.stepsLeft));
     }
     return { arrivals, isComplete: true };
   }

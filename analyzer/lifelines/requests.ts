@@ -25,7 +25,8 @@ import type { SharedMemory } from './shared-memory.js';
 const STEPS_FOR_A_HANDLER = 150_000;
 
 
-const STEPS_FOR_FURTHER_RUNS = 6000;
+/** A lifeline is not run again once its runs have taken this many steps. */
+const STEPS_FOR_FURTHER_RUNS = 8000;
 const FURTHER_RUNS = 8;
 
 export class Requests {
@@ -37,7 +38,7 @@ export class Requests {
   private readonly left = new Map<Value, Set<string>>();
   private readonly grown = new Set<Value>();
   private isRunningAgain = false;
-  private readonly spentAgain = new Map<Lifeline, number>();
+  private readonly spent = new Map<Lifeline, number>();
 
   constructor(
     private readonly m: Machine,
@@ -100,16 +101,14 @@ export class Requests {
     grown.clear();
   }
 
-  /** Each lifeline has steps of its own for all its further runs. One that needs more is reported as undecided. */
+  /** One that has used up its steps is reported as undecided instead. */
   private serveIfTimeLeft(lifeline: Lifeline): void {
-    const { m, spentAgain } = this;
-    const [spent, { steps }] = [spentAgain.get(lifeline) ?? 0, m];
-    if (spent > STEPS_FOR_FURTHER_RUNS || lifeline.runs.length > FURTHER_RUNS)
+    const { m, spent } = this;
+    if ((spent.get(lifeline) ?? 0) > STEPS_FOR_FURTHER_RUNS || lifeline.runs.length > FURTHER_RUNS)
       return m.leaveUndecided(lifeline.registration.site, 'what other requests store for this one was not followed to its end');
     this.isRunningAgain = true;
     this.serve(lifeline);
     this.isRunningAgain = false;
-    spentAgain.set(lifeline, spent + m.steps - steps);
   }
 
   /** One call that the framework makes, with all that it sets going. */
@@ -136,6 +135,7 @@ export class Requests {
   serve(lifeline: Lifeline): void {
     const { m } = this;
     const { chain, route, registration } = lifeline;
+    const { steps } = m;
     this.run(registration.site, lifeline, (state) => {
       if (route && route.method !== 'ALL') define(m, state, 'method', route.method);
       if (registration.router) define(m, state, 'router', registration.router);
@@ -151,6 +151,7 @@ export class Requests {
         ...limitsOf(registration.router),
       ]);
     });
+    this.spent.set(lifeline, (this.spent.get(lifeline) ?? 0) + m.steps - steps);
   }
 
   private pass(registration: Registration, state: Obj, isOwn: boolean): void {

@@ -30,8 +30,7 @@ export class SharedMemory {
       const telling = added.filter((one) => (one instanceof Obj && one.kind === 'function') || isData(inputIn(m, one)));
       if (telling.length === 0 || !this.isFirstBy(writer, slot)) continue;
       this.holdsInput ||= telling.some((one) => !(one instanceof Obj && one.kind === 'function'));
-      markChanged(m, telling);
-      this.waiting.set(slot, [...(this.waiting.get(slot) ?? []), ...telling.map((one) => (one instanceof Unknown && !one.api ? (inputIn(m, one) ?? one) : one))]);
+      this.waiting.set(slot, [...(this.waiting.get(slot) ?? []), ...telling.flatMap((one) => lasting(m, one) ?? [])]);
     }
   }
 
@@ -84,12 +83,18 @@ export class SharedMemory {
 const isData = (input: Unknown | undefined): boolean =>
   input !== undefined && !(input.isCarrier && input.writtenAt === Infinity);
 
-/** Marks the objects that a request has made as worth looking into once they are frozen. */
-function markChanged(m: Machine, values: readonly Single[]): void {
-  const open = new Set(values);
-  for (const one of open)
-    if (one instanceof Obj && !m.heap.isFrozen(one)) {
-      one.isChanged = true;
-      for (const slot of one.slots?.values() ?? []) for (const member of membersOf(slot.value)) open.add(member);
-    }
+/** Of a graph of more objects than this, only the input is kept. */
+const LARGEST_GRAPH = 24;
+
+/** What other requests are to find of a value. Its objects are marked as worth looking into once they are frozen. */
+function lasting(m: Machine, value: Single): Value {
+  if (!(value instanceof Obj)) return value instanceof Unknown && value.api ? value : inputIn(m, value);
+  const graph = new Set([value]);
+  for (const { slots } of graph) {
+    if (graph.size > LARGEST_GRAPH) return inputIn(m, value, 'data');
+    for (const slot of slots?.values() ?? [])
+      for (const member of membersOf(slot.value)) if (member instanceof Obj && !m.heap.isFrozen(member)) graph.add(member);
+  }
+  for (const one of graph) one.isChanged ||= !m.heap.isFrozen(one);
+  return value;
 }
