@@ -5,6 +5,7 @@ import { isWithin } from '../analyzer/project/disk.js';
 import { atLeast, type Change, type Finding, type Lifeline, type Step } from '../analyzer/result.js';
 import type { Baseline, BaselineEntry } from './file.js';
 import { pair } from './match.js';
+import { likeness } from './names.js';
 import { folderWith, pathsFrom, real, repositoryOf } from '../disk/paths.js';
 import type { Scan, ScanOptions } from '../scheduler/scan.js';
 import { targetOf } from '../corpus/targets.js';
@@ -37,6 +38,7 @@ export function updateBaseline(scan: Scan, previous: Baseline = { findings: [] }
 class Comparison {
   readonly entries: Map<Finding, BaselineEntry>;
   readonly #lifelines: Map<string, Lifeline>;
+  readonly #names: Set<string>;
   readonly #packages: Set<string>;
   readonly #pairs: Map<BaselineEntry, BaselineEntry>;
   readonly #unpaired: BaselineEntry[];
@@ -47,6 +49,7 @@ class Comparison {
     const base = repositoryOf(scan.root) ?? folderWith('package.json', real(scan.root)) ?? real(scan.root);
     const pathOf = pathsFrom(base, scan.root);
     this.#lifelines = new Map(lifelines.map((lifeline) => [lifeline.id, lifeline]));
+    this.#names = new Set(lifelines.map(({ name }) => name));
     this.#packages = new Set(lifelines.map((lifeline) => lifeline.package));
     this.#wasLookedFor = lookedFor(scan, scope, base);
     this.entries = new Map(findings.map((finding) => [finding, this.#entry(finding, pathOf(finding.file))]));
@@ -83,22 +86,41 @@ class Comparison {
     return lifelineIds.flatMap((id) => this.#lifelines.get(id) ?? []);
   }
 
-  /** Lifelines are compared by name and number, because the ids of namesakes swap when their files are renamed. */
   #newLifelines(finding: Finding, known: BaselineEntry): Change[] {
     // A finding with no path is a setting, such as a body limit. It applied to any request already.
     if (finding.trace.length === 0) return [];
-    const unclaimed = [...known.lifelines];
-    const isRenamed = (owner: string): boolean => !this.#packages.has(owner);
-    return this.#lifelinesOf(finding).flatMap(({ id, name, package: owner, file, line }) => {
-      const index = unclaimed.findIndex(([was, knownName]) => knownName === name && (was === owner || isRenamed(was)));
-      if (index >= 0) {
-        unclaimed.splice(index, 1);
-        return [];
-      }
+    return this.#unknownAmong(this.#lifelinesOf(finding), known).map(({ id, name, file, line }) => {
       const declared = finding.inputs.find(({ lifelineId }) => lifelineId === id)?.at;
       const at = declared ?? { file, line, column: 1, endLine: line, endColumn: 2 };
       return { ...at, kind: 'lifeline', note: `${name} now reaches this finding` };
     });
+  }
+
+  /**
+   * Lifelines are compared by name and number, because the ids of namesakes swap when their files are renamed. Each
+   * known name is claimed once: by its namesake or, if the scan has none, by the likeliest correction of it.
+   */
+  #unknownAmong(lifelines: Lifeline[], known: BaselineEntry): Lifeline[] {
+    const isOwner = (was: string, lifeline: Lifeline): boolean => was === lifeline.package || !this.#packages.has(was);
+    const unclaimed = [...known.lifelines];
+    const unknown = new Set<Lifeline>();
+    for (const lifeline of lifelines) {
+      const index = unclaimed.findIndex(([was, name]) => name === lifeline.name && isOwner(was, lifeline));
+      if (index >= 0) unclaimed.splice(index, 1);
+      else unknown.add(lifeline);
+    }
+
+    const vanished = unclaimed.filter(([, name]) => !this.#names.has(name));
+    const claims = vanished.flatMap(([was, name], index) =>
+      [...unknown].flatMap((lifeline) => {
+        const strength = isOwner(was, lifeline) ? likeness(name, lifeline) : 0;
+        return strength > 0 ? { index, lifeline, strength } : [];
+      }),
+    );
+    const claimed = new Set<number>();
+    for (const { index, lifeline } of claims.sort((a, b) => b.strength - a.strength))
+      if (!claimed.has(index) && unknown.delete(lifeline)) claimed.add(index);
+    return [...unknown];
   }
 }
 

@@ -1,10 +1,12 @@
 import type { BaselineEntry } from './file.js';
+import { endOf } from './names.js';
 
 type Keys = (entry: BaselineEntry) => string[];
 
 const unchanged: Keys = ({ severity, lifelines }) => [JSON.stringify([severity, lifelines])];
 const sameLifelines: Keys = ({ lifelines }) => [JSON.stringify(lifelines)];
 const sharedLifeline: Keys = ({ lifelines }) => lifelines.map(([, name]) => name);
+const correctedLifeline: Keys = ({ lifelines }) => lifelines.map(([, name]) => endOf(name));
 
 const SAME_FINGERPRINT = { place: ({ file, fingerprint }: BaselineEntry) => `${file}\0${fingerprint}`, moves: false };
 const SAME_FILE = { place: ({ file }: BaselineEntry) => file, moves: false };
@@ -18,6 +20,7 @@ const ROUNDS = [
   ...[unchanged, sameLifelines, sharedLifeline].flatMap((traits) =>
     [SAME_FINGERPRINT, SAME_FILE, ANYWHERE].map((likeness) => ({ traits, ...likeness })),
   ),
+  ...[SAME_FINGERPRINT, SAME_FILE].map((likeness) => ({ traits: correctedLifeline, ...likeness })),
   { traits: () => [''], ...SAME_FINGERPRINT },
 ];
 

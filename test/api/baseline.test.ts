@@ -114,6 +114,82 @@ describe('a finding is new', () => {
   });
 });
 
+describe('a corrected route name', () => {
+  const notes = ({ findings }: ReturnType<typeof since>) =>
+    findings.flatMap(({ changes = [] }) => changes.map(({ note }) => note));
+
+  test.each([
+    [['GET /*/x'], ['GET /api/x']],
+    [['GET /x'], ['GET /api/v1/x']],
+    [['GET /_User/x', 'GET /20mb/x'], ['GET /parse/x']],
+    [['GET /'], ['GET /api']],
+    [['POST /shop'], ['POST /shop/items']],
+    [['ALL /v2*'], ['POST /v2/hooks']],
+    [
+      ['GET /a', 'GET /b'],
+      ['GET /api/b', 'GET /a'],
+    ],
+    [
+      ['GET /*', 'GET /x'],
+      ['GET /api/x', 'GET /api/y'],
+    ],
+    [
+      ['GET /*', 'ALL /*'],
+      ['GET /x', 'POST /x'],
+    ],
+  ])('leaves a finding known: %j as %j', (before, after) => {
+    expect(since([{ routes: before }], [{ routes: after }])).toMatchObject({
+      findings: [],
+      baseline: { known: 1, gone: 0 },
+    });
+  });
+
+  test.each([
+    ['another method', ['GET /x'], ['POST /api/x'], 'POST /api/x'],
+    ['another route', ['GET /api/x'], ['GET /api/y'], 'GET /api/y'],
+    ['a message', ['ALL /*'], ['SOCKET chat'], 'SOCKET chat'],
+    ['a second claimant', ['GET /*/x'], ['GET /v1/x', 'GET /v2/x'], 'GET /v2/x'],
+    ['a route beside the corrected one', ['GET /b/x'], ['GET /c/x', 'GET /api/b/x'], 'GET /c/x'],
+    ['a route beside the known one', ['GET /x'], ['GET /api/x', 'GET /x'], 'GET /api/x'],
+    ['a route of another service', ['GET /x', 'GET /y'], ['admin:GET /api/x', 'GET /y'], 'GET /api/x'],
+  ])('does not cover %s', (_, before, after, name) => {
+    expect(notes(since([{ routes: before }], [{ routes: after }]))).toEqual([`${name} now reaches this finding`]);
+  });
+
+  test.each([
+    ['export []()', 'export min()', 'export', 0],
+    ['export max()', 'export min()', 'export', 1],
+    ['SOCKET socket.io', 'SOCKET chat', 'message', 0],
+    ['SOCKET typing', 'SOCKET chat', 'message', 1],
+  ] as const)('of another lifeline needs a part that was unknown: %s as %s', (was, name, kind, count) => {
+    const root = repository();
+    const scan = scanOf(root, [{ routes: [name] }]);
+    Object.assign(scan.result.lifelines[0]!, { kind, framework: 'socket.io' });
+    expect(applyBaseline(scan, updateBaseline(scanOf(root, [{ routes: [was] }]))).result.findings).toHaveLength(count);
+  });
+
+  test('is none while a route that reaches no finding has the known name', () => {
+    const root = repository();
+    const scan = scanOf(root, [{ routes: ['GET /api/a'] }]);
+    scan.result.lifelines.push(lifeline({ id: 'GET /a', name: 'GET /a', package: 'shop' }));
+    expect(notes(applyBaseline(scan, updateBaseline(scanOf(root, [A]))).result)).toEqual([
+      'GET /api/a now reaches this finding',
+    ]);
+  });
+
+  test('tells a known finding from a twin that is now found above it', () => {
+    const { findings } = since([A], [{ routes: ['GET /api/b'] }, { routes: ['GET /api/a'] }]);
+    expect(findings).toMatchObject([{ line: 1 }]);
+    expect(findings[0]).not.toHaveProperty('changes');
+  });
+
+  test('hides no rise in severity', () => {
+    expect(notes(since([{ ...A, severity: 'medium' }], [{ routes: ['GET /api/a'] }]))).toEqual([
+      'the severity has risen from medium to high',
+    ]);
+  });
+});
+
 describe('a scan of part of the repository', () => {
   const sketches = [
     { ...A, file: 'api/a.js' },
