@@ -96,7 +96,9 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
     put(root, 'users.js', `\n${long('users')}`);
     const lower = vi.spyOn(lowering, 'lowerOrRefuse');
     const warm = await resultOf(root, { deps: true });
-    expect(lower.mock.calls.map(([path]) => basename(path))).toEqual(['users.js', 'index.js']);
+    // The interpreter also lowers an empty module of its own.
+    const lowered = lower.mock.calls.filter(([, text]) => text !== '');
+    expect(lowered.map(([path]) => basename(path))).toEqual(['users.js', 'index.js']);
     expect(warm.findings).toHaveLength(1);
     expect(warm).toEqual(await resultOf(root, { deps: true, cache: false }));
   });
