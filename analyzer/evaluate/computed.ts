@@ -115,14 +115,16 @@ function pickFromUnknown(m: Machine, holder: Unknown, key: Single): Value {
 
 export function setAt(m: Machine, object: Value, key: Value, value: Value): void {
   if (isPrimitive(key)) return set(m, object, String(key), value);
-  if (key instanceof Choice && isAnyName(m, key)) return setAt(m, object, inputIn(m, key, 'itself') ?? SOME_TEXT, value);
+  if (key instanceof Choice && isAnyName(m, key))
+    return setAt(m, object, inputIn(m, key, 'itself') ?? SOME_TEXT, value);
   if (key instanceof Choice) return void m.forEachMember(usable(key), (one) => void setAt(m, object, one, value));
   m.forEachMember(objectsIn(object), (holder) => {
     if (!(holder instanceof Obj || (holder instanceof Unknown && !isScalar(holder)))) return undefined;
     // `target[name] = source[name]` is the heart of every copy and merge, and keeps the fields apart.
     const source = value instanceof Unknown && value.index === key ? value.indexed : undefined;
     if (source && holder instanceof Obj && holder.kind !== 'array') return void spreadUnknown(m, holder, source, []);
-    if (holder instanceof Obj && holder.kind === 'object' && isInput(value) && !m.heap.isFrozen(holder)) overwrite(m, holder, [], () => value);
+    if (holder instanceof Obj && holder.kind === 'object' && isInput(value) && !m.heap.isFrozen(holder))
+      overwrite(m, holder, [], () => value);
     if (holder instanceof Obj && holder.kind === 'array' && !isInput(own(m, holder, 'length')))
       define(m, holder, 'length', SOME_NUMBER);
     else if (isInput(key)) include(m, holder, KEY, key);

@@ -206,12 +206,16 @@ export function runLoop(m: Machine, node: Loop): undefined {
       );
     }
     m.site = frame.siteOf(node);
-    repeat(m, { extent: upperBoundOf(m, value), measure: COUNT, awaits: node.awaits }, () => {
-      const holds = test();
-      m.assume(holds, 'truthy');
-      if (truthOf(holds) !== false) round();
-      return undefined;
-    });
+    repeat(
+      m,
+      { extent: node.test?.op === 'logical' ? undefined : upperBoundOf(m, value), measure: COUNT, awaits: node.awaits },
+      () => {
+        const holds = test();
+        m.assume(holds, 'truthy');
+        if (truthOf(holds) !== false) round();
+        return undefined;
+      },
+    );
     if (isEndless && m.jumps > jumps && (frame.returns.ends.length > 0 || node.breaks !== undefined))
       heap.isDead = true;
   });
@@ -236,6 +240,5 @@ function upperBoundOf(m: Machine, test: Value): Unknown | undefined {
     if (isOrdering(operator)) return operator.startsWith('<') ? right : left;
     return operator.startsWith('!=') ? right : undefined;
   });
-  const isOneTest = membersOf(test).every((one) => one instanceof Unknown) || !(test instanceof Choice && test.guards);
-  return isOneTest ? inputIn(m, m.join(...bounds), 'itself') : undefined;
+  return inputIn(m, m.join(...bounds), 'itself');
 }

@@ -49,7 +49,8 @@ export class Fitter extends Binder {
   protected override match(formal: Value, actual: Value): boolean {
     if (typeof formal !== 'object' && formal === actual) return true;
     // A large number may be a limit, and then another one lets other input through.
-    if (typeof formal === 'number' && typeof actual === 'number' && Math.max(formal, actual) >= SMALLEST_LIMIT) this.lostInputs++;
+    if (typeof formal === 'number' && typeof actual === 'number' && Math.max(formal, actual) >= SMALLEST_LIMIT)
+      this.lostInputs++;
     const [formals, rest] = [membersOf(formal), [...membersOf(actual)]];
     const take = (passes: (one: Single) => boolean): Single | undefined => {
       const index = rest.findIndex(passes);

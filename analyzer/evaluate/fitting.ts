@@ -11,7 +11,7 @@ import { holdsBehaviour } from './folding.js';
 import { afterCall } from './invoke.js';
 import { DECLINED, OutOfSteps } from './machine.js';
 import type { Machine } from './machine.js';
-import { apply, isValid, operandsOf } from './summaries.js';
+import { apply, FIRST_ARGUMENT, isValid, operandsOf } from './summaries.js';
 import type { Summary } from './summaries.js';
 import { callUnknown } from './unknown-calls.js';
 import { inputIn } from './unknowns.js';
@@ -46,7 +46,12 @@ function outlineOf({ heap }: Machine, operands: readonly Value[]): string {
       ? `${value.code.id}@${heap.isFrozen(value) ? value.born : value.code.module.record.born}`
       : '';
   const outline = (value: Value): string => {
-    if (!(value instanceof Obj)) return isInput(value) ? '?' : typeof value === 'number' && value >= SMALLEST_LIMIT && heap.isInRequest ? String(value) : '';
+    if (!(value instanceof Obj))
+      return isInput(value)
+        ? '?'
+        : typeof value === 'number' && value >= SMALLEST_LIMIT && heap.isInRequest
+          ? String(value)
+          : '';
     if (heap.isFrozen(value) || value.proto instanceof Obj)
       return `#${heap.isFrozen(value) ? value.born : (value.proto as Obj).born}`;
     return (
@@ -108,7 +113,8 @@ export function recallFitting(
   if (
     !best ||
     (best.misfits > 0 && !isLax && runs < RUNS_BEFORE.misfits) ||
-    (best.lostInputs > 0 && (isHurried ? runs < RUNS_BEFORE.misfits : runs < RUNS_BEFORE.lostInputs || code.spent < STEPS_BEFORE_LOSS))
+    (best.lostInputs > 0 &&
+      (isHurried ? runs < RUNS_BEFORE.misfits : runs < RUNS_BEFORE.lostInputs || code.spent < STEPS_BEFORE_LOSS))
   )
     return DECLINED;
   return applyFitted(m, best, edgeTo(best.summary.activation), best.lostInputs > 0);
@@ -118,18 +124,32 @@ export function recallFitting(
 const aboutInput = memoized((summary: Summary): Summary => {
   const leading = new Set<unknown>();
   const leads = (value: Value): boolean =>
-    membersOf(value).some((one) => isInput(one) || leading.has(one) || (one instanceof Obj && one.captures?.some((slot) => leading.has(slot))));
+    membersOf(value).some(
+      (one) =>
+        isInput(one) || leading.has(one) || (one instanceof Obj && one.captures?.some((slot) => leading.has(slot))),
+    );
   const writes = summary.writes.filter(([, value]) => holdsAnyInput(value, new Set()));
   for (const [slot] of writes) leading.add(slot.holder ?? slot);
-  // An object is read before its fields are, so backward the fields come first.
-  const reads = summary.reads.toReversed().filter(([slot, value]) => leads(value) && leading.add(slot.holder ?? slot));
-  return { ...summary, reads: reads.reverse(), writes, listed: summary.listed.filter(([holder]) => leading.has(holder)) };
+  // An object is read before its fields are, so backward the fields come first. Arguments may have new input.
+  const reads = summary.reads
+    .toReversed()
+    .filter(([slot, value]) =>
+      leads(value) ? leading.add(slot.holder ?? slot) : summary.operands.slice(FIRST_ARGUMENT).includes(slot.holder),
+    );
+  return {
+    ...summary,
+    reads: reads.reverse(),
+    writes,
+    listed: summary.listed.filter(([holder]) => leading.has(holder)),
+  };
 }, new WeakMap());
 
 const holdsAnyInput = (value: Value, seen: Set<Obj>): boolean =>
   membersOf(value).some((one) => {
     if (!(one instanceof Obj) || one.proto !== undefined) return isInput(one);
-    return seen.size < seen.add(one).size && [...(one.slots?.values() ?? [])].some((slot) => holdsAnyInput(slot.value, seen));
+    return (
+      seen.size < seen.add(one).size && [...(one.slots?.values() ?? [])].some((slot) => holdsAnyInput(slot.value, seen))
+    );
   });
 
 /** Whether a run was given no input, and has left nothing behind but plain data. */
@@ -165,9 +185,11 @@ export function recallLoosely(
   closure: Obj,
   call: Call,
   { site, activation, guard, loops }: Moment,
-): Value {
+  isForced: boolean,
+): Value | typeof DECLINED {
   const fitter = new Fitter(m, summary);
   fitter.fit(operandsOf(m, closure, call), true);
+  if (fitter.lostOperands > 0 && !isForced) return DECLINED;
   const edge: Edge = {
     site,
     activation,
@@ -184,8 +206,7 @@ export function recallLoosely(
 }
 
 function applyFitted(m: Machine, fitter: Fitter, edge: Edge, isLossy: boolean): Value {
-  if (isLossy)
-    m.leaveUndecided(edge.site, 'this function is given input in too many ways to follow them all');
+  if (isLossy) m.leaveUndecided(edge.site, 'this function is given input in too many ways to follow them all');
   const result = apply(m, fitter.summary, fitter, edge);
   // A constant that came of other data may be another here.
   return distanceOf(fitter) > 0 && isPrimitive(result) ? m.join(result, m.unknown()) : result;
@@ -203,6 +224,9 @@ export function inAHurry(m: Machine, call: Call, run: () => Value): Value {
   if (m.steps - steps >= COSTLY.each) m.stepLimit += m.steps - steps;
   if (isDone) return result;
   if (m.steps > m.givesUpAt) throw new OutOfSteps();
-  m.leaveUndecided((m.site = call.site), 'following this call ran out of steps, so some of what it does was not looked at');
+  m.leaveUndecided(
+    (m.site = call.site),
+    'following this call ran out of steps, so some of what it does was not looked at',
+  );
   return callUnknown(m, undefined, { ...call, args: call.args.filter((arg) => !isFunction(arg)) });
 }

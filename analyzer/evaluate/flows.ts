@@ -136,12 +136,14 @@ class Application {
     const parts = flows.filter(({ to = [] }) => to.length > place.length);
     if (typed instanceof Unknown) {
       const from = inputIn(m, m.join(...whole));
-      if (from) Object.assign(typed, { isInput: true, isCarrier: false, inflows: [{ kind: 'same', from, guard: undefined }] });
+      if (from)
+        Object.assign(typed, { isInput: true, isCarrier: false, inflows: [{ kind: 'same', from, guard: undefined }] });
     } else if (parts.length === 0) return this.joined(whole);
     const first = parts[0]?.to?.[place.length] ?? '';
     const made = typed ?? (first === ELEMENT || isIndex(first.slice(1)) ? arrayOf(m) : m.object());
     // The arguments themselves make a list whose length is known.
-    if (first === ELEMENT && isArray(made) && parts.some(({ from }) => from?.length !== 1 || from[0] !== '*')) set(m, made, 'length', SOME_NUMBER);
+    if (first === ELEMENT && isArray(made) && parts.some(({ from }) => from?.length !== 1 || from[0] !== '*'))
+      set(m, made, 'length', SOME_NUMBER);
     for (const flow of parts)
       for (const value of this.source(flow)) this.write(made, flow.to?.slice(place.length) ?? [], value);
     return typed ?? m.join(...whole, made);

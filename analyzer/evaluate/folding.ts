@@ -33,7 +33,8 @@ function blurred(m: Machine, value: Value): Value {
   const open = new Set<Obj | Unknown>();
   const kinds = new Set<unknown>();
   // In a hurry, one instance of a class stands for the others, and one closure of a function.
-  const isRepeated = ({ code, proto, pattern }: Obj): boolean => m.steps > m.hurriesAt && kinds.size === kinds.add(code ?? pattern?.site ?? proto).size;
+  const isRepeated = ({ code, proto, pattern }: Obj): boolean =>
+    m.steps > m.hurriesAt && kinds.size === kinds.add(code ?? pattern?.site ?? proto).size;
   const vague = members.map((one, index) => {
     if (index >= members.length - FEW_MEMBERS) return one;
     if (typeof one === 'string' || (one instanceof Unknown && one.text !== undefined && !one.isInput))
@@ -42,15 +43,23 @@ function blurred(m: Machine, value: Value): Value {
       one instanceof Obj
         ? !holdsBehaviour(one, DEPTH) || isRepeated(one)
         : one instanceof Unknown && isFoldable(one) && !one.real && one.writtenAt !== Infinity;
-    return isData && (!m.heap.isFrozen(one as Obj) || (one instanceof Unknown && one.isInput)) ? (inputIn(m, one, 'data', open) ?? m.unknown()) : one;
+    return isData && (!m.heap.isFrozen(one as Obj) || (one instanceof Unknown && one.isInput))
+      ? (inputIn(m, one, 'data', open) ?? m.unknown())
+      : one;
   });
   const isCut = m.steps > m.hurriesAt && members.length > MANY_MEMBERS ** 2;
-  return join(m.heap, isCut ? vague.map((one, index) => (index < MANY_MEMBERS || mayMatter(m, one) ? one : m.unknown())) : vague, guards);
+  return join(
+    m.heap,
+    isCut ? vague.map((one, index) => (index < MANY_MEMBERS || mayMatter(m, one) ? one : m.unknown())) : vague,
+    guards,
+  );
 }
 
 /** Of a very long choice, a handler in a hurry keeps the input, the regexes, and the functions that no request has run. */
 const mayMatter = (m: Machine, value: Value): boolean =>
-  value instanceof Obj ? value.pattern !== undefined || value.code?.isServed === false || inputIn(m, value, 'data') !== undefined : isInput(value);
+  value instanceof Obj
+    ? value.pattern !== undefined || value.code?.isServed === false || inputIn(m, value, 'data') !== undefined
+    : isInput(value);
 
 export function holdsBehaviour(value: Single, depth: number): boolean {
   if (!(value instanceof Obj) || depth === 0) return isBehaviour(value);

@@ -188,12 +188,17 @@ function load(m: Machine, object: Value, node: Load): Value {
 function store(m: Machine, node: NodeOf<'store'>): Value {
   const { frame, heap } = m;
   const [object, key, written] = [evaluate(m, node.object), keyFor(m, node.key), node.value];
-  const isCopy = written.op === 'load' && typeof written.key !== 'string' && typeof node.key !== 'string' && isSameVariable(written.key, node.key);
+  const isCopy =
+    written.op === 'load' &&
+    typeof written.key !== 'string' &&
+    typeof node.key !== 'string' &&
+    isSameVariable(written.key, node.key);
   const source = isCopy ? evaluate(m, written.object) : undefined;
   // `target[name] = source[name]`, whatever the name is, keeps each field under its own.
   if (!isPrimitive(key) && membersOf(source).some((one) => one instanceof Obj && one.kind === 'object')) {
     m.site = frame.siteOf(node);
-    if (key instanceof Choice && key.members.every(isPrimitive)) return m.forEachMember(key, (name) => void setAt(m, object, name, getAt(m, source, name)));
+    if (key instanceof Choice && key.members.every(isPrimitive))
+      return m.forEachMember(key, (name) => void setAt(m, object, name, getAt(m, source, name)));
     return m.maybe(() => void spread(m, object, source));
   }
   const value = isCopy ? load(m, source, written) : evaluate(m, written);

@@ -138,7 +138,9 @@ export function enter(m: Machine, closure: Obj, call: Call, moment: Moment, sent
   if (fitted !== DECLINED) return fitted;
   const fork = m.heap.fork();
   const edge = edgeTo(new Activation(code, fork.time, m.heap.frozenBefore));
-  return m.steps > m.hurriesAt ? inAHurry(m, call, () => run(m, closure, call, edge, fork, sent)) : run(m, closure, call, edge, fork, sent);
+  return m.steps > m.hurriesAt
+    ? inAHurry(m, call, () => run(m, closure, call, edge, fork, sent))
+    : run(m, closure, call, edge, fork, sent);
 }
 
 function run(m: Machine, closure: Obj, call: Call, edge: Edge, fork: Fork, sent: Value): Value {

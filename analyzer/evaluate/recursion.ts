@@ -9,6 +9,7 @@ import { holdsInput } from './collections.js';
 import { recallLoosely } from './fitting.js';
 import type { Frame } from './frame.js';
 import { enter } from './invoke.js';
+import { DECLINED } from './machine.js';
 import type { Machine } from './machine.js';
 import { repeat } from './repeat.js';
 import { forceSummary } from './summaries.js';
@@ -20,7 +21,7 @@ import type { Call, Moment, Value } from './values.js';
 export const DEEPEST = 800;
 /** Recursion on constants is followed this far, and is then taken as if it were on unknown values. */
 const CONCRETE_LEVELS = 48;
-/** In one recursion, each call is made this often. After that it is taken to fit the outer call's summary. */
+/** In one recursion, each call is made this often. After that it is taken to fit the outer call's summary, or if its operands are new to that, after three times as many. */
 const ROUNDS = 2;
 
 export function postponeIfRecursive(m: Machine, closure: Obj, call: Call, moment: Moment): Unknown | undefined {
@@ -53,8 +54,9 @@ export function postponeIfRecursive(m: Machine, closure: Obj, call: Call, moment
       recursions.set(call.site, rounds + 1);
       m.site = call.site;
       repeat(m, { extent, measure, isSilent: true }, () => {
-        value =
-          isLast && summary ? recallLoosely(m, summary, closure, again, moment) : enter(m, closure, again, moment);
+        const fitted =
+          isLast && summary ? recallLoosely(m, summary, closure, again, moment, rounds >= 3 * ROUNDS) : DECLINED;
+        value = fitted === DECLINED ? enter(m, closure, again, moment) : fitted;
         return undefined;
       });
       return value;
@@ -70,7 +72,8 @@ function makesProgress(active: readonly Frame[], closure: Obj, call: Call): bool
   const earlier = active.map((frame) => operands(frame.closure, frame.call));
   return operands(closure, call).some((value, index) => {
     const before = earlier.map((list) => list[index]);
-    if (typeof value === 'string') return active.length < CONCRETE_LEVELS && before.every((one) => typeof one !== 'string' || !value.includes(one));
+    if (typeof value === 'string')
+      return active.length < CONCRETE_LEVELS && before.every((one) => typeof one !== 'string' || !value.includes(one));
     if (!(value instanceof Obj) || before.some((one) => membersOf(one).includes(value))) return false;
     return (
       value.born < since ||

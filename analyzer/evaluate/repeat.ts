@@ -53,7 +53,10 @@ export function repeat(
     const changes = generalised(m, end, count, isFirst);
     // What the rounds make themselves is new each time, and has been seen in full by the second.
     isGrowing = [...changes].some(
-      ([slot, { after }]) => slot.born < start && wasRead.has(slot) && !(m.steps > m.hurriesAt ? isInput(slot.value) || !isInput(after) : covers(slot.value, after)),
+      ([slot, { after }]) =>
+        slot.born < start &&
+        wasRead.has(slot) &&
+        !(m.steps > m.hurriesAt ? isInput(slot.value) || !isInput(after) : covers(slot.value, after)),
     );
     const skipped: End = { ...end, changes: new Map(), guard: fork.guard };
     heap.merge(fork, [skipped, { ...end, changes, guard: end.guard }]);

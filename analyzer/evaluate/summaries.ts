@@ -36,6 +36,8 @@ const SHORTEST = 24;
 /** Of the summaries for the same constants, this many of the latest are tried. */
 const TRIED = 6;
 
+export const FIRST_ARGUMENT = 5;
+
 export const operandsOf = (m: Machine, closure: Value, { receiver, newTarget, tail, args }: Call): Value[] => [
   closure,
   receiver,

@@ -63,7 +63,9 @@ function oneWay(operator: string, subject: Value, other: Side, factsIf: FactsIf)
     const isOnlyOtherValue = call !== undefined || subject.type === 'boolean';
     return equal || isOnlyOtherValue ? factsIf(subject, Boolean(given) === equal ? 'truthy' : 'falsy') : [];
   }
-  return equal ? both(equalTo(subject, other), [...signedWith(subject), ...unchangedBy(given, subject)]) : [];
+  return equal
+    ? both(equalTo(subject, other), [...(isInput(given) ? signedWith(subject) : []), ...unchangedBy(given, subject)])
+    : [];
 }
 
 const isSearch = ({ call }: Unknown): boolean => /^(?:indexOf|lastIndexOf|search)$/.test(call?.api.name ?? '');

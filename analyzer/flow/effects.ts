@@ -89,6 +89,9 @@ function cutLength({ api: { name }, args: [from, to], site: { node } }: LibraryC
 }
 
 function replacing({ wanted, call, operand }: Question): Answer {
+  // `(special) => '\\' + special`
+  if (operand !== call.receiver && textsOf(operand).includes(`\\${HOLE}`))
+    return { wanted: wanted & (T.TEXT | T.ITEMS) };
   if (operand !== call.receiver) return { wanted: behindPrefix(wanted, HOLE) };
   const [pattern, another] = membersOf(call.args[0]);
   if (another !== undefined || pattern instanceof Unknown) return { wanted: reshaped(wanted) };

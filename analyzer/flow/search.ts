@@ -16,10 +16,10 @@ import { firstState, guarded, step } from './steps.js';
 import type { State } from './steps.js';
 
 /** A step is one question about one value. Each sink has its own, and one that runs out is reported as undecided. */
-const STEPS_FOR_A_SINK = 30_000;
+const STEPS_FOR_A_SINK = 8000;
 
 /** It has this many more for each call that has got to it. */
-const STEPS_FOR_A_CONTEXT = 200;
+const STEPS_FOR_A_CONTEXT = 100;
 const STEP_FOR_A_CALLER = 0.25;
 const PATHS_AT_A_VALUE = 16;
 
@@ -123,7 +123,17 @@ export class Search {
     const visit = (given: State): void => {
       if (--this.stepsLeft < 0) throw new OutOfSteps();
       if (given.wanted === 0 || !given.value.isInput) return;
-      const state = guarded(guarded(given.value.isCyclic ? widened(given) : asked.isWornOut(given) && !given.value.isCarrier ? guessed(given) : given, guard), given.branch);
+      const state = guarded(
+        guarded(
+          given.value.isCyclic
+            ? widened(given)
+            : asked.isWornOut(given) && !given.value.isCarrier
+              ? guessed(given)
+              : given,
+          guard,
+        ),
+        given.branch,
+      );
       if (state.wanted !== 0 && asked.isNew(state)) queue.push(state);
     };
 

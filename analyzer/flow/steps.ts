@@ -51,7 +51,11 @@ export function step(
 ): void {
   const { wanted, flow } = state;
   // The characters of a text, put together again, are that text.
-  const isSpelled = flow.gathered && state.path.first === ELEMENT && state.path.rest === Path.EMPTY && (inflow.kind === 'text' || state.value.type === 'string' || (inflow.kind === 'effect' && inflow.effect === 'text'));
+  const isSpelled =
+    flow.gathered &&
+    state.path.first === ELEMENT &&
+    state.path.rest === Path.EMPTY &&
+    (inflow.kind === 'text' || state.value.type === 'string' || (inflow.kind === 'effect' && inflow.effect === 'text'));
   const path = isSpelled ? Path.EMPTY : state.path;
   const go = (path: Path, wanted: Traits, flow: Flow, branch = state.branch): void =>
     visit({ value: inflow.from, path, wanted, flow, branch, next: state, by: inflow, through: undefined });

@@ -19,6 +19,9 @@ import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
 import { SharedMemory } from './shared-memory.js';
 
+/** Further runs may take this many steps, or a quarter of what the first have. Those left over are reported as undecided. */
+const STEPS_FOR_SHARING = 300_000;
+
 /** One package, evaluated. */
 export interface Explored {
   m: Machine;
@@ -104,7 +107,8 @@ class Exploration {
       this.served = new Map();
       const built = buildLifelines(registrations);
       const last = built[MAX_LIFELINES - 1];
-      if (last) m.leaveUndecided(last.registration.site, `routers beyond the first ${MAX_LIFELINES} lifelines were not read`);
+      if (last)
+        m.leaveUndecided(last.registration.site, `routers beyond the first ${MAX_LIFELINES} lifelines were not read`);
       for (const lifeline of withoutRepeats(built)) {
         const key = `${lifeline.name} ${lifeline.chain.map((one) => ids.get(one)).join()}`;
         if (!this.served.has(key)) this.served.set(key, earlier.get(key) ?? lifeline);
@@ -136,6 +140,7 @@ class Exploration {
   /** Lets each request see what the others have stored. */
   private share(exports: Exports): void {
     const { m, requests, memory } = this;
+    requests.stopsSharingAt = m.steps + Math.max(STEPS_FOR_SHARING, m.steps / 4);
     let hasRunCallbacks = false;
     for (let affected = memory.publish(); ; affected = memory.publish()) {
       const current = new Set([...this.served.values(), ...exports.lifelines]);
@@ -144,9 +149,14 @@ class Exploration {
       if (again.size === 0 && !runsCallbacks) return;
       const before = m.seen.registrations.length;
       for (const lifeline of again) exports.runAgain(lifeline);
-      requests.serveAgain([...again].filter((lifeline) => !lifeline.export), this.served.values());
+      requests.serveAgain(
+        [...again].filter((lifeline) => !lifeline.export),
+        this.served.values(),
+      );
       // What start-up has left with a library, such as a queue's worker, may find the input too.
-      for (const callback of runsCallbacks ? new Map(Array.from(m.seen.callbacks, (one) => [one.code, one])).values() : [])
+      for (const callback of runsCallbacks
+        ? new Map(Array.from(m.seen.callbacks, (one) => [one.code, one])).values()
+        : [])
         requests.runCallback(callback);
       hasRunCallbacks ||= runsCallbacks;
       this.admit(before, false);
@@ -154,4 +164,3 @@ class Exploration {
     }
   }
 }
-

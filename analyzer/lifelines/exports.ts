@@ -55,7 +55,8 @@ export class Exports {
 
   expose(modules: Module[]): void {
     for (const { code } of this.m.seen.closures)
-      if (code?.buildsServer || (code?.runs && (code.ir.kind === 'class' || code.spent > code.runs * COSTLY.each))) this.ofTheServer.add(code);
+      if (code?.buildsServer || (code?.runs && (code.ir.kind === 'class' || code.spent > code.runs * COSTLY.each)))
+        this.ofTheServer.add(code);
     for (const module of modules)
       this.offer(
         this.m.asRoot(() => this.m.loader.exportsOf(module)),
@@ -83,7 +84,14 @@ export class Exports {
     const isMember = 'get' in (steps.at(-1) ?? {});
     const closure = closureIn(value);
     // What an object that a call returned holds, besides methods and groups of them, is its own state.
-    if (this.seen.has(value) || (isMember && callsIn(steps) > 0 && !closure && !(isPlain(value) && isPlain(exposed.receiver) && holdsBehaviour(value, NAMESPACES)))) return;
+    if (
+      this.seen.has(value) ||
+      (isMember &&
+        callsIn(steps) > 0 &&
+        !closure &&
+        !(isPlain(value) && isPlain(exposed.receiver) && holdsBehaviour(value, NAMESPACES)))
+    )
+      return;
     this.seen.add(value);
     if (value instanceof Obj && value.pattern)
       this.add(value.pattern.site, module, [...steps, { get: 'test' }, { invoke: 'call' }], value.pattern);

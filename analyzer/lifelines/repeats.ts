@@ -21,7 +21,12 @@ export function withoutRepeats(lifelines: Lifeline[]): Lifeline[] {
   for (const lifeline of lifelines.toSorted((a, b) => b.name.length - a.name.length)) {
     const outline = outlineOf(lifeline);
     const twins = kept.get(outline) ?? [];
-    if (twins.some((twin) => twin.registration.start !== lifeline.registration.start && pathOf(twin).endsWith(pathOf(lifeline)))) repeats.add(lifeline);
+    if (
+      twins.some(
+        (twin) => twin.registration.start !== lifeline.registration.start && pathOf(twin).endsWith(pathOf(lifeline)),
+      )
+    )
+      repeats.add(lifeline);
     else kept.set(outline, [...twins, lifeline]);
   }
   return lifelines.filter((lifeline) => !repeats.has(lifeline));

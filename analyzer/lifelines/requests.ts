@@ -24,14 +24,15 @@ import type { SharedMemory } from './shared-memory.js';
 /** Each handler has this many steps of its own. One that needs more is reported as undecided. */
 const STEPS_FOR_A_HANDLER = 150_000;
 
-
 /** A lifeline is not run again once its runs have taken this many steps. */
 const STEPS_FOR_FURTHER_RUNS = 8000;
-const FURTHER_RUNS = 8;
+const FURTHER_RUNS = 4;
 
 export class Requests {
   /** The lifeline of each run. */
   readonly lifelines = new Map<Activation, Lifeline>();
+  /** The step past which no lifeline is run again. */
+  stopsSharingAt = Infinity;
   /** For each call that a framework has made: the handler or middleware that it was for. */
   private readonly handlers = new Map<Edge, Value>();
   /** For each middleware: the fields of the request in which it has left input. */
@@ -86,7 +87,14 @@ export class Requests {
     const places = known ?? new Set<string>();
     const { size } = places;
     for (const [{ holder, key }, { after }] of m.heap.changesSince(fork, fork.time))
-      if (holder && !places.has(key) && !m.heap.isFrozen(holder) && (holder === state || holder instanceof Unknown) && inputIn(m, after)) places.add(key);
+      if (
+        holder &&
+        !places.has(key) &&
+        !m.heap.isFrozen(holder) &&
+        (holder === state || holder instanceof Unknown) &&
+        inputIn(m, after)
+      )
+        places.add(key);
     left.set(middleware, places);
     if (known && places.size > size && this.isRunningAgain) this.grown.add(middleware);
   }
@@ -104,8 +112,15 @@ export class Requests {
   /** One that has used up its steps is reported as undecided instead. */
   private serveIfTimeLeft(lifeline: Lifeline): void {
     const { m, spent } = this;
-    if ((spent.get(lifeline) ?? 0) > STEPS_FOR_FURTHER_RUNS || lifeline.runs.length > FURTHER_RUNS)
-      return m.leaveUndecided(lifeline.registration.site, 'what other requests store for this one was not followed to its end');
+    if (
+      (spent.get(lifeline) ?? 0) > STEPS_FOR_FURTHER_RUNS ||
+      lifeline.runs.length > FURTHER_RUNS ||
+      m.steps > this.stopsSharingAt
+    )
+      return m.leaveUndecided(
+        lifeline.registration.site,
+        'what other requests store for this one was not followed to its end',
+      );
     this.isRunningAgain = true;
     this.serve(lifeline);
     this.isRunningAgain = false;
@@ -129,7 +144,9 @@ export class Requests {
   runCallback(callback: Obj): void {
     const { m } = this;
     const args = (): Value[] => callback.code?.ir.params.map(() => m.unknown()) ?? [];
-    this.run(callback.site, undefined, () => m.within(STEPS_AT_LEISURE, () => void m.asRoot(() => m.call(callback, args()))));
+    this.run(callback.site, undefined, () =>
+      m.within(STEPS_AT_LEISURE, () => void m.asRoot(() => m.call(callback, args()))),
+    );
   }
 
   serve(lifeline: Lifeline): void {

@@ -59,7 +59,10 @@ class RouterTrees {
         const { kind, methods, isPart } = registration;
         const hasUrl = kind === 'route' || kind === 'middleware';
         const path = hasUrl ? joinPaths(prefix, written) : written;
-        const failing = kind === 'middleware' && handlesErrors(registration) ? this.lifelines.slice(since).filter(({ route }) => route && isUnder(route.path, path)) : [];
+        const failing =
+          kind === 'middleware' && handlesErrors(registration)
+            ? this.lifelines.slice(since).filter(({ route }) => route && isUnder(route.path, path))
+            : [];
         if (failing.length > 0) for (const { chain } of failing) chain.push(registration);
         else if (kind === 'middleware') {
           const routers = this.routersOf(registration);
@@ -103,11 +106,12 @@ const hasCode = ({ items }: Registration): boolean =>
 
 /** Such middleware runs after the routes that stand before it. */
 const handlesErrors = ({ takesErrors, items, params }: Registration): boolean =>
-  takesErrors === true && items.length > 0 && items.every((item) => closureIn(item)?.code?.ir.params.length === params.length + 1);
+  takesErrors === true &&
+  items.length > 0 &&
+  items.every((item) => closureIn(item)?.code?.ir.params.length === params.length + 1);
 
 /** A route whose last handler takes `next` may only prepare for a later one. */
 const passesOn = ({ items, params }: Registration): boolean =>
-  
   params.some((type) => type.endsWith('Next:')) &&
   (closureIn(items.at(-1))?.code?.ir.params.length ?? params.length) >= params.length;
 

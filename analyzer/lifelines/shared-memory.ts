@@ -58,12 +58,12 @@ export class SharedMemory {
         if (!twin) {
           twins.set(likeness, added);
           members.push(added instanceof Unknown && !added.api ? (inputIn(m, added) ?? added) : added);
-        }
-        else if (twin !== added && !merged.has(added)) {
+        } else if (twin !== added && !merged.has(added)) {
           merged.add(added);
           if (twin instanceof Obj && added instanceof Obj && twin.kind !== added.kind) members.push(added);
-          else for (const [key, { value }] of (added as Obj | Unknown).slots ?? [])
-            if (value !== ABSENT) include(slotOf(twin, key), [value]);
+          else
+            for (const [key, { value }] of (added as Obj | Unknown).slots ?? [])
+              if (value !== ABSENT) include(slotOf(twin, key), [value]);
         }
       }
       for (const reader of m.heap.publish(slot, m.join(...members))) affected.add(reader);
@@ -93,7 +93,8 @@ function lasting(m: Machine, value: Single): Value {
   for (const { slots } of graph) {
     if (graph.size > LARGEST_GRAPH) return inputIn(m, value, 'data');
     for (const slot of slots?.values() ?? [])
-      for (const member of membersOf(slot.value)) if (member instanceof Obj && !m.heap.isFrozen(member)) graph.add(member);
+      for (const member of membersOf(slot.value))
+        if (member instanceof Obj && !m.heap.isFrozen(member)) graph.add(member);
   }
   for (const one of graph) one.isChanged ||= !m.heap.isFrozen(one);
   return value;

@@ -60,7 +60,8 @@ export function drawLifeline({ runs, registration }: Lifeline, marks: Mark[]): G
       const { site } = beat;
       if ('callee' in beat) {
         if (beat.timing === 'now') pending = [run(beat.callee, current)].find((end) => end !== current) ?? pending;
-        else if (!seen.has(beat.callee.code) && !seen.has(beat.callee)) start(beat.callee, site, (beat.timing === 'pool' && task) || current);
+        else if (!seen.has(beat.callee.code) && !seen.has(beat.callee))
+          start(beat.callee, site, (beat.timing === 'pool' && task) || current);
       } else if (beat.kind === 'step') for (const vertex of [current, task]) mark(vertex, (other) => other === site);
       else if (drawn.size === drawn.add(site).size) continue;
       else if (beat.kind === 'pool')

@@ -3,6 +3,7 @@ import type { Activation, Iteration } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { Unknown } from '../evaluate/values.js';
 import type { Guard, Moment } from '../evaluate/values.js';
+import { accessOf } from '../flow/facts.js';
 import { ELEMENT, KEY } from '../ir.js';
 import type { EffectName } from '../models/row.js';
 
@@ -26,8 +27,8 @@ function olderSources(extents: Iterable<Unknown>, since: number, crossing = new 
 }
 
 /** `for (const key of keys) if (key === 'data') …` gets there once. */
-function isForOneItem(guard: Guard | undefined, { start }: Iteration): boolean {
-  for (let one = guard; one; one = one.parent) {
+function isForOneItem(guard: Guard | undefined, { guard: before }: Iteration): boolean {
+  for (let one = guard; one && one !== before; one = one.parent) {
     const {
       operator = '',
       left,
@@ -35,8 +36,7 @@ function isForOneItem(guard: Guard | undefined, { start }: Iteration): boolean {
     } = (one.kind === 'test' && one.outcome === 'truthy' && one.test instanceof Unknown && one.test.comparison) || {};
     const isKey =
       left instanceof Unknown &&
-      left.born > start &&
-      left.inflows.some((inflow) => inflow.kind === 'field' && inflow.key === KEY);
+      accessOf(left).root.inflows.some((inflow) => inflow.kind === 'field' && inflow.key === KEY);
     if (operator.startsWith('==') && isKey && typeof right === 'string') return true;
   }
   return false;
@@ -53,7 +53,12 @@ export function iterationsAround(inner: Iteration): Iteration[] {
   for (const [{ loops, guard, activation }, extents] of queue) {
     for (let outer = loops; outer; outer = outer.loops)
       // A loop that is inside itself is a recursion, which goes through the parts of each item.
-      if (!outer.awaits && outer.site !== inner.site && olderSources(extents, outer.start).length > 0 && !isForOneItem(guard, outer))
+      if (
+        !outer.awaits &&
+        outer.site !== inner.site &&
+        olderSources(extents, outer.start).length > 0 &&
+        !isForOneItem(guard, outer)
+      )
         found.add(outer);
     const known = seen.get(activation) ?? new Set();
     const given = olderSources(extents, activation.start).filter((one) => !known.has(one));

@@ -40,7 +40,11 @@ function rules(written: Value, site: Site, open: Value[]): Shape {
   return allOf(
     singlesIn([written]).map((rule) => {
       const [pattern] = patternsOf(rule);
-      if (pattern) return matching(rule, site.node && nodesIn(site.node, 'regex').some((node) => node === pattern.site.node) ? pattern.site : site);
+      if (pattern)
+        return matching(
+          rule,
+          site.node && nodesIn(site.node, 'regex').some((node) => node === pattern.site.node) ? pattern.site : site,
+        );
       if (isFunction(rule)) return calling(rule, site);
       const inner = rule instanceof Obj ? fieldsIn(rule, open).filter(([key]) => key !== 'message') : [];
       return allOf(inner.map(([, field]) => rules(field.value, field.site ?? site, [...open, rule])));

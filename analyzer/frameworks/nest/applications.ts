@@ -113,8 +113,17 @@ class Applications implements Plugin {
       return router ? { router, members: membersUnder(m, this.marks, root) } : [];
     });
     // One that is never started is only there to be asked for its configuration.
-    const started = found.filter(({ router }) => this.settings.some(({ receiver, api }) => libraryValue(receiver) === router && /^(?:listen|init)$/.test(api.name)));
-    const applications = started.length > 0 ? started : found.length > 0 ? found : [{ router: newRouter(m, 'nest#App:'), members: new Map<Single, string>() }];
+    const started = found.filter(({ router }) =>
+      this.settings.some(
+        ({ receiver, api }) => libraryValue(receiver) === router && /^(?:listen|init)$/.test(api.name),
+      ),
+    );
+    const applications =
+      started.length > 0
+        ? started
+        : found.length > 0
+          ? found
+          : [{ router: newRouter(m, 'nest#App:'), members: new Map<Single, string>() }];
     for (const { router, members } of applications) {
       for (const { receiver, args } of this.applied)
         for (const target of singlesIn(args).flatMap(pathsOf))
