@@ -43,7 +43,7 @@ const OPTIONS: OptionTable<OffloadSettings> = {
 
 /**
  * Gives one exported function a queue and worker threads of its own, so that its worst input holds up only its own
- * callers. `module` is an absolute path or a file URL. Arguments are copied when a thread takes the call.
+ * callers. `module` is an absolute path or a file URL. Arguments are copied at the call.
  */
 export function offload<Work extends AnyFunction = (...args: unknown[]) => unknown>(
   module: string | URL,

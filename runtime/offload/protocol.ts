@@ -1,3 +1,5 @@
+import type { Parcel } from './copies.js';
+
 /** A unit's `workerData`. */
 export interface Target {
   url: string;
@@ -7,7 +9,7 @@ export interface Target {
 /** A call with no `args` only loads the function. */
 export interface Call {
   id: number;
-  args?: unknown[];
+  args?: Parcel<unknown[]>;
 }
 
 /** Posted as the function is entered, which is when its time starts. */
@@ -17,4 +19,4 @@ export interface Started {
 }
 
 /** Cloning an error drops its name and its own fields, such as `code`, so they travel beside it. */
-export type Outcome = { value: unknown } | { thrown: unknown; fields: object };
+export type Outcome = { value: Parcel<unknown> } | { thrown: unknown; fields: object };

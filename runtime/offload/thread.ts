@@ -1,5 +1,6 @@
 // What each of a unit's threads runs.
 import { parentPort, threadId, workerData } from 'node:worker_threads';
+import { pack, unpack } from './copies.js';
 import type { Call, Outcome, Started, Target } from './protocol.js';
 
 type Work = (...args: unknown[]) => unknown;
@@ -23,9 +24,9 @@ async function load({ url, exportName }: Target): Promise<Work> {
 export default async function run({ id, args }: Call): Promise<Outcome> {
   try {
     const work = await (loading ??= load(workerData as Target));
-    if (!args) return { value: undefined };
+    if (!args) return { value: pack(undefined) };
     parentPort?.postMessage({ startedCall: id, threadId } satisfies Started);
-    return { value: await work(...args) };
+    return { value: pack(await work(...unpack(args))) };
   } catch (thrown) {
     const fields = thrown instanceof Error ? [['name', thrown.name], ...Object.entries(thrown)] : [];
     const plain = fields.filter(([, value]) => ['string', 'number', 'boolean'].includes(typeof value));

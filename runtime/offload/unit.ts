@@ -4,6 +4,7 @@ import type { Piscina } from 'piscina';
 import { FIGURES_PERIOD_MS, publish, type OffloadFigures } from '../guard/events.js';
 import { clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from '../time.js';
 import { TimeoutError } from '../timeout-error.js';
+import { pack, unpack } from './copies.js';
 import type { OffloadSettings } from './offload.js';
 import type { Call, Outcome, Started, Target } from './protocol.js';
 import { QueueFullError } from './queue-full-error.js';
@@ -69,7 +70,9 @@ export class Unit {
       return Promise.reject(new QueueFullError(`${this.name} was refused: its queue of ${maxQueue} is full`));
     }
     return new Promise((resolve, reject) => {
-      const job: Job = { id: ++this.#calls, args, resolve, reject, abort: new AbortController() };
+      // Copied now: the caller may change them before a thread is free.
+      const copy = structuredClone(pack(args));
+      const job: Job = { id: ++this.#calls, args: copy, resolve, reject, abort: new AbortController() };
       this.#allow(job, maxWaitMs, `waited ${maxWaitMs} ms for a thread`);
       this.#queued.add(job);
       this.#startQueued();
@@ -163,6 +166,6 @@ function disarm(job: Job): void {
 }
 
 function unwrap(outcome: Outcome): unknown {
-  if ('value' in outcome) return outcome.value;
+  if ('value' in outcome) return unpack(outcome.value);
   throw outcome.thrown instanceof Error ? Object.assign(outcome.thrown, outcome.fields) : outcome.thrown;
 }

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { run, RUNTIME, SLOW_REGEX, type Mode } from '../support.js';
 
 const WORK = `{
+  echo: (...args) => [Buffer.isBuffer(args[0]), ...args],
   add: async (a, b) => a + b,
   slow: (isPoisoned) => (isPoisoned ? ${SLOW_REGEX} : 'fine'),
   meet(cell, count) { Atomics.add(cell, 0, 1); while (Atomics.load(cell, 0) < count) Atomics.wait(cell, 1, 0, 5); },
@@ -55,6 +56,16 @@ test('a unit is cloned while calls wait, up to its cap, and reclaimed afterwards
     await Promise.all(calls);
     while (meet.figures().threads > 1) await new Promise((wake) => setTimeout(wake, 20));`);
   expect(result).toMatchObject({ code: 0, values: [3] });
+});
+
+test('arguments are those of the moment of the call, and a Buffer stays one, there and back', async () => {
+  const result = await said(`const echo = offload(cjs, 'echo', { timeoutMs: 60_000, maxWaitMs: 60_000, maxThreads: 1 });
+    const job = { parts: new Map([[1, [Buffer.from('deep')]]]), plain: new Uint8Array(1) }, bytes = Buffer.from('a');
+    job.self = job;
+    const calls = ['a', 'b'].map((user) => echo(bytes.fill(user), Object.assign(job, { user })));
+    for (const [wasBuffer, first, { user, parts, plain }] of await Promise.all(calls))
+      say([wasBuffer, String(first), user, String(parts.get(1)[0]), Buffer.isBuffer(plain)]);`);
+  expect(result.values).toEqual(['a', 'b'].map((user) => [true, user, user, 'deep', false]));
 });
 
 test('a failure reaches its caller alone', async () => {
