@@ -1,14 +1,17 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import type { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { RequestSummary } from './events.js';
 import { interceptRequests } from './http-hook.js';
 import { apply } from './patch.js';
 
 export interface Exchange {
   request: IncomingMessage;
-  response: ServerResponse;
+  /** Absent for an upgraded connection, whose messages all belong to its handshake. */
+  response: ServerResponse | undefined;
   /** As it arrived: routers rewrite `request.url`. */
   url: string;
+  /** Under --enforce, the first thing outside the process that its work has touched. */
+  touched: string | undefined;
 }
 
 /** What follows a request along its lifeline, from callback to callback. */
@@ -21,48 +24,50 @@ export interface Context {
 /** Before Node 24 a context is followed by async hooks, which cost. */
 export const FOLLOWS_BY_HOOKS = Number.parseInt(process.versions.node) < 24;
 
-const URL_CHARACTERS_KEPT = 200;
-const NO_CONTEXT: Context = {};
+export const NO_CONTEXT: Context = {};
 const storage = new AsyncLocalStorage<Context>();
 
-let isFollowing = true;
-let mustFollow = false;
-/** The context while it is not followed: known only until the callback that entered it returns. */
-let entered = NO_CONTEXT;
+/** The context of work that is not in the storage. It lasts until its callback returns, unless relay.ts passes it on. */
+export const unstored = { context: NO_CONTEXT };
+
+let isStoring = true;
+let mustStore = false;
 
 export function currentContext(): Context {
-  return (isFollowing && storage.getStore()) || entered;
+  return storage.getStore() ?? unstored.context;
 }
 
 export function runInContext<T>(context: Context, work: () => T): T {
-  if (isFollowing) return storage.run(context, work);
-  const outer = entered;
-  entered = context;
+  if (isStoring || storage.getStore()) return storage.run(context, work);
+  const outer = unstored.context;
+  unstored.context = context;
   try {
     return work();
   } finally {
-    entered = outer;
+    unstored.context = outer;
   }
 }
 
-/** Whether a context outlives the callback that entered it. */
-export function setFollowing(wanted: boolean): void {
-  isFollowing = wanted || mustFollow;
-  if (!isFollowing) storage.disable();
+/** Whether new contexts go into the storage. The requests that are in it keep theirs until the next call. */
+export function setStoring(wanted: boolean): void {
+  if (!isStoring && !wanted) storage.disable();
+  isStoring = wanted || mustStore;
 }
 
-/** For whatever depends on the context to be correct, and not only to be informative. */
-export function alwaysFollow(): void {
-  isFollowing = mustFollow = true;
+/** For whatever depends on the context to reach every kind of callback. */
+export function alwaysStore(): void {
+  isStoring = mustStore = true;
   // Node switches its hooks on at the first run.
   storage.run({}, () => undefined);
 }
 
-export function followRequests(onRequest?: () => void): void {
+export function followRequests(onExchange: (exchange: Exchange) => void): void {
   interceptRequests((request, response, proceed) => {
-    onRequest?.();
-    const context = { exchange: { request, response, url: request.url ?? '' } };
-    if (mayHaveBody(request)) followEvents(request, context);
+    const exchange = { request, response, url: request.url ?? '', touched: undefined };
+    const context = { exchange };
+    onExchange(exchange);
+    if (!response) followEvents(request.socket, context);
+    else if (mayHaveBody(request)) followEvents(request, context);
     runInContext(context, proceed);
   });
 }
@@ -71,25 +76,16 @@ export function mayHaveBody({ method, headers }: IncomingMessage): boolean {
   return method !== 'GET' || 'content-length' in headers || 'transfer-encoding' in headers;
 }
 
-/** A body's events come from the connection, which is older than the request and so outside its context. */
-function followEvents(request: IncomingMessage, context: Context): void {
-  Object.defineProperty(request, 'emit', {
+/** These events come from the connection, which is older than the request and so outside its context. */
+function followEvents(emitter: EventEmitter, context: Context): void {
+  const own = Object.hasOwn(emitter, 'emit') ? emitter.emit : undefined;
+  Object.defineProperty(emitter, 'emit', {
     configurable: true,
     writable: true,
-    value(this: IncomingMessage, ...args: unknown[]): boolean {
+    value(this: EventEmitter, ...args: unknown[]): boolean {
       // Looked up at each call, because frameworks swap the prototype.
-      const emit = (): boolean => apply((Object.getPrototypeOf(this) as IncomingMessage).emit, this, args);
+      const emit = (): boolean => apply(own ?? (Object.getPrototypeOf(this) as EventEmitter).emit, this, args);
       return currentContext().exchange === context.exchange ? emit() : runInContext(context, emit);
     },
   });
-}
-
-export function summarise({ exchange }: Context): RequestSummary | null {
-  if (!exchange) return null;
-  const { request, url } = exchange;
-  return {
-    method: request.method ?? '',
-    url: url.length > URL_CHARACTERS_KEPT ? `${url.slice(0, URL_CHARACTERS_KEPT)}…` : url,
-    address: request.socket?.remoteAddress ?? null,
-  };
 }

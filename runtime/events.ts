@@ -7,10 +7,24 @@ export interface Frame {
   file: string | null;
   line: number | null;
   column: number | null;
+  /** Set if a source map gave the place: where it is in the code that ran. */
+  generated?: Position;
+}
+
+export interface Position {
+  file: string | null;
+  line: number | null;
+  column: number | null;
+}
+
+/** A line that a stall was seen on, and for how long. */
+export interface HotLine extends Position {
+  ms: number;
 }
 
 export interface RequestSummary {
   method: string;
+  /** The route's pattern, unless full URLs were asked for. */
   url: string;
   address: string | null;
 }
@@ -24,9 +38,12 @@ export interface Place {
   request: RequestSummary | null;
 }
 
-export interface RuntimeEvent extends Place, Omit<Frame, 'function'> {
-  /** `stall`: still stuck. `stall-end`: that stall is over. `timeout`: a TimeoutError was raised. */
-  type: 'stall' | 'stall-end' | 'timeout';
+export interface RuntimeEvent extends Place, Position {
+  /**
+   * `stall`: still stuck. `stall-end`: that stall is over. `timeout`: a TimeoutError was raised. `crash`: that timeout
+   * has left the process in doubt, and it is ending.
+   */
+  type: 'stall' | 'stall-end' | 'timeout' | 'crash';
   /** Shared by a `stall` and its `stall-end`; unique within a process. */
   id: string;
   pid: number;
@@ -34,6 +51,10 @@ export interface RuntimeEvent extends Place, Omit<Frame, 'function'> {
   handler: 'event-loop' | 'worker-pool';
   elapsedMs: number;
   timeoutMs: number;
+  /** For a stall of the event loop: where its time has gone, longest first. */
+  lines?: HotLine[];
+  /** For a crash. */
+  reason?: string;
 }
 
 type Facts = Pick<RuntimeEvent, 'type' | 'id' | 'handler' | 'elapsedMs' | 'timeoutMs'>;
@@ -49,6 +70,6 @@ export function endOf(stall: RuntimeEvent, elapsedMs: number): RuntimeEvent {
   return { ...stall, type: 'stall-end', time: new Date().toISOString(), elapsedMs: Math.round(elapsedMs) };
 }
 
-function isApplicationFrame({ file }: Frame): boolean {
+export function isApplicationFrame({ file }: Frame): boolean {
   return file !== null && !file.startsWith('node:');
 }

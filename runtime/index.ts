@@ -5,7 +5,7 @@ import type { Defence } from './guard/defences.js';
 import type { AccountingFigures, ConditioningFigures } from './guard/events.js';
 import { installedRuntime } from './installed.js';
 
-export { CHANNEL, type Frame, type RequestSummary, type RuntimeEvent } from './events.js';
+export { CHANNEL, type Frame, type HotLine, type RequestSummary, type RuntimeEvent } from './events.js';
 export { GUARD_CHANNEL, type Cost, type GuardEvent, type OffloadFigures } from './guard/events.js';
 export { offload, type Offloaded, type OffloadOptions } from './offload/offload.js';
 export { QueueFullError } from './offload/queue-full-error.js';

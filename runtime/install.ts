@@ -1,11 +1,17 @@
 import { executionAsyncResource } from 'node:async_hooks';
 import { syncBuiltinESMExports } from 'node:module';
 import { isMainThread } from 'node:worker_threads';
-import { alwaysFollow, followRequests } from './context.js';
+import { alwaysStore, followRequests } from './context.js';
 import { installedRuntime, markInstalled } from './installed.js';
+import { patchLaunchedPrograms } from './launchers.js';
 import { setDefaultLimit } from './limits.js';
+import { watchListening } from './listening.js';
+import { openMetrics } from './metrics/endpoint.js';
+import { feedOpenTelemetry } from './metrics/open-telemetry.js';
 import { disguiseFunctionText } from './patch.js';
+import { isReplacement, takeLegacy } from './replace/handover.js';
 import { reportTo } from './reporter.js';
+import { learnRoutes, showFullUrls } from './routes.js';
 import { readSettings, SettingsError, type Settings } from './settings.js';
 import { showStacksAsWritten } from './stacks/as-written.js';
 import { runStretch } from './stretch.js';
@@ -24,7 +30,7 @@ export type Guard = typeof import('./guard/guard.js');
 export function settingsToInstall(): Settings | undefined {
   // Workers inherit the flag, but they are where long work belongs.
   if (!isMainThread || installedRuntime()) return undefined;
-  return orExit(() => readSettings(process.env));
+  return orExit(() => ({ ...readSettings(process.env), metricsFolder: openMetrics(process.env) }));
 }
 
 function orExit<T>(read: () => T): T {
@@ -45,10 +51,17 @@ export function install(settings: Settings, enforcer: Enforcer | undefined, guar
   });
   setDefaultLimit(settings.timeoutMs);
   reportTo(settings);
+  feedOpenTelemetry();
   pinTickShape();
-  followRequests(countRequest);
+  takeLegacy();
+  watchListening();
+  patchLaunchedPrograms();
+  learnRoutes();
+  showFullUrls(settings.fullUrls);
+  followRequests((exchange) => (countRequest(), enforcer?.onExchange(exchange)));
   if (settings.guard) orExit(() => guard?.guardServers(settings));
-  if (enforcer) alwaysFollow();
+  // The process before may have been replaced only because it could not name a request.
+  if (isReplacement()) alwaysStore();
   else economiseWhenBusy();
   watchLoop(settings);
   const sweepPool = poolSweeper(settings);
@@ -58,6 +71,7 @@ export function install(settings: Settings, enforcer: Enforcer | undefined, guar
   enforcer?.enforce();
   watchBlockingCalls();
   watchPoolCalls();
+  enforcer?.watchEffects();
   syncBuiltinESMExports();
 }
 

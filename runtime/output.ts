@@ -1,5 +1,8 @@
 import fs from 'node:fs';
-import type { Frame, RuntimeEvent } from './events.js';
+import { hostname } from 'node:os';
+import type { Frame, Position, RuntimeEvent } from './events.js';
+import { measure } from './metrics/measurements.js';
+import { tally } from './metrics/tally.js';
 import type { Settings } from './settings.js';
 import { sleep } from './time.js';
 
@@ -9,8 +12,18 @@ const { stringify } = JSON;
 const FRAMES_SHOWN = 10;
 const FULL_PIPE_PATIENCE_MS = 50;
 
-export function writeEvent(event: RuntimeEvent, { format, output }: Settings): void {
-  writeLine(format === 'json' ? stringify(event) : describe(event), output);
+const PINO_LEVELS = { info: 30, warn: 40, error: 50, fatal: 60 };
+const LEVELS = { 'stall-end': 'info', stall: 'warn', timeout: 'error', crash: 'fatal' } as const;
+const HOST = hostname();
+
+export function writeEvent(event: RuntimeEvent, { format, output, metricsFolder }: Settings): void {
+  if (metricsFolder) tally(metricsFolder, measure(event));
+  writeLine(format === 'json' ? asLogLine(event, LEVELS[event.type], headline(event)) : describe(event), output);
+}
+
+/** The event as JSON, with the fields that pino's tools look for. */
+export function asLogLine(event: object, level: keyof typeof PINO_LEVELS, msg: string): string {
+  return stringify({ level: PINO_LEVELS[level], name: 'ehp-scan', hostname: HOST, msg, ...event });
 }
 
 /** Writes straight to the descriptor: `process.stderr` needs the event loop, which may be the one that is stuck. */
@@ -31,10 +44,14 @@ export function writeLine(line: string, output: number): void {
 export function describe(event: RuntimeEvent): string {
   const { request, stack } = event;
   const lines = [`ehp-scan: ${headline(event)}`];
-  if (event.type !== 'stall-end') {
+  if (event.type === 'stall' || event.type === 'timeout') {
     if (request)
       lines.push(`  serving ${request.method} ${request.url}${request.address ? ` for ${request.address}` : ''}`);
     lines.push(...stack.slice(0, FRAMES_SHOWN).map((frame) => `    at ${describeFrame(frame)}`));
+  }
+  const hot = event.lines ?? [];
+  if (hot.some(({ file, line }) => file !== event.file || line !== event.line)) {
+    lines.push(...hot.map((line) => `  ${line.ms} ms at ${position(line)}`));
   }
   return lines.map(escapeControls).join('\n');
 }
@@ -50,6 +67,8 @@ function headline(event: RuntimeEvent): string {
       return `${handler} is free again after ${event.elapsedMs} ms${where}`;
     case 'timeout':
       return `TimeoutError after ${event.elapsedMs} ms (limit ${event.timeoutMs} ms)${where}`;
+    case 'crash':
+      return `this process is ending, since the work that timed out${where} may be half done: ${event.reason}`;
   }
 }
 
@@ -57,7 +76,7 @@ export function describeFrame(frame: Frame): string {
   return frame.function ? `${frame.function} (${position(frame)})` : position(frame);
 }
 
-function position({ file, line, column }: Omit<Frame, 'function'>): string {
+function position({ file, line, column }: Position): string {
   return `${file ?? '<anonymous>'}${line === null ? '' : `:${line}:${column}`}`;
 }
 

@@ -7,8 +7,12 @@ export interface Settings {
   /** JSON, or the path of a file of it. */
   guardOptions?: string;
   format: 'pretty' | 'json';
+  /** Whether events give a request's URL as it was sent, and not its route. */
+  fullUrls: boolean;
   /** The descriptor that events are written to. */
   output: number;
+  /** Where the totals for the Prometheus endpoint go, if there is one. */
+  metricsFolder?: string;
 }
 
 /** A fault in the runtime's settings. Its message names the cause. */
@@ -28,6 +32,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     guard: env.EHP_SCAN_GUARD ? isOn(env, 'EHP_SCAN_GUARD') : guardOptions !== undefined,
     guardOptions,
     format: choice(env, 'EHP_SCAN_FORMAT', ['pretty', 'json']),
+    fullUrls: isOn(env, 'EHP_SCAN_FULL_URLS'),
     output: openOutput(env),
   };
 }

@@ -1,15 +1,14 @@
-import { alwaysFollow, currentContext, runInContext } from './context.js';
+import { alwaysStore, currentContext, runInContext } from './context.js';
 import { callbackLimit, withCallbackLimit } from './limits.js';
-import { now } from './time.js';
 import { beat, board } from './watch/loop.js';
 
 /** What `withTimeout` does in a patched process. */
 export function runStretch<T>(timeoutMs: number, work: () => T): T {
-  alwaysFollow();
+  alwaysStore();
   const outerLimit = callbackLimit();
   const isLooser = timeoutMs > outerLimit;
   const [outerStart = 0, outerStretchLimit = 0] = board.stretch;
-  board.stretch.set(isLooser ? [0, 0] : [now(), timeoutMs]);
+  board.stretch.set(isLooser ? [0, 0] : [board.awakeTime(), timeoutMs]);
   try {
     return withCallbackLimit(Math.max(timeoutMs, outerLimit), () =>
       runInContext({ ...currentContext(), timeoutMs }, work),

@@ -4,7 +4,8 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } f
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 
-const DEPENDENCIES = ['@eslint-community/regexpp', 'acorn', 'acorn-walk', 'ipaddr.js', 'piscina'];
+const DEPENDENCIES = ['@eslint-community/regexpp', 'acorn', 'acorn-walk', 'eslint-scope', 'ipaddr.js', 'piscina'];
+const TELEMETRY = '@opentelemetry/api';
 
 const root = join(import.meta.dirname, '..');
 const destination = resolve(process.env.INIT_CWD ?? '.', process.argv[2] ?? '.');
@@ -17,6 +18,8 @@ const manifest = {
   // The same subpaths as the whole package's, so that it can be installed under that name.
   exports: { '.': exports['./runtime'], './runtime': exports['./runtime'], './register': exports['./register'] },
   dependencies: Object.fromEntries(DEPENDENCIES.map((name) => [name, whole.dependencies[name]])),
+  peerDependencies: { [TELEMETRY]: whole.peerDependencies[TELEMETRY] },
+  peerDependenciesMeta: { [TELEMETRY]: { optional: true } },
 };
 
 const stage = mkdtempSync(join(tmpdir(), 'ehp-pack-'));

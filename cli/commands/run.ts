@@ -15,6 +15,8 @@ export function addRunCommand(program: Command): void {
     )
     .addOption(new Option('--format <format>', 'how to write events (default: pretty)').choices(['pretty', 'json']))
     .option('--output <file>', 'append events to a file instead of stderr')
+    .option('--full-urls', "give each request's path and query in events, not its route")
+    .option('--metrics <[host:]port>', 'serve Prometheus metrics at /metrics (default host: 127.0.0.1)')
     .passThroughOptions()
     .action(async (script: string, args: string[], options: RunOptions) => {
       const { run } = await import('./run-work.js');

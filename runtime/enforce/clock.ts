@@ -1,16 +1,18 @@
 // Times the running callback for --enforce. Nothing marks a callback's start: the first check to see the watchdog's
 // flag notes the time, and a check that sees it past the deadline throws. So most callbacks are never timed at all.
-import { promiseHooks } from 'node:v8';
 import { Script } from 'node:vm';
-import { currentContext, FOLLOWS_BY_HOOKS, summarise } from '../context.js';
+import { currentContext } from '../context.js';
 import { createEvent } from '../events.js';
 import { currentLimit } from '../limits.js';
 import { apply, wrap } from '../patch.js';
+import { recoverFrom, stopResumedWork } from '../recovery/recovery.js';
+import { isStartingUp } from '../recovery/start-up.js';
+import { relayContexts } from '../relay.js';
 import { report } from '../reporter.js';
-import { framesOf, isLoading, trace } from '../stacks/capture.js';
-import { now } from '../time.js';
+import { summarise } from '../routes.js';
+import { FRAMES_KEPT, isLoading, trace, wholeStack } from '../stacks/capture.js';
+import { inSources } from '../stacks/source-maps.js';
 import { TimeoutError } from '../timeout-error.js';
-import { raised } from '../uncaught.js';
 import { afterCallback, board } from '../watch/loop.js';
 
 /** A chain of promise callbacks, each of them short, may hold the loop for this many limits. */
@@ -22,6 +24,9 @@ const SHORTEST_GRACE_MS = 50;
 const TERMINATION_DELAY_MS = 25;
 const SECOND_TERMINATION_MS = 500;
 
+/** A pause of the whole process is no callback's fault. */
+const now = (): number => board.awakeTime();
+
 class Budget {
   readonly start = now();
   deadline: number;
@@ -31,7 +36,7 @@ class Budget {
 
   constructor(
     readonly limitMs: number,
-    /** False until the stack has shown that this is not a module being loaded. */
+    /** False until the stack has shown that this is neither start-up nor a module being loaded. */
     public isTimed = false,
   ) {
     this.deadline = this.start + limitMs;
@@ -43,36 +48,37 @@ const { runInThisContext } = Script.prototype;
 let callback: Budget | undefined;
 let chain: Budget | undefined;
 let timeouts = 0;
-let stopSplitting: (() => void) | undefined;
 
 export function startClock(): void {
-  // A hook hears only of the promises that were made while there was some hook.
-  if (!FOLLOWS_BY_HOOKS) splitAtPromises();
+  // Each promise callback has a budget of its own.
+  relayContexts(() => void (callback = undefined));
   // After an uncaught error Node runs listeners, and then the next timer, before any tick.
   wrap(process, '_fatalException', (handle, receiver, args) => (endTurn(), apply(handle, receiver, args)));
 }
 
-/** Gives each promise callback a budget of its own. Beside the context's hooks this one is dear, so it is mostly off. */
-function splitAtPromises(): void {
-  stopSplitting ??= promiseHooks.onBefore(() => void (callback = undefined)) as () => void;
-}
-
 function endTurn(): void {
   callback = chain = undefined;
-  if (!FOLLOWS_BY_HOOKS) return;
-  stopSplitting?.();
-  stopSplitting = undefined;
 }
 
 function runningCallback(): Budget {
   if (callback) return callback;
-  splitAtPromises();
   callback = new Budget(currentLimit());
   const chainLimit = callback.limitMs * LIMITS_A_CHAIN;
   if (!chain) afterCallback(endTurn);
   // A link with a longer limit of its own lengthens the chain's.
   if (!chain || chain.limitMs < chainLimit) chain = new Budget(chainLimit);
   return callback;
+}
+
+/** Whether the running code is start-up, or the loading of a module. */
+function isExempt(): boolean {
+  if (isLoading(trace(Infinity))) return true;
+  const { exchange, timeoutMs } = currentContext();
+  return !exchange && timeoutMs === undefined && untimed(() => isStartingUp(wholeStack()));
+}
+
+export function untimed<T>(work: () => T): T {
+  return withBudget(Infinity, work);
 }
 
 function extend(budget: Budget, deadline: number): void {
@@ -83,6 +89,7 @@ function extend(budget: Budget, deadline: number): void {
 /** What instrumented code calls when it sees the flag. */
 export function check(): void {
   flag[0] = 0;
+  stopResumedWork();
   const budget = runningCallback();
   const time = now();
   const unseen = time - budget.lastSeen;
@@ -94,14 +101,14 @@ export function check(): void {
   }
   const overrun = time > budget.deadline ? budget : chain && time > chain.deadline ? chain : undefined;
   if (!overrun) return;
-  if (!budget.isTimed && isLoading(trace(Infinity))) return endTurn();
+  if (!budget.isTimed && isExempt()) return endTurn();
   throw strike(overrun, null);
 }
 
-/** The time that the running callback has left: Infinity while a module loads. */
+/** The time that the running callback has left: Infinity at start-up and while a module loads. */
 export function remainingMs(): number {
   const budget = runningCallback();
-  budget.isTimed ||= !isLoading(trace(Infinity));
+  budget.isTimed ||= budget.limitMs === Infinity || !isExempt();
   budget.lastSeen = now();
   return budget.isTimed ? budget.deadline - budget.lastSeen : Infinity;
 }
@@ -127,15 +134,18 @@ function strike(budget: Budget, api: string | null): TimeoutError {
 }
 
 function raise({ start, limitMs }: Budget, api: string | null, message: string, isNews: boolean): TimeoutError {
+  const error = new TimeoutError(message);
+  const elapsedMs = now() - start;
   const context = currentContext();
-  if (isNews) {
-    const id = `timeout-${++timeouts}`;
-    const place = { api, stack: framesOf(trace()), request: summarise(context) };
-    report(
-      createEvent({ type: 'timeout', id, handler: 'event-loop', elapsedMs: now() - start, timeoutMs: limitMs }, place),
-    );
-  }
-  return raised(new TimeoutError(message), context);
+  const stack = wholeStack();
+  untimed(() => {
+    const facts = { type: 'timeout', id: `timeout-${++timeouts}`, handler: 'event-loop', elapsedMs } as const;
+    const place = { api, stack: inSources(stack.slice(0, FRAMES_KEPT)), request: summarise(context) };
+    const event = createEvent({ ...facts, timeoutMs: limitMs }, place);
+    if (isNews) report(event);
+    recoverFrom({ error, event, context, stack });
+  });
+  return error;
 }
 
 /** Gives `work` a budget of its own. Time granted beyond the callback's limit is not held against the callback. */
@@ -165,11 +175,22 @@ export function interruptibly<T>(api: string, work: () => T): T {
     Object.defineProperty(globalThis, LEAF, { value: leaf });
     leafScript = new Script(`globalThis[Symbol.for('${LEAF.description}')].run()`, { filename: import.meta.url });
   }
-  return withVmTimeout(api, (timeout) => {
-    if (timeout === undefined) return work();
-    // Twice, since a termination can be lost: one that lands while the watchdog reads the stack would end only that.
-    return runLeaf(timeout + SECOND_TERMINATION_MS, () => runLeaf(timeout, work));
-  });
+  for (;;) {
+    try {
+      return withVmTimeout(api, (timeout) => {
+        if (timeout === undefined) return work();
+        // Twice, since a termination can be lost: one that lands while the watchdog reads the stack would end only that.
+        return runLeaf(timeout + SECOND_TERMINATION_MS, () => runLeaf(timeout, work));
+      });
+    } catch (error) {
+      // Terminated with time left: `vm` has counted a pause of the process.
+      if (!wasTerminated(error)) throw error;
+    }
+  }
+}
+
+function wasTerminated(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException | null)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
 }
 
 function runLeaf<T>(timeout: number, work: () => T): T {
@@ -189,7 +210,6 @@ export function withVmTimeout<T>(api: string, run: (timeout: number | undefined)
   try {
     return run(Math.ceil(ms) + TERMINATION_DELAY_MS);
   } catch (error) {
-    const wasTerminated = (error as NodeJS.ErrnoException | null)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
-    throw wasTerminated && remainingMs() <= 0 ? timedOut(api) : error;
+    throw wasTerminated(error) && remainingMs() <= 0 ? timedOut(api) : error;
   }
 }

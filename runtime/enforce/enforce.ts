@@ -1,7 +1,9 @@
 import { runInThisContext } from 'node:vm';
-import { surviveTimeouts } from '../uncaught.js';
+import { prepareRecovery, recoverFrom } from '../recovery/recovery.js';
+import { isStartingUp } from '../recovery/start-up.js';
 import { board } from '../watch/loop.js';
-import { check, startClock } from './clock.js';
+import { enforceOnPool } from '../watch/pool.js';
+import { check, startClock, untimed } from './clock.js';
 import { guardCrypto } from './crypto.js';
 import { guardDns } from './dns.js';
 import { instrumentCompile, instrumentEval, limitVmScripts, restoreFunctionText } from './evaluated.js';
@@ -14,13 +16,17 @@ import { guardSorts } from './sort.js';
 import { limitWaits } from './waits.js';
 import { guardZlib } from './zlib.js';
 
+export { onExchange } from '../recovery/recovery.js';
 export { withBudget } from './clock.js';
 
 /** Must run before the watching wrappers go on: they make the task that these wrappers refuse or abandon. */
 export function enforce(): void {
   declareHelpers();
   startClock();
-  surviveTimeouts();
+  enforceOnPool({
+    isStartingUp: (stack) => untimed(() => isStartingUp(stack)),
+    recoverFrom: (timeout) => untimed(() => recoverFrom(timeout)),
+  });
   guardRegexes();
   guardJson();
   guardSorts();
@@ -33,6 +39,11 @@ export function enforce(): void {
   limitVmScripts();
   restoreFunctionText();
   instrumentModules();
+}
+
+/** Must run after them, so that it sees each call as the program made it. */
+export function watchEffects(): void {
+  prepareRecovery(untimed);
 }
 
 /** The names that insertions.ts writes. As constants of the global scope V8 inlines them, and no code can list them. */

@@ -7,7 +7,7 @@ import { onFileHandleClass, taskBeingQueued } from '../watch/pool-calls.js';
 import type { Task } from '../watch/pool.js';
 import { release } from './fifo.js';
 import { FILE_CALLS, planFor, type Plan } from './file-plan.js';
-import { inspect, noteOpened, rememberSlow, type KnownFile } from './known-files.js';
+import { inspect, noteOpened, rememberQuick, rememberSlow, type KnownFile } from './known-files.js';
 import { flagsFor, TRANSFERS, type Transfer } from './transfers.js';
 
 const { closeSync } = fs;
@@ -78,7 +78,7 @@ function runPromised(name: string, args: unknown[], callNode: (args: unknown[]) 
 
 /** Refuses the task, or prepares for its timing out. */
 function admit(task: Task, { args, files, fifos, refusal }: Plan): boolean {
-  if (refusal) {
+  if (refusal && task.allowedMs !== Infinity) {
     task.refuse(refusal);
     return false;
   }
@@ -97,7 +97,10 @@ function admit(task: Task, { args, files, fifos, refusal }: Plan): boolean {
     }
     for (const { identity } of special) tasksOn.delete(identity);
   };
-  task.cleanUp = () => cleanUps.splice(0).forEach((cleanUp) => cleanUp());
+  task.cleanUp = () => {
+    if (task.hasSteps && !task.hasFailed) rememberQuick(files[0]);
+    cleanUps.splice(0).forEach((cleanUp) => cleanUp());
+  };
   return true;
 }
 

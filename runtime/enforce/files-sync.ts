@@ -1,11 +1,12 @@
 import fs, { type PathLike } from 'node:fs';
 import { currentLimit } from '../limits.js';
 import { apply, wrap } from '../patch.js';
-import { now, sleep } from '../time.js';
+import { sleep } from '../time.js';
+import { board } from '../watch/loop.js';
 import { refused, remainingMs, timedOut } from './clock.js';
 import { releaseLater } from './fifo.js';
 import { FILE_CALLS, planFor, type Plan } from './file-plan.js';
-import { noteOpened, rememberSlow, type KnownFile } from './known-files.js';
+import { noteOpened, rememberQuick, rememberSlow, type KnownFile } from './known-files.js';
 import { flagsFor, type Transfer } from './transfers.js';
 
 const { closeSync, openSync } = fs;
@@ -27,7 +28,7 @@ export function guardSyncFiles(): void {
 /** Runs a call that may block in opening a FIFO, or be slow on some other file. */
 function opening<T>(api: string, { files, fifos }: Plan, call: () => T, givesDescriptor: boolean): T {
   if (files.length === 0) return call();
-  const start = now();
+  const start = board.awakeTime();
   const ms = fifos.length > 0 ? remainingMs() : Infinity;
   const callOff =
     ms === Infinity
@@ -47,12 +48,14 @@ function opening<T>(api: string, { files, fifos }: Plan, call: () => T, givesDes
     throw expire(api, fifos, start);
   }
   // Nothing could stop this call, but the next one can be refused.
-  if (now() - start > currentLimit() && remainingMs() !== Infinity) rememberSlow(files[0]);
+  const wasSlow = board.awakeTime() - start > currentLimit();
+  if (wasSlow && remainingMs() !== Infinity) rememberSlow(files[0]);
+  else if (!wasSlow && !givesDescriptor) rememberQuick(files[0]);
   return result;
 }
 
 function runPolled(api: string, plan: Plan, file: KnownFile, transfer: Transfer): unknown {
-  const start = now();
+  const start = board.awakeTime();
   const { target } = file;
   const descriptor =
     typeof target === 'number'
@@ -72,6 +75,6 @@ function runPolled(api: string, plan: Plan, file: KnownFile, transfer: Transfer)
 
 function expire(api: string, files: KnownFile[], start: number): Error {
   // A file that was given only the end of the callback's time is not to blame.
-  if (now() - start > currentLimit() / 2) files.forEach(rememberSlow);
+  if (board.awakeTime() - start > currentLimit() / 2) files.forEach(rememberSlow);
   return timedOut(api);
 }

@@ -1,4 +1,4 @@
-import { parse } from 'acorn';
+import { parse, type Options, type Program } from 'acorn';
 import type { AnyNode, CallExpression, Function as FunctionNode, MemberExpression, NewExpression } from 'acorn';
 import { fullAncestor } from 'acorn-walk';
 
@@ -19,22 +19,32 @@ const FORWARDERS = new Set(['call', 'apply', 'bind']);
 
 /** Where a script needs checks. Empty if it cannot be parsed, which leaves the syntax error for Node to report. */
 export function findInsertions(source: string): Insertion[] {
+  const program = parseEitherWay(source, { preserveParens: true });
+  try {
+    return program ? new Planner(source).plan(program) : [];
+  } catch {
+    // Nested deeper than the stack.
+    return [];
+  }
+}
+
+/** As a script, or else as a module. */
+export function parseEitherWay(source: string, options: Partial<Options>): Program | undefined {
   for (const sourceType of ['script', 'module'] as const) {
     try {
-      const program = parse(source, {
+      return parse(source, {
         ecmaVersion: 'latest',
         sourceType,
-        preserveParens: true,
         allowReturnOutsideFunction: true,
         allowSuperOutsideMethod: true,
         checkPrivateFields: false,
+        ...options,
       });
-      return new Planner(source).plan(program);
     } catch {
       continue;
     }
   }
-  return [];
+  return undefined;
 }
 
 class Planner {

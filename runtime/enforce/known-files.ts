@@ -1,5 +1,6 @@
 import fs, { type PathLike, type Stats } from 'node:fs';
 import { BoundedMap } from '../bounded-map.js';
+import { now } from '../time.js';
 
 const { fstatSync, statSync } = fs;
 
@@ -11,7 +12,10 @@ export interface KnownFile {
   kind: 'fifo' | 'device' | 'ordinary';
 }
 
-const slow = new BoundedMap<string, true>(10_000);
+/** Long enough that a flood wins a worker for one limit a minute, and short enough that a mended disk is used again. */
+const REMEMBERED_MS = 60_000;
+
+const slow = new BoundedMap<string, { until: number; isRefused: boolean }>(10_000);
 const specialDescriptors = new Map<number, string>();
 
 /** Undefined if there is no such file, or no such path: the call itself will say so. */
@@ -35,12 +39,20 @@ function kindOf(stats: Stats): KnownFile['kind'] {
   return stats.isFIFO() ? 'fifo' : stats.isCharacterDevice() ? 'device' : 'ordinary';
 }
 
+/** An ordinary file is refused only when it is slow twice in a row: once may be the machine's doing. */
 export function rememberSlow(file: KnownFile | undefined): void {
-  if (file) slow.set(file.identity, true);
+  if (!file) return;
+  const isRefused = file.kind !== 'ordinary' || (slow.get(file.identity)?.until ?? 0) > now();
+  slow.set(file.identity, { until: now() + REMEMBERED_MS, isRefused });
+}
+
+export function rememberQuick(file: KnownFile | undefined): void {
+  if (slow.size > 0 && file?.kind === 'ordinary') slow.delete(file.identity);
 }
 
 export function isSlow(file: KnownFile | undefined): boolean {
-  return slow.size > 0 && file !== undefined && slow.has(file.identity);
+  const record = slow.size > 0 && file ? slow.get(file.identity) : undefined;
+  return record !== undefined && record.isRefused && record.until > now();
 }
 
 export function noteOpened(descriptor: number, file: KnownFile): void {

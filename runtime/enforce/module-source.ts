@@ -2,9 +2,10 @@ import crypto from 'node:crypto';
 import fs from 'node:fs';
 import Module from 'node:module';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
+import type { Shift } from '../stacks/columns.js';
 import { findInsertions, type Insertion } from './insertions.js';
-import { insert, isInstrumented, type Instrumented } from './instrument.js';
+import { insert, isInstrumented } from './instrument.js';
 
 const { mkdirSync, readFileSync, writeFileSync } = fs;
 const { parse, stringify } = JSON;
@@ -13,10 +14,32 @@ const { parse, stringify } = JSON;
 const SMALLEST_CACHED = 1000;
 let planner: Buffer | undefined;
 
-export function instrumentModule(source: string, format: unknown): Instrumented | undefined {
+export interface LoadedScript {
+  file: string;
+  shifts: Shift[];
+  /** Kept for the program's own code, which is read again when a timeout cuts it. */
+  ownSource?: string;
+}
+
+export function instrumentModule(
+  source: string,
+  file: string,
+  format: unknown,
+  ownPackage: string,
+): { code: string; script: LoadedScript } | undefined {
   if (isInstrumented(source)) return undefined;
   const parsed = withoutTypes(source, format);
-  return insert(source, parsed.length < SMALLEST_CACHED ? findInsertions(parsed) : cachedInsertions(parsed));
+  const insertions = parsed.length < SMALLEST_CACHED ? findInsertions(parsed) : cachedInsertions(parsed);
+  const { code, shifts } = insert(source, insertions);
+  const isOwn = ['', ownPackage].includes(installedPackageOf(file));
+  return { code, script: { file, shifts, ownSource: isOwn ? parsed : undefined } };
+}
+
+/** The folder of the package under `node_modules` that a file is in; empty if it is in none. */
+export function installedPackageOf(file: string): string {
+  const parts = file.split(sep);
+  const modules = parts.lastIndexOf('node_modules');
+  return modules < 0 ? '' : parts.slice(0, modules + (parts[modules + 1]?.startsWith('@') ? 3 : 2)).join(sep);
 }
 
 /** Node blanks types out, so positions in the result are those of the source. */

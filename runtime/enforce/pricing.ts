@@ -40,7 +40,7 @@ export function refuseIfDear(owner: object, prefix: string, name: string, estima
       const cost = costOf(estimate, this, args);
       if (!(cost > NEGLIGIBLE_MS)) return apply(original, this, args);
       const task = taskBeingQueued();
-      const allowed = task ? task.origin.limitMs : remainingMs();
+      const allowed = task ? task.allowedMs : remainingMs();
       if (allowed <= 0) throw timedOut(api);
       if (cost > allowed * DOUBT) {
         const reason = `it would take about ${Math.round(cost)} ms, and has ${Math.round(allowed)} ms`;

@@ -46,7 +46,7 @@ export interface ConditioningFigures {
   waitingRequests: number;
   /** Answered with 503, because too many were waiting. */
   shedRequests: number;
-  /** Dropped, because their clients left while they waited. */
+  /** Those whose clients left while they waited. They are run all the same. */
   abandonedRequests: number;
 }
 

@@ -5,13 +5,15 @@ import { Server, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import { isRequest, type RequestInterceptor } from '../http-hook.js';
 import { apply, replace } from '../patch.js';
+import { now } from '../time.js';
 
 interface Gate {
   stop(): void;
 }
 
 export interface AccountingGate extends Gate {
-  onRequest: RequestInterceptor;
+  /** `waitedMs` is its time in conditioning's queue. */
+  onRequest(request: IncomingMessage, response: ServerResponse, proceed: () => void, waitedMs: number): void;
   /** For `upgrade` and `connect`, after which the socket is the application's. */
   onUpgrade(request: IncomingMessage, socket: Socket, proceed: () => void): void;
 }
@@ -65,12 +67,13 @@ function hookServers(): void {
 
 /** Accounting comes second, so that a request that has waited is judged, and timed, when its turn comes. */
 function passRequest(request: IncomingMessage, response: ServerResponse, proceed: () => void): void {
-  if (gates.conditioning?.onRequest(request, response) ?? true) return account(request, response, proceed);
-  gates.conditioning?.queue(request, response, () => account(request, response, proceed));
+  if (gates.conditioning?.onRequest(request, response) ?? true) return account(request, response, proceed, 0);
+  const queued = now();
+  gates.conditioning?.queue(request, response, () => account(request, response, proceed, now() - queued));
 }
 
-function account(request: IncomingMessage, response: ServerResponse, proceed: () => void): void {
-  if (gates.accounting) gates.accounting.onRequest(request, response, proceed);
+function account(request: IncomingMessage, response: ServerResponse, proceed: () => void, waitedMs: number): void {
+  if (gates.accounting) gates.accounting.onRequest(request, response, proceed, waitedMs);
   else proceed();
 }
 

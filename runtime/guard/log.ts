@@ -1,9 +1,7 @@
 import { subscribe } from 'node:diagnostics_channel';
-import { escapeControls, writeLine } from '../output.js';
+import { asLogLine, escapeControls, writeLine } from '../output.js';
 import type { Settings } from '../settings.js';
 import { GUARD_CHANNEL, type GuardEvent } from './events.js';
-
-const { stringify } = JSON;
 
 /** Conditioning's figures come each second; a flood is logged at the first, and then at every tenth. */
 const FIGURES_A_LINE = 10;
@@ -20,7 +18,8 @@ export function logGuardEvents({ format, output }: Settings): void {
       [logged, skipped] = [total, 0];
     }
     const text = describe(event);
-    if (text) writeLine(format === 'json' ? stringify(event) : `ehp-scan: ${text}`, output);
+    if (text)
+      writeLine(format === 'json' ? asLogLine(event, 'warn', text.split('\n')[0] ?? '') : `ehp-scan: ${text}`, output);
   });
 }
 

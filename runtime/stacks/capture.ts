@@ -8,7 +8,7 @@ export interface Trace {
   readonly stack: NodeJS.CallSite[] | string;
 }
 
-const FRAMES_KEPT = 100;
+export const FRAMES_KEPT = 100;
 const BRIDGES = ['node:vm', 'node:async_hooks', 'node:internal/async_local_storage/'];
 const RUNTIME_FOLDER = new URL('..', import.meta.url).href;
 
@@ -32,9 +32,14 @@ export function withoutRuntimeSites(sites: NodeJS.CallSite[]): NodeJS.CallSite[]
   return sites.filter((site, index) => !isRuntimeSite(site) && !isBridge(site, index));
 }
 
-export function framesOf(taken: Trace): Frame[] {
+/** Every frame of the running code, with the functions that await it. */
+export function wholeStack(): Frame[] {
+  return framesOf(trace(Infinity), Infinity);
+}
+
+export function framesOf(taken: Trace, most = FRAMES_KEPT): Frame[] {
   const sites = withoutRuntimeSites(sitesOf(taken));
-  return sites.slice(0, FRAMES_KEPT).map((site) => {
+  return sites.slice(0, most).map((site) => {
     const file = site.getFileName() || null;
     return {
       function: site.getFunctionName() || null,

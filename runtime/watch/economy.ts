@@ -1,7 +1,8 @@
 // Following each request through its callbacks adds a tenth to a trivial one before Node 24. An idle server can spare
 // that and a busy one cannot, so it is left off while the server is busy, until a stall shows that it is needed.
+// Under --enforce, relay.ts follows requests meanwhile.
 import { performance } from 'node:perf_hooks';
-import { FOLLOWS_BY_HOOKS, setFollowing } from '../context.js';
+import { FOLLOWS_BY_HOOKS, setStoring } from '../context.js';
 import { setInterval } from '../time.js';
 
 /** Requests a second that make a server busy: the first on their own, the second if its loop is half used. */
@@ -23,7 +24,7 @@ export function economiseWhenBusy(): void {
     const { utilization } = performance.eventLoopUtilization(earlier);
     const isBusy = requests > (utilization > 0.5 ? SOME_REQUESTS : MANY_REQUESTS);
     calmSeconds = isBusy ? 0 : calmSeconds + 1;
-    setFollowing(calmSeconds >= CALM_SECONDS);
+    setStoring(calmSeconds >= CALM_SECONDS);
     earlier = performance.eventLoopUtilization();
     requests = 0;
   }, 1000).unref();

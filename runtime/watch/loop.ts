@@ -1,13 +1,15 @@
 // The main thread's half of watching the event loop; watchdog.ts is the other.
 import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
-import { currentContext, summarise } from '../context.js';
+import { currentContext } from '../context.js';
 import { endOf } from '../events.js';
 import { callbackLimit } from '../limits.js';
 import { apply, type Method } from '../patch.js';
 import { publish, report } from '../reporter.js';
+import { summarise } from '../routes.js';
 import type { Settings } from '../settings.js';
 import { applyWithSpareFrames } from '../stacks/as-written.js';
 import { framesOf, isStartUp, trace } from '../stacks/capture.js';
+import { inLoadedSources } from '../stacks/source-maps.js';
 import { nextTick, now } from '../time.js';
 import { Board, type Note } from './board.js';
 import { PROBE, type PostedStall, type WatchdogData } from './protocol.js';
@@ -43,7 +45,7 @@ export function beat(): void {
   for (let letter; (letter = receiveMessageOnPort(inbox));) {
     const { event, since } = letter.message as PostedStall;
     publish(event);
-    report(endOf(event, time - since));
+    report({ ...endOf(event, time - since), lines: board.hotLines.read() ?? event.lines });
   }
 }
 
@@ -78,5 +80,5 @@ function takeNote(api: string | null): Note {
   const request = summarise(currentContext());
   // JSON has no Infinity.
   const timeoutMs = Math.min(callbackLimit(), Number.MAX_SAFE_INTEGER);
-  return { api, stack: framesOf(taken), request, timeoutMs, startUp: isStartUp(taken) };
+  return { api, stack: inLoadedSources(framesOf(taken)), request, timeoutMs, startUp: isStartUp(taken) };
 }

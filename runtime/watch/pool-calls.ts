@@ -3,6 +3,7 @@ import dns from 'node:dns';
 import fs from 'node:fs';
 import zlib from 'node:zlib';
 import { apply, wrap, type Method } from '../patch.js';
+import { relayed } from '../relay.js';
 import { originHere, Task, type Origin } from './pool.js';
 
 // rm, cp, opendir and glob are many short tasks, which are watched one by one or not at all.
@@ -58,9 +59,9 @@ function watchCallbacks(owner: object, prefix: string, names: string[]): void {
       const callback = args[last];
       if (queuing || typeof callback !== 'function') return apply(original, receiver, args);
       const task = new Task(streamOrigin ?? originHere(api), callback as Method, args[0]);
-      args[last] = function (this: unknown, ...results: unknown[]) {
+      args[last] = relayed(function (this: unknown, ...results: unknown[]) {
         if (task.finish()) apply(callback, this, results);
-      };
+      });
       return queue(task, original, receiver, args);
     });
   }
@@ -74,6 +75,7 @@ function watchPromises(owner: object, prefix: string, names: string[]): void {
       let settle!: [(value: unknown) => void, (error: unknown) => void];
       const outcome = new Promise((...functions) => (settle = functions));
       const task = new Task(streamOrigin ?? originHere(api), settle[1], args[0]);
+      task.isAwaited = true;
       const work = queue(task, original, receiver, args) as Promise<unknown> | undefined;
       // Once the task has failed, its own late outcome must not overtake the TimeoutError.
       const finished = (value: unknown): unknown => (task.finish() ? value : outcome.catch(() => {}));

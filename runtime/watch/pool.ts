@@ -1,15 +1,19 @@
 import { AsyncResource } from 'node:async_hooks';
-import { currentContext, summarise, type Context } from '../context.js';
-import { createEvent, endOf, type RuntimeEvent } from '../events.js';
+import { currentContext, type Context } from '../context.js';
+import { createEvent, endOf, type Frame, type RuntimeEvent } from '../events.js';
 import { currentLimit } from '../limits.js';
 import { describeFrame } from '../output.js';
+import type { Timeout } from '../recovery/recovery.js';
+import { relayed } from '../relay.js';
 import { report } from '../reporter.js';
+import { summarise } from '../routes.js';
 import type { Settings } from '../settings.js';
 import { framesOf, trace, type Trace } from '../stacks/capture.js';
+import { inSources } from '../stacks/source-maps.js';
 import { nextTick, now } from '../time.js';
-import { raised } from '../uncaught.js';
 import { TimeoutError } from '../timeout-error.js';
 import { askIfOrdinary } from './file-kinds.js';
+import { board } from './loop.js';
 import { periodOf } from './protocol.js';
 
 /** Who asked for a task. */
@@ -28,6 +32,22 @@ const CROWDED_SHARE = 0.1;
 const unfinished = new Set<Task>();
 let reported = 0;
 let finishes = 0;
+
+/** What --enforce adds. */
+interface Enforcer {
+  isStartingUp(stack: Frame[]): boolean;
+  recoverFrom(timeout: Timeout): void;
+}
+
+let enforcer: Enforcer | undefined;
+
+export function enforceOnPool(given: Enforcer): void {
+  enforcer = given;
+}
+
+export function hasAbandonedTasks(): boolean {
+  return [...unfinished].some(({ hasFailed }) => hasFailed);
+}
 
 export function originHere(api: string): Origin {
   return { api, trace: trace(), context: currentContext(), limitMs: currentLimit() };
@@ -50,24 +70,37 @@ export class Task {
   /** For a stepwise call on a path: whether that is an ordinary file, and so the last to suspect of holding a worker. */
   file: 'unknown' | 'being-inspected' | 'ordinary' | 'special' = 'unknown';
   hasFailed = false;
+  /** Whether its outcome is a promise's. */
+  isAwaited = false;
   /** The caller's async context, for a failure that comes from the sweep. */
   readonly #scope = new AsyncResource('EhpScanTask');
   #stall?: { event: RuntimeEvent; since: number };
+  #allowedMs?: number;
+  readonly #reject: (error: Error) => void;
 
   constructor(
     readonly origin: Origin,
-    readonly reject: (error: Error) => void,
+    reject: (error: Error) => void,
     readonly firstArgument: unknown,
   ) {
+    this.#reject = relayed(reject);
     this.hasSteps = STEPWISE.some((name) => origin.api.includes(name));
     unfinished.add(this);
+  }
+
+  /** The time after which it is failed: Infinity when only watching, and at start-up. */
+  get allowedMs(): number {
+    const { context, trace, limitMs } = this.origin;
+    const isUnowned = !context.exchange && context.timeoutMs === undefined;
+    return (this.#allowedMs ??=
+      !enforcer || (isUnowned && enforcer.isStartingUp(framesOf(trace))) ? Infinity : limitMs);
   }
 
   /** Returns whether the caller still waits for the result. */
   finish(): boolean {
     finishes++;
     unfinished.delete(this);
-    if (this.#stall) report(endOf(this.#stall.event, now() - this.#stall.since));
+    if (this.#stall) this.#report(endOf(this.#stall.event, now() - this.#stall.since));
     this.cleanUp?.();
     return !this.hasFailed;
   }
@@ -83,7 +116,7 @@ export class Task {
   reportStall(): void {
     if (this.#stall) return;
     this.#stall = { event: this.#event('stall'), since: now() - this.heldMs };
-    report(this.#stall.event);
+    this.#report(this.#stall.event);
   }
 
   /** Fails a task that was never started. */
@@ -95,20 +128,27 @@ export class Task {
   fail(reason = `ran past its limit of ${this.origin.limitMs} ms`): void {
     if (this.hasFailed || !unfinished.has(this)) return;
     this.hasFailed = true;
-    const { api, context } = this.origin;
+    const { api, context, trace } = this.origin;
     const event = this.#event('timeout');
-    const error = raised(new TimeoutError(`${api} ${reason}`), context);
+    const error = new TimeoutError(`${api} ${reason}`);
     error.stack = [String(error), ...event.stack.slice(0, Error.stackTraceLimit).map(describeFrame)].join('\n    at ');
-    report(event);
+    this.#report(event);
+    // An error that is handed to a callback skips no code.
+    enforcer?.recoverFrom({ error, event, context, stack: this.isAwaited ? framesOf(trace) : [] });
     this.abandon?.();
-    this.#scope.runInAsyncScope(nextTick, process, this.reject, error);
+    this.#scope.runInAsyncScope(nextTick, process, this.#reject, error);
+  }
+
+  /** In the caller's context, where a subscriber finds its span. */
+  #report(event: RuntimeEvent): void {
+    this.#scope.runInAsyncScope(report, undefined, event);
   }
 
   #event(type: 'stall' | 'timeout'): RuntimeEvent {
     const { api, trace, context, limitMs } = this.origin;
     return createEvent(
       { type, id: `pool-${++reported}`, handler: 'worker-pool', elapsedMs: this.heldMs, timeoutMs: limitMs },
-      { api, stack: framesOf(trace), request: summarise(context) },
+      { api, stack: inSources(framesOf(trace)), request: summarise(context) },
     );
   }
 }
@@ -117,12 +157,12 @@ export class Task {
 export function poolSweeper(settings: Settings): () => void {
   const period = periodOf(settings);
   const workers = Number.parseInt(process.env.UV_THREADPOOL_SIZE ?? '') || 4;
-  let lastSweep = now();
+  let lastSweep = board.awakeTime();
   let lastProgress = lastSweep;
   let seen = new Set<Task>();
 
   return () => {
-    const time = now();
+    const time = board.awakeTime();
     // While the loop is held a finished task cannot say so, and must not be charged for the wait.
     const elapsed = Math.min(time - lastSweep, Math.max(4 * period, settings.timeoutMs / 4));
     lastSweep = time;
@@ -139,7 +179,7 @@ export function poolSweeper(settings: Settings): () => void {
       task.wasCrowded ||= isCrowded;
       if (seen.has(task)) task.heldMs += isDiscounted ? elapsed * CROWDED_SHARE : elapsed;
       if (task.heldMs <= task.origin.limitMs) continue;
-      if (settings.enforce) task.fail();
+      if (task.heldMs > task.allowedMs) task.fail();
       else task.reportStall();
     }
     seen = running;

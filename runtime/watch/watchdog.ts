@@ -5,8 +5,10 @@ import { Session } from 'node:inspector';
 import { workerData } from 'node:worker_threads';
 import { createEvent } from '../events.js';
 import { writeEvent } from '../output.js';
+import { inMappedFiles } from '../stacks/source-maps.js';
 import { now, sleep } from '../time.js';
 import { Board, type Note } from './board.js';
+import { Profile } from './profile.js';
 import { periodOf, PROBE, type PostedStall, type WatchdogData } from './protocol.js';
 
 const { settings, memory, port } = workerData as WatchdogData;
@@ -15,12 +17,15 @@ const period = periodOf(settings);
 
 const LATE_MS = Math.min(Math.max(2 * period, settings.timeoutMs / 10), 100);
 const ANSWER_PATIENCE_MS = 200;
-const SUSPENDED_AFTER_MS = 2000;
+const SAMPLE_MS = 50;
+/** A long stall is sampled less often, in proportion. */
+const SAMPLES_A_DOUBLING = 20;
 /** Under --enforce a stall is what a TimeoutError did not end, so the error goes first. */
 const HEAD_START_MS = settings.enforce ? 250 : 0;
 const UNKNOWN: Note = { api: null, stack: [], request: null, timeoutMs: settings.timeoutMs, startUp: false };
 
 let stalls = 0;
+let isUnanswered = false;
 
 for (;;) {
   pause();
@@ -28,34 +33,41 @@ for (;;) {
   if (since > 0 && now() - since > LATE_MS) follow(since);
 }
 
-/** Returns false if the whole process slept, as under SIGSTOP or a closed lid: that is nobody's stall. */
-function pause(): boolean {
-  const before = now();
+function pause(): void {
   sleep(period);
+  board.notePulse();
   board.flag[0] = 1;
-  return now() - before < SUSPENDED_AFTER_MS;
 }
 
 /** Follows one late callback to its end. */
 function follow(since: number): void {
   const isHeld = (): boolean => board.lastBeat[0] === since;
   // Earlier callbacks may have used some of the time since the beat; only the time since the probe is surely this one's.
-  const probed = now();
+  const probed = board.awakeTime();
+  const profile = new Profile(since);
+  isUnanswered = false;
   let note = ask(isHeld, UNKNOWN);
-  let settled = false;
-  while (isHeld()) {
-    if (!settled && passedLimit(probed, note)) {
-      note = ask(isHeld, note);
-      const limit = passedLimit(probed, note);
-      if (limit && isHeld() && !note.startUp) announce(note, since, limit);
-      settled = limit !== undefined;
-    }
-    if (!pause() && !settled) return;
+  let state: 'late' | 'announced' | 'excused' = 'late';
+  profile.add(note.stack);
+  for (; isHeld(); pause()) {
+    const isOver = state === 'late' && passedLimit(probed, note) !== undefined;
+    // Under --enforce a probe could catch the termination that is meant for a regex.
+    const isSampled = state === 'announced' || (state === 'late' && !settings.enforce && !note.startUp);
+    const isDue = profile.unseenMs > Math.max(SAMPLE_MS, (now() - since) / SAMPLES_A_DOUBLING);
+    if (!isOver && !(isSampled && isDue)) continue;
+    note = ask(isHeld, note);
+    if (!isHeld()) return;
+    profile.add(note.stack);
+    if (state === 'announced') board.hotLines.write(profile.hotLines());
+    const limit = state === 'late' && passedLimit(probed, note);
+    if (!limit) continue;
+    state = note.startUp ? 'excused' : 'announced';
+    if (state === 'announced') announce(note, since, limit, profile);
   }
 }
 
 function passedLimit(probed: number, { timeoutMs }: Note): number | undefined {
-  const time = now() - HEAD_START_MS;
+  const time = board.awakeTime() - HEAD_START_MS;
   const [stretchStart = 0, stretchLimit = 0] = board.stretch;
   if (stretchLimit > 0 && time - stretchStart > stretchLimit) return stretchLimit;
   return time - probed > timeoutMs ? timeoutMs : undefined;
@@ -63,8 +75,12 @@ function passedLimit(probed: number, { timeoutMs }: Note): number | undefined {
 
 /** With no answer the thread is in native code, and all that an earlier answer still tells is whose callback it is. */
 function ask(isHeld: () => boolean, earlier: Note): Note {
-  board.answer.clear();
-  probe();
+  // Native code answers no probe until it returns, and they would pile up.
+  if (!isUnanswered || !board.answer.isEmpty) {
+    board.answer.clear();
+    probe();
+  }
+  isUnanswered = true;
   for (const asked = now(); isHeld() && now() - asked < ANSWER_PATIENCE_MS; pause()) {
     const note = board.call.read() ?? board.answer.read();
     if (note) return note;
@@ -80,9 +96,11 @@ function probe(): void {
   session.disconnect();
 }
 
-function announce(note: Note, since: number, timeoutMs: number): void {
-  const id = `loop-${++stalls}`;
-  const event = createEvent({ type: 'stall', id, handler: 'event-loop', elapsedMs: now() - since, timeoutMs }, note);
+function announce(note: Note, since: number, timeoutMs: number, profile: Profile): void {
+  const facts = { type: 'stall', id: `loop-${++stalls}`, handler: 'event-loop', elapsedMs: now() - since } as const;
+  const place = { ...note, stack: inMappedFiles(note.stack) };
+  const event = { ...createEvent({ ...facts, timeoutMs }, place), lines: profile.hotLines() };
+  board.hotLines.write(event.lines);
   writeEvent(event, settings);
   port.postMessage({ event, since } satisfies PostedStall);
   Atomics.store(board.mail, 0, 1);

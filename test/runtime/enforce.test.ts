@@ -4,8 +4,8 @@ import { BUSY, LISTEN, NODE, PAST_ROOMY_MS, ROOMY_MS, run, RUNTIME, serve, SLOW_
 
 const esm = { entry: 'app.mjs' };
 const IMPORTS = `import fs from 'node:fs'; import { TimeoutError, withTimeout } from '${RUNTIME}'; ${BUSY}
-  const attempt = async (work) => { try { await work(); return 'ok'; } catch (error) { return error.name; } };
-  await new Promise((resolve) => setImmediate(resolve));`;
+  const later = (work) => new Promise((resolve, reject) => setImmediate(async () => { try { resolve(await work()); } catch (error) { reject(error); } }));
+  const attempt = (work) => later(work).then(() => 'ok', (error) => error.name);`;
 
 describe.concurrent.each(['app.cjs', 'app.mjs'])('in %s', (entry) => {
   test('the error is thrown where the code stands, and catch and finally run', async () => {
@@ -98,9 +98,13 @@ describe.concurrent('a request that times out gets a 503, and the server lives',
 });
 
 describe.concurrent('outside a request', () => {
-  test('an uncaught timeout spares the next callback, and fails the exit status', async () => {
+  test('an uncaught timeout is an uncaught error, and spares the next callback', async () => {
     const code = `${BUSY} setTimeout(() => { for (;;); }); setTimeout(() => { busy(60); console.log('next'); });`;
-    expect(await run('enforce', code, { timeoutMs: 500 })).toMatchObject({ code: 1, lines: ['next'] });
+    const listener = `process.on('uncaughtException', (error) => console.log(error.name));`;
+    expect(await run('enforce', code, { timeoutMs: 500 })).toMatchObject({ code: 1, lines: [] });
+    expect(await run('enforce', code + listener, { timeoutMs: 500 })).toMatchObject({
+      lines: ['TimeoutError', 'next'],
+    });
   });
 
   test('any other uncaught error still ends the process', async () => {
@@ -150,6 +154,33 @@ describe.concurrent('innocent code is spared', () => {
   });
 });
 
+describe.concurrent('start-up goes on after the top level', () => {
+  const SLOW = `busy(700); require('crypto').pbkdf2('a', 'b', 3e6, 8, 'sha1', (error) => console.log(error ?? 'started'));`;
+  const TICK = 'new Promise((resolve) => setTimeout(resolve, 20))';
+  const SERVER = `require('http').createServer().unref()`;
+
+  test.each([
+    ['after an await', `(async () => { await ${TICK}; ${SLOW} })();`],
+    [
+      'in main()',
+      `async function load() { await ${TICK}; ${SLOW} } async function main() { await load(); } main().catch(console.log);`,
+    ],
+    ['in a then', `${TICK}.then(() => { ${SLOW} });`],
+    [
+      'in a callback, until it listens',
+      `setTimeout(() => { ${SLOW} setTimeout(() => ${SERVER}.listen(0), 6e4).unref(); }, 20);`,
+    ],
+    ['once it listens', `${SERVER}.listen(0, '127.0.0.1', () => { ${SLOW} });`],
+  ])('%s', async (_, code) => {
+    expect(await run('enforce', BUSY + code, { timeoutMs: 100 })).toMatchObject({ code: 0, lines: ['started'] });
+  });
+
+  test('but not in a loop that takes jobs', async () => {
+    const code = `(async () => { while (true) { await ${TICK}; for (;;); } })().catch((error) => console.log(error.name));`;
+    expect((await run('enforce', code)).lines).toEqual(['TimeoutError']);
+  });
+});
+
 describe.concurrent('withTimeout', () => {
   test.each([
     ['shortens a stretch', 60_000, `withTimeout(50, () => busy(5000))`, 'TimeoutError'],
@@ -194,8 +225,8 @@ describe.concurrent('a file that has timed out', () => {
       fs.linkSync('fifo', 'hard'); fs.symlinkSync('fifo', 'soft');
       await attempt(() => fs.promises.readFile('fifo'));
       const message = (error) => console.log(error.message);
-      await withTimeout(Infinity, () => fs.promises.readFile('hard')).catch(message);
-      await new Promise((done) => withTimeout(Infinity, () => fs.createReadStream('soft')).on('error', done)).then(message);
+      await withTimeout(600_000, () => fs.promises.readFile('hard')).catch(message);
+      await new Promise((done) => withTimeout(600_000, () => fs.createReadStream('soft')).on('error', done)).then(message);
       try { withTimeout(600_000, () => fs.openSync('soft')); } catch (error) { message(error); }
       for (const name of ['fifo', 'hard']) fs.unlinkSync(name);
       fs.writeFileSync('fifo', 'a new file');
@@ -206,6 +237,17 @@ describe.concurrent('a file that has timed out', () => {
       'fs.openSync was refused: this file has timed out before',
       'a new file',
     ]);
+  });
+
+  test.runIf(process.platform === 'linux')('is not one whose reader was paused', async () => {
+    const script = `import { spawn } from 'node:child_process'; ${IMPORTS}
+      const read = () => fs.readFileSync('fifo');
+      for (const pause of ['kill -STOP $PPID; sleep ${PAST_ROOMY_MS / 1000}; kill -CONT $PPID;', '']) {
+        spawn('sh', ['-c', 'exec > fifo;' + pause + 'sleep 0.1']);
+        console.log(await attempt(() => (read(), busy(50))));
+      }`;
+    const paused = await run('enforce', script, { ...esm, timeoutMs: ROOMY_MS });
+    expect(paused).toMatchObject({ lines: ['ok', 'ok'], events: [] });
   });
 
   test('frees every worker, leaks no descriptor and fails no bystander', async () => {

@@ -6,6 +6,7 @@ import type { Readable } from 'node:stream';
 import { aroundEach, expect, vi } from 'vitest';
 import type { RuntimeEvent } from '../../runtime/events.js';
 import { cleaningUp, whenFinished } from '../support/clean-up.js';
+import { COMMAND } from '../support/command.js';
 import { project } from '../support/project.js';
 
 /** test/e2e/runtime-versions.test.ts runs this folder again with other versions. */
@@ -27,14 +28,18 @@ interface Options {
   timeoutMs?: number;
   env?: NodeJS.ProcessEnv;
   flags?: string[];
+  /** Runs it through `ehp-scan run`. */
+  supervised?: boolean;
+  args?: string[];
 }
 
 /** Starts a script, in a folder that also holds a FIFO named `fifo`. It is killed when the test ends. */
 export function start(mode: Mode, files: string | Record<string, string>, options: Options = {}) {
-  const { entry = 'app.cjs', timeoutMs = TIMEOUT_MS, env, flags = [] } = options;
+  const { entry = 'app.cjs', timeoutMs = TIMEOUT_MS, env, flags = [], supervised, args = [] } = options;
   const root = project(typeof files === 'string' ? { [entry]: files } : files);
   execFileSync('mkfifo', [join(root, 'fifo')]);
-  const child = spawn(NODE, [...(mode === 'stock' ? [] : ['--import', REGISTER]), ...flags, entry], {
+  const patch = supervised ? [COMMAND, 'run'] : mode === 'stock' ? [] : ['--import', REGISTER];
+  const child = spawn(NODE, [...patch, ...flags, entry, ...args], {
     cwd: root,
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
     detached: true,
@@ -45,7 +50,7 @@ export function start(mode: Mode, files: string | Record<string, string>, option
       EHP_SCAN_TIMEOUT: String(timeoutMs),
       EHP_SCAN_ENFORCE: mode === 'enforce' ? '1' : '0',
       EHP_SCAN_FORMAT: 'json',
-      EHP_SCAN_OUTPUT: '3',
+      EHP_SCAN_OUTPUT: supervised ? '2' : '3',
       ...env,
     },
   });
@@ -63,7 +68,9 @@ export function start(mode: Mode, files: string | Record<string, string>, option
   const errors: string[] = [];
   const events: RuntimeEvent[] = [];
   createInterface(child.stdout!).on('line', (line) => lines.push(line));
-  createInterface(child.stderr!).on('line', (line) => errors.push(line));
+  createInterface(child.stderr!).on('line', (line) =>
+    supervised && line.startsWith('{') ? events.push(JSON.parse(line)) : errors.push(line),
+  );
   createInterface(child.stdio[3] as Readable).on('line', (line) => events.push(JSON.parse(line)));
   const closed = once(child, 'close').then(([code]) => ({ code, lines, errors, events }));
 
@@ -95,7 +102,11 @@ export const run = (...args: Parameters<typeof start>) => start(...args).closed;
 export async function serve(...args: Parameters<typeof start>) {
   const app = start(...args);
   const port = await app.line();
-  return { ...app, request: (path: string, init?: RequestInit) => fetch(`http://127.0.0.1:${port}${path}`, init) };
+  return {
+    ...app,
+    port: Number(port),
+    request: (path: string, init?: RequestInit) => fetch(`http://127.0.0.1:${port}${path}`, init),
+  };
 }
 
 export const LISTEN = `listen(0, '127.0.0.1', function () { console.log(this.address().port); })`;

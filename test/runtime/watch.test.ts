@@ -61,7 +61,7 @@ function slow() {\n${code}\n}\nsetImmediate(() => slow());`,
     const app = start('stock', `${BUSY} setTimeout(() => busy(Infinity)); busy(3);`, {
       // A long timeout, so that the regular beat comes too late to help.
       timeoutMs: 1000,
-      flags: ['--require', join(import.meta.dirname, '../../dist/runtime/preload.js')],
+      flags: ['--require', join(import.meta.dirname, '../../dist/runtime/preload.cjs')],
     });
     expect(await app.event('stall')).toMatchObject({ handler: 'event-loop', line: 1 });
   });
@@ -102,7 +102,7 @@ test.concurrent('names the request that is stuck, not the others in flight', asy
   await Promise.all(['/a', '/slow?q=1', '/b'].map((path) => server.request(path)));
   await server.request('/body', { method: 'POST', body: 'x'.repeat(1e6) });
   expect(server.events.filter(({ type }) => type === 'stall').map(({ request }) => request)).toEqual([
-    { method: 'GET', url: '/slow?q=1', address: '127.0.0.1' },
+    { method: 'GET', url: '/slow', address: '127.0.0.1' },
     { method: 'POST', url: '/body', address: '127.0.0.1' },
   ]);
 });

@@ -1,16 +1,17 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { mayHaveBody } from '../../context.js';
+import { learnRoutes, routeOf } from '../../routes.js';
 import { clearInterval, now, setInterval } from '../../time.js';
 import { FIGURES_PERIOD_MS, publish, type AccountingFigures } from '../events.js';
 import type { AccountingGate } from '../gates.js';
 import { turnAwayUpgrade } from '../turn-away.js';
 import { FollowingPolicy } from './following.js';
 import { activeMs, Gauge } from './gauge.js';
-import { costOf, Ledger, SLICES } from './ledger.js';
+import { costOf, Ledger, SLICES, type Account } from './ledger.js';
 import { Lifeline, type Books } from './lifeline.js';
 import { LoopMeter } from './loop-meter.js';
-import { clients, routeOf, type Client } from './names.js';
+import { clients, type Client } from './names.js';
 import type { AccountingSettings } from './options.js';
 import { findOutlier } from './outlier.js';
 import { Penalties } from './penalties.js';
@@ -55,20 +56,23 @@ export class Accountant implements AccountingGate {
       setInterval(() => publish(() => ({ type: 'accounting', ...this.figures() })), FIGURES_PERIOD_MS),
     ].map((timer) => timer.unref());
     this.#loop.follow(true);
+    learnRoutes();
   }
 
-  onRequest(request: IncomingMessage, response: ServerResponse, proceed: () => void): void {
-    const client = this.#clientOf(request);
-    const refusedForMs = this.#refusedForMs(client);
+  onRequest(request: IncomingMessage, response: ServerResponse, proceed: () => void, waitedMs: number): void {
+    const [client, time] = [this.#clientOf(request), now()];
+    const refusedForMs = this.#refusedForMs(client, time);
     if (refusedForMs > 0) return refuse(response, refusedForMs);
-    this.#serve(client, request, response, proceed);
+    const account = this.#accountOf(client);
+    account.habit.note(request.url ?? '', time - waitedMs - this.#loop.longestLatelyMs, time);
+    this.#serve(account, request, response, proceed);
   }
 
   onUpgrade(request: IncomingMessage, socket: Socket, proceed: () => void): void {
     const client = this.#clientOf(request);
-    const refusedForMs = this.#refusedForMs(client);
+    const refusedForMs = this.#refusedForMs(client, now());
     if (refusedForMs > 0) turnAwayUpgrade(socket, 429, refusedForMs);
-    else this.#serve(client, request, undefined, proceed);
+    else this.#serve(this.#accountOf(client), request, undefined, proceed);
   }
 
   figures(): AccountingFigures {
@@ -88,8 +92,7 @@ export class Accountant implements AccountingGate {
     this.#loop.follow(false);
   }
 
-  #refusedForMs({ name, isExempt }: Client): number {
-    const time = now();
+  #refusedForMs({ name, isExempt }: Client, time: number): number {
     // One turn of the loop may hold many slow requests, and no timer runs until it ends.
     if (time - this.#judgedAt > 2 * JUDGE_MS) this.#judge(time);
     const ms = isExempt ? 0 : this.#penalties.remainingMs(name, time);
@@ -97,24 +100,23 @@ export class Accountant implements AccountingGate {
     return ms;
   }
 
-  #serve(
-    { name, isExempt, isForwarder }: Client,
-    request: IncomingMessage,
-    response: ServerResponse | undefined,
-    proceed: () => void,
-  ): void {
-    this.#requests++;
-    // A client that has been refused is followed from its first request, not from when the load gives it away.
-    if (!this.#loop.isFollowing && this.#penalties.strikes(name, this.#judgedAt) > 0) {
-      this.#policy.suspect();
-      this.#loop.follow(true);
-    }
+  #accountOf({ name, isExempt, isForwarder }: Client): Account {
     const account = this.#books.clients.account(name);
     account.isExempt = isExempt;
     account.isForwarder ||= isForwarder;
+    return account;
+  }
+
+  #serve(account: Account, request: IncomingMessage, response: ServerResponse | undefined, proceed: () => void): void {
+    this.#requests++;
+    // A client that has been refused is followed from its first request, not from when the load gives it away.
+    if (!this.#loop.isFollowing && this.#penalties.strikes(account.name, this.#judgedAt) > 0) {
+      this.#policy.suspect();
+      this.#loop.follow(true);
+    }
     const lifeline = new Lifeline(this.#books, account, response);
     // As they arrived: routers rewrite them.
-    const { method, url } = request;
+    const { method, url = '' } = request;
     const hasBody = mayHaveBody(request);
     try {
       this.#loop.run(lifeline, proceed);
@@ -122,8 +124,9 @@ export class Accountant implements AccountingGate {
       // Afterwards, so as to go round whatever the handler has put there. No event of a body comes sooner.
       if (hasBody) this.#loop.runEventsOf(request, lifeline);
       const isTrifle = !hasBody && !this.#loop.isFollowing && lifeline.loopMs < TRIFLE_MS;
-      if (!isTrifle) lifeline.bookRoute(routeOf(method, url), 1);
-      else if (this.#requests % TRIFLES_A_SAMPLE === 0) lifeline.bookRoute(routeOf(method, url), TRIFLES_A_SAMPLE);
+      if (!isTrifle) lifeline.bookRoute(`${method} ${routeOf(request, url)}`, 1);
+      else if (this.#requests % TRIFLES_A_SAMPLE === 0)
+        lifeline.bookRoute(`${method} ${routeOf(request, url)}`, TRIFLES_A_SAMPLE);
     }
   }
 

@@ -1,4 +1,5 @@
 import type { Cost } from '../events.js';
+import { Habit } from './habits.js';
 
 /** The window moves on in this many steps. */
 export const SLICES = 6;
@@ -33,6 +34,7 @@ export class Account {
   current = new Tally();
   isExempt = false;
   isForwarder = false;
+  readonly habit = new Habit();
   /** False once the ledger has dropped it. */
   isOpen = true;
   readonly #earlier: Tally[] = [];

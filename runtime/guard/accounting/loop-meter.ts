@@ -18,10 +18,14 @@ const SHARED = new Set(
   'TCPWRAP TLSWRAP PIPEWRAP UDPWRAP JSSTREAM HTTP2SESSION HTTPINCOMINGMESSAGE MESSAGEPORT WORKER'.split(' '),
 );
 
+const FADING = 0.95;
+
 /** Charges the event loop's time to the lifeline whose code is running. */
 export class LoopMeter {
   /** All the time charged through `run`, which needs no following. */
   directMs = 0;
+  /** The longest callback of about the last ten, during which no request could be read. */
+  longestLatelyMs = 0;
   #isFollowing = false;
   #payer: Lifeline | undefined;
   #since = 0;
@@ -95,7 +99,10 @@ export class LoopMeter {
 
   #charge(nextPayer: Lifeline | undefined): number {
     const time = now();
-    this.#payer?.chargeLoop(time - this.#since);
+    if (this.#payer) {
+      this.#payer.chargeLoop(time - this.#since);
+      this.longestLatelyMs = Math.max(this.longestLatelyMs * FADING, time - this.#since);
+    }
     this.#payer = nextPayer;
     return (this.#since = time);
   }

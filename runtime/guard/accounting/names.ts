@@ -53,12 +53,3 @@ function forgiving(key: AccountingSettings['key']): (request: IncomingMessage) =
     }
   };
 }
-
-const IDENTIFIER = /\/(?:\d+|[\da-f-]{16,})(?=\/|$)/gi;
-
-/** `GET /users/:id`: no router has seen the request yet, so numbers, UUIDs and hashes are taken for parameters. */
-export function routeOf(method = '', url = ''): string {
-  const query = url.indexOf('?');
-  const path = url.slice(0, query >= 0 && query < LONGEST_NAME ? query : LONGEST_NAME);
-  return `${method} ${path.replace(IDENTIFIER, '/:id')}`;
-}

@@ -1,3 +1,4 @@
+import { realRequests } from './habits.js';
 import type { Standing, Tally } from './ledger.js';
 import type { AccountingSettings } from './options.js';
 
@@ -5,7 +6,7 @@ import type { AccountingSettings } from './options.js';
 const LEAST_SHARE = 0.1;
 /** One slow callback, up to this share of the window, is overlooked: it may be a collection or a pause of the machine. */
 const OVERLOOKED_SHARE = 0.25;
-/** With fewer requests from the light clients, they may be health checks beside a proxy that nobody named. */
+/** With fewer requests from other users, the heavy client may be a proxy that nobody named, and all the users. */
 const LEAST_WITNESSES = 5;
 /** More still if it does look like a proxy. It is not simply spared, since anyone can send the header. */
 const LEAST_AGAINST_A_FORWARDER = 50;
@@ -35,7 +36,8 @@ export function findOutlier(
       if (other === account || theirsEach > outlierFactor * msEach) return false;
       return outlierFactor * theirs.ms <= ms || outlierFactor * theirsEach <= msEach;
     });
-    const witnesses = light.reduce((sum, other) => sum + (other.account.isExempt ? 0 : other.total.requests), 0);
+    const others = light.filter((other) => !other.account.isExempt);
+    const witnesses = realRequests(others.map((other) => [other.account.habit, other.total.requests]));
     const needed = account.isForwarder ? LEAST_AGAINST_A_FORWARDER : LEAST_WITNESSES;
     return 2 * light.length >= standings.length - 1 && witnesses >= needed;
   });

@@ -5,6 +5,7 @@ import { AsyncResource } from 'node:async_hooks';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { now, setImmediate } from '../../time.js';
 import { turnAway } from '../turn-away.js';
+import { delayDeparture } from './departure.js';
 import { FairQueue } from './fair-queue.js';
 
 /** In a shorter turn everyone is served soon enough in any order. */
@@ -15,12 +16,17 @@ const RETRY_AFTER_MS = 1000;
 
 /** Keeps the async context that the request arrived in, where tracers hold their spans. */
 class Waiting extends AsyncResource {
+  /** Ends the wait, and says whether the client has gone meanwhile. */
+  readonly leave: () => boolean;
+
   constructor(
-    readonly request: IncomingMessage,
+    request: IncomingMessage,
     readonly response: ServerResponse,
     readonly proceed: () => void,
   ) {
     super('EhpScanWaitingRequest');
+    // An HTTP/2 request has only a stand-in for a socket.
+    this.leave = request.httpVersionMajor === 1 ? delayDeparture(request.socket) : () => false;
   }
 }
 
@@ -50,6 +56,7 @@ export class Dispatcher {
     const loser = this.#queue.add(this.subnetOf(request), new Waiting(request, response, proceed));
     if (loser) {
       this.shed++;
+      loser.leave();
       turnAway(loser.response, 503, RETRY_AFTER_MS);
     }
     if (this.#steps === 0) this.#stepStart = now();
@@ -86,9 +93,8 @@ export class Dispatcher {
     this.#stepStart = time;
     if (--this.#steps === 0) return this.#endTurn();
     const next = time < this.#sliceEnd ? this.#queue.take() : undefined;
-    // Nobody is left to answer if the client has gone, and the body has gone with it.
-    if (next?.request.socket.destroyed) this.abandoned++;
-    else next?.runInAsyncScope(next.proceed);
+    if (next?.leave()) this.abandoned++;
+    next?.runInAsyncScope(next.proceed);
   };
 
   #endTurn(): void {

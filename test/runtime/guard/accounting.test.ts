@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import type { Cost } from '../../../runtime/guard/events.js';
 import { project } from '../../support/project.js';
@@ -84,6 +85,18 @@ describe.runIf(process.platform === 'linux')('resource accounting', () => {
     expect(await app.figures()).toMatchObject({ busy: true, refusedRequests: 0 });
   });
 
+  test('users behind a proxy are served, whatever health checks run beside them', async () => {
+    const app = await guarded(ROUTES, { mode: 'watch', guardOptions: {} });
+    const users = [1, 2, 3, 4].map(() => app.keepAsking('/now', HEAVY));
+    for (let round = 0; round < 4; round++) {
+      await Promise.all(
+        [3, 4, 5, 6].flatMap((host) => ['/live', '/ready'].map((path) => app.ask(path, `127.0.0.${host}`))),
+      );
+      await sleep(1000);
+    }
+    expect(new Set(users.flat())).toEqual(new Set([200]));
+  });
+
   test('a client that resets its connection at once is charged, and is not taken for a proxy', async () => {
     const app = await guarded(`${account(`windowMs: 600_000, trustProxies: ['unix']`)};
       routes['/hold'] = (q, s) => (console.log('held'), s.end(builtin('fs').readFileSync('fifo')));`);
@@ -133,7 +146,7 @@ describe.runIf(process.platform === 'linux')('resource accounting', () => {
       builtin('diagnostics_channel').subscribe(runtime.GUARD_CHANNEL, (event) => console.log(JSON.stringify(event)));
       routes['/stop'] = (q, s) => s.end(defence.stop());`);
     await app.ask('/users/42/files/9f1c2d3e-aaaa-bbbb-cccc-0123456789ab', LIGHT);
-    const routes = [{ name: 'GET /users/:id/files/:id' }];
+    const routes = [{ name: 'GET /users/*/*/*' }];
     await until(() => expect(JSON.parse(app.lines.at(-1)!)).toMatchObject({ type: 'accounting', routes }));
     expect(app.errors.join()).toContain('key() failed, so the address is used');
     await app.ask('/stop');

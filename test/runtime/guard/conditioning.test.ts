@@ -134,3 +134,24 @@ test("TLS renegotiation is capped, though the application has lifted Node's limi
   expect([2, 3]).toContain(renegotiations);
   expect((await app.figures()).closed.renegotiation).toBe(1);
 });
+
+test.each([false, true])(
+  'a request that waits is run with its body, though its client has gone (TLS: %s)',
+  async (secure) => {
+    const setUp = `${condition('')}; const bodies = [];
+    routes['/hook'] = (q, s) => (busy(30), q.toArray().then((chunks) => s.end(void bodies.push(chunks.join('')))));
+    routes['/bodies'] = (q, s) => s.end(bodies.join(''));
+    routes['/hold'] = (q, s) => (console.log('held'), builtin('fs').readFileSync('fifo'), s.end());`;
+    const app = await guarded(setUp, { secure });
+    const sockets = await Promise.all(Array.from({ length: 8 }, () => app.open(head('/'))));
+    await until(() => expect(sockets.filter((socket) => !socket.received())).toEqual([]));
+    const held = app.ask('/hold');
+    await app.line(1);
+    const hook = `${head('/hook', 'Content-Length: 1\r\n', 'POST')}x`;
+    await Promise.all(sockets.map((socket) => once(socket.end(hook), 'finish')));
+    writeFileSync(`${app.root}/fifo`, '');
+    await held;
+    await until(async () => expect((await app.ask('/bodies')).text).toBe('x'.repeat(8)));
+    expect((await app.figures()).abandonedRequests).toBeGreaterThan(0);
+  },
+);

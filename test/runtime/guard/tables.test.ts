@@ -7,8 +7,9 @@ import { findOutlier } from '../../../runtime/guard/accounting/outlier.js';
 import { Penalties } from '../../../runtime/guard/accounting/penalties.js';
 import { FairQueue } from '../../../runtime/guard/conditioning/fair-queue.js';
 
-function charge(ledger: Ledger, name: string, requests: number, msEach: number) {
-  const { current } = ledger.account(name);
+function charge(ledger: Ledger, name: string, requests: number, msEach: number, restMs = 0) {
+  const { current, habit } = ledger.account(name);
+  for (let count = 0; count < Math.min(requests, 9); count++) habit.note('/', count * restMs, count * restMs);
   current.requests += requests;
   for (let count = 0; count < requests; count++) current.addLoop(msEach);
 }
@@ -33,7 +34,7 @@ describe('the ledger', () => {
 });
 
 describe('the client to refuse', () => {
-  type Use = [requests: number, msEach: number];
+  type Use = [requests: number, msEach: number, restMs?: number];
   const outlier = (uses: Use[], withRecord?: number) => {
     const ledger = new Ledger(1000);
     uses.forEach((use, index) => charge(ledger, String(index), ...use));
@@ -51,6 +52,8 @@ describe('the client to refuse', () => {
     ['not one that met a pause of the machine', [[1, 900], ...times(100, [100, 0.2])], undefined],
     ['not the largest of many small ones', [[1000, 0.2], ...times(500, [25, 0.2])], undefined],
     ['not a proxy beside a health check', [[3000, 1], [2, 0.2]], undefined],
+    ['not a proxy beside many', [[200, 15], ...times(30, [3, 0.2, 1000])], undefined],
+    ['one that starves a crowd of slow readers', [[30, 100], ...times(60, [1, 0.2, 1000])], '0'],
     ['not the victim of a flood that has just begun', [[14_000, 0.2], [6, 20]], undefined],
   ])('%s', (_, uses, name) => expect(outlier(uses)).toBe(name));
 

@@ -1,5 +1,4 @@
-// The entry for `node --require ehp-scan/register`, on a Node that can require ES modules. `--import` makes Node start
-// a CommonJS script from a promise callback, which reorders its first ticks and promises; this does not.
+// What register.ts does, with no `await`, so that it can be required.
 import { createRequire } from 'node:module';
 import { install, settingsToInstall, type Enforcer, type Guard } from './install.js';
 
