@@ -12,7 +12,7 @@ export interface ConfirmOptions {
   env?: Record<string, string>;
   /** Sent with every request, for a server that needs a login. */
   headers?: Record<string, string>;
-  /** True requires bubblewrap, and false does without. By default it is used where it works, and required for fetched code. */
+  /** False runs the code without bubblewrap, with the user's rights. Otherwise it is required. */
   sandbox?: boolean;
   /** Ends the target, removes its copy and rejects. */
   signal?: AbortSignal;
@@ -26,7 +26,7 @@ export async function confirm(scanned: Scan, options: ConfirmOptions = {}): Prom
   const { result, root, targets = [], sourceOf } = scanned;
   const { findings, lifelines } = result;
   if (findings.length === 0) return scanned;
-  const [{ confirmFindings }, { sandboxFault }] = await Promise.all([
+  const [{ confirmFindings }, { HOW_TO_GET_A_SANDBOX, sandboxFault }] = await Promise.all([
     import('../harness/index.js'),
     import('../harness/sandbox.js'),
   ]);
@@ -37,9 +37,10 @@ export async function confirm(scanned: Scan, options: ConfirmOptions = {}): Prom
       'the fetched package is gone: give scan() the result of openTargets(), and dispose of it last',
     );
   const fault = sandbox === false ? 'it is switched off' : sandboxFault();
-  if (fault && (sandbox ?? fetched.length > 0))
+  if (fault && sandbox !== false)
     throw new InputError(
-      `confirming needs a sandbox here, but ${fault}. To run the code without one, pass --no-sandbox`,
+      `confirming runs the scanned code, and needs a sandbox, but ${fault}. ${HOW_TO_GET_A_SANDBOX} ` +
+        'To run the code without one, with your rights and access to your files, pass --no-sandbox',
     );
   onStart?.(fault);
 

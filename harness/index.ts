@@ -115,9 +115,9 @@ async function runBatch(
   try {
     const failure =
       (await scratch.fill(signal)) ??
-      (needsInstall(unit.folder) ? await install(scratch.path, unit.manifest, signal) : scratch.linkHoisted());
+      (needsInstall(unit.folder) ? await install(scratch.path, unit.manifest, signal) : scratch.linkHoisted()) ??
+      (sandboxed ? undefined : await scratch.copyDependencies(signal));
     if (failure) return { status: 'unsupported', reason: failure };
-    if (!sandboxed) await scratch.makeLinks();
 
     const folders = {
       scratch: scratch.path,

@@ -28,6 +28,11 @@ function isolation(): string[] {
   ];
 }
 
+export const HOW_TO_GET_A_SANDBOX =
+  process.platform === 'linux'
+    ? 'Install bubblewrap (`apt install bubblewrap`, `dnf install bubblewrap`) where user namespaces are allowed.'
+    : 'Bubblewrap needs Linux: run ehp-scan in a Linux virtual machine or under WSL 2.';
+
 /** Why there can be no sandbox on this machine, if there cannot. */
 export function sandboxFault(): string | undefined {
   const args = [...isolation(), process.execPath, '--version'];

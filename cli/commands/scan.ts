@@ -35,7 +35,7 @@ export function addScanCommand(program: Command): void {
     .option('--no-config', 'read no configuration')
     .option('--unused-ignores', 'list the ignore comments that silence nothing')
     .option('--confirm', 'RUN the scanned code in a scratch copy, and send it each slow input')
-    .option('--no-sandbox', 'with --confirm, do without bubblewrap, even for a fetched package')
+    .option('--no-sandbox', 'with --confirm, do without bubblewrap: the code can then change your files')
     .option('--no-cache', 'neither read nor write the cache')
     .option('--threads <count>', 'the most threads to analyse on (default: one a core, up to 4)', threadCount)
     .addHelpText('after', EXAMPLES)

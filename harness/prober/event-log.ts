@@ -18,11 +18,17 @@ export class EventLog {
     const bytes = this.#buffer.subarray(0, readSync(this.#descriptor, this.#buffer));
     const lines = (this.#unfinished + this.#decoder.write(bytes)).split('\n');
     this.#unfinished = lines.pop() ?? '';
-    return lines.map((line) => JSON.parse(line) as TargetEvent);
+    return lines.map((line) => asRun(JSON.parse(line) as TargetEvent));
   }
 
   close(): void {
     closeSync(this.#descriptor);
     rmSync(this.file, { force: true });
   }
+}
+
+/** The agent's own samples are of the code that ran, and a finding may be in that code and not in its source. */
+function asRun(event: TargetEvent): TargetEvent {
+  if (event.type !== 'stall') return event;
+  return { ...event, stack: event.stack.map((frame) => ({ ...frame, ...frame.generated })) };
 }

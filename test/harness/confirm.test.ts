@@ -1,9 +1,11 @@
-import { readdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { spawnSync } from 'node:child_process';
+import { readdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { globSync } from 'tinyglobby';
 import { expect, onTestFinished, test } from 'vitest';
 import { confirm, formatReport } from '../../api/index.js';
 import { Scratch } from '../../harness/scratch.js';
-import { ehpScan } from '../support/command.js';
+import { COMMAND, ehpScan } from '../support/command.js';
 import { project } from '../support/project.js';
 import { finding, lifeline, result } from '../support/results.js';
 
@@ -44,6 +46,46 @@ test('the copy keeps the way from the root to a package, and links no folder tha
   await scratch.fill();
   expect(readdirSync(join(scratch.inCopy(root), '..x/a')).sort()).toEqual(['index.js', 'lib']);
   expect(scratch.linked.map(({ from }) => from)).toEqual([join(unit, 'lib/node_modules')]);
+});
+
+test('the copy has no file of secrets, and no way back to the originals', async () => {
+  const kept = ['.env.example', '.gitignore', 'config/default.json', 'dist/manifest.json', 'secrets.js', 'built.js'];
+  const secret = ['.env', '.env.production', 'api/.npmrc', 'tls.key', '.aws/config', 'config/local.json', 'shop.db'];
+  const root = project({
+    ...Object.fromEntries([...kept, ...secret, 'node_modules/a/index.js'].map((name) => [name, ''])),
+    '.gitignore': 'dist\nconfig/local.json\n*.db\nbuilt.js',
+    'account.json': '{ "private_key": "-----BEGIN PRIVATE KEY-----" }',
+  });
+  const elsewhere = project({ data: '' });
+  const links = {
+    out: elsewhere,
+    up: relative(root, elsewhere),
+    in: join(root, 'config'),
+    'node_modules/b': elsewhere,
+  };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, name));
+  const scratch = new Scratch(root, root);
+  onTestFinished(() => scratch.remove());
+  expect([await scratch.fill(), await scratch.copyDependencies()]).toEqual([undefined, undefined]);
+  const copy = scratch.inCopy(root);
+  const files = globSync('**', { cwd: copy, dot: true }).sort();
+  expect(files).toEqual([...kept, 'in/default.json', 'node_modules/a/index.js'].sort());
+  for (const file of files) expect(realpathSync(join(copy, file))).toContain(realpathSync(copy));
+});
+
+test('with no sandbox it refuses, and says how to get one', () => {
+  const cwd = project({
+    'server.js': `require('http').createServer((req, res) => require('fs').readFile(req.headers.from, () => res.end()));`,
+  });
+  const { status, stderr } = spawnSync(process.execPath, [COMMAND, '--confirm'], {
+    cwd,
+    env: { PATH: cwd },
+    encoding: 'utf8',
+  });
+  expect({ status, stderr }).toEqual({
+    status: 2,
+    stderr: expect.stringMatching(/not installed.*(apt|Linux).*--no-sandbox/),
+  });
 });
 
 test('a fetched package that has been disposed of is refused', async () => {
