@@ -143,8 +143,29 @@ export interface Finding extends Place {
   /** Set when the place lies in node_modules. */
   dependency?: Dependency;
   confirmation?: Confirmation;
+  /** Set by `--seen`, if it has stalled a running service. */
+  seen?: Seen;
   /** Set when a baseline knows the finding, and it has grown worse since. */
   changes?: Change[];
+}
+
+/** The stalls and timeouts that a running service reported at one place. */
+export interface Seen {
+  count: number;
+  totalMs: number;
+  longestMs: number;
+  /** The time of the latest. */
+  last: string;
+}
+
+export interface UnexplainedStall extends Seen {
+  /** As a finding's if it is in the project, else as the service knew it. Null in native code. */
+  file: string | null;
+  line: number | null;
+  handler: Handler;
+  api: string | null;
+  /** The request that was last served there. */
+  route: string | null;
 }
 
 /** How a finding has grown worse since the baseline, placed at the step that made it so. */
@@ -226,4 +247,6 @@ export interface ScanResult {
   unusedIgnores?: UnusedIgnore[];
   /** Set when a baseline was applied: how many of its findings are left out above, and how many no longer occur. */
   baseline?: { known: number; gone: number };
+  /** Set by `--seen`: how many stalls the events held, and those that no finding explains, costliest first. */
+  seen?: { stalls: number; unexplained: UnexplainedStall[] };
 }

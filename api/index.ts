@@ -4,6 +4,7 @@ export type * from '../analyzer/result.js';
 export { applyBaseline, updateBaseline, type BaselineScope } from '../baseline/baseline.js';
 export { readBaseline, writeBaseline, type Baseline } from '../baseline/file.js';
 export { confirm, type ConfirmOptions } from './confirm.js';
+export { markSeen } from './seen.js';
 export { formatReport, type ReportOptions } from './report.js';
 export type { Format } from '../reports/format-names.js';
 export { scan, type Scan, type ScanOptions } from '../scheduler/scan.js';

@@ -19,6 +19,7 @@ export interface ScanFlags extends Partial<Omit<Choices, 'storedSize' | 'confirm
   output?: string;
   storedSize?: string;
   updateBaseline?: boolean;
+  seen?: string;
   config?: string | false;
   unusedIgnores?: boolean;
   threads?: number;
@@ -30,6 +31,8 @@ export interface Settings extends Choices {
   /** Set by `--confirm`, and never by a config file alone. */
   confirming?: ConfirmOptions;
   updateBaseline: boolean;
+  /** A file of the runtime's events. */
+  seen?: string;
   cache: boolean;
 }
 
@@ -42,7 +45,9 @@ export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Setting
 
   if (updateBaseline && settings.baseline === undefined)
     throw new InputError('--update-baseline needs --baseline FILE');
-  const files = [settings.baseline, ...settings.outputs.map(({ file }) => file)].filter((file) => file !== undefined);
+  const files = [settings.baseline, settings.seen, ...settings.outputs.map(({ file }) => file)].filter(
+    (file) => file !== undefined,
+  );
   const twice = files.find((file, index) => files.slice(0, index).some((other) => resolve(other) === resolve(file)));
   if (twice !== undefined) throw new InputError(`${twice} is named twice, and one use would overwrite the other`);
   return { ...settings, confirming };

@@ -36,7 +36,7 @@ export async function runScan(named: string[], flags: ScanFlags): Promise<number
 
 async function scanAndPublish(options: ScanOptions, settings: Settings): Promise<number> {
   let scanned = await (settings.baseline === undefined
-    ? scanWithProgress(options)
+    ? scanWithProgress(options, settings)
     : scanAgainst(settings.baseline, options, settings));
   if (settings.confirming) {
     const { confirm } = await import('../api/confirm.js');
@@ -50,10 +50,14 @@ async function scanAndPublish(options: ScanOptions, settings: Settings): Promise
   return EXIT.failed;
 }
 
-async function scanWithProgress(options: ScanOptions): Promise<Scan> {
+/** Stalls are matched before a baseline hides the findings that explain them. */
+async function scanWithProgress(options: ScanOptions, { seen }: Settings): Promise<Scan> {
+  // Read first: a mistyped name should not cost a whole scan.
+  const stalls = seen === undefined ? undefined : await (await import('../api/seen-events.js')).readStalls(seen);
   const progress = progressLine();
   try {
-    return await scan({ ...options, onProgress: progress.update });
+    const scanned = await scan({ ...options, onProgress: progress.update });
+    return stalls ? (await import('../api/seen.js')).withStalls(scanned, stalls) : scanned;
   } finally {
     progress.clear();
   }
@@ -62,7 +66,7 @@ async function scanWithProgress(options: ScanOptions): Promise<Scan> {
 async function scanAgainst(file: string, options: ScanOptions, settings: Settings): Promise<Scan> {
   // Read first: a damaged file should not cost a whole scan, nor a mistyped name its contents.
   const previous = settings.updateBaseline && !existsSync(file) ? { findings: [] } : await readBaseline(file);
-  const scanned = await scanWithProgress(options);
+  const scanned = await scanWithProgress(options, settings);
   if (!settings.updateBaseline) return applyBaseline(scanned, previous, options);
 
   const baseline = updateBaseline(scanned, previous, options);

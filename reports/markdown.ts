@@ -3,6 +3,7 @@ import { escapeHtml, escapeMarkdown, markdownBlock, markdownCode } from './escap
 import { excerptsFrom, type Excerpts } from './excerpt.js';
 import { worstFirst } from './ranking.js';
 import { isDoubtful, type Report } from './report.js';
+import { UNEXPLAINED, unexplainedStalls } from './seen.js';
 import {
   count,
   factsOf,
@@ -37,6 +38,7 @@ export function markdown(report: Report): string {
     shown.length > 0 && [...header, ...shown.map(({ row }) => row)].join('\n'),
     unlisted > 0 && `Not listed here: ${count(unlisted, 'more finding')}. The HTML and JSON reports have them all.`,
     ...shown.map(({ fold }) => fold),
+    stallList(report),
     understood(report.result).join(' '),
     gapList(report),
   ];
@@ -84,6 +86,13 @@ function fold(finding: Finding, report: Report, excerpts: Excerpts): string {
 }
 
 const prose = (text: string): string => withCode(text.trim(), escapeMarkdown, markdownCode);
+
+function stallList(report: Report): string {
+  const items = unexplainedStalls(report).map(({ where, text }) => {
+    return `- ${markdownCode(shortened(where, 200))} ${escapeMarkdown(shortened(text, 400))}`;
+  });
+  return items.length > 0 ? [`**${UNEXPLAINED}**`, '', ...items].join('\n') : '';
+}
 
 function gapList(report: Report): string {
   const gaps = gapsOf(report);

@@ -1,5 +1,5 @@
 /** The phrases that every format shares, as plain text that is not yet escaped. */
-import { LEVELS, type Confirmation, type Cost, type Finding, type ScanResult } from '../analyzer/result.js';
+import { LEVELS, type Confirmation, type Cost, type Finding, type ScanResult, type Seen } from '../analyzer/result.js';
 import { duration, size } from '../analyzer/units.js';
 import { isDoubtful, type Report } from './report.js';
 
@@ -81,6 +81,9 @@ export function whenRun({ status, reason, ms, cutOff, controlBytes }: Confirmati
   return CONFIRMATIONS[status] + (detail ? `: ${detail}` : '');
 }
 
+export const seenText = ({ count: times, longestMs, last }: Seen): string =>
+  `${count(times, 'stall')} in a running service, of up to ${duration(longestMs)}, the last at ${last}`;
+
 function confirmationFacts(confirmation: Confirmation): (Fact | undefined)[] {
   const { cutOff, growth, sizeUnit, input } = confirmation;
   const points = growth?.map((point, index) => {
@@ -97,9 +100,10 @@ function confirmationFacts(confirmation: Confirmation): (Fact | undefined)[] {
 
 /** What there is to say of a finding beyond its message and its places, ending with the fix. */
 export function factsOf(finding: Finding, { minConfidence }: Pick<Report, 'minConfidence'>): Fact[] {
-  const { regex, dependency, confirmation, lifelines } = finding;
+  const { regex, dependency, confirmation, lifelines, seen } = finding;
   const facts: (Fact | false | undefined)[] = [
     { label: 'stall', text: estimate(finding.cost) },
+    seen && { label: 'seen', text: seenText(seen) },
     regex && { label: 'pattern', text: shortened(`/${regex.source}/${regex.flags}`, 200), code: true },
     regex && { label: 'slow input', text: shortened(regex.slowInput.description, 200), code: true },
     lifelines.length > 1 && { label: 'also from', text: otherLifelines(lifelines) },
@@ -142,7 +146,8 @@ export function verdict({ result, minConfidence }: Report): string {
 const LIFELINE_NOUNS = { route: 'route', message: 'message handler', timer: 'timer', export: 'export' };
 
 /** What was understood, and what was kept out of the report: a sentence each. */
-export function understood({ coverage, lifelines, baseline, unusedIgnores }: ScanResult): string[] {
+export function understood({ coverage, lifelines, baseline, unusedIgnores, seen }: ScanResult): string[] {
+  const unexplained = seen?.unexplained.reduce((sum, stall) => sum + stall.count, 0) ?? 0;
   const kinds = Object.entries(LIFELINE_NOUNS).flatMap(([kind, noun]) => {
     const amount = lifelines.filter((lifeline) => lifeline.kind === kind).length;
     return amount > 0 ? count(amount, noun) : [];
@@ -159,6 +164,7 @@ export function understood({ coverage, lifelines, baseline, unusedIgnores }: Sca
     coverage.leftOut && `Left out ${count(coverage.leftOut, 'file')} of tests, examples, docs or browser code.`,
     hidden.length && `Findings not shown: ${hidden.join(', ')}.`,
     unusedIgnores && `Found ${count(unusedIgnores.length, 'unused ignore comment')}.`,
+    seen && `Read ${count(seen.stalls, 'stall')} of a running service, ${number(unexplained)} of them with no finding.`,
     baseline?.gone && `Gone since the baseline: ${count(baseline.gone, 'finding')} (see --update-baseline).`,
   ].filter((sentence) => typeof sentence === 'string');
 }

@@ -34,6 +34,7 @@ export function addScanCommand(program: Command): void {
     .option('--config <file>', 'read this configuration, not the nearest ehp-scan.config.json')
     .option('--no-config', 'read no configuration')
     .option('--unused-ignores', 'list the ignore comments that silence nothing')
+    .option('--seen <events>', 'rank first what has stalled in this file of JSON events from `run`')
     .option('--confirm', 'RUN the scanned code in a scratch copy, and send it each slow input')
     .option('--no-sandbox', 'with --confirm, do without bubblewrap: the code can then change your files')
     .option('--no-cache', 'neither read nor write the cache')

@@ -4,6 +4,7 @@ import { escapeHtml, visible } from '../escape.js';
 import { excerptsFrom } from '../excerpt.js';
 import { worstFirst } from '../ranking.js';
 import type { Report } from '../report.js';
+import { UNEXPLAINED, unexplainedStalls } from '../seen.js';
 import { count, gapsOf, NO_LIFELINE, stall, understood, verdict } from '../wording.js';
 import { browse, type FindingRow, type Index, type LifelineRow } from './browser.js';
 import { findingCard, guideFold } from './finding.js';
@@ -55,10 +56,14 @@ function masthead(report: Report): string {
     ({ kind, where, reason }) => `<li>${kind}: <code>${escapeHtml(where)}</code> ${escapeHtml(reason)}</li>`,
   );
   const fold = `<details><summary>Not analysed: ${count(gaps.length, 'place')}</summary><ul>${gaps.join('')}</ul></details>`;
+  const stalls = unexplainedStalls(report).map(
+    ({ where, text }) => `<li><code>${escapeHtml(where)}</code> ${escapeHtml(text)}</li>`,
+  );
+  const stallFold = `<details><summary>${UNEXPLAINED}</summary><ul>${stalls.join('')}</ul></details>`;
   return `<header id="masthead">
 <h1>ehp-scan <span>${verdict(report)}</span></h1>
 <p class="muted">${understood(report.result).join(' ')}</p>
-${gaps.length > 0 ? fold : ''}
+${gaps.length > 0 ? fold : ''}${stalls.length > 0 ? stallFold : ''}
 </header>`;
 }
 

@@ -2,6 +2,7 @@ import type { Finding, Lifeline } from '../../analyzer/result.js';
 import { visible } from '../escape.js';
 import { worstFirst } from '../ranking.js';
 import type { Report } from '../report.js';
+import { UNEXPLAINED, unexplainedStalls } from '../seen.js';
 import { gapsOf, NO_LIFELINE, number, understood, verdict } from '../wording.js';
 import { FindingPrinter } from './finding.js';
 import { paintFor, PLAIN_TERMINAL, SEVERITY_COLOURS, wrap, type Terminal } from './terminal.js';
@@ -27,6 +28,8 @@ export function pretty(report: Report, terminal: Terminal = PLAIN_TERMINAL): str
     heading(findings[0]?.lifelines[0] ?? NO_LIFELINE, lifelines.get(id)),
     ...findings.map((finding) => printer.print(finding).join('\n')),
   ]);
+  const stalls = unexplainedStalls(report).map(({ where, text }) => `  ${visible(where)}  ${dim(visible(text))}`);
+  if (stalls.length > 0) blocks.push(heading(UNEXPLAINED, undefined), stalls.join('\n'));
   return [...blocks, summary(report, terminal)].join('\n\n');
 }
 

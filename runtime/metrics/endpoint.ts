@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
@@ -26,7 +27,7 @@ function serve(address: string): string {
   }
   try {
     // A cluster's worker whose primary is not patched, as under pm2, shares the task with its siblings.
-    const isStandby = (process.getBuiltinModule('node:cluster') as unknown as { isWorker: boolean }).isWorker;
+    const isStandby = (createRequire(import.meta.url)('node:cluster') as { isWorker: boolean }).isWorker;
     const folder = isStandby ? sharedFolder(port) : ownFolder();
     const ready = new Int32Array(new SharedArrayBuffer(4));
     const { port1, port2: failures } = new MessageChannel();
