@@ -76,8 +76,8 @@ export function mayHaveBody({ method, headers }: IncomingMessage): boolean {
   return method !== 'GET' || 'content-length' in headers || 'transfer-encoding' in headers;
 }
 
-/** These events come from the connection, which is older than the request and so outside its context. */
-function followEvents(emitter: EventEmitter, context: Context): void {
+/** For events that come from outside the context, as a body's come from its connection. */
+export function followEvents(emitter: EventEmitter, context: Context): void {
   const own = Object.hasOwn(emitter, 'emit') ? emitter.emit : undefined;
   Object.defineProperty(emitter, 'emit', {
     configurable: true,

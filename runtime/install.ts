@@ -62,7 +62,7 @@ export function install(settings: Settings, enforcer: Enforcer | undefined, guar
   if (settings.guard) orExit(() => guard?.guardServers(settings));
   // The process before may have been replaced only because it could not name a request.
   if (isReplacement()) alwaysStore();
-  else economiseWhenBusy();
+  else if (!enforcer) economiseWhenBusy();
   watchLoop(settings);
   const sweepPool = poolSweeper(settings);
   setInterval(() => (beat(), sweepPool()), periodOf(settings)).unref();

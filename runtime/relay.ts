@@ -1,9 +1,14 @@
-// Passes a context on without async hooks, which Node would run for every resource and callback in the process. Only
-// promises, timers, ticks and pool tasks carry it: what a socket or a child process calls back has none.
+// Passes a context on without async hooks, which Node would run for every resource and callback in the process. It goes
+// through promises, timers, ticks and pool tasks, and the events of what a request makes for itself. What a shared
+// connection calls back has none.
+import { ChildProcess } from 'node:child_process';
+import type { EventEmitter } from 'node:events';
+import { ClientRequest } from 'node:http';
 import timers from 'node:timers';
 import { promiseHooks } from 'node:v8';
-import { FOLLOWS_BY_HOOKS, NO_CONTEXT, unstored, type Context } from './context.js';
-import { apply, replace, type Method } from './patch.js';
+import zlib from 'node:zlib';
+import { FOLLOWS_BY_HOOKS, followEvents, NO_CONTEXT, setStoring, unstored, type Context } from './context.js';
+import { apply, replace, wrap, type Method } from './patch.js';
 
 const CONTEXT = Symbol('ehp-scan.context');
 
@@ -12,6 +17,7 @@ type Carrier = Promise<unknown> & { [CONTEXT]?: Context };
 /** `onPromiseCallback` shares the hook, since Node calls a single one faster than a list of them. */
 export function relayContexts(onPromiseCallback: () => void): void {
   if (!FOLLOWS_BY_HOOKS) return void promiseHooks.onBefore(onPromiseCallback);
+  setStoring(false);
   promiseHooks.createHook({
     init(promise: Carrier) {
       if (unstored.context !== NO_CONTEXT) promise[CONTEXT] = unstored.context;
@@ -30,6 +36,28 @@ export function relayContexts(onPromiseCallback: () => void): void {
   }
   replace(globalThis, 'queueMicrotask', relaying);
   replace(process, 'nextTick', relaying);
+  relayEvents();
+}
+
+function relayEvents(): void {
+  const followed = new WeakSet<EventEmitter>();
+  const follow = (emitter: EventEmitter | null | undefined): void => {
+    if (!emitter || unstored.context === NO_CONTEXT || followed.has(emitter)) return;
+    followed.add(emitter);
+    followEvents(emitter, unstored.context);
+  };
+  const after = <T>(owner: object, name: string, emittersOf: (receiver: T, args: unknown[]) => unknown[]): void =>
+    wrap(owner, name, (original, receiver, args) => {
+      const result: unknown = apply(original, receiver, args);
+      for (const emitter of emittersOf(receiver as T, args)) follow(emitter as EventEmitter | null);
+      return result;
+    });
+  after<ChildProcess>(ChildProcess.prototype, 'spawn', (child) => [child, child.stdout, child.stderr]);
+  after(ClientRequest.prototype, 'end', (request) => [request]);
+  after(ClientRequest.prototype, 'emit', (_, [event, response]) => (event === 'response' ? [response] : []));
+  after(Object.getPrototypeOf(Object.getPrototypeOf(zlib.Gunzip.prototype)) as object, '_transform', (stream) => [
+    stream,
+  ]);
 }
 
 function relaying(schedule: Method): Method {

@@ -18,7 +18,7 @@ const CHARACTERS_KEPT = 200;
 const LONGEST_WORD = 20;
 const UNKNOWN = '*';
 
-/** Each as its segments, by the request's count of them. */
+/** Each pattern with its segments, by their count. */
 const fastifyRoutes = new Map<number, Map<string, string[]>>();
 let showsUrls = false;
 let isLearning = false;
@@ -67,14 +67,13 @@ export function pathOf(url: string): string {
 function fastifyRouteOf(path: string): string | undefined {
   if (fastifyRoutes.size === 0) return undefined;
   const segments = path.split('/');
-  let routes = [...(fastifyRoutes.get(segments.length)?.values() ?? [])];
-  const fits = (part: string, index: number): boolean => part === segments[index] || isParameter(part);
-  routes = routes.filter((route) => route.every(fits));
-  for (const [index, segment] of segments.entries()) {
-    const fixed = routes.filter((route) => route[index] === segment);
-    if (fixed.length > 0) routes = fixed;
+  let best: { url: string; route: string[] } | undefined;
+  for (const [url, route] of fastifyRoutes.get(segments.length) ?? []) {
+    if (!route.every((part, index) => part === segments[index] || isParameter(part))) continue;
+    const difference = route.findIndex((part, index) => part !== best?.route[index]);
+    if (!best || route[difference] === segments[difference]) best = { url, route };
   }
-  return routes[0]?.join('/');
+  return best?.url;
 }
 
 const isParameter = (segment: string): boolean => segment.includes(':') || segment === '*';

@@ -1,6 +1,5 @@
 // Following each request through its callbacks adds a tenth to a trivial one before Node 24. An idle server can spare
 // that and a busy one cannot, so it is left off while the server is busy, until a stall shows that it is needed.
-// Under --enforce, relay.ts follows requests meanwhile.
 import { performance } from 'node:perf_hooks';
 import { FOLLOWS_BY_HOOKS, setStoring } from '../context.js';
 import { setInterval } from '../time.js';

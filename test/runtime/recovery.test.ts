@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { BUSY, LISTEN, RUNTIME, serve, SLOW_REGEX, start } from './support.js';
 
@@ -53,11 +53,18 @@ describe.concurrent('the process is replaced', () => {
   test.each([
     ['a file is half written', '', `[fs.writeFileSync('export', 'head'), await tick(), ${SLOW_REGEX}]`],
     ['a child is killed half way', '', `require('child_process').execSync('echo > begun; exec sleep 600')`],
+    ['a child has run', '', `new Promise(() => require('child_process').exec('true', () => ${SLOW_REGEX}))`],
+    [
+      'another service has been called',
+      '',
+      `new Promise(() => require('http').get({ host: '127.0.0.1', port: server.address().port, path: '/pid' }, (answer) => answer.resume().on('end', () => ${SLOW_REGEX})))`,
+    ],
     ['a lock has no finally', 'let locked', `{ locked = true; ${SLOW_REGEX}; locked = false; }`],
   ])('when %s', async (_, setUp, work) => {
     const app = await service(program(setUp, `work: async () => ${work}`));
     expect(await app.ask('work')).toEqual(UNAVAILABLE);
     expect(await app.wasReplaced()).toBe(true);
+    expect(app.events.find(({ type }) => type === 'crash')?.request?.url).toBe('/work');
   });
 
   test('once a catch has cleaned up and given its own answer', async () => {
@@ -112,21 +119,13 @@ describe.concurrent('the process is replaced', () => {
 describe.concurrent('the process lives', () => {
   const SIGN_UP = `log.write('signup\\n'); console.error('signup'); await tick(); if (${SLOW_REGEX}) users.set(1, 1); return 'in';`;
 
-  test.each([
-    ['calm', ''],
-    [
-      'too busy for async hooks',
-      `const request = { method: 'GET', url: '/', headers: {} }, idle = require('net').createServer();
-      setInterval(() => { for (let i = 0; i < 300; i++) idle.emit('request', request, { writeHead() {} }); }, 100)`,
-    ],
-  ])('through a flood of slow regexes, on a server that is %s', async (_, load) => {
-    const setUp = `const log = fs.createWriteStream('log', { flags: 'a' }), users = new Map(); let hits = 0; ${load}`;
+  test('through a flood of slow regexes', async () => {
+    const setUp = `const log = fs.createWriteStream('log', { flags: 'a' }), users = new Map(); let hits = 0`;
     const routes = `async signup() { ${SIGN_UP} }, async count() { hits++; return ${SLOW_REGEX}; },
-      hooks: () => new Promise((resolve) => { const timer = setTimeout(() => resolve(require('util').inspect(timer).includes('kResourceStore'))); })`;
+      zipped: () => new Promise(() => require('zlib').createGzip().end('a').resume().on('end', () => ${SLOW_REGEX}))`;
     const app = await service(program(setUp, routes));
-    if (load) await vi.waitFor(async () => expect(await app.ask('hooks')).toEqual([200, 'false']), 30_000);
-    const answers = await Promise.all(['signup', 'count', 'signup', 'pid'].map(app.ask));
-    expect(answers.map(([status]) => status)).toEqual([503, 503, 503, 200]);
+    const answers = await Promise.all(['signup', 'count', 'zipped', 'signup', 'pid'].map(app.ask));
+    expect(answers.map(([status]) => status)).toEqual([503, 503, 503, 503, 200]);
     expect(await app.wasReplaced()).toBe(false);
   });
 
