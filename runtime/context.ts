@@ -61,11 +61,12 @@ export function alwaysStore(): void {
   storage.run({}, () => undefined);
 }
 
-export function followRequests(onExchange: (exchange: Exchange) => void): void {
+/** A request reaches the server's listeners if `admit` says so. */
+export function followRequests(admit: (exchange: Exchange) => boolean): void {
   interceptRequests((request, response, proceed) => {
     const exchange = { request, response, url: request.url ?? '', touched: undefined };
     const context = { exchange };
-    onExchange(exchange);
+    if (!admit(exchange)) return;
     if (!response) followEvents(request.socket, context);
     else if (mayHaveBody(request)) followEvents(request, context);
     runInContext(context, proceed);

@@ -58,7 +58,7 @@ export function install(settings: Settings, enforcer: Enforcer | undefined, guar
   patchLaunchedPrograms();
   learnRoutes();
   showFullUrls(settings.fullUrls);
-  followRequests((exchange) => (countRequest(), enforcer?.onExchange(exchange)));
+  followRequests((exchange) => (countRequest(), enforcer?.admit(exchange) ?? true));
   if (settings.guard) orExit(() => guard?.guardServers(settings));
   // The process before may have been replaced only because it could not name a request.
   if (isReplacement()) alwaysStore();

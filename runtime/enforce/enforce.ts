@@ -16,7 +16,7 @@ import { guardSorts } from './sort.js';
 import { limitWaits } from './waits.js';
 import { guardZlib } from './zlib.js';
 
-export { onExchange } from '../recovery/recovery.js';
+export { admit } from '../recovery/recovery.js';
 export { withBudget } from './clock.js';
 
 /** Must run before the watching wrappers go on: they make the task that these wrappers refuse or abandon. */

@@ -3,7 +3,6 @@ import type { ServerResponse } from 'node:http';
 import type { Http2ServerRequest } from 'node:http2';
 import type { Socket } from 'node:net';
 import { currentContext, type Exchange } from '../context.js';
-import { interceptRequests } from '../http-hook.js';
 import { hasListened, listeningServers } from '../listening.js';
 import { handOver } from '../replace/handover.js';
 import { CRASHED } from '../replace/protocol.js';
@@ -59,10 +58,6 @@ export function treatAsCrashed(exchange: Exchange | undefined): void {
     if (upgraded.has(connection)) connection.destroy();
     else if (response && response !== exchange?.response) answerUnavailable({ request: response.req, response });
   }
-  interceptRequests((request, response) => {
-    noteConnection({ request, response, url: '', touched: undefined });
-    answerUnavailable({ request, response });
-  });
 
   const deadline = now() + LAST_WORDS_MS;
   let isQuiet = false;

@@ -6,7 +6,7 @@ import { report } from '../reporter.js';
 import { wholeStack } from '../stacks/capture.js';
 import { now } from '../time.js';
 import { afterCallback, board } from '../watch/loop.js';
-import { hasAdmittedFailure, withholdSuccess } from './answers.js';
+import { answerUnavailable, hasAdmittedFailure, withholdSuccess } from './answers.js';
 import { hasCrashed, mayWrite, noteConnection, treatAsCrashed } from './crash.js';
 import { Cut, isOwnAnswer } from './cut.js';
 import { halfDone } from './half-done.js';
@@ -48,9 +48,12 @@ export function prepareRecovery(runUntimed: typeof untimed): void {
   answerUncaughtTimeouts((error) => ifUncaught.get(error)?.(), hasCrashed);
 }
 
-export function onExchange(exchange: Exchange): void {
+/** Whether a request may be served. One that has waited in the guard's queue may come here after a crash. */
+export function admit(exchange: Exchange): boolean {
   noteConnection(exchange);
   findNativeCalls();
+  if (hasCrashed()) answerUnavailable(exchange);
+  return !hasCrashed();
 }
 
 function touch(what: string): void {

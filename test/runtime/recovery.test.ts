@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { get } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, test } from 'vitest';
@@ -72,6 +73,15 @@ describe.concurrent('the process is replaced', () => {
     const app = await service(program('', `async work(res) { ${work} }`));
     expect(await app.ask('work')).toEqual([507, 'undone']);
     expect([existsSync(join(app.root, 'part')), await app.wasReplaced()]).toEqual([false, true]);
+  });
+
+  test("and runs none of the requests in the guard's queue", async () => {
+    const routes = `hold: () => busy(100), work: () => [fs.mkdtempSync('a'), busy(Infinity)], order: () => console.log('ordered')`;
+    const app = await service(program('', routes), { timeoutMs: 2000, env: { EHP_SCAN_GUARD: '1' } });
+    const socket = connect(app.port, '127.0.0.1').on('error', () => {});
+    socket.write(['hold', 'work', 'order'].map((name) => `GET /${name} HTTP/1.1\r\nHost: a\r\n\r\n`).join(''));
+    await once(socket.resume(), 'close');
+    expect([await app.wasReplaced(), app.lines.includes('ordered')]).toEqual([true, false]);
   });
 
   test('when a job is cut, of which the program is told', async () => {

@@ -8,8 +8,6 @@ const LEAST_SHARE = 0.1;
 const OVERLOOKED_SHARE = 0.25;
 /** With fewer requests from other users, the heavy client may be a proxy that nobody named, and all the users. */
 const LEAST_WITNESSES = 5;
-/** More still if it does look like a proxy. It is not simply spared, since anyone can send the header. */
-const LEAST_AGAINST_A_FORWARDER = 50;
 
 type Limits = Pick<AccountingSettings, 'windowMs' | 'outlierFactor'>;
 
@@ -24,7 +22,9 @@ export function findOutlier(
 ): Standing | undefined {
   const steadyMs = ({ ms, longestMs }: Tally): number => ms - Math.min(longestMs, OVERLOOKED_SHARE * windowMs);
   const heavy = standings
-    .filter(({ account, total }) => !account.isExempt && steadyMs(total) >= LEAST_SHARE * windowMs)
+    .filter(
+      ({ account, total }) => !account.isExempt && !account.isForwarder && steadyMs(total) >= LEAST_SHARE * windowMs,
+    )
     .sort((a, b) => steadyMs(b.total) - steadyMs(a.total));
 
   return heavy.find(({ account, total }, rank) => {
@@ -38,7 +38,6 @@ export function findOutlier(
     });
     const others = light.filter((other) => !other.account.isExempt);
     const witnesses = realRequests(others.map((other) => [other.account.habit, other.total.requests]));
-    const needed = account.isForwarder ? LEAST_AGAINST_A_FORWARDER : LEAST_WITNESSES;
-    return 2 * light.length >= standings.length - 1 && witnesses >= needed;
+    return 2 * light.length >= standings.length - 1 && witnesses >= LEAST_WITNESSES;
   });
 }

@@ -57,16 +57,16 @@ describe('the client to refuse', () => {
     ['not the victim of a flood that has just begun', [[14_000, 0.2], [6, 20]], undefined],
   ])('%s', (_, uses, name) => expect(outlier(uses)).toBe(name));
 
-  test('is not a likely proxy, on the word of a few probes or of allowed clients', () => {
+  test('is not a likely proxy, nor anyone on the word of allowed clients', () => {
     const ledger = new Ledger(10);
     const refused = () => findOutlier(ledger.standings(), () => false, { windowMs: 3000, outlierFactor: 10 });
-    charge(ledger, 'proxy', 3000, 1);
-    charge(ledger, 'probes', 20, 0.2);
-    ledger.account('proxy').isForwarder = true;
-    expect(refused()).toBeUndefined();
-    charge(ledger, 'probes', 40, 0.2);
+    charge(ledger, 'heavy', 3000, 1);
+    charge(ledger, 'light', 60, 0.2);
     expect(refused()).toBeDefined();
-    ledger.account('probes').isExempt = true;
+    ledger.account('heavy').isForwarder = true;
+    expect(refused()).toBeUndefined();
+    ledger.account('heavy').isForwarder = false;
+    ledger.account('light').isExempt = true;
     expect(refused()).toBeUndefined();
   });
 
