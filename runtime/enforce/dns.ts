@@ -1,4 +1,5 @@
-// Nothing can take a thread back from getaddrinfo, so lookups run in a child process that can be replaced.
+// Nothing can take a thread back from getaddrinfo, so lookups get one worker of the pool at most. The rest run in a child
+// process that can be replaced.
 import { AsyncResource } from 'node:async_hooks';
 import { fork } from 'node:child_process';
 import dns from 'node:dns';
@@ -7,11 +8,14 @@ import { apply, wrap, type Method } from '../patch.js';
 import { setTimeout } from '../time.js';
 import { taskBeingQueued } from '../watch/pool-calls.js';
 import type { Task } from '../watch/pool.js';
+import { WORKERS } from '../workers.js';
 import type { Answer, Question } from './dns-child.js';
 
 const IDLE_MS = 30_000;
 const THREADS = '128';
 const { lookup } = dns;
+
+let hasSpareWorker = WORKERS > 1;
 
 interface Pending {
   task: Task;
@@ -88,7 +92,7 @@ export function guardDns(): void {
       const task = taskBeingQueued();
       const last = args.findLastIndex((arg) => typeof arg === 'function');
       const question = { method, promised: false, args: args.slice(0, last) };
-      if (!task || !needsResolver(method, question.args)) return apply(original, receiver, args);
+      if (!task || !needsResolver(method, question.args) || borrowsWorker(task)) return apply(original, receiver, args);
       const callback = args[last] as Method;
       const settle = (answer?: Answer): void => {
         if (!answer) apply(original, receiver, args);
@@ -101,7 +105,7 @@ export function guardDns(): void {
 
     wrap(dns.promises, method, (original, receiver, args) => {
       const task = taskBeingQueued();
-      if (!task || !needsResolver(method, args)) return apply(original, receiver, args);
+      if (!task || !needsResolver(method, args) || borrowsWorker(task)) return apply(original, receiver, args);
       return new Promise<Answer | undefined>((settle) =>
         Resolver.current.ask({ method, promised: true, args }, { task, settle }),
       ).then((answer) => {
@@ -110,6 +114,14 @@ export function guardDns(): void {
       });
     });
   }
+}
+
+/** Starting the child takes a hundred times as long as a lookup, and most programs make only one at a time. */
+function borrowsWorker(task: Task): boolean {
+  if (!hasSpareWorker) return false;
+  hasSpareWorker = false;
+  task.cleanUp = () => (hasSpareWorker = true);
+  return true;
 }
 
 /** False for what Node answers or rejects without asking the system. */

@@ -94,3 +94,6 @@ class WrittenSite {
     return at < 0 ? text : `${text.slice(0, at)}:${this.getColumnNumber()}${text.slice(at + column.length)}`;
   }
 }
+
+// Libraries know a site by the name of its class.
+Object.defineProperty(WrittenSite, 'name', { value: 'CallSite' });

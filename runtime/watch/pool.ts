@@ -12,6 +12,7 @@ import { framesOf, trace, type Trace } from '../stacks/capture.js';
 import { inSources } from '../stacks/source-maps.js';
 import { nextTick, now } from '../time.js';
 import { TimeoutError } from '../timeout-error.js';
+import { WORKERS } from '../workers.js';
 import { askIfOrdinary } from './file-kinds.js';
 import { board } from './loop.js';
 import { periodOf } from './protocol.js';
@@ -156,7 +157,6 @@ export class Task {
 /** Returns the sweep, to be run at each period. */
 export function poolSweeper(settings: Settings): () => void {
   const period = periodOf(settings);
-  const workers = Number.parseInt(process.env.UV_THREADPOOL_SIZE ?? '') || 4;
   let lastSweep = board.awakeTime();
   let lastProgress = lastSweep;
   let seen = new Set<Task>();
@@ -168,7 +168,7 @@ export function poolSweeper(settings: Settings): () => void {
     lastSweep = time;
     if (finishes > 0) [lastProgress, finishes] = [time, 0];
     if (unfinished.size === 0 && seen.size === 0) return;
-    const running = runningTasks(workers);
+    const running = runningTasks();
     const hasQueue = unfinished.size > running.size;
     const isJammed = hasQueue && time - lastProgress > settings.timeoutMs / 4;
     const isCrowded = hasQueue || elapsed > 2 * period;
@@ -186,9 +186,9 @@ export function poolSweeper(settings: Settings): () => void {
   };
 }
 
-function runningTasks(workers: number): Set<Task> {
+function runningTasks(): Set<Task> {
   const running = new Set<Task>();
-  let free = workers;
+  let free = WORKERS;
   // A task that has failed and not come back may hold its worker for good. Those behind it must still time out.
   for (const isLastResort of [false, true]) {
     for (const task of unfinished) {

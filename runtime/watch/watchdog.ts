@@ -83,7 +83,8 @@ function ask(isHeld: () => boolean, earlier: Note): Note {
   isUnanswered = true;
   for (const asked = now(); isHeld() && now() - asked < ANSWER_PATIENCE_MS; pause()) {
     const note = board.call.read() ?? board.answer.read();
-    if (note) return note;
+    // A stack cannot be read while another is being formatted.
+    if (note) return note.stack.length > 0 ? note : { ...note, startUp: earlier.startUp };
   }
   return board.answer.read() ?? { ...earlier, api: null, stack: [] };
 }

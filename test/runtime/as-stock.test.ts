@@ -28,7 +28,7 @@ const CASES: Record<string, string> = {
     Error.prepareStackTrace = (error, sites) => 'chained ' + saved(error, sites.slice(0, 1));
     show((() => new Error('x').stack)());
     Error.prepareStackTrace = saved;
-    show([site.getColumnNumber(), site.getEnclosingColumnNumber(), site.getLineNumber(), String(site), typeof new Error().stack]);`,
+    show([site.getColumnNumber(), site.getEnclosingColumnNumber(), site.getLineNumber(), site.constructor.name, String(site), typeof new Error().stack]);`,
   'the text of functions': `
     const work = (n) => { 'use strict'; while (n--) n; return [n].map((x) => /a/.exec(x)); }, short = (x) => x;
     show([String(work), String(short), String(class { m() { for (;;) {} } }), String(new Function('a', 'return a'))]);

@@ -145,6 +145,16 @@ describe.concurrent('innocent code is spared', () => {
     expect((await run('enforce', script, { ...esm, timeoutMs: ROOMY_MS })).lines).toEqual(['ok']);
   });
 
+  test('lookups, which wait for a process to start only when they overlap', async () => {
+    const code = `const { lookup } = require('dns').promises;
+      require('diagnostics_channel').subscribe('child_process', () => console.log('child'));
+      lookup('localhost').then(() => lookup('localhost')).then(async (alone) => {
+        console.log('alone');
+        for (const each of await Promise.all([lookup('localhost'), lookup('localhost')])) require('assert').deepEqual(each, alone);
+      });`;
+    expect(await run('enforce', code, { timeoutMs: ROOMY_MS })).toMatchObject({ code: 0, lines: ['alone', 'child'] });
+  });
+
   test('a module that is first required inside a callback', async () => {
     const files = {
       'app.cjs': `setImmediate(() => console.log(require('./slow.cjs')));`,

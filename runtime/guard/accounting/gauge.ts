@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
+import { WORKERS } from '../../workers.js';
 import type { AccountingSettings } from './options.js';
-import { WORKERS } from './pool-meter.js';
 
 /** Running totals at one moment. */
 export interface Reading {

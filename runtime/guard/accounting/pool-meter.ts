@@ -3,9 +3,8 @@
 // its workers. This samples them.
 import { apply, replace } from '../../patch.js';
 import { now, setImmediate, setTimeout } from '../../time.js';
+import { WORKERS } from '../../workers.js';
 import type { Lifeline } from './lifeline.js';
-
-export const WORKERS = Number.parseInt(process.env.UV_THREADPOOL_SIZE ?? '') || 4;
 
 const SAMPLE_MS = 10;
 /** Tasks behind this many are not charged. */
