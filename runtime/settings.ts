@@ -9,6 +9,8 @@ export interface Settings {
   format: 'pretty' | 'json';
   /** Whether events give a request's URL as it was sent, and not its route. */
   fullUrls: boolean;
+  /** Whether a stall's stack is read again and again, to tell where its time goes. */
+  samples: boolean;
   /** The descriptor that events are written to. */
   output: number;
   /** Where the totals for the Prometheus endpoint go, if there is one. */
@@ -33,6 +35,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     guardOptions,
     format: choice(env, 'EHP_SCAN_FORMAT', ['pretty', 'json']),
     fullUrls: isOn(env, 'EHP_SCAN_FULL_URLS'),
+    samples: !env.EHP_SCAN_SAMPLES || isOn(env, 'EHP_SCAN_SAMPLES'),
     output: openOutput(env),
   };
 }

@@ -22,6 +22,8 @@ export function startProcess(launch: Launch, orders: Orders, plan: Plan): ChildP
     ...plan.env,
     NODE_OPTIONS: `--max-old-space-size=${MEMORY_LIMIT_MB} --import ${PRELOAD.href} ${plan.env.NODE_OPTIONS ?? ''}`,
     EHP_SCAN_TIMEOUT: String(WATCHDOG_MS),
+    // The agent takes samples of its own, and tells a blocked target by its using no CPU time.
+    EHP_SCAN_SAMPLES: '0',
     EHP_SCAN_FORMAT: 'json',
     EHP_SCAN_OUTPUT: orders.log,
     [ORDERS]: JSON.stringify(orders),

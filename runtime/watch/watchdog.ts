@@ -54,7 +54,7 @@ function follow(since: number): void {
     // Under --enforce a probe could catch the termination that is meant for a regex.
     const isSampled = state === 'announced' || (state === 'late' && !settings.enforce && !note.startUp);
     const isDue = profile.unseenMs > Math.max(SAMPLE_MS, (now() - since) / SAMPLES_A_DOUBLING);
-    if (!isOver && !(isSampled && isDue)) continue;
+    if (!isOver && !(settings.samples && isSampled && isDue)) continue;
     note = ask(isHeld, note);
     if (!isHeld()) return;
     profile.add(note.stack);
