@@ -79,8 +79,14 @@ export function recoverFrom({ error, event, context, stack }: Timeout): void {
   });
   if (timeoutMs !== undefined) return;
 
-  const cut = new Cut(error, stack);
-  crash(doubtAbout(cut, event, exchange));
+  let cut = new Cut(error, []);
+  try {
+    cut = new Cut(error, stack);
+    crash(doubtAbout(cut, event, exchange));
+  } catch {
+    // The code is nested deeper than the stack that is left.
+    crash('its code could not be read, so what it had begun is not known');
+  }
   if (exchange && !cut.hasFallback) withholdSuccess(exchange, () => untimed(() => isOwnAnswer(wholeStack())));
   if (!cut.couldResume || watched.has(exchange)) return;
   watched.set(exchange, { cut, until: now() + WATCHED_MS, looks: MOST_LOOKS });
