@@ -7,8 +7,14 @@ export interface Settings {
   /** JSON, or the path of a file of it. */
   guardOptions?: string;
   format: 'pretty' | 'json';
+  /** Whether events give a request's URL as it was sent, and not its route. */
+  fullUrls: boolean;
+  /** Whether a stall's stack is read again and again, to tell where its time goes. */
+  samples: boolean;
   /** The descriptor that events are written to. */
   output: number;
+  /** Where the totals for the Prometheus endpoint go, if there is one. */
+  metricsFolder?: string;
 }
 
 /** A fault in the runtime's settings. Its message names the cause. */
@@ -28,6 +34,8 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     guard: env.EHP_SCAN_GUARD ? isOn(env, 'EHP_SCAN_GUARD') : guardOptions !== undefined,
     guardOptions,
     format: choice(env, 'EHP_SCAN_FORMAT', ['pretty', 'json']),
+    fullUrls: isOn(env, 'EHP_SCAN_FULL_URLS'),
+    samples: !env.EHP_SCAN_SAMPLES || isOn(env, 'EHP_SCAN_SAMPLES'),
     output: openOutput(env),
   };
 }
