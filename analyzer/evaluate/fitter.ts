@@ -4,6 +4,7 @@
  * library values. Where other data differs that is a misfit, and the summary with the fewest is taken.
  */
 import { Binder, hasIdentity } from './binder.js';
+import { FIRST_ARGUMENT } from './summaries.js';
 import { inputIn } from './unknowns.js';
 import { ABSENT, isScalar, membersOf, Obj, Unknown } from './values.js';
 import type { Single, Slot, Value } from './values.js';
@@ -21,6 +22,8 @@ export class Fitter extends Binder {
   lostInputs = 0;
   /** Those of either kind that are its operands themselves. */
   lostOperands = 0;
+  /** The inputs that are its operands, or fields of its arguments. */
+  lostAtHand = 0;
 
   get isCovered(): boolean {
     return this.strangers + this.lostInputs === 0;
@@ -32,12 +35,15 @@ export class Fitter extends Binder {
     for (let index = 0; index < Math.max(operands.length, summary.operands.length); index++)
       this.match(summary.operands[index], operands[index]);
     this.lostOperands = this.strangers + this.lostInputs;
+    this.lostAtHand = this.lostInputs;
     for (const [formal, value] of summary.reads) {
+      const { lostInputs } = this;
       if (!this.isCovered && !toTheEnd) return false;
       const slot = this.slotFor(formal);
       if (slot) this.slots.push(slot);
       if (formal.key === 'length' && typeof value === 'number') this.misfits += Number(slot?.value !== value);
       else if (slot !== formal || slot.value !== value || typeof value === 'object') this.match(value, slot?.value);
+      if (this.lostInputs > lostInputs && summary.operands.includes(formal.holder, FIRST_ARGUMENT)) this.lostAtHand++;
     }
     for (const [formal, keys] of summary.listed)
       for (const [key, { value }] of this.holderFor(formal)?.slots ?? [])

@@ -86,7 +86,7 @@ export function recallFitting(
   const code = closure.code as Code;
   const isRecursing = m.frame.recursions !== undefined;
   // A function that has outlasted a handler's leisure before would do so again.
-  if (m.heap.isInRequest && code.costliest > STEPS_AT_LEISURE) m.hurriesAt = Math.min(m.hurriesAt, m.steps - 1);
+  if (m.heap.isInRequest && code.costliest > m.leisure) m.hurriesAt = Math.min(m.hurriesAt, m.steps - 1);
   const isHurried = m.steps > m.hurriesAt;
   if (!isRecursing && !isHurried && (code.spent < COSTLY.inAll || code.spent < code.runs * COSTLY.each))
     return DECLINED;
@@ -114,7 +114,9 @@ export function recallFitting(
     !best ||
     (best.misfits > 0 && !isLax && runs < RUNS_BEFORE.misfits) ||
     (best.lostInputs > 0 &&
-      (isHurried ? runs < RUNS_BEFORE.misfits : runs < RUNS_BEFORE.lostInputs || code.spent < STEPS_BEFORE_LOSS))
+      (isHurried
+        ? runs < (best.lostAtHand > 0 ? RUNS_BEFORE.lostInputs : RUNS_BEFORE.strangers)
+        : runs < RUNS_BEFORE.lostInputs || code.spent < STEPS_BEFORE_LOSS))
   )
     return DECLINED;
   return applyFitted(m, best, edgeTo(best.summary.activation), best.lostInputs > 0);

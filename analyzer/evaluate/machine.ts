@@ -103,6 +103,8 @@ export class Machine {
   /** Past this many steps, the running question takes what summaries there are, and past that many it ends. */
   hurriesAt = Infinity;
   givesUpAt = Infinity;
+  /** How many steps the running handler had before it would hurry. */
+  leisure = Infinity;
   /** While a server's exports are being called: it is not built again, and keeps nothing of what they do. */
   isBuilt = false;
   /** What the limit is again once work that was only being tried has proved to matter. */

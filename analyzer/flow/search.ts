@@ -7,6 +7,7 @@ import type { Activation, Edge } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { isExhaustion, OutOfSteps } from '../evaluate/machine.js';
 import type { Guard, Inflow, Moment, Unknown } from '../evaluate/values.js';
+import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import type { Site } from '../project/site.js';
 import { after, precede, subsumes } from './flow.js';
@@ -16,10 +17,10 @@ import { firstState, guarded, step } from './steps.js';
 import type { State } from './steps.js';
 
 /** A step is one question about one value. Each sink has its own, and one that runs out is reported as undecided. */
-const STEPS_FOR_A_SINK = 8000;
+const STEPS_FOR_A_SINK = 64_000;
 
 /** It has this many more for each call that has got to it. */
-const STEPS_FOR_A_CONTEXT = 100;
+const STEPS_FOR_A_CONTEXT = 800;
 const STEP_FOR_A_CALLER = 0.25;
 const PATHS_AT_A_VALUE = 16;
 
@@ -88,9 +89,14 @@ export class Search {
   /** `isComplete` is false if the steps ran out. */
   from(start: State, { site, activation, guard }: Moment): { arrivals: Arrival[]; isComplete: boolean } {
     const arrivals: Arrival[] = [];
+    // All that is in a value, or its size, has far more ways in than one text has, and most of them say the same.
+    const isBroad = start.path === Path.DEEP || (start.wanted & (ITEMS | COUNT)) !== 0;
     const asked = new Map<Edge, Asked>();
     const queue = [{ state: start, activation, guard }];
-    this.stepsLeft = (this.stepsBySink.get(site) ?? STEPS_FOR_A_SINK) + STEPS_FOR_A_CONTEXT;
+    const spare = this.stepsBySink.get(site) ?? (isBroad ? STEPS_FOR_A_SINK / 8 : STEPS_FOR_A_SINK);
+    // No one call takes all that the others may need.
+    const kept = spare / 2;
+    this.stepsLeft = spare - kept + (isBroad ? STEPS_FOR_A_CONTEXT / 8 : STEPS_FOR_A_CONTEXT);
     try {
       for (const { state, activation, guard } of queue) {
         const walk = this.walk(state, activation, guard, false);
@@ -111,7 +117,7 @@ export class Search {
       if (!isExhaustion(error)) throw error;
       return { arrivals, isComplete: false };
     } finally {
-      this.stepsBySink.set(site, Math.max(0, this.stepsLeft));
+      this.stepsBySink.set(site, Math.min(spare, kept + Math.max(0, this.stepsLeft)));
     }
     return { arrivals, isComplete: true };
   }

@@ -21,6 +21,9 @@ import type { Requests } from './requests.js';
 /** Given to a function that reads `arguments` or has a rest parameter. */
 const SPARE_ARGUMENTS = 3;
 
+/** One export may be all that a library does, so it has the steps of several handlers. */
+const SHARE_OF_AN_EXPORT = 4;
+
 const PRIVATE_NAME = /^(?:#|_(?!(?:transform|write)$)|(?:constructor|prototype)$)/;
 
 interface Exposed {
@@ -152,7 +155,10 @@ export class Exports {
     const hasMethods =
       prototype instanceof Obj &&
       [...(prototype.slots ?? [])].some(([key, slot]) => key !== 'constructor' && isCallable(slot.value));
-    const isNew = kind === 'class' || hasMethods || (/^[A-Z]/.test(name) && self !== undefined && kind !== 'arrow');
+    const isNew =
+      kind === 'class' ||
+      hasMethods ||
+      (callsIn(steps) === 0 && /^[A-Z]/.test(name) && self !== undefined && kind !== 'arrow');
     const path: ExportStep[] = [...steps, { invoke: isNew ? 'new' : 'call' }];
     const lifeline = this.add(code.module.isStandIn ? module.code(0).site : site, module, path);
     const count = params.length + ((rest ?? all) === undefined ? 0 : SPARE_ARGUMENTS);
@@ -164,8 +170,10 @@ export class Exports {
             ? m.unknown()
             : flowingFrom(m, [{ kind: 'input', type: undefined, index, root: m.heap.activation }]),
         );
-        return requests.step(lifeline.registration.site, () =>
-          isNew ? m.construct(value, args) : invoke(m, value, m.callOf(args, receiver)),
+        return requests.step(
+          lifeline.registration.site,
+          () => (isNew ? m.construct(value, args) : invoke(m, value, m.callOf(args, receiver))),
+          SHARE_OF_AN_EXPORT,
         );
       });
     this.calls.set(lifeline, run);

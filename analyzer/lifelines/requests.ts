@@ -126,14 +126,15 @@ export class Requests {
     this.isRunningAgain = false;
   }
 
-  /** One call that the framework makes, with all that it sets going. */
-  step(site: Site, work: () => Value): Value {
+  /** One call that the framework makes, with all that it sets going. It has `share` times the usual steps. */
+  step(site: Site, work: () => Value, share = 1): Value {
     const { m } = this;
     let result: Value;
     m.site = site;
-    const steps = this.isRunningAgain || m.isBuilt ? STEPS_AT_LEISURE : STEPS_FOR_A_HANDLER;
+    const steps = this.isRunningAgain || m.isBuilt ? STEPS_AT_LEISURE : share * STEPS_FOR_A_HANDLER;
     m.givesUpAt = m.steps + steps;
-    m.hurriesAt = m.steps + (m.isBuilt ? 0 : this.isRunningAgain ? STEPS_FOR_FURTHER_RUNS : STEPS_AT_LEISURE);
+    m.leisure = m.isBuilt ? 0 : this.isRunningAgain ? STEPS_FOR_FURTHER_RUNS : share * STEPS_AT_LEISURE;
+    m.hurriesAt = m.steps + m.leisure;
     if (!m.within(steps, () => void (result = m.asRoot(() => m.attempt(work)))))
       m.leaveUndecided(site, 'following this handler ran out of steps, so some of what it calls was not looked at');
     m.hurriesAt = Infinity;
