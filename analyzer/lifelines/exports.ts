@@ -73,7 +73,8 @@ export class Exports {
   }
 
   runAgain(lifeline: Lifeline): void {
-    this.calls.get(lifeline)?.();
+    const call = this.calls.get(lifeline);
+    if (call) this.requests.againIfTimeLeft(lifeline, call);
   }
 
   private offer(value: Value, module: Module, steps: ExportStep[], receiver: Value): void {

@@ -49,6 +49,7 @@ export class Requests {
   /** Does work as one request, and then undoes all but what later ones may see of it. */
   run<T>(site: Site, lifeline: Lifeline | undefined, work: (state: Obj) => T): T {
     const { m } = this;
+    const { steps } = m;
     m.project.checkpoint?.();
     return m.heap.inRequest((fork) => {
       m.site = site;
@@ -62,6 +63,7 @@ export class Requests {
         return result;
       } finally {
         m.request = undefined;
+        if (lifeline) this.spent.set(lifeline, (this.spent.get(lifeline) ?? 0) + m.steps - steps);
       }
     });
   }
@@ -102,15 +104,15 @@ export class Requests {
   /** Runs lifelines once more, and with them all whose middleware turns out to hand on more than it did. */
   serveAgain(lifelines: Lifeline[], all: Iterable<Lifeline>): void {
     const { grown } = this;
-    for (const lifeline of lifelines) this.serveIfTimeLeft(lifeline);
+    for (const lifeline of lifelines) this.againIfTimeLeft(lifeline);
     for (const lifeline of grown.size > 0 ? all : [])
       if (!lifelines.includes(lifeline) && lifeline.chain.some(({ items }) => items.some((item) => grown.has(item))))
-        this.serveIfTimeLeft(lifeline);
+        this.againIfTimeLeft(lifeline);
     grown.clear();
   }
 
   /** One that has used up its steps is reported as undecided instead. */
-  private serveIfTimeLeft(lifeline: Lifeline): void {
+  againIfTimeLeft(lifeline: Lifeline, run: () => unknown = () => this.serve(lifeline)): void {
     const { m, spent } = this;
     if (
       (spent.get(lifeline) ?? 0) > STEPS_FOR_FURTHER_RUNS ||
@@ -122,7 +124,7 @@ export class Requests {
         'what other requests store for this one was not followed to its end',
       );
     this.isRunningAgain = true;
-    this.serve(lifeline);
+    run();
     this.isRunningAgain = false;
   }
 
@@ -153,7 +155,6 @@ export class Requests {
   serve(lifeline: Lifeline): void {
     const { m } = this;
     const { chain, route, registration } = lifeline;
-    const { steps } = m;
     this.run(registration.site, lifeline, (state) => {
       if (route && route.method !== 'ALL') define(m, state, 'method', route.method);
       if (registration.router) define(m, state, 'router', registration.router);
@@ -169,7 +170,6 @@ export class Requests {
         ...limitsOf(registration.router),
       ]);
     });
-    this.spent.set(lifeline, (this.spent.get(lifeline) ?? 0) + m.steps - steps);
   }
 
   private pass(registration: Registration, state: Obj, isOwn: boolean): void {

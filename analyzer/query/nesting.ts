@@ -10,15 +10,28 @@ import type { EffectName } from '../models/row.js';
 /** Those whose result is as large as their operand. */
 const KEEPS_SIZE: readonly EffectName[] = ['text', 'sliced', 'split', 'stringified', 'size', 'capped'];
 
+/** For each call and each of its results: the arguments whose size sets that result's. */
+const formals = new WeakMap<Activation, Map<Unknown, Unknown[]>>();
+
+function formalsBehind(result: Unknown, callee: Activation): Unknown[] {
+  const known = formals.get(callee) ?? new Map<Unknown, Unknown[]>();
+  formals.set(callee, known);
+  if (!known.has(result)) {
+    // A recursion that comes back here adds nothing.
+    known.set(result, []);
+    known.set(result, olderSources([result], callee.start));
+  }
+  return known.get(result) ?? [];
+}
+
 /** The values from before `since` whose size sets this one's. An element that has been taken since is a part, and none. */
-function olderSources(extents: Iterable<Unknown>, since: number, crossing = new Set<Unknown>()): Unknown[] {
+function olderSources(extents: Iterable<Unknown>, since: number): Unknown[] {
   const open = new Set(extents);
   for (const { born, inflows, isCyclic } of open)
     for (const inflow of born < since || isCyclic ? [] : inflows) {
-      if (inflow.kind === 'summary' && !crossing.has(inflow.from)) {
-        const inner = olderSources([inflow.from], inflow.edge.callee.start, new Set([...crossing, inflow.from]));
-        for (const given of inner.flatMap((formal) => boundAt(inflow.edge, formal) ?? [])) open.add(given);
-      }
+      if (inflow.kind === 'summary')
+        for (const formal of formalsBehind(inflow.from, inflow.edge.callee))
+          for (const given of [boundAt(inflow.edge, formal) ?? []].flat()) open.add(given);
       const isPart = inflow.kind === 'field' ? inflow.key === ELEMENT || inflow.key === KEY : inflow.kind === 'holds';
       const isOther = inflow.kind === 'summary' || (inflow.kind === 'effect' && !KEEPS_SIZE.includes(inflow.effect));
       if (inflow.from && !isPart && !isOther) open.add(inflow.from);
