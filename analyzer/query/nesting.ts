@@ -3,7 +3,6 @@ import type { Activation, Iteration } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { Unknown } from '../evaluate/values.js';
 import type { Guard, Moment } from '../evaluate/values.js';
-import { accessOf } from '../flow/facts.js';
 import { ELEMENT, KEY } from '../ir.js';
 import type { EffectName } from '../models/row.js';
 
@@ -39,6 +38,16 @@ function olderSources(extents: Iterable<Unknown>, since: number): Unknown[] {
   return [...open].filter(({ born }) => born < since);
 }
 
+/** Whether each value that this may be is a key of some object. */
+function isKey(value: Unknown): boolean {
+  const open = new Set([value]);
+  for (const { inflows } of open)
+    for (const inflow of inflows)
+      if (inflow.kind === 'same') open.add(inflow.from);
+      else if (inflow.kind !== 'field' || inflow.key !== KEY) return false;
+  return value.isInput;
+}
+
 /** `for (const key of keys) if (key === 'data') …` gets there once. */
 function isForOneItem(guard: Guard | undefined, { guard: before }: Iteration): boolean {
   for (let one = guard; one && one !== before; one = one.parent) {
@@ -47,10 +56,7 @@ function isForOneItem(guard: Guard | undefined, { guard: before }: Iteration): b
       left,
       right,
     } = (one.kind === 'test' && one.outcome === 'truthy' && one.test instanceof Unknown && one.test.comparison) || {};
-    const isKey =
-      left instanceof Unknown &&
-      accessOf(left).root.inflows.some((inflow) => inflow.kind === 'field' && inflow.key === KEY);
-    if (operator.startsWith('==') && isKey && typeof right === 'string') return true;
+    if (operator.startsWith('==') && typeof right === 'string' && left instanceof Unknown && isKey(left)) return true;
   }
   return false;
 }
