@@ -29,8 +29,10 @@ function olderSources(extents: Iterable<Unknown>, since: number): Unknown[] {
   for (const { born, inflows, isCyclic } of open)
     for (const inflow of born < since || isCyclic ? [] : inflows) {
       if (inflow.kind === 'summary')
-        for (const formal of formalsBehind(inflow.from, inflow.edge.callee))
-          for (const given of [boundAt(inflow.edge, formal) ?? []].flat()) open.add(given);
+        for (const formal of formalsBehind(inflow.from, inflow.edge.callee)) {
+          const given = boundAt(inflow.edge, formal);
+          if (given) open.add(given);
+        }
       const isPart = inflow.kind === 'field' ? inflow.key === ELEMENT || inflow.key === KEY : inflow.kind === 'holds';
       const isOther = inflow.kind === 'summary' || (inflow.kind === 'effect' && !KEEPS_SIZE.includes(inflow.effect));
       if (inflow.from && !isPart && !isOther) open.add(inflow.from);
