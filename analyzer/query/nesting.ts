@@ -69,7 +69,7 @@ function isForOneItem(guard: Guard | undefined, { guard: before }: Iteration): b
  */
 export function iterationsAround(inner: Iteration): Iteration[] {
   const found = new Set<Iteration>();
-  const seen = new Map<Activation, Set<Unknown>>();
+  const seen = new Map<Activation, Set<string>>();
   const queue: [Moment, Unknown[]][] = [[inner, [inner.extent]]];
   for (const [{ loops, guard, activation }, extents] of queue) {
     for (let outer = loops; outer; outer = outer.loops)
@@ -82,8 +82,11 @@ export function iterationsAround(inner: Iteration): Iteration[] {
       )
         found.add(outer);
     const known = seen.get(activation) ?? new Set();
-    const given = olderSources(extents, activation.start).filter((one) => !known.has(one));
-    seen.set(activation, new Set([...known, ...given]));
+    // The fields of a value are as old as it is. Told apart by their last name alone, there are only so many.
+    const given = olderSources(extents, activation.start).filter(
+      ({ born, key }) => known.size < known.add(`${born} ${key}`).size,
+    );
+    seen.set(activation, known);
     for (const edge of given.length > 0 ? activation.callers : [])
       if (edge.timing === 'now' && !edge.isRecursive)
         queue.push([edge, given.flatMap((formal) => boundAt(edge, formal) ?? [])]);
