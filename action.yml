@@ -12,6 +12,8 @@ inputs:
     description: Report only what is new since this baseline. The default is ehp-scan.baseline.json, if there is one.
   fail-on:
     description: Fail on a finding this severe (low, medium, high or never). The default is that of the command.
+  fail-for:
+    description: Fail only on what a client with this access can do (public, signed-in or admin). The default is admin.
   require-coverage:
     description: Fail if no lifeline is found, or anything is skipped or undecided
     default: 'true'
@@ -31,6 +33,7 @@ runs:
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_FAIL_FOR: ${{ inputs.fail-for }}
         INPUT_REQUIRE_COVERAGE: ${{ inputs.require-coverage }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_HTML: ${{ inputs.html }}

@@ -7,6 +7,17 @@ export type Level = (typeof LEVELS)[number];
 
 export const atLeast = (level: Level, floor: Level): boolean => LEVELS.indexOf(level) >= LEVELS.indexOf(floor);
 
+export const ACCESS_LEVELS = ['public', 'signed-in', 'admin'] as const;
+
+/** What a client needs to get somewhere. Where no check is proved, that is public. */
+export type Access = (typeof ACCESS_LEVELS)[number];
+
+export const needsAtMost = (access: Access, ceiling: Access): boolean =>
+  ACCESS_LEVELS.indexOf(access) <= ACCESS_LEVELS.indexOf(ceiling);
+
+export const mostOpen = (levels: readonly Access[]): Access =>
+  ACCESS_LEVELS.find((level) => levels.includes(level)) ?? 'public';
+
 export type Handler = 'event-loop' | 'worker-pool';
 
 /** Lines and columns start at 1, columns count UTF-16 units, and the end is exclusive. */
@@ -123,6 +134,10 @@ export interface Finding extends Place {
   severity: Level;
   confidence: Level;
   handler: Handler;
+  /** The least that a client needs, over all its lifelines. */
+  access: Access;
+  /** Shared by the findings that one change mends. It is the fingerprint of the first of them. */
+  cause: string;
   /** One sentence: which request holds what, for how long. */
   message: string;
   /** One or two sentences on how to mend this finding. */
@@ -192,6 +207,8 @@ export interface Lifeline {
   /** `POST /api/users/:id`; `ALL /*` for a handler that takes every request. */
   name: string;
   kind: 'route' | 'message' | 'timer' | 'export';
+  /** What a client needs for its handler to do its work. */
+  access: Access;
   framework: string;
   package: string;
   file: string;

@@ -1,5 +1,5 @@
 /** What a scan is asked, settled in one way for the command and the editor, so that the two agree. */
-import type { Level } from '../analyzer/result.js';
+import type { Access, Level } from '../analyzer/result.js';
 import type { Config } from '../config/load.js';
 import { minSeverityOf } from '../scheduler/request.js';
 import type { ScanOptions } from '../scheduler/scan.js';
@@ -10,6 +10,7 @@ export interface Choices {
   minSeverity: Level;
   minConfidence: Level;
   failOn: Level | 'never';
+  failFor?: Access;
   requireCoverage: boolean;
   deps: boolean;
   storedSize?: number;

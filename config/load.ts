@@ -1,3 +1,4 @@
+import type { ParseError } from 'jsonc-parser';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../analyzer/errors.js';
@@ -64,7 +65,7 @@ function holdsConfig(file: string): boolean {
 }
 
 async function readConfig(file: string): Promise<Config> {
-  const json = readJson(file);
+  const json = await readJson(file);
   const prefix = isManifest(file) ? [MANIFEST_KEY] : [];
   const written = isManifest(file) ? (json as Record<string, unknown> | null)?.[MANIFEST_KEY] : json;
   const { configSchema } = await import('./schema.js');
@@ -90,7 +91,8 @@ function mistakesIn(file: string, mistakes: string[]): InputError {
   return new InputError([...mistakes.slice(0, MAX_MISTAKES), ...more].map((one) => `${file}: ${one}`).join('\n'));
 }
 
-function readJson(file: string): unknown {
+/** People type this file, so it may have comments and trailing commas. */
+async function readJson(file: string): Promise<unknown> {
   if (existsSync(file) && !isFile(file)) throw new InputError(`the configuration ${file} is not a regular file`);
   let text;
   try {
@@ -98,11 +100,14 @@ function readJson(file: string): unknown {
   } catch (error) {
     throw new InputError(`cannot read the configuration ${file}: ${causeOf(error)}`, { cause: error });
   }
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const lineAt = (_: string, offset: string): string => `on line ${text.slice(0, Number(offset)).split('\n').length}`;
-    const cause = text.trim() ? causeOf(error).replace(/(?:in JSON )?at position (\d+).*/, lineAt) : 'it is empty';
-    throw new InputError(`${file} is not valid JSON: ${cause.replace(/\s+/g, ' ')}`, { cause: error });
-  }
+  const { parse, printParseErrorCode } = await import('jsonc-parser');
+  const errors: ParseError[] = [];
+  const json: unknown = parse(text, errors, { allowTrailingComma: true });
+  const [first] = errors;
+  if (!first) return json;
+  const line = text.slice(0, first.offset).split('\n').length;
+  const mistake = printParseErrorCode(first.error)
+    .replace(/\B[A-Z]/g, ' $&')
+    .toLowerCase();
+  throw new InputError(`${file} is not valid JSON: ${text.trim() ? `${mistake} on line ${line}` : 'it is empty'}`);
 }

@@ -1,6 +1,6 @@
 /** What a configuration may say. Only imported when there is one, since zod is slow to load. */
 import { z } from 'zod';
-import { LEVELS } from '../analyzer/result.js';
+import { ACCESS_LEVELS, LEVELS } from '../analyzer/result.js';
 import { THRESHOLDS } from '../analyzer/severity.js';
 import { triageConfig } from '../classifier/triage/ignores.js';
 import { GROWTHS, OPEN_RULES } from '../rules/custom-sinks.js';
@@ -96,6 +96,7 @@ export const configSchema = z
     minSeverity: level.describe('As --min-severity.'),
     minConfidence: level.describe('As --min-confidence.'),
     failOn: z.enum([...LEVELS, 'never']).describe('As --fail-on.'),
+    failFor: z.enum(ACCESS_LEVELS).describe('As --fail-for.'),
     requireCoverage: z.boolean().describe('As --require-coverage.'),
     deps: z.boolean().describe('As --deps.'),
     baseline: path.describe('As --baseline, from the folder of this file.'),

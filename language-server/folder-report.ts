@@ -3,7 +3,7 @@ import type { Choices } from '../api/choices.js';
 import { reportOf } from '../api/report.js';
 import type { Scan } from '../scheduler/scan.js';
 import { groupBy } from '../classifier/group-by.js';
-import { annotationsOf } from '../reports/ci/annotation.js';
+import { annotationsByPlace } from '../reports/ci/annotation.js';
 import { gapsOf, keepEnds, number, understood, verdict } from '../reports/wording.js';
 import type { FolderReport } from './messages.js';
 
@@ -28,7 +28,7 @@ export function folderReportOf(
   return {
     kind: 'report',
     root,
-    annotations: annotationsOf(asPrinted),
+    annotations: annotationsByPlace(asPrinted),
     lifelinesByFile: new Map([...byFile].map(([file, here]) => [file, JSON.stringify(here)])),
     lifelineCount: lifelines.length,
     coverage,

@@ -76,7 +76,9 @@ function lifelineRow(lifeline: Lifeline, found: Annotation[], view: View): Row {
     id: lifeline.id,
     kind: 'lifeline',
     label: visible(lifeline.name),
-    description: worst ? stallOn(lifeline.id, worst.finding) : NO_STALL,
+    description:
+      (worst ? stallOn(lifeline.id, worst.finding) : NO_STALL) +
+      (lifeline.access === 'public' ? '' : `, ${lifeline.access}`),
     severity: worst?.level,
     location: view.locationOf(lifeline),
     children: vertices,

@@ -1,7 +1,7 @@
 import type { Finding, Step } from '../analyzer/result.js';
 import { escapeHtml, escapeMarkdown, markdownBlock, markdownCode } from './escape.js';
 import { excerptsFrom, type Excerpts } from './excerpt.js';
-import { worstFirst } from './ranking.js';
+import { asOne, byCause } from './ranking.js';
 import { isDoubtful, type Report } from './report.js';
 import { UNEXPLAINED, unexplainedStalls } from './seen.js';
 import {
@@ -23,7 +23,7 @@ const MOST = { findings: 100, findingBytes: 900_000, steps: 20, gaps: 20 };
 /** For a job summary or a comment: a table of the findings, worst first, then each in a fold. */
 export function markdown(report: Report): string {
   const excerpts = excerptsFrom(report.sourceOf);
-  const findings = worstFirst(report.result.findings, report.minConfidence);
+  const findings = byCause(report.result.findings, report.minConfidence).map(asOne);
   let bytes = 0;
   const shown = findings
     .slice(0, MOST.findings)
@@ -31,7 +31,7 @@ export function markdown(report: Report): string {
     .filter(({ row, fold }) => (bytes += Buffer.byteLength(row + fold)) <= MOST.findingBytes);
   const unlisted = findings.length - shown.length;
 
-  const header = ['| Severity | Stall | Lifeline | Rule | Place |', '| --- | --- | --- | --- | --- |'];
+  const header = ['| Severity | Access | Stall | Lifeline | Rule | Place |', '| --- | --- | --- | --- | --- | --- |'];
   const blocks = [
     '## ehp-scan',
     `**${verdict(report)}**`,
@@ -50,6 +50,7 @@ function row(finding: Finding, { minConfidence, pathOf }: Report): string {
   const [first, ...others] = finding.lifelines;
   const cells = [
     finding.severity + (isDoubtful(finding, minConfidence) ? ` (${finding.confidence} confidence)` : ''),
+    finding.access,
     stall(finding.cost),
     first === undefined ? 'none known' : cell(first) + (others.length > 0 ? ` and ${number(others.length)} more` : ''),
     cell(finding.rule),

@@ -1,15 +1,20 @@
-import { atLeast, type Level, type ScanResult } from '../analyzer/result.js';
+import { atLeast, needsAtMost, type Access, type Level, type ScanResult } from '../analyzer/result.js';
 import { isDoubtful } from './report.js';
 import { count } from './wording.js';
 
 export interface Thresholds {
   failOn: Level | 'never';
+  /** Findings that need more access than this do not fail the run. */
+  failFor?: Access;
   minConfidence: Level;
 }
 
-export function failsRun({ findings }: ScanResult, { failOn, minConfidence }: Thresholds): boolean {
+export function failsRun({ findings }: ScanResult, { failOn, failFor = 'admin', minConfidence }: Thresholds): boolean {
   if (failOn === 'never') return false;
-  return findings.some((finding) => atLeast(finding.severity, failOn) && !isDoubtful(finding, minConfidence));
+  return findings.some(
+    (finding) =>
+      atLeast(finding.severity, failOn) && needsAtMost(finding.access, failFor) && !isDoubtful(finding, minConfidence),
+  );
 }
 
 /** Why the scan's silence cannot be relied on; empty when it can. */

@@ -1,6 +1,15 @@
 /** The phrases that every format shares, as plain text that is not yet escaped. */
-import { LEVELS, type Confirmation, type Cost, type Finding, type ScanResult, type Seen } from '../analyzer/result.js';
+import {
+  LEVELS,
+  type Access,
+  type Confirmation,
+  type Cost,
+  type Finding,
+  type ScanResult,
+  type Seen,
+} from '../analyzer/result.js';
 import { duration, size } from '../analyzer/units.js';
+import { byCause } from './ranking.js';
 import { isDoubtful, type Report } from './report.js';
 
 export const number = (value: number): string => String(value).replace(/\B(?=(\d{3}){1,6}$)/g, ',');
@@ -66,6 +75,12 @@ export const confirmingNotice = (unsandboxed: string | undefined): string =>
     ? 'Confirming: running the scanned code in a scratch copy, inside a sandbox with no network.'
     : `Confirming: running the scanned code in a scratch copy, with your rights and no sandbox: ${unsandboxed}.`;
 
+const WHO: Record<Access, string> = {
+  public: 'no check of who is asking was found before this line',
+  'signed-in': 'a token or a session is checked before this line',
+  admin: 'a role is checked before this line',
+};
+
 export interface Fact {
   label: string;
   text: string;
@@ -103,6 +118,7 @@ export function factsOf(finding: Finding, { minConfidence }: Pick<Report, 'minCo
   const { regex, dependency, confirmation, lifelines, seen } = finding;
   const facts: (Fact | false | undefined)[] = [
     { label: 'stall', text: estimate(finding.cost) },
+    { label: 'access', text: `${finding.access}: ${WHO[finding.access]}` },
     seen && { label: 'seen', text: seenText(seen) },
     regex && { label: 'pattern', text: shortened(`/${regex.source}/${regex.flags}`, 200), code: true },
     regex && { label: 'slow input', text: shortened(regex.slowInput.description, 200), code: true },
@@ -126,7 +142,8 @@ export const NO_ENTRY_POINT =
 
 /** The outcome in a sentence. It never calls code clean, and claims nothing where nothing was understood. */
 export function verdict({ result, minConfidence }: Report): string {
-  const { findings, lifelines, coverage, baseline } = result;
+  const { lifelines, coverage, baseline } = result;
+  const findings = byCause(result.findings, minConfidence).map(([worst]) => worst);
   const noun = baseline ? 'new finding' : 'finding';
   if (findings.length === 0) {
     if (lifelines.length === 0) return NO_ENTRY_POINT;
@@ -139,7 +156,8 @@ export function verdict({ result, minConfidence }: Report): string {
   });
   const doubtful = findings.filter((finding) => isDoubtful(finding, minConfidence)).length;
   const doubt = doubtful > 0 ? ` (${number(doubtful)} under ${minConfidence} confidence)` : '';
-  const tally = `${count(findings.length, noun)}: ${bySeverity.join(', ')}${doubt}.`;
+  const places = result.findings.length > findings.length ? ` in ${count(result.findings.length, 'place')}` : '';
+  const tally = `${count(findings.length, noun)}${places}: ${bySeverity.join(', ')}${doubt}.`;
   return lifelines.length === 0 ? `${tally} ${NO_ENTRY_POINT}` : tally;
 }
 

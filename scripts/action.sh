@@ -10,6 +10,7 @@ if [[ -z $INPUT_BASELINE && -e ehp-scan.baseline.json ]]; then INPUT_BASELINE=eh
 flags=(--format "github=$scratch/annotations" --format "markdown=$scratch/summary" --format pretty)
 if [[ -n $INPUT_BASELINE ]]; then flags+=(--baseline "$INPUT_BASELINE"); fi
 if [[ -n $INPUT_FAIL_ON ]]; then flags+=(--fail-on "$INPUT_FAIL_ON"); fi
+if [[ -n ${INPUT_FAIL_FOR:-} ]]; then flags+=(--fail-for "$INPUT_FAIL_FOR"); fi
 if [[ $INPUT_REQUIRE_COVERAGE != false ]]; then flags+=(--require-coverage); fi
 if [[ -n $INPUT_SARIF ]]; then flags+=(--format "sarif=$INPUT_SARIF"); fi
 if [[ -n $INPUT_HTML ]]; then flags+=(--format "html=$INPUT_HTML"); fi

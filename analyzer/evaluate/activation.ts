@@ -49,6 +49,8 @@ export class Activation {
   waitsFor: Activation | undefined = undefined;
   /** It, or something that it calls, talks to a database or another server. */
   usesStore = false;
+  /** What held each time that it asked a store for something other than who the client is. */
+  storeGuards: (Guard | undefined)[] | undefined = undefined;
   isOver = false;
   /** What held when it came back. */
   exit: Guard | undefined = undefined;

@@ -4,7 +4,7 @@ import { slotAt } from './fields.js';
 import type { Machine } from './machine.js';
 import type { Summary } from './summaries.js';
 import { memberOf } from './unknowns.js';
-import { ABSENT, Choice, isScalar, Obj, Slot, Unknown } from './values.js';
+import { ABSENT, Choice, isLikeOrigin, isScalar, Obj, Slot, Unknown } from './values.js';
 import type { Value } from './values.js';
 
 /** What stands at a call for an unknown value that is older than the callee; undefined if the callee was not given it. */
@@ -118,7 +118,7 @@ export class Binder {
       formal.api === actual.api &&
       formal.type === actual.type &&
       formal.text === actual.text &&
-      formal.origin.kind === actual.origin.kind &&
+      isLikeOrigin(formal.origin, actual.origin) &&
       formal.origin.addon === actual.origin.addon &&
       (wasWritten || actual.writtenAt === Infinity);
     if (

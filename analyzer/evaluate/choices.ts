@@ -1,5 +1,5 @@
 /** Joins values. Nothing is ever dropped: what is alike is made one, and the rest is kept side by side. */
-import { Choice, isLater, isNullish, isScalar, SOME_NUMBER, Unknown } from './values.js';
+import { Choice, isLater, isLikeOrigin, isNullish, isScalar, SOME_NUMBER, Unknown } from './values.js';
 import type { Guard, Inflow, Single, Value } from './values.js';
 
 export interface Clock {
@@ -31,7 +31,7 @@ const isAlike = (a: Single, b: Unknown): boolean =>
   isPlain(a) &&
   a.text === b.text &&
   a.type === b.type &&
-  a.origin.kind === b.origin.kind &&
+  isLikeOrigin(a.origin, b.origin) &&
   a.origin.specifier === b.origin.specifier &&
   a.origin.addon === b.origin.addon;
 

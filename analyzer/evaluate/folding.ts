@@ -7,7 +7,18 @@ import { either, join, merged } from './choices.js';
 import { slotAt } from './fields.js';
 import type { Machine } from './machine.js';
 import { inputIn } from './unknowns.js';
-import { ABSENT, Choice, isInput, isLater, isScalar, membersOf, Obj, SOME_TEXT, Unknown } from './values.js';
+import {
+  ABSENT,
+  Choice,
+  isInput,
+  isLater,
+  isLikeOrigin,
+  isScalar,
+  membersOf,
+  Obj,
+  SOME_TEXT,
+  Unknown,
+} from './values.js';
 import type { Guard, Single, Slot, Value } from './values.js';
 
 /** A choice of no more than this many is left as it is. */
@@ -122,7 +133,7 @@ function areTwins(a: Single, b: Obj | Unknown): boolean {
     !(a instanceof Unknown) ||
     a.api !== b.api ||
     a.text !== b.text ||
-    a.origin.kind !== b.origin.kind ||
+    !isLikeOrigin(a.origin, b.origin) ||
     !areAlike(a.real, b.real, DEPTH)
   )
     return false;

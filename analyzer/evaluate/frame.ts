@@ -5,7 +5,7 @@ import type { Code } from './code.js';
 import type { End, Fork } from './heap.js';
 import type { Summary } from './summaries.js';
 import { ABSENT, Slot } from './values.js';
-import type { Call, Obj, Unknown, Value } from './values.js';
+import type { Call, Guard, Obj, Unknown, Value } from './values.js';
 
 /** Where `return`, `break` or `continue` goes on, with the paths that have jumped there so far. */
 export interface Target {
@@ -33,6 +33,8 @@ export class Frame {
   /** The input in what has been thrown, and not yet caught. */
   thrown: Value = undefined;
   rejects = false;
+  /** What held before the promise was made whose `then` or `catch` is being called. */
+  beforePromise: Guard | undefined = undefined;
   /** Set once a postponed call leads here: how many of those have been run, by their sites. */
   recursions: Map<Site, number> | undefined;
   /** How many loops are being unrolled around this point. */

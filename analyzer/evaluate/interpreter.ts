@@ -322,6 +322,7 @@ function call(m: Machine, node: CallNode): Value {
   const { frame, heap } = m;
   const { form, callee: written, isOptional } = node;
   const isMethod = form === 'method' && written.op === 'load';
+  const { guard } = heap;
   const subject = evaluate(m, isMethod ? written.object : written);
   if (isOptional && isNullish(subject)) return undefined;
   const key = isMethod ? keyFor(m, written.key) : undefined;
@@ -347,6 +348,7 @@ function call(m: Machine, node: CallNode): Value {
   if (helper && !frame.code.module.isStandIn) return callHelper(m, helper, made);
   if (!isMethod) return invoke(m, subject, made, isOptional);
   if (isPrimitive(key)) made.name = String(key);
+  frame.beforePromise = guard;
   return invokeMethod(m, subject, key ?? ELEMENT, made, isOptional);
 }
 

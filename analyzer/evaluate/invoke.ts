@@ -193,7 +193,7 @@ export function afterCall(m: Machine, edge: Edge, thrown: Value): void {
   if (isStale) activation.isStale = true;
   if (edge.callee.usesStore) activation.usesStore = true;
   if (thrown !== undefined) m.frame.thrown = m.join(m.frame.thrown ?? thrown, thrown);
-  if (beats || edge.timing !== 'now' || !activation.code) m.beat(edge);
+  if (beats || edge.callee.storeGuards || edge.timing !== 'now' || !activation.code) m.beat(edge);
 }
 
 function bindParameters(m: Machine, frame: Frame): void {

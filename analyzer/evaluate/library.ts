@@ -20,6 +20,7 @@ import { inputIn } from './unknowns.js';
 import type { Reach } from './unknowns.js';
 import { HOLE, INERT, isFunction, isInput, membersOf, Obj, truthOf, Unknown } from './values.js';
 import type { Call, LibraryCall, Value } from './values.js';
+import { membershipTest, isCredential, ifGranted } from './identity.js';
 
 /** All that a module or a class has of the language's own. Its other methods only share their names. */
 const OF_A_FUNCTION = new Set([
@@ -196,6 +197,10 @@ function checked(m: Machine, call: LibraryCall, flowed: Value): Value {
     return raise(m, undefined);
   if (check === 'asserts') return void m.assume(first, 'truthy');
   if (flowed instanceof Obj) return flowed;
+  const access = check === 'includes' && membershipTest(call.receiver, first);
+  if (access) return access;
+  if (check === 'sameDigest' && call.args.some(isCredential) && !call.args.every(isInput))
+    return ifGranted(true, false);
   const result = flowed instanceof Unknown && flowed.born > call.activation.start ? flowed : m.unknown(INERT);
   if (flowed === undefined && check !== 'position' && !check?.startsWith('asserts')) result.type = 'boolean';
   result.call = call;

@@ -390,8 +390,8 @@ export class Machine {
   }
 }
 
-/** Only input, and what tells whether a cache is filled, is worth a guard. */
+/** Only input, who the client is, and what tells whether a cache is filled, are worth a guard. */
 const isTelling = (test: Value): boolean =>
   test instanceof Unknown
-    ? test.isInput || test.origin.kind === 'later'
+    ? test.isInput || test.origin.kind === 'later' || test.origin.identity !== undefined
     : test instanceof Choice && (test.guards !== undefined || test.members.some(isTelling));

@@ -8,6 +8,7 @@ import { knownItems } from './collections.js';
 import { has, present } from './computed.js';
 import { bestKnown, textOf, textsOf } from './constants.js';
 import { find, own } from './fields.js';
+import { accessTest } from './identity.js';
 import type { Machine } from './machine.js';
 import { flowingFrom, inputIn } from './unknowns.js';
 import { ABSENT, Choice, HOLE, isInput, isLater, isNullish, isPrimitive, isScalar, membersOf, Obj } from './values.js';
@@ -91,6 +92,8 @@ function arithmetic(m: Machine, operands: Value[]): Value {
 }
 
 function undecided(m: Machine, comparison: Comparison): Value {
+  const check = accessTest(comparison);
+  if (check) return check;
   const operands = [comparison.left, comparison.right];
   const isAboutInput = operands.some(isInput);
   if (!isAboutInput && !operands.some(isLater)) return SOME_BOOLEAN;

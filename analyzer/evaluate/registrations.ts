@@ -9,7 +9,7 @@ import { limitAt } from './limits.js';
 import type { SetLimit } from './limits.js';
 import type { Machine } from './machine.js';
 import { HOLE, isLater, isScalar, membersOf, Obj, Unknown } from './values.js';
-import type { Call, LibraryCall, Value } from './values.js';
+import type { Call, Guard, LibraryCall, Value } from './values.js';
 
 export interface Registration extends Pick<
   Registers,
@@ -32,6 +32,14 @@ export interface Registration extends Pick<
   validated?: { fields: string[]; schema: Value }[];
   /** It is middleware that only prepares for a route, and so is never a lifeline of its own. */
   isPart?: boolean;
+  /** Whether it runs for a route, where its paths alone do not say. */
+  takes?: (path: string, mountedAt: string) => boolean;
+  /** What each of its requests keeps, for the middleware before it too. */
+  ambient?: Record<string, Value>;
+  /** The object of options that describes it. */
+  options?: Value;
+  /** For one that a request has added, as a connection adds its listeners: what held there. */
+  guard?: Guard;
   /** The file or the adopted function whose run has added it. */
   start?: Site;
 }
@@ -43,6 +51,7 @@ export function add(m: Machine, described: Described): Registration {
   // A handler under no known name, added by a job in the background, is no reason to go on with that job.
   if (registration.paths?.every((path) => /^\W*\*\W*$/.test(path)) && isInStoreWork(m)) m.markImpure();
   else m.markEssential();
+  if (m.request) registration.guard = m.heap.guard;
   m.seen.registrations.push(registration);
   for (const item of singlesIn(registration.items))
     if (item instanceof Unknown && item.origin.specifier && !item.api) m.seen.reached.add(item.origin);
@@ -105,6 +114,7 @@ function registerOne(
     methods: methodsIn(/^\d/.test(method) ? singlesIn(at(method)).map(textOf) : [method]),
     paths: paths.length > 0 ? paths : undefined,
     items,
+    options: registers.each && view.args[0],
     receiver: bindsRouter && call.receiver,
     limits: limit && limitAt(limit, view),
     validated: Object.entries(validates).flatMap(([fields, endpoint]) =>

@@ -13,6 +13,8 @@ import type { LibraryCall, Unknown, Value } from './values.js';
 /** Whether the running handler has called `next`, and whether it has sent a reply. */
 export const PASSED = `${HIDDEN}passed`;
 export const ANSWERED = `${HIDDEN}answered`;
+/** The full path of the request's route. */
+export const ROUTE = `${HIDDEN}route`;
 /** Goes before the kind of body that a parser has taken. */
 export const PARSER = `${HIDDEN}parser `;
 

@@ -6,14 +6,16 @@ import { PATH_FORMS } from '../models/traits.js';
 import { join } from './choices.js';
 import { fieldAt, fieldsOf, libraryValue, patternsOf, textsOf } from './constants.js';
 import { define, own } from './fields.js';
+import { asksForTheClient, identified, membershipTest } from './identity.js';
 import { invoke } from './invoke.js';
 import { callApi } from './library.js';
 import type { Machine } from './machine.js';
 import { flowingFrom, inputIn, memberOf } from './unknowns.js';
-import { ABSENT, FOREIGN, HIDDEN, isFunction, isScalar, membersOf, Obj, Unknown } from './values.js';
+import { ABSENT, FOREIGN, HIDDEN, isFunction, isPrimitive, isScalar, membersOf, Obj, Unknown } from './values.js';
 import type { Call, Guard, Inflow, LibraryCall, Origin, Value } from './values.js';
 
 const ID = /^_?(?:uu)?id$|I[dD]$|_id$/;
+const CHANGES = /^(?:create|insert|save|upsert|set|incr|expire|count)/i;
 const STORE: Origin = { kind: 'store' };
 /** The slot in which an unknown value keeps the router that it is taken to be. */
 const ROUTER = `${HIDDEN}router`;
@@ -37,7 +39,11 @@ export function storedData(m: Machine, call: LibraryCall): Unknown {
   const { takesStoredData, takesReplies } = m.settings;
   m.heap.activation.usesStore = true;
   const isInput = takesStoredData || call.rows.some((row) => row.gives ?? (row.isReply && takesReplies));
-  const origin = call.callee instanceof Unknown && call.callee.origin.kind === 'store' ? call.callee.origin : STORE;
+  const store = call.callee instanceof Unknown && call.callee.origin.kind === 'store' ? call.callee.origin : STORE;
+  const isLookUp = m.heap.isInRequest && store !== STORE && !CHANGES.test(call.name) && asksForTheClient(call.args);
+  const origin = isLookUp ? identified(store, 'user') : store;
+  if (m.heap.isInRequest && !origin.identity && !call.args.every(isPrimitive))
+    (m.heap.activation.storeGuards ??= []).push(m.heap.guard);
   return flowingFrom(
     m,
     isInput && m.heap.isInRequest ? [{ kind: 'stored', call }] : [],
@@ -49,6 +55,8 @@ export function storedData(m: Machine, call: LibraryCall): Unknown {
 export function callUnknown(m: Machine, callee: Unknown | undefined, given: Call): Value {
   const origin = callee?.origin ?? FOREIGN;
   if (origin.specifier && (m.heap.isInRequest || given.args.some(isRouter))) m.seen.reached.add(origin);
+  const access = origin.identity === 'role' && given.args.length > 0 && membershipTest(callee, given.args[0]);
+  if (access && !given.args.some(isCallable)) return access;
   const router = adoptedRouter(m, origin, given);
   if (router) return invoke(m, memberOf(router, given.name), { ...given, receiver: router });
   const api = m.catalogue.at(origin.kind === 'addon' ? 'unknown#Addon:' : 'unknown#Call:');

@@ -4,6 +4,7 @@ import type { Api } from '../models/catalogue.js';
 import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import { merged } from './choices.js';
+import { identified, identityOfField } from './identity.js';
 import type { Machine } from './machine.js';
 import { Choice, FOREIGN, HIDDEN, HOLE, isScalar, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
 import type { Inflow, Origin, Value } from './values.js';
@@ -67,6 +68,7 @@ function fieldOf(holder: Unknown, key: string, born: number): Unknown {
 
 function originOf(origin: Origin, key: string, api: Api | undefined): Origin {
   const { addon } = origin;
+  if (api?.identity || origin.identity) return identified(origin, api?.identity ?? identityOfField(origin, key));
   if (api?.isStore && origin.kind !== 'store') return { ...origin, kind: 'store' };
   if (origin.kind === 'later') return origin.slot ? { kind: 'later' } : origin;
   return addon && key !== 'default' && key !== 'prototype' ? { ...origin, addon: { ...addon, name: key } } : origin;

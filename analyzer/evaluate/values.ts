@@ -5,6 +5,7 @@ import type { Bound } from '../models/limit.js';
 import type { EffectName, Row } from '../models/row.js';
 import type { Traits } from '../models/traits.js';
 import type { Site } from '../project/site.js';
+import type { Access } from '../result.js';
 import type { Activation, Edge, Iteration } from './activation.js';
 import type { Code } from './code.js';
 import type { Machine } from './machine.js';
@@ -98,9 +99,17 @@ export interface Origin {
   specifier?: string;
   importer?: string;
   slot?: Slot;
+  /** It says who the client is, so a test of it is a check of access. */
+  identity?: Identity;
   /** `name` is what it is exported as; `owner` the export whose result it is a member of. */
   addon?: { folder: string; name: string; owner?: string };
 }
+
+/** A `session` may be a stranger's. The others are there only once the client has signed in; `admin` is true only of one. */
+export type Identity = 'session' | 'user' | 'role' | 'admin';
+
+/** Whether values from the two behave alike. */
+export const isLikeOrigin = (a: Origin, b: Origin): boolean => a.kind === b.kind && a.identity === b.identity;
 
 export const FOREIGN: Origin = { kind: 'foreign' };
 export const INERT: Origin = { kind: 'inert' };
@@ -190,6 +199,8 @@ export type Guard = { parent: Guard | undefined } & (
   /** What held for `item` held for every element. */
   | { kind: 'each'; inner: Guard; item: Unknown }
   | { kind: 'within'; data: Unknown; bounds: readonly Bound[] }
+  /** Of the request as a whole: the client has shown that it has this access, or the code runs under a time limit. */
+  | { kind: 'context'; access?: Access; timeoutMs?: number }
 );
 
 /** `returned` only says that a call did not throw. */

@@ -233,4 +233,6 @@ export const EFFECTS: Record<EffectName, Effect> = {
     path.isWhole ? { wanted, path: Path.DEEP, flow: { doubt: MAX_DOUBT } } : undefined,
   /** A keyed digest is short, and says something only when it is compared. */
   digested: () => undefined,
+  /** So is a plain one, by which a token is looked up. */
+  hashed: () => undefined,
 };

@@ -34,6 +34,8 @@ function addedBy(guard: Guard): Facts {
       return either(guard.branches.map(factsAt));
     case 'after':
       return asSeenAt(guard.edge, factsAt(guard.inner));
+    case 'context':
+      return NO_FACTS;
     case 'within':
       return factsWithin(guard.data, guard.bounds);
     case 'each': {
@@ -114,7 +116,7 @@ export function comparisonsBefore(guard: Guard | undefined): Comparison[] {
           ? [one.test]
           : one.kind === 'either'
             ? one.branches
-            : one.kind === 'within'
+            : one.kind === 'within' || one.kind === 'context'
               ? []
               : [one.inner];
       for (const part of [one.parent, ...parts]) open.add(part);

@@ -14,6 +14,7 @@ import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
 import type { InputSource, Step } from '../result.js';
 import { parameterBounds } from '../schemas/parameters.js';
+import type { RequestContext } from './context.js';
 import { within } from './facts.js';
 import { precede } from './flow.js';
 import type { Flow } from './flow.js';
@@ -36,6 +37,9 @@ export interface Input {
   form?: Flow['form'];
   doubt: number;
   source: Omit<InputSource, 'lifelineId' | 'at'>;
+  /** The parser or the server that lets this much in, be that its default or not. */
+  admittedAt?: Site;
+  context?: RequestContext;
   trace(): Step[];
 }
 
@@ -85,6 +89,7 @@ const PART_NAMES: Record<InputSource['part'], string> = {
 
 interface Size {
   site?: Site;
+  admittedAt?: Site;
   bytes: number;
   limitedBy: string;
   format?: InputSource['format'];
@@ -205,7 +210,7 @@ function sizeOn({ limits }: Lifeline, row: InputRow, inside: string[]): Size {
   if (!largest) return row;
   const limitedBy = `the ${largest.isDefault ? 'default ' : ''}limit of ${largest.row.name}`;
   const site = largest.isDefault ? undefined : largest.site;
-  return { bytes: largest.bytes, limitedBy, site, format: largest.row.format ?? row.format };
+  return { bytes: largest.bytes, limitedBy, site, admittedAt: largest.site, format: largest.row.format ?? row.format };
 }
 
 function input(
@@ -214,7 +219,7 @@ function input(
   flow: Flow,
   part: InputSource['part'],
   path: readonly string[],
-  { bytes: admitted, limitedBy, format, site }: Size,
+  { bytes: admitted, limitedBy, format, site, admittedAt }: Size,
 ): Input {
   const available = flow.expanded ? Infinity : admitted;
   const isChecked =
@@ -232,6 +237,7 @@ function input(
         ? 'nothing: it is decompressed'
         : limitedBy,
     limitAt: checkedAt ? flow.boundAt : flow.expanded ? undefined : site,
+    admittedAt: checkedAt ? flow.boundAt : flow.expanded ? undefined : admittedAt,
     alphabet: flow.alphabet,
     picks: flow.picks,
     form: flow.form,

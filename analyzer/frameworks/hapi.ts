@@ -2,14 +2,16 @@
 import { objectOf } from '../evaluate/collections.js';
 import { fieldAt, libraryValue, literalOf, singlesIn } from '../evaluate/constants.js';
 import { define, get, set } from '../evaluate/fields.js';
+import { grant, accessByRoles } from '../evaluate/identity.js';
 import type { Machine } from '../evaluate/machine.js';
-import { add, mount, newRouter, pathsIn } from '../evaluate/registrations.js';
+import { add, mount, newRouter, pathsIn, type Registration } from '../evaluate/registrations.js';
 import { isCallable } from '../evaluate/unknown-calls.js';
-import { membersOf, Obj, Unknown } from '../evaluate/values.js';
+import { membersOf, Obj, truthOf, Unknown } from '../evaluate/values.js';
 import type { LibraryCall, Value } from '../evaluate/values.js';
 import { HAPI_HANDLER } from '../models/frameworks/hapi.js';
 import type { ApiPath } from '../models/row.js';
-import { holdersOf, usesAny } from './framework.js';
+import type { Access } from '../result.js';
+import { holdersOf, stepAt, usesAny } from './framework.js';
 import type { Framework } from './framework.js';
 
 const SERVER = 'hapi#Server:';
@@ -25,8 +27,21 @@ const VALIDATE_PARAMS: Record<string, ApiPath[]> = {
 
 export const hapi: Framework = (m) => {
   const plugins = holdersOf(m, 'register');
+  const gated = new Set<Registration>();
+  let usual: Value;
   return {
+    assemble() {
+      for (const route of m.seen.registrations) {
+        if (route.framework !== 'hapi' || !route.options || gated.has(route)) continue;
+        gated.add(route);
+        const own = fieldAt(fieldAt(route.options, 'options') ?? fieldAt(route.options, 'config'), 'auth');
+        const access = accessFor(own, usual);
+        if (access) route.items.unshift(stepAt(m, route.site, () => void grant(m, access)));
+      }
+    },
+
     hooks: {
+      [`${SERVER}auth.default`]: (_, { args }) => void ([usual] = args),
       [`${SERVER}register`]: (_, call) => {
         const server = libraryValue(call.receiver);
         if (server) install(m, call.args[0], scopeIn(m, server, call, call.args[1]), call, undefined);
@@ -76,6 +91,14 @@ export const hapi: Framework = (m) => {
     },
   };
 };
+
+/** What a route's `auth` setting asks for, over the server's default. */
+function accessFor(own: Value, usual: Value): Access | undefined {
+  const setting = (key: string): Value =>
+    fieldAt(own, key) ?? (typeof own === 'string' ? undefined : fieldAt(usual, key));
+  if (!truthOf(own ?? usual) || (setting('mode') ?? 'required') !== 'required') return undefined;
+  return accessByRoles(singlesIn([setting('scope') ?? fieldAt(setting('access'), 'scope')]));
+}
 
 const rootOf = (server: Unknown | undefined): Unknown | undefined =>
   server?.real instanceof Unknown ? rootOf(server.real) : server;

@@ -3,6 +3,7 @@ import type { Framework } from './framework.js';
 import { graphql } from './graphql.js';
 import { grpc } from './grpc.js';
 import { hapi } from './hapi.js';
+import { logins } from './logins.js';
 import { multer, passport } from './middleware.js';
 import { nest } from './nest/applications.js';
 import { next } from './next.js';
@@ -13,6 +14,7 @@ import { validation } from './validation.js';
 
 export const FRAMEWORKS: Framework[] = [
   validation,
+  logins,
   fastify,
   hapi,
   nest,

@@ -1,11 +1,13 @@
 /** Library middleware that calls functions of the program's: Passport's strategies, and multer's options. */
+import { join } from '../evaluate/choices.js';
 import { callsBehind, fieldAt, libraryValue, literalOf, singlesIn } from '../evaluate/constants.js';
 import { get, getPath, set } from '../evaluate/fields.js';
+import { identityValue, ifGranted, grant } from '../evaluate/identity.js';
 import { DECLINED } from '../evaluate/machine.js';
 import type { Hook, Machine } from '../evaluate/machine.js';
 import { isCallable } from '../evaluate/unknown-calls.js';
 import { isNullish, Obj, Unknown } from '../evaluate/values.js';
-import type { Value } from '../evaluate/values.js';
+import type { Single, Value } from '../evaluate/values.js';
 import type { Framework } from './framework.js';
 
 type Option = (name: string) => string | undefined;
@@ -62,9 +64,13 @@ function authenticate(m: Machine, strategy: Value, request: Value): void {
   );
   if (isCallable(verify))
     m.maybe(() =>
-      m.call(verify, [...args, ...Array.from({ length: count - args.length - 1 }, () => m.unknown()), done]),
+      m.call(verify, [...args, ...Array.from({ length: count - args.length - 1 }, () => identityValue(m)), done]),
     );
 }
+
+/** Passport takes the first strategy that succeeds, and these two let anyone through. */
+export const turnsStrangersAway = (strategies: readonly Single[]): boolean =>
+  !strategies.some((name) => name === 'anonymous' || name === 'session');
 
 export const passport: Framework = (m) => {
   const strategies: { name: string | undefined; strategy: Value }[] = [];
@@ -75,7 +81,11 @@ export const passport: Framework = (m) => {
     if (name === 'session')
       for (const callback of deserialisers) m.maybe(() => m.call(callback, [m.unknown(), m.unknown()]));
     else for (const { name, strategy } of strategies) if (asked.includes(name)) authenticate(m, strategy, request);
-    if (isCallable(args.at(-1))) m.maybe(() => m.call(args.at(-1), [null, get(m, request, 'user'), m.unknown()]));
+    if (isCallable(args.at(-1))) {
+      const user = join(m.heap, [get(m, request, 'user'), false], ifGranted(true, false).guards);
+      return void m.attempt(() => m.call(args.at(-1), [null, user, m.unknown()]));
+    }
+    if (name !== 'session' && turnsStrangersAway(asked)) grant(m);
     return DECLINED;
   };
   return {

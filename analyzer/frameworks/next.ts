@@ -1,12 +1,12 @@
 /** Next.js: the app and pages routers, middleware and server actions. */
 import type { Module } from '../evaluate/code.js';
 import { objectOf } from '../evaluate/collections.js';
-import { callsBehind, fieldAt, fieldsOf, singlesIn } from '../evaluate/constants.js';
+import { callsBehind, fieldAt, fieldsOf, literalOf, singlesIn } from '../evaluate/constants.js';
 import { get } from '../evaluate/fields.js';
 import { limitAt } from '../evaluate/limits.js';
 import type { Hook, Machine } from '../evaluate/machine.js';
 import { add, newRouter, pathsIn } from '../evaluate/registrations.js';
-import type { Described } from '../evaluate/registrations.js';
+import type { Described, Registration } from '../evaluate/registrations.js';
 import { requestValue } from '../evaluate/request.js';
 import { isCallable } from '../evaluate/unknown-calls.js';
 import { INERT, membersOf, Obj } from '../evaluate/values.js';
@@ -16,6 +16,7 @@ import type { ApiPath, BodyLimit } from '../models/row.js';
 import { relativePath } from '../project/disk.js';
 import { dependsOn } from '../project/manifest.js';
 import type { Site } from '../project/site.js';
+import { safeRegExp } from '../regex/language.js';
 import { conform, shapeOf } from '../schemas/conform.js';
 import { closureIn, holdersOf } from './framework.js';
 import type { Framework } from './framework.js';
@@ -84,13 +85,15 @@ const urlOf = (folders: string): string =>
     .replace(/\[+\.\.\.[^/]*/g, '*')
     .replace(/\[([^/[\]]*)\]/g, ':$1') || '/';
 
-/** The fixed starts of a middleware's matchers, less those that lie under another. */
-function prefixesOf(matcher: Value): string[] {
-  const patterns = matcher === undefined ? [''] : singlesIn([matcher]);
-  const starts = patterns.map((pattern) =>
-    (typeof pattern === 'string' ? pattern : '').replace(/\/?(?:[(:*].*)?$/, ''),
+/** A matcher is a path with parameters, in which brackets hold a regex. */
+function matcherOf(matcher: Value): Registration['takes'] {
+  const sources = singlesIn([matcher]).map((one) =>
+    (literalOf(fieldAt(one, 'source') ?? one) ?? '.*')
+      .replace(/:\w+(?=\()/g, '')
+      .replace(/\/:\w+([*+?]?)/g, (_, repeats: string) => `(?:/[^/]+)${repeats}`),
   );
-  return [...new Set(starts)].filter((start) => !starts.some((other) => start.startsWith(`${other}/`)));
+  const source = `^(?:${sources.join('|') || '.*'})/?$`;
+  return (url, basePath) => safeRegExp(source, '', url)?.test(url.slice(basePath.length) || '/') ?? true;
 }
 
 const isAction = ({ directives }: { directives: string[] }): boolean => directives.includes('use server');
@@ -168,7 +171,7 @@ class Application {
       this.serve(
         module,
         ['middleware', 'proxy', 'default'],
-        { kind: 'middleware', first: true, paths: prefixesOf(fieldAt(config, 'matcher')) },
+        { kind: 'middleware', first: true, takes: matcherOf(fieldAt(config, 'matcher')) },
         ['next#Request:'],
       );
   }

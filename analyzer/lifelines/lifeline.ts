@@ -1,7 +1,7 @@
-import type { Activation } from '../evaluate/activation.js';
+import type { Activation, Edge } from '../evaluate/activation.js';
 import type { SetLimit } from '../evaluate/limits.js';
 import type { Registration } from '../evaluate/registrations.js';
-import type { Pattern } from '../evaluate/values.js';
+import type { Guard, LibraryCall, Pattern } from '../evaluate/values.js';
 import type { SourceModule } from '../project/modules.js';
 import type { ExportStep, Lifeline as ReportedLifeline } from '../result.js';
 
@@ -14,6 +14,10 @@ export interface Lifeline extends Pick<ReportedLifeline, 'name' | 'kind' | 'rout
   export?: { module: SourceModule; steps: ExportStep[]; pattern?: Pattern };
   /** The body parsers and server settings that apply to it, once it has run. */
   limits: SetLimit[];
+  /** What held when each of its parsers ran, by the call that made the parser. */
+  parsedUnder?: Map<LibraryCall | undefined, Guard | undefined>;
+  /** What held when its own handler was called, and the calls that the framework then made. */
+  entry?: { guard: Guard | undefined; calls: Edge[] };
   /** Its runs: one, and another for each time that a request has changed what it reads. */
   runs: Activation[];
 }

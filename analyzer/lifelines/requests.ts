@@ -10,7 +10,7 @@ import { limitsOf } from '../evaluate/limits.js';
 import type { SetLimit } from '../evaluate/limits.js';
 import type { Machine } from '../evaluate/machine.js';
 import type { Registration } from '../evaluate/registrations.js';
-import { ANSWERED, kindOf, PARSER, PASSED, requestValue } from '../evaluate/request.js';
+import { ANSWERED, kindOf, PARSER, PASSED, requestValue, ROUTE } from '../evaluate/request.js';
 import { isRouter } from '../evaluate/unknown-calls.js';
 import { inputIn } from '../evaluate/unknowns.js';
 import { membersOf, Obj, Unknown } from '../evaluate/values.js';
@@ -158,11 +158,13 @@ export class Requests {
     this.run(registration.site, lifeline, (state) => {
       if (route && route.method !== 'ALL') define(m, state, 'method', route.method);
       if (registration.router) define(m, state, 'router', registration.router);
+      if (route) define(m, state, ROUTE, route.path);
+      for (const [key, value] of Object.entries(registration.ambient ?? {})) define(m, state, key, value);
       const { guard } = m.heap;
       chain.forEach((one, index) => {
         // An error may have come before any check.
         if (index > 0 && chain[index - 1] === registration) m.heap.guard = guard;
-        this.pass(one, state, one === registration);
+        this.pass(one, state, lifeline);
       });
       lifeline.limits = inEffect([
         ...parsersOf(state),
@@ -172,7 +174,7 @@ export class Requests {
     });
   }
 
-  private pass(registration: Registration, state: Obj, isOwn: boolean): void {
+  private pass(registration: Registration, state: Obj, lifeline: Lifeline): void {
     const { m } = this;
     const { site, items, params, validated = [], replies, call } = registration;
     m.site = site;
@@ -181,7 +183,9 @@ export class Requests {
       this.step(site, () => conform(m, getPath(m, args[0], fields), shapeOf(m, schema)));
     items.forEach((item, index) => {
       if (singlesIn([item]).every(isRouter)) return;
-      const isLast = isOwn && index === items.length - 1;
+      const { guard } = m.heap;
+      for (const { call } of membersOf(item).flatMap(limitsOf)) (lifeline.parsedUnder ??= new Map()).set(call, guard);
+      const isLast = registration === lifeline.registration && index === items.length - 1;
       for (const key of [PASSED, ANSWERED]) define(m, state, key, false);
       const [before, fork] = [m.heap.activation.beats?.length ?? 0, m.heap.fork()];
       this.step(site, () => {
@@ -191,8 +195,9 @@ export class Requests {
         if (isLast && replies) reply(m, result);
         return result;
       });
-      for (const beat of m.heap.activation.beats?.slice(before) ?? [])
-        if ('callee' in beat) this.handlers.set(beat, item);
+      const calls = m.heap.activation.beats?.slice(before).filter((beat) => 'callee' in beat) ?? [];
+      for (const edge of calls) this.handlers.set(edge, item);
+      if (isLast) lifeline.entry = { guard, calls };
       if (!isLast) this.noteLeft(item, fork, state);
       // What follows runs only where this one has called `next`, or else has not sent a reply.
       const passed = own(m, state, PASSED);

@@ -84,11 +84,11 @@ class RouterTrees {
   }
 
   private add(registration: Registration, method: string, path: string, before: Mounted[], url = path): void {
-    const applying = before.filter(({ path: own, methods }) =>
+    const applying = before.filter(({ path: own, methods, registration: { takes } }) =>
       methods
         ? (own === url || (own.endsWith('*') && isUnder(url, own))) &&
           (methods.includes('ALL') || methods.includes(method))
-        : isUnder(url, own),
+        : isUnder(url, own) && (takes?.(url, own) ?? true),
     );
     for (const middleware of applying) middleware.isUsed = true;
     const chain = [...applying.map((middleware) => middleware.registration), registration];

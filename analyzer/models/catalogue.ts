@@ -53,6 +53,10 @@ export class Api {
     return this.facts.mayBeMissing;
   }
 
+  get identity(): Row['identity'] {
+    return this.facts.identity;
+  }
+
   get constant(): Primitive {
     return this.facts.constant;
   }
@@ -120,7 +124,7 @@ export class Api {
 
 type Facts = Pick<
   Api,
-  'isPerRequest' | 'isInput' | 'isStore' | 'mayBeMissing' | 'constant' | 'ambient' | 'isPlainData'
+  'isPerRequest' | 'isInput' | 'isStore' | 'mayBeMissing' | 'identity' | 'constant' | 'ambient' | 'isPlainData'
 >;
 
 function factsOf({ rows, lineage, base, parent, children }: Api): Facts {
@@ -130,6 +134,7 @@ function factsOf({ rows, lineage, base, parent, children }: Api): Facts {
     isInput: rows.some((row) => row.input),
     isStore: rows.some((row) => row.isStore),
     mayBeMissing: rows.some((row) => row.mayBeMissing),
+    identity: rows.find((row) => row.identity)?.identity,
     constant: rows.find((row) => row.value !== undefined)?.value,
     ambient: rows.find((row) => row.ambient)?.ambient ?? (isAlias ? base.module : undefined),
     isPlainData: lineage.every((api) => api.children.size === 0) && !rows.some((row) => row.flows),

@@ -21,6 +21,7 @@ import { TRPC } from './frameworks/trpc.js';
 import { UPLOADS } from './frameworks/uploads.js';
 import { WS } from './frameworks/ws.js';
 import { LANGUAGE } from './language.js';
+import { LOGINS } from './logins.js';
 import { NODE } from './node.js';
 import { ORMS } from './orms.js';
 import type { Row } from './row.js';
@@ -35,4 +36,12 @@ const MESSAGES = [WS, SOCKET_IO, GRPC, BULLMQ, KAFKA, SQS, AMQP, TIMERS];
 export const FRAMEWORK_ROWS: Row[] = [...SERVERS, ...MESSAGES, VALIDATION, ORMS].flat();
 
 /** All that is known of libraries. A row lies idle until the scanned code imports what it speaks of. */
-export const MODEL_ROWS: Row[] = [...LANGUAGE, ...NODE, ...UTILITIES, ...CONTAINERS, ...STORES, ...FRAMEWORK_ROWS];
+export const MODEL_ROWS: Row[] = [
+  ...LANGUAGE,
+  ...NODE,
+  ...UTILITIES,
+  ...CONTAINERS,
+  ...STORES,
+  ...LOGINS,
+  ...FRAMEWORK_ROWS,
+];

@@ -89,6 +89,8 @@ const UTILITIES: Row[] = [
   { api: 'vm:{,Script().}{runInContext,runInNewContext}', flows: [] },
   { api: 'crypto:createHmac().update', flows: ['0 -> this.$message', 'this -> result'] },
   { api: 'crypto:createHmac().digest', flows: ['this.$message ~> result'], effect: 'digested' },
+  { api: 'crypto:createHash().update', flows: ['0 -> this.$message', 'this -> result'] },
+  { api: 'crypto:createHash().digest', flows: ['this.$message ~> result'], effect: 'hashed' },
   { api: 'util:format', flows: ['* ~> result'] },
   { api: '{assert,assert/strict}:{,ok}', check: 'asserts' },
   { api: 'net:{isIP,isIPv4,isIPv6}', check: 'isIdentifier' },

@@ -80,6 +80,10 @@ export interface Row {
   serves?: true;
   limit?: BodyLimit;
   input?: Input;
+  /** It is there only for a client that has signed in, or with `session` its fields are. */
+  identity?: 'user' | 'session';
+  /** The call checks who the client is. */
+  login?: Login;
   /** Objects of this type last for one request, so what is stored on them stays on its lifeline. */
   perRequest?: true;
   /** A request need not have one. */
@@ -123,6 +127,7 @@ export type EffectName =
   | 'unknown'
   | 'unknownOfObject'
   | 'digested'
+  | 'hashed'
   | ContainerEffectName;
 
 export type ContainerEffectName =
@@ -200,6 +205,16 @@ export interface Registers {
   limit?: BodyLimit;
   /** The schemas that requests must fit, by the dotted fields of the request; `''` for the value itself. */
   validates?: Record<string, Endpoint>;
+}
+
+export interface Login {
+  /**
+   * `user or throws` and `user or nothing` give the user. `session` gives an object with the user in it, if there is one.
+   * `truth` is true for the right password. `middleware` makes a middleware that turns strangers away.
+   */
+  gives: 'user or throws' | 'user or nothing' | 'session' | 'truth' | 'middleware';
+  /** The middleware lets strangers through where this option may have this value. */
+  optionalIf?: [Endpoint, boolean];
 }
 
 export interface Conformance {

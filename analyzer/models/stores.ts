@@ -10,7 +10,7 @@ const MAPPERS =
 const DOCUMENTS =
   'mongodb,monk,nedb,@seald-io/nedb,pouchdb,nano,couchbase,rethinkdb,arangojs,neo4j-driver,level,lowdb,dynamoose,' +
   '@elastic/elasticsearch,@opensearch-project/opensearch,meilisearch,algoliasearch,firebase-admin,@google-cloud/{firestore,storage,datastore},' +
-  '@supabase/supabase-js,@aws-sdk/{client-dynamodb,lib-dynamodb,client-s3},aws-sdk,@azure/{cosmos,storage-blob},minio';
+  '@supabase/{supabase-js,ssr},@aws-sdk/{client-dynamodb,lib-dynamodb,client-s3},aws-sdk,@azure/{cosmos,storage-blob},minio';
 const CACHES =
   'redis,@redis/client,ioredis,iovalkey,@upstash/redis,@vercel/kv,memcached,memjs,keyv,cache-manager,@nestjs/cache-manager';
 const CLIENTS =

@@ -1,4 +1,6 @@
 /** What the analyzer needs of a rule. It is handed these, and knows none of them. */
+import type { SetLimit } from '../evaluate/limits.js';
+import { accessUnder } from '../flow/context.js';
 import type { Input } from '../flow/inputs.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import type { ApiPath, Row } from '../models/row.js';
@@ -58,6 +60,8 @@ export interface Stall {
   advice: string;
   doubt?: number;
   related?: Step[];
+  /** Where the one change goes that mends it, if not at its site: a regex's definition, say. */
+  mendedAt?: Site;
   regex?: RegexDetail;
 }
 
@@ -69,8 +73,19 @@ export function directInput(
   bytes: number,
   limitedBy: string,
   source: Pick<InputSource, 'part' | 'path' | 'format'>,
+  parser?: SetLimit,
 ): Input {
   const maxBytes = Number.isFinite(bytes) ? bytes : null;
   const unchecked = { maxCount: Infinity, maxValue: Infinity, alphabet: ANY_CHARACTER, picks: 0, doubt: 0 };
-  return { ...unchecked, lifeline, bytes, limitedBy, source: { ...source, maxBytes }, trace: () => [] };
+  const context = { access: accessUnder(lifeline.parsedUnder?.get(parser?.call)), timeoutMs: Infinity };
+  return {
+    ...unchecked,
+    admittedAt: parser?.site,
+    context,
+    lifeline,
+    bytes,
+    limitedBy,
+    source: { ...source, maxBytes },
+    trace: () => [],
+  };
 }

@@ -7,6 +7,7 @@ import type { Machine, Observations } from '../evaluate/machine.js';
 import { inputIn } from '../evaluate/unknowns.js';
 import { Pattern, Unknown } from '../evaluate/values.js';
 import type { LibraryCall, Moment, Value } from '../evaluate/values.js';
+import { contextsAt } from '../flow/context.js';
 import { Inputs } from '../flow/inputs.js';
 import type { Input, InputSizes } from '../flow/inputs.js';
 import { Path } from '../flow/path.js';
@@ -94,7 +95,9 @@ export class Program {
     this.project.checkpoint?.();
     const { arrivals, isComplete } = this.search.from(firstState(start, path, wanted), sink);
     if (!isComplete) this.leaveUndecided(sink.site, 'the search for input ran out of steps');
-    return arrivals.flatMap((arrival) => this.sources.of(arrival));
+    const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival));
+    for (const input of inputs) input.context = contextsAt(sink)(input.lifeline);
+    return inputs;
   }
 
   /** The lifelines that get there each time, and not just to fill a cache. */

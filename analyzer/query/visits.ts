@@ -2,6 +2,7 @@
 import type { Activation, Edge } from '../evaluate/activation.js';
 import { isLater, isNullish, membersOf, Unknown } from '../evaluate/values.js';
 import type { Guard, Moment, Value } from '../evaluate/values.js';
+import { type RequestContext, contextsAt } from '../flow/context.js';
 import { callsAlong } from '../flow/trace.js';
 import { ELEMENT } from '../ir.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
@@ -10,11 +11,13 @@ import type { Step } from '../result.js';
 export interface Visit {
   lifeline: Lifeline;
   doubt: number;
+  context?: RequestContext;
   trace(): Step[];
 }
 
 /** Those that get there each time, and not just to fill a cache. */
-export function visitsTo({ activation, guard }: Moment, byRun: ReadonlyMap<Activation, Lifeline>): Visit[] {
+export function visitsTo(moment: Moment, byRun: ReadonlyMap<Activation, Lifeline>): Visit[] {
+  const { activation, guard } = moment;
   const visits = new Map<Lifeline, Visit>();
   const onward = new Map<Activation, Edge | undefined>(fillsCache(guard) ? [] : [[activation, undefined]]);
   for (const one of onward.keys()) {
@@ -26,7 +29,8 @@ export function visitsTo({ activation, guard }: Moment, byRun: ReadonlyMap<Activ
       for (let edge = onward.get(one); edge; edge = onward.get(edge.callee)) edges.push(edge);
       return callsAlong(edges);
     };
-    if (lifeline && !visits.has(lifeline)) visits.set(lifeline, { lifeline, doubt: 0, trace });
+    if (lifeline && !visits.has(lifeline))
+      visits.set(lifeline, { lifeline, doubt: 0, context: contextsAt(moment)(lifeline), trace });
   }
   return [...visits.values()];
 }

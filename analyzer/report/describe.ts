@@ -1,7 +1,9 @@
 /** Turns what was found in one package into its report. */
 import { digest } from '../digest.js';
+import type { Activation } from '../evaluate/activation.js';
 import { singlesIn } from '../evaluate/constants.js';
 import { Obj } from '../evaluate/values.js';
+import { accessOfLifeline } from '../flow/context.js';
 import { closureIn } from '../frameworks/framework.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { drawLifeline } from '../lifelines/vertices.js';
@@ -13,8 +15,9 @@ import { idOf, placeOf } from '../project/site.js';
 import type { Site } from '../project/site.js';
 import type { Program } from '../query/program.js';
 import { atLeast } from '../result.js';
-import type { Finding, Lifeline as DrawnLifeline } from '../result.js';
-import { findingOf, likenessOf } from './findings.js';
+import type { Finding, Lifeline as DrawnLifeline, Access } from '../result.js';
+import { rootOf } from './causes.js';
+import { accessOf, findingOf, likenessOf } from './findings.js';
 import type { Group } from './findings.js';
 import { placeKey } from './package-report.js';
 import type { Asked, Candidate, Copy, PackageReport, ReportedLifeline } from './package-report.js';
@@ -25,7 +28,8 @@ export const describePackage = (program: Program, groups: Group[], asked: Asked)
 class Description {
   private readonly project: Project;
   private readonly keys: Map<Lifeline, string>;
-  private readonly marks = new Map<string, Mark[]>();
+  private readonly marks = new Map<string, (Mark & { access: Access })[]>();
+  private readonly toUseAStore = new Map<Activation, number>();
   private readonly paths = new Map<string, string>();
 
   constructor(
@@ -63,13 +67,15 @@ class Description {
     const isSilenced = stall.site.module.layout.ignores.some(
       ({ target, rules }) => target === line && rules.includes(rating.rule),
     );
-    const candidate = { ...rating, file, line, column, likeness: likenessOf(group), isSilenced };
+    const root = this.pathOf(rootOf(stall, this.program.unit.folder));
+    const candidate = { ...rating, file, line, column, likeness: likenessOf(group), root, isSilenced };
     if (isSilenced || !atLeast(rating.severity, this.asked.minSeverity)) return candidate;
 
     const fingerprint = placeKey(candidate);
-    for (const { site, handler, cause } of group.map((one) => one.stall)) {
+    for (const one of group) {
+      const { site, handler, cause } = one.stall;
       const key = cause && this.keys.get(cause.lifeline);
-      const mark = { site, handler, fingerprint };
+      const mark = { site, handler, fingerprint, access: accessOf(one) };
       if (key && !this.marks.get(key)?.push(mark)) this.marks.set(key, [mark]);
     }
     return { ...candidate, finding: this.finding(group) };
@@ -100,13 +106,19 @@ class Description {
   private draw(lifeline: Lifeline, key: string): DrawnLifeline {
     const { name, kind, route, registration } = lifeline;
     const { file, line } = placeOf(registration.site);
-    const { vertices, edges } = drawLifeline(lifeline, this.marks.get(key) ?? []);
+    const marks = this.marks.get(key) ?? [];
+    const { vertices, edges } = drawLifeline(lifeline, marks);
     for (const vertex of vertices) vertex.file = this.pathOf(vertex.file);
     const exported = lifeline.export;
     return {
       id: key,
       name,
       kind,
+      access: accessOfLifeline(
+        lifeline,
+        marks.map(({ access }) => access),
+        this.toUseAStore,
+      ),
       framework: registration.framework,
       package: this.program.unit.name,
       file: this.pathOf(file),

@@ -7,12 +7,13 @@ import { memoized } from '../memoized.js';
 import { expressionAt } from '../project/expressions.js';
 import { functionAt, placeOf, stepAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
-import type { Cost, Finding, InputSource, Level } from '../result.js';
+import { mostOpen, type Access, type Cost, type Finding, type InputSource, type Level } from '../result.js';
 import { confidenceOf, severityOf } from '../severity.js';
 import type { Thresholds } from '../severity.js';
 import { duration, size } from '../units.js';
 import { distinct, groupByPlace, MAX_INPUTS, placeKey } from './package-report.js';
 import type { Rating } from './package-report.js';
+import { inContext } from './causes.js';
 
 /** A day: an estimate past this is as good as no limit. */
 const ENDLESS_MS = 86_400_000;
@@ -31,7 +32,8 @@ export function groupStalls(
   levels: Record<string, Level>,
   thresholds?: Thresholds,
 ): Group[] {
-  const rated = found.map(({ detector, stall }): Rated => {
+  const rated = found.map(({ detector, stall: bare }): Rated => {
+    const stall = inContext(bare);
     const byCost = severityOf(stall, detector, thresholds);
     return {
       rule: detector.id,
@@ -50,7 +52,9 @@ const shapeOf = ([{ rule, stall }]: Group): string => digest(rule, expressionAt(
 
 export const likenessOf = (group: Group): string => digest(shapeOf(group), nameOf(group[0].stall.site));
 
-/** Paths are still absolute, and the fingerprint is left for the merge. */
+export const accessOf = ({ stall }: Rated): Access => stall.cause?.context?.access ?? 'public';
+
+/** Paths are still absolute, and the fingerprint and the cause are left for the merge. */
 export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): Finding {
   const [{ rule, stall, severity, confidence }] = group;
   const { site, cause, handler, advice, regex } = stall;
@@ -71,6 +75,8 @@ export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): F
     severity,
     confidence,
     handler,
+    access: mostOpen(group.map(accessOf)),
+    cause: '',
     ...placeOf(site),
     message: `${stall.headline ?? headlineOf(stall, cost)}: ${stall.problem}`,
     advice,

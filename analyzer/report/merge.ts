@@ -2,7 +2,7 @@
 import { digest } from '../digest.js';
 import { byText, relativePath } from '../project/disk.js';
 import type { Survey } from '../project/survey.js';
-import { atLeast } from '../result.js';
+import { atLeast, mostOpen } from '../result.js';
 import type { Coverage, Finding, InstalledCopy, Lifeline, ScanResult, UnusedIgnore, Vertex } from '../result.js';
 import { rankOf } from '../severity.js';
 import { byPlace } from '../project/site.js';
@@ -16,10 +16,15 @@ export function mergeReports(survey: Survey, reports: PackageReport[], asked: As
   const candidates = reports.flatMap((report) => report.candidates);
   const groups = groupByPlace(candidates, placeKey).sort(([a], [b]) => byPlace(a, b));
   const twins = new Map<string, number>();
+  const causes = new Map<string, string>();
   const findings = groups.flatMap((group) => {
     const key = digest(group[0].likeness, group[0].file);
     twins.set(key, (twins.get(key) ?? 0) + 1);
-    return findingOf(group, ids, digest(key, twins.get(key))) ?? [];
+    const finding = findingOf(group, ids, digest(key, twins.get(key)));
+    if (!finding) return [];
+    const cause = causes.get(group[0].root) ?? finding.fingerprint;
+    causes.set(group[0].root, cause);
+    return { ...finding, cause };
   });
 
   const all = groups.map(([worst]) => worst);
@@ -64,6 +69,7 @@ function findingOf(group: Candidate[], ids: Ids, fingerprint: string): Finding |
   const inputs = distinct(parts.flatMap((part) => part.inputs)).slice(0, MAX_INPUTS);
   return {
     ...worst,
+    access: mostOpen(parts.map(({ access }) => access)),
     fingerprint,
     lifelines: [...names.values()],
     lifelineIds: [...names.keys()],

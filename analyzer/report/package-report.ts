@@ -29,6 +29,8 @@ export interface Candidate extends Rating {
   column: number;
   /** The fingerprint, before it tells files and twins apart. */
   likeness: string;
+  /** The same for those that one change mends. */
+  root: string;
   isSilenced: boolean;
   /** Only for one that is to be shown. */
   finding?: Finding;

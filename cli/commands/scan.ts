@@ -26,6 +26,12 @@ export function addScanCommand(program: Command): void {
     .addOption(level('--min-severity <level>', 'hide findings under it (default: medium)'))
     .addOption(level('--min-confidence <level>', 'findings under it cannot fail the run (default: medium)'))
     .addOption(level('--fail-on <level>', 'exit 1 on a finding this severe (default: high)', 'never'))
+    .addOption(
+      new Option(
+        '--fail-for <access>',
+        'exit 1 only on what a client with this access can do (default: admin)',
+      ).choices(['public', 'signed-in', 'admin']),
+    )
     .option('--require-coverage', 'exit 2 if no lifeline is found, or anything is skipped or undecided')
     .option('--baseline <file>', 'report only what is new since this baseline')
     .option('--update-baseline', "accept today's findings into the baseline")

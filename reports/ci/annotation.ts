@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Finding, Level, Place } from '../../analyzer/result.js';
 import { visible } from '../escape.js';
-import { worstFirst } from '../ranking.js';
+import { asOne, byCause, worstFirst } from '../ranking.js';
 import { isDoubtful, type Report } from '../report.js';
 
 /** A finding as a code host shows it: one remark on one line of the repository. */
@@ -17,10 +17,17 @@ export interface Annotation {
   fingerprint: string;
 }
 
-/** Worst first, because hosts show only the first few. */
-export function annotationsOf(report: Report): Annotation[] {
+/** One for each cause. Worst first, because hosts show only the first few. */
+export const annotationsOf = (report: Report): Annotation[] =>
+  annotated(byCause(report.result.findings, report.minConfidence).map(asOne), report);
+
+/** One for each place, as an editor marks them. */
+export const annotationsByPlace = (report: Report): Annotation[] =>
+  annotated(worstFirst(report.result.findings, report.minConfidence), report);
+
+function annotated(findings: Finding[], report: Report): Annotation[] {
   const titles = new Map(report.guides.map(({ id, title }) => [id, title]));
-  return worstFirst(report.result.findings, report.minConfidence).map((finding) => {
+  return findings.map((finding) => {
     const path = report.pathOf(finding.file);
     const at = anchorOf(finding);
     const doubtful = isDoubtful(finding, report.minConfidence);
@@ -28,6 +35,7 @@ export function annotationsOf(report: Report): Annotation[] {
       ...(finding.changes ?? []).slice(0, 3).map(({ note }) => `Since the baseline, ${note}.`),
       finding.message.replace(/\.?$/, '.'),
       ...(at.file === finding.file && at.line === finding.line ? [] : [`The slow code is at ${path}:${finding.line}.`]),
+      ...(finding.access === 'public' ? [] : [`It needs ${finding.access} access.`]),
       ...(doubtful ? [`Confidence is ${finding.confidence}.`] : []),
     ];
     return {

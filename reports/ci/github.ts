@@ -5,6 +5,8 @@ import { annotationsOf, type Annotation } from './annotation.js';
 
 const COMMANDS = { high: 'error', medium: 'warning', low: 'notice' } as const;
 
+const MOST_PLACES = 20;
+
 /** Workflow commands, which GitHub Actions shows on the lines of a pull request. */
 export function github(report: Report): string {
   const gaps = gapsOf(report).map(({ where }) => where);
@@ -28,7 +30,8 @@ function annotate({ finding, at, title, message, level }: Annotation, report: Re
     title: `${title} (${finding.rule})`,
   };
   const facts = factsOf(finding, report).map(({ label, text }) => `${label}: ${text}`);
-  return command(COMMANDS[level], properties, [message, '', ...facts]);
+  const related = finding.related.map(({ file, line, note }) => `see: ${report.pathOf(file)}:${line} ${note}`);
+  return command(COMMANDS[level], properties, [message, '', ...related.slice(0, MOST_PLACES), ...facts]);
 }
 
 function command(name: string, properties: Record<string, string | number>, lines: string[]): string {

@@ -64,7 +64,7 @@ function result({ finding, at, message: text, level, fingerprint }: Annotation, 
     ...(finding.changes ?? []).filter((change) => change !== at),
     ...finding.related,
   ].slice(0, GITHUB_LIMITS.steps - 1);
-  const { severity, confidence, handler, lifelines, cost } = finding;
+  const { severity, confidence, access, cause, handler, lifelines, cost } = finding;
   return {
     ruleId: finding.rule,
     level: RESULT_LEVELS[level],
@@ -73,7 +73,7 @@ function result({ finding, at, message: text, level, fingerprint }: Annotation, 
     partialFingerprints: { primaryLocationLineHash: fingerprint },
     ...(steps.length > 0 && { codeFlows: [{ threadFlows: [{ locations: steps }] }] }),
     relatedLocations: related.map((step, index) => ({ id: index + 1, ...located(step) })),
-    properties: { severity, confidence, handler, lifelines, estimateMs: cost.estimateMs },
+    properties: { severity, confidence, access, cause, handler, lifelines, estimateMs: cost.estimateMs },
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Finding, Lifeline } from '../../analyzer/result.js';
 import { visible } from '../escape.js';
-import { worstFirst } from '../ranking.js';
+import { asOne, byCause, worstFirst } from '../ranking.js';
 import type { Report } from '../report.js';
 import { UNEXPLAINED, unexplainedStalls } from '../seen.js';
 import { gapsOf, NO_LIFELINE, number, understood, verdict } from '../wording.js';
@@ -35,7 +35,7 @@ export function pretty(report: Report, terminal: Terminal = PLAIN_TERMINAL): str
 
 function byLifeline({ result, minConfidence }: Report): Map<string, Finding[]> {
   const groups = new Map<string, Finding[]>();
-  for (const finding of worstFirst(result.findings, minConfidence)) {
+  for (const finding of byCause(result.findings, minConfidence).map(asOne)) {
     const [id = ''] = finding.lifelineIds;
     if (!groups.get(id)?.push(finding)) groups.set(id, [finding]);
   }

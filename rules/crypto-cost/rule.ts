@@ -15,8 +15,8 @@ export const cryptoCost: Rule = {
     'Synchronous key derivation, password hashing or key generation on a lifeline; a synchronous hash or cipher over ' +
     'large input; and any such call, asynchronous too, whose iterations, rounds or size input sets.',
   harm:
-    'Password hashes are slow on purpose, and a synchronous one spends that time on the event loop, so it is at least ' +
-    'medium. Where the client sets the cost, one request holds the loop or a pool thread for as long as it likes.',
+    'Password hashes are slow on purpose, and a synchronous one spends that time on the event loop. ' +
+    'Where the client sets the cost, one request holds the loop or a pool thread for as long as it likes.',
   advice: 'Use the asynchronous form, and fix the cost on the server.',
   defence: 'native',
   example: {
@@ -86,7 +86,6 @@ function* stallsOf(program: Program, sink: CostlySink, call: Call): Generator<St
       cause,
       handler,
       ms,
-      atLeast: sink.derivesKey && 'medium',
       growth: 'constant',
       problem: `\`${name}\` is slow by design, and synchronous`,
       advice: `${instead}, which lets other requests run meanwhile.`,

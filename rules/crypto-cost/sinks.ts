@@ -9,7 +9,7 @@ export interface CostlySink extends Sink {
   ms: (work: number) => number;
   /** Other numbers that make it as slow as the client likes. */
   scaledBy?: Endpoint[];
-  /** It is meant to be slow, so any synchronous call is at least medium. */
+  /** It is meant to be slow, so any synchronous call is worth a finding, if only a low one. */
   derivesKey?: true;
   /** It runs on the event loop, whatever its name; for one with a callback, only when that is left out. */
   blocks?: 'always' | 'without a callback';

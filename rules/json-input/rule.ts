@@ -126,12 +126,13 @@ function* bodyParsers({ lifelines, sizes }: Program): Generator<Stall> {
   // A GET can carry a body too, but a finding that is named after a POST is easier to believe.
   const isGet = ({ route }: Lifeline): number => Number(/^(?:GET|HEAD|OPTIONS)$/.test(route?.method ?? ''));
   for (const lifeline of lifelines.toSorted((a, b) => isGet(a) - isGet(b)))
-    for (const { row, bytes, site, isDefault } of lifeline.limits) {
+    for (const limit of lifeline.limits) {
+      const { row, bytes, site, isDefault } = limit;
       if (row.format !== 'json' || (isDefault && bytes <= LARGEST_HARMLESS_DEFAULT)) continue;
       if (row.notOnGet && isGet(lifeline)) continue;
       const source = { part: 'body' as const, path: [], format: row.format };
       const size = asDeployed(sizes, 'body', { bytes, limitedBy: `the limit of ${row.name}` });
-      const cause = directInput(lifeline, size.bytes, size.limitedBy, source);
+      const cause = directInput(lifeline, size.bytes, size.limitedBy, source, limit);
       yield linearStall(site, cause, parseMs, `${row.name} parses the whole body in one step`, LOWER_THE_LIMIT);
     }
 }

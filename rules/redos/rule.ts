@@ -131,6 +131,7 @@ function describe(site: Site, pattern: Pattern, verdict: SlowVerdict, bytes: num
     problem: `${shown(pattern)} takes ${growth} time`,
     advice: adviceFor(pattern, verdict),
     doubt: Number(pattern.source.includes(HOLE)),
+    mendedAt: pattern.site,
     related: isElsewhere ? [stepAt(pattern.site, 'the regex is defined here')] : [],
     regex: { source: pattern.source, flags: pattern.flags, degree, slowInput: slowInputWithin(verdict, bytes) },
   };

@@ -119,7 +119,7 @@ describe('reading', () => {
     ['{ "thresholds": { "medium": 5000 } }', 'thresholds must not put medium'],
     ['[]', 'the file must be an object'],
     ['', 'is not valid JSON: it is empty'],
-    ['{\n"deps": true,\n}', 'on line 3'],
+    ['{\n"deps": true\n"ignore": []\n}', 'comma expected on line 3'],
   ])('%j is refused', (text, cause) => expect(load({ [FILE]: text })).rejects.toThrow(cause));
 
   test.each([
@@ -127,6 +127,11 @@ describe('reading', () => {
     [{ 'package.json': '{ "ehp-scan": { "deps": true }' }, /package\.json is not valid JSON/],
     [{ 'package.json': '{ "ehp-scan": {} }', [FILE]: '{}' }, /keep one/],
   ])('%j is refused', (files, cause) => expect(load(files)).rejects.toThrow(cause));
+
+  test('comments and trailing commas are taken', async () => {
+    const text = '// ours\n{ "ignore": ["a//b", /* old */], "deps": true, }';
+    expect(await load({ [FILE]: text })).toMatchObject({ ignore: ['a//b'], deps: true });
+  });
 
   test('any JSON is either taken or refused in words', async () => {
     const key = fc.constantFrom(...Object.keys(configSchema.shape));

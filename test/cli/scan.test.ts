@@ -17,7 +17,7 @@ const server = (handler: string) =>
   ].join('\n');
 
 const HIGH = { 'app.js': server('res.send(fs.readFileSync(req.query.file));') };
-const MEDIUM = { 'app.js': server("res.send(crypto.scryptSync(req.query.word, 'salt', 32));") };
+const MEDIUM = { 'app.js': server("res.send(crypto.scryptSync(req.query.word, 'salt', 32, { N: 65536 }));") };
 const QUICK = { 'app.js': server("res.send('ok');") };
 const NO_SERVER = { 'app.js': 'console.log(1);' };
 

@@ -105,9 +105,13 @@ describe.each<[string, [body: string, top: string, ...fixes: string[]][]]>([
   [
     'an asynchronous call',
     [
-      ["const scrypt = scryptSync('a', 'b', 8);", SCRYPT, 'const { scrypt: scryptAsync } = '],
+      [
+        "const scrypt = scryptSync('a', 'b', 8, { N: 2 ** 16, maxmem: 2 ** 27 });",
+        SCRYPT,
+        'const { scrypt: scryptAsync } = ',
+      ],
       ['bcrypt.hashSync(req.body.a, 12);', "const bcrypt = require('bcrypt');", 'await bcrypt.hash(req.body.a, 12)'],
-      ["[1].map(() => scryptSync('a', 'b', 8));", SCRYPT],
+      ["[1].map(() => scryptSync('a', 'b', 8, { N: 2 ** 16, maxmem: 2 ** 27 }));", SCRYPT],
       ["cp.spawnSync('du');", CHILD],
       ["cp.execSync('sort', { input: 'a' });", CHILD],
       ["cp.execSync('sort', { 'input': 'a' });", CHILD],
@@ -172,7 +176,7 @@ test.each([
 });
 
 test.each([
-  ["res.send(scryptSync(req.body.a, 'salt', 8).toString('hex'));", SCRYPT],
+  ["res.send(scryptSync(req.body.a, 'salt', 8, { N: 2 ** 16, maxmem: 2 ** 27 }).toString('hex'));", SCRYPT],
   ["res.send(cp.execFileSync('echo', [req.body.a]));", CHILD],
   ["res.send(cp.execSync('echo hi', { encoding: 'utf8' }).trim());", CHILD],
   ['res.send(zlib.brotliCompressSync(req.body.a));', "const zlib = require('zlib');"],
@@ -207,8 +211,11 @@ test('mended TypeScript passes the strict compiler', async () => {
     ['', 'const { a } = req.query;\nres.send(typeof a === "string" && a.split(/\\s*,/));'],
     ['', 'res.send(new RegExp(req.query.a as string));'],
     ['', "res.send(new RegExp((req.query as any).tags.join('|')));"],
-    ["import { scryptSync } from 'node:crypto';", "res.send(scryptSync('a', 'b', 8).toString('hex'));"],
-    ["import * as crypto from 'node:crypto';", "res.send(crypto.scryptSync('a', 'b', 8, { N: 1024 }).length);"],
+    [
+      "import { scryptSync } from 'node:crypto';",
+      "res.send(scryptSync('a', 'b', 8, { N: 2 ** 16, maxmem: 2 ** 27 }).toString('hex'));",
+    ],
+    ["import * as crypto from 'node:crypto';", "res.send(crypto.scryptSync('a', 'b', 8, { N: 65536 }).length);"],
     ["import { execSync } from 'node:child_process';", "res.send(execSync('du').readUInt8());"],
     ["import { readFileSync } from 'node:fs';", "res.send(readFileSync('a', 'utf8').trim());"],
     ["import { statSync, watch } from 'node:fs';", "res.send([statSync('a').size, watch]);"],

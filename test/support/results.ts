@@ -32,6 +32,8 @@ export function place(file: string, line: number, column = 1, length = 1): Place
   return { file, line, column, endLine: line, endColumn: column + length };
 }
 
+let causes = 0;
+
 export function finding(overrides: Partial<Finding> = {}): Finding {
   return {
     rule: 'redos',
@@ -41,6 +43,8 @@ export function finding(overrides: Partial<Finding> = {}): Finding {
     ...place('text.js', 3, 15, 7),
     message: 'One 100 kB request to POST /signup holds the event loop for about 6.7 s.',
     advice: 'Use trimEnd().',
+    access: 'public',
+    cause: `c${++causes}`,
     fingerprint: 'f1',
     shape: 's1',
     lifelines: ['POST /signup'],
@@ -74,6 +78,7 @@ export function lifeline(overrides: Partial<Lifeline> = {}): Lifeline {
     id: 'signup',
     name: 'POST /signup',
     kind: 'route',
+    access: 'public',
     framework: 'express',
     package: 'shop',
     file: 'app.js',

@@ -5,7 +5,7 @@
  *     options: { "deps": true }                 optional, for scan()
  *     lifelines: GET /a, POST /b                optional: all that must be found
  *     --- path/of/file.js
- *     code // finds: RULE [SEVERITY] [HANDLER] [doubtful] [on LIFELINE, LIFELINE]
+ *     code // finds: RULE [SEVERITY] [HANDLER] [ACCESS] [doubtful] [on LIFELINE, LIFELINE]
  *
  * Any other medium or high finding is a false alarm.
  */
@@ -21,12 +21,13 @@ export async function scanFiles(files: Record<string, string | Buffer>, options:
 }
 
 /** A finding in the words of a mark, saying only as much as that mark does. */
-function describe({ file, line, rule, severity, handler, confidence, lifelines }: Finding, mark = '') {
+function describe({ file, line, rule, severity, handler, access, confidence, lifelines }: Finding, mark = '') {
   const [words = '', on] = mark.split(' on ');
   const said = [
     rule,
     / (high|medium|low)\b/.test(words) && severity,
     / (event-loop|worker-pool)\b/.test(words) && handler,
+    / (public|signed-in|admin)\b/.test(words) && access,
     confidence === 'low' && 'doubtful',
     on && `on ${lifelines.toSorted().join(', ')}`,
   ];

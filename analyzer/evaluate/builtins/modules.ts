@@ -85,7 +85,10 @@ const runScript: Hook = (m, { receiver, args, site }) => {
     const script = new Module(m.project.modules.embeddedIn(site, text));
     script.record = script.exports = m.object();
     script.context = context;
+    const { guard } = m.heap;
+    if (timeout !== undefined) m.heap.guard = { kind: 'context', parent: guard, timeoutMs: numberOf(timeout) };
     m.loader.runTopLevel(script);
+    m.heap.guard = guard;
   }
   return DECLINED;
 };

@@ -7,9 +7,10 @@ import { define, include, own } from '../fields.js';
 import { REJECTED } from '../invoke.js';
 import { DECLINED } from '../machine.js';
 import type { Hook, Hooks, Machine } from '../machine.js';
+import { PASSED } from '../request.js';
 import { isCallable } from '../unknown-calls.js';
 import { ABSENT, HIDDEN, INERT, isNullish, membersOf, Obj, Unknown } from '../values.js';
-import type { Native, Value } from '../values.js';
+import type { Guard, Native, Value } from '../values.js';
 
 const SETTLED = `${HIDDEN}settled`;
 
@@ -35,10 +36,23 @@ function inTurn(m: Machine, callback: Value, args: Value[]): Value {
   return REJECTED;
 }
 
-function recovering(m: Machine, value: Value, handler: Value): Value {
+/** `before` is what held before the promise was made: a failure proves none of the checks that its success does. */
+function recovering(m: Machine, value: Value, handler: Value, before: Guard | undefined): Value {
   if (isNullish(handler)) return value;
   const error = m.frame.thrown ?? m.unknown(INERT);
   if (value === REJECTED) return inTurn(m, handler, [error]);
+  const { heap, request } = m;
+  const { guard } = heap;
+  if (request && guard !== before) {
+    heap.guard = before;
+    return m.paths(2, (index) => {
+      if (index === 0) return ((heap.guard = guard), value);
+      if (own(m, request, PASSED) === true) define(m, request, PASSED, false);
+      const recovered = inTurn(m, handler, [error]);
+      heap.isDead = recovered === REJECTED;
+      return recovered;
+    });
+  }
   const recovered = m.maybe(() => inTurn(m, handler, [error]));
   return keeping(m.join(value, recovered), (one) => one !== REJECTED);
 }
@@ -90,12 +104,18 @@ export const PROMISES: Hooks = {
   },
   '*:then': (m, { receiver, args: [onValue, onError], isUnused }) => {
     if (isThenable(m, receiver)) return DECLINED;
+    const { beforePromise } = m.frame;
     const settle = (): Value =>
-      recovering(m, receiver === REJECTED || isNullish(onValue) ? receiver : inTurn(m, onValue, [receiver]), onError);
+      recovering(
+        m,
+        receiver === REJECTED || isNullish(onValue) ? receiver : inTurn(m, onValue, [receiver]),
+        onError,
+        beforePromise,
+      );
     // Where nothing waits for it, the rest of the function comes first, as it really does.
     return isUnused ? void m.later('later', settle) : settle();
   },
-  '*:catch': (m, { receiver, args: [onError] }) => recovering(m, receiver, onError),
+  '*:catch': (m, { receiver, args: [onError] }) => recovering(m, receiver, onError, m.frame.beforePromise),
   '*:finally': (m, { receiver, args: [callback] }) => (inTurn(m, callback, []), receiver),
   'global:{setTimeout,setInterval}': setTimer,
   'global:{setImmediate,queueMicrotask,process.nextTick}': timer(1),

@@ -1,6 +1,6 @@
 /** Puts controllers, gateways and resolvers under the applications whose modules list them. */
 import { bound } from '../../evaluate/builtins/functions.js';
-import { fieldAt, libraryValue, literalOf, singlesIn } from '../../evaluate/constants.js';
+import { callsBehind, fieldAt, libraryValue, literalOf, singlesIn } from '../../evaluate/constants.js';
 import { get } from '../../evaluate/fields.js';
 import { isClass } from '../../evaluate/injector.js';
 import { DECLINED } from '../../evaluate/machine.js';
@@ -13,7 +13,9 @@ import { EXPRESS_HANDLER } from '../../models/frameworks/express.js';
 import type { Site } from '../../project/site.js';
 import { closureIn, holdersOf, stepAt } from '../framework.js';
 import type { Framework, Plugin } from '../framework.js';
+import { isAmong } from '../logins.js';
 import { deliverBy } from './buses.js';
+import { GUARD_HOOKS, HANDLER, CONTROLLER } from './guards.js';
 import { callerOf, ENHANCERS, fileLimitsOf, parametersOf, stepsOf } from './handlers.js';
 import type { Method } from './handlers.js';
 import { argumentsOf, Marks } from './marks.js';
@@ -64,6 +66,7 @@ class Applications implements Plugin {
   }
 
   readonly hooks: Hooks = {
+    ...GUARD_HOOKS,
     'nest#Decorator:': (m, call) => {
       const [owner, mark] = this.marks.add(call) ?? [];
       m.markImpure();
@@ -159,7 +162,10 @@ class Applications implements Plugin {
   /** `applied` is what `consumer.apply(…)` gave. */
   private use(applied: Value, router: Unknown, paths?: string[]): void {
     const { m } = this;
-    const { site = m.site, args = [] } = libraryValue(applied)?.call ?? {};
+    const calls = [...callsBehind(applied)];
+    const since = calls.findIndex(({ api }) => api.name === 'apply');
+    const { site = m.site, args = [] } = calls[since] ?? {};
+    const excluded = calls.slice(0, since).flatMap((call) => call.args);
     const items = singlesIn(args).map((given) =>
       isClass(given) ? [instanceOf(m, given)].map((self) => bound(m, get(m, self, 'use'), self, []))[0] : given,
     );
@@ -170,6 +176,7 @@ class Applications implements Plugin {
       first: true,
       router,
       paths,
+      takes: (path) => ![path, path.replace(/^\/[^/]*/, '')].some((one) => isAmong(one, excluded)),
       items,
       isPart: true,
       ...EXPRESS_HANDLER,
@@ -238,6 +245,7 @@ class Applications implements Plugin {
       router,
       items,
       replies: true,
+      ambient: { [HANDLER]: fieldAt(get(m, owner, 'prototype'), name), [CONTROLLER]: owner },
       limits: fileLimitsOf(parametersOf(marks, method)),
     });
   }

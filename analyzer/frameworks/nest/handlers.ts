@@ -2,6 +2,7 @@
 import { objectOf } from '../../evaluate/collections.js';
 import { callsBehind, fieldAt, libraryValue, literalOf, singlesIn } from '../../evaluate/constants.js';
 import { find, get, getPath, set } from '../../evaluate/fields.js';
+import { identityValue } from '../../evaluate/identity.js';
 import { lineageOf } from '../../evaluate/injector.js';
 import { limitAt } from '../../evaluate/limits.js';
 import type { SetLimit } from '../../evaluate/limits.js';
@@ -16,6 +17,7 @@ import type { ApiPath } from '../../models/row.js';
 import { conform, shapeOf } from '../../schemas/conform.js';
 import { closureIn, stepAt } from '../framework.js';
 import { credentialsFor, packageOf, strategyNameOf } from '../middleware.js';
+import { authenticate } from './guards.js';
 import { argumentsOf } from './marks.js';
 import type { Mark, Marks } from './marks.js';
 import { instanceOf } from './modules.js';
@@ -80,7 +82,7 @@ function strategiesBehind(m: Machine, guard: Value): Value[] {
         m,
         request,
         'user',
-        m.callMethod(instance, 'validate', [...credentials, m.unknown(), m.unknown()]),
+        m.callMethod(instance, 'validate', [...credentials, identityValue(m), m.unknown()]),
       );
     });
   });
@@ -90,9 +92,11 @@ export function stepsOf(m: Machine, kind: keyof typeof ENHANCERS, given: Value):
   return singlesIn([given]).flatMap((one) => {
     const instance = instanceOf(m, one);
     const site = closureIn(fieldAt(instance, ENHANCERS[kind]))?.site;
+    const passport = mixinOf(instance, 'AuthGuard');
     if (!site)
       return [
         ...strategiesBehind(m, instance),
+        ...(passport ? [stepAt(m, passport.site, () => authenticate(m, instance, singlesIn(passport.args)))] : []),
         ...(kind === 'Interceptors' && libraryValue(instance) ? [instance] : []),
       ];
     const step = stepAt(m, site, () => {

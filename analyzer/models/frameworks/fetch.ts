@@ -2,10 +2,15 @@
 import type { ApiPath, Input, Row } from '../row.js';
 import { HEADERS, RAW_BODY, RAW_URL } from './http.js';
 
-const wholeBody = (format: Input['format']): Input => ({
+export const ANY_SIZE = 'nothing: the framework reads a body of any size';
+
+/** Whether it is a body that the framework has read whole, and that nothing limits. */
+export const isWithoutLimit = ({ limitedBy }: Pick<Input, 'limitedBy'>): boolean => limitedBy === ANY_SIZE;
+
+export const wholeBody = (format: Input['format']): Input => ({
   part: 'body',
   bytes: Infinity,
-  limitedBy: 'nothing: the framework reads a body of any size',
+  limitedBy: ANY_SIZE,
   format,
   notOnGet: true,
 });

@@ -29,6 +29,8 @@ const CHAINS = ['this -> result'];
 export const NESTJS: Row[] = [
   ...DECORATORS.map((api) => ({ api, returns: 'nest#Decorator:' })),
   { api: '@nestjs/common:{applyDecorators,SetMetadata}', standIn: 'containers' },
+  { api: '@nestjs/core:Reflector.createDecorator', standIn: 'containers' },
+  { api: '@nestjs/core:Reflector', returns: 'nest#Reflector:' },
   { api: '@nestjs/common:forwardRef', returns: 'nest#Forward:' },
   { api: '@nestjs/common:mixin', flows: ['0 -> result'] },
   { api: '@nestjs/common:createParamDecorator', returns: 'nest#ParamFactory:' },
@@ -90,7 +92,7 @@ export const NESTJS: Row[] = [
   { api: '@nestjs/core:ModuleRef', returns: 'nest#Injector:' },
   { api: 'nest#Interceptor:', flows: [] },
   { api: 'nest#Consumer:apply', returns: 'nest#Applied:' },
-  { api: 'nest#Applied:exclude', flows: CHAINS },
+  { api: 'nest#Applied:exclude', returns: 'nest#Applied:' },
   { api: 'nest#Applied:forRoutes', returns: 'nest#Consumer:' },
 
   { api: 'nest#Context:', perRequest: true },

@@ -1,4 +1,5 @@
 import type { Row } from '../row.js';
+import { ANY_SIZE } from './fetch.js';
 /** tRPC: procedures, named by the routers that hold them, with their middleware and context. */
 import { QUERY } from './http.js';
 
@@ -20,7 +21,7 @@ export const TRPC: Row[] = [
   { api: 'trpc#Query:', input: QUERY },
   {
     api: 'trpc#Mutation:',
-    input: { part: 'body', bytes: Infinity, limitedBy: 'nothing: tRPC reads a body of any size', format: 'json' },
+    input: { part: 'body', bytes: Infinity, limitedBy: ANY_SIZE, format: 'json' },
   },
   { api: 'trpc#Incoming:', perRequest: true },
   { api: 'trpc#Incoming:req', is: 'express#Request:' },

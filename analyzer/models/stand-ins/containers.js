@@ -69,6 +69,10 @@ const container = {
   of: () => container,
 };
 
+const SetMetadata = (key, value) => (target, name, descriptor) => {
+  Reflect.defineMetadata(key, value, descriptor ? descriptor.value : target);
+};
+
 module.exports = {
   container,
   Container: Object.assign(function () {
@@ -98,5 +102,8 @@ module.exports = {
     (target, key, descriptor) => {
       for (const decorator of decorators) decorator(target, key, descriptor);
     },
-  SetMetadata: marker,
+  SetMetadata,
+  createDecorator({ key = Symbol('key') } = {}) {
+    return Object.assign((value) => SetMetadata(key, value ?? {}), { KEY: key });
+  },
 };

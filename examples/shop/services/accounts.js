@@ -6,7 +6,7 @@ const tidy = (text) => text.replace(/\s+$/, '');
 
 export function register(name, password) {
   const id = randomUUID();
-  accounts.set(id, { name: tidy(name), key: scryptSync(password, id, 32) });
+  accounts.set(id, { name: tidy(name), key: scryptSync(password, id, 32, { N: 2 ** 16, maxmem: 2 ** 27 }) });
   return { id };
 }
 

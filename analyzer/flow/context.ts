@@ -1,0 +1,150 @@
+/** What holds of a request as a whole at some point: the access that its client has shown, and any time limit. */
+import type { Activation, Edge } from '../evaluate/activation.js';
+import { accessShownBy } from '../evaluate/identity.js';
+import { Choice, truthOf, Unknown } from '../evaluate/values.js';
+import type { Guard, Moment, Outcome, Value } from '../evaluate/values.js';
+import type { Lifeline } from '../lifelines/lifeline.js';
+import { memoized } from '../memoized.js';
+import { ACCESS_LEVELS } from '../result.js';
+import type { Access } from '../result.js';
+
+export interface RequestContext {
+  access: Access;
+  /** The longest that a `vm` lets the code run. */
+  timeoutMs: number;
+}
+
+/**
+ * Something that guards prove more or less of, as a number. Checks in a row prove the most that any does, and
+ * alternatives the least. Where control never gets, anything holds.
+ */
+class Measure {
+  private readonly known = new WeakMap<Guard, number>();
+
+  constructor(
+    private readonly nothing: number,
+    private readonly ofContext: (guard: Guard & { kind: 'context' }) => number | undefined,
+    private readonly ofTruthy: (value: Value) => number | undefined = () => undefined,
+  ) {}
+
+  under(guard: Guard | undefined): number {
+    const { known, nothing } = this;
+    if (!guard) return nothing;
+    // A long function's guards form a chain deeper than the stack.
+    const chain: Guard[] = [];
+    for (let one: Guard | undefined = guard; one && !known.has(one); one = one.parent) chain.push(one);
+    for (const one of chain.reverse()) known.set(one, Math.max(this.under(one.parent), this.addedBy(one)));
+    return known.get(guard) ?? nothing;
+  }
+
+  private addedBy(guard: Guard): number {
+    if (guard.kind === 'context') return this.ofContext(guard) ?? this.nothing;
+    if (guard.kind === 'after') return this.under(guard.inner);
+    if (guard.kind === 'either') return Math.min(...guard.branches.map((branch) => this.under(branch)));
+    const proved = guard.kind === 'test' ? this.ofTest(guard.test, guard.outcome) : this.nothing;
+    return proved === Infinity ? this.nothing : proved;
+  }
+
+  private ofTest(value: Value, outcome: Outcome): number {
+    if (outcome === 'returned') return this.nothing;
+    if (value instanceof Choice)
+      return Math.min(
+        ...value.members.map((one, index) => Math.max(this.ofTest(one, outcome), this.under(value.guards?.[index]))),
+      );
+    if (truthOf(value) === (outcome === 'falsy')) return Infinity;
+    const own = outcome === 'truthy' ? this.ofTruthy(value) : undefined;
+    return Math.max(own ?? this.nothing, this.ofSources(value, outcome));
+  }
+
+  /** Input that was chosen in a branch has that branch's guard on its inflow. */
+  private ofSources(value: Value, outcome: Outcome): number {
+    if (!(value instanceof Unknown) || value.isCyclic) return this.nothing;
+    const { comparison } = value;
+    if (comparison?.operator === '!') return this.ofTest(comparison.left, outcome === 'truthy' ? 'falsy' : 'truthy');
+    return outcome === 'truthy' ? this.whereMade(value) : this.nothing;
+  }
+
+  private readonly whereMade: (value: Unknown) => number = memoized(({ inflows, isCyclic }: Unknown) => {
+    const ways = (isCyclic ? [] : inflows).map((inflow) => {
+      if (inflow.kind !== 'same' && inflow.kind !== 'summary') return this.nothing;
+      const guard = inflow.kind === 'same' ? inflow.guard : undefined;
+      return Math.max(this.under(guard), this.ofTruthy(inflow.from) ?? this.nothing, this.whereMade(inflow.from));
+    });
+    return ways.length > 0 ? Math.min(...ways) : this.nothing;
+  }, new WeakMap());
+
+  /** For each call that leads to the moment, the least that any way from there proves. */
+  onTheWayTo({ activation, guard }: Moment): Map<Activation, number> {
+    const least = new Map([[activation, this.under(guard)]]);
+    const queue = [activation];
+    for (const callee of queue)
+      for (const edge of callee.callers) {
+        const proved = Math.max(least.get(callee) ?? this.nothing, this.under(edge.guard));
+        if (proved >= (least.get(edge.activation) ?? Infinity)) continue;
+        least.set(edge.activation, proved);
+        queue.push(edge.activation);
+      }
+    return least;
+  }
+}
+
+const rankOf = (access: Access | undefined): number | undefined => access && ACCESS_LEVELS.indexOf(access);
+const accessAt = (rank: number): Access => ACCESS_LEVELS[rank] ?? 'public';
+
+const ACCESS = new Measure(
+  0,
+  ({ access }) => rankOf(access),
+  (value) => rankOf(accessShownBy(value)),
+);
+/** Negated, since a shorter limit proves more. */
+const TIMEOUT = new Measure(-Infinity, ({ timeoutMs }) => timeoutMs && -timeoutMs);
+
+export const accessUnder = (guard: Guard | undefined): Access => accessAt(ACCESS.under(guard));
+
+/** Gives the context of a moment on each lifeline. It is worked out when it is first asked for. */
+export const contextsAt = memoized((moment: Moment): ((lifeline: Lifeline) => RequestContext) => {
+  const ways = memoized((measure: Measure) => measure.onTheWayTo(moment));
+  const least = (measure: Measure, { runs }: Lifeline): number =>
+    Math.min(...runs.map((run) => ways(measure).get(run) ?? Infinity));
+  return (lifeline) => ({
+    get access() {
+      return accessAt(Math.max(least(ACCESS, lifeline), ACCESS.under(lifeline.registration.guard)));
+    },
+    get timeoutMs() {
+      return Math.abs(least(TIMEOUT, lifeline));
+    },
+  });
+}, new WeakMap());
+
+/** The least access with which a call gets to use a store; `Infinity` if it uses none. */
+function toUseAStore(activation: Activation, known: Map<Activation, number>): number {
+  if (!known.has(activation)) {
+    known.set(activation, Infinity);
+    const calls = (activation.beats ?? []).filter((beat): beat is Edge => 'callee' in beat);
+    const ways = [
+      ...(activation.storeGuards ?? []).map((guard) => ACCESS.under(guard)),
+      ...calls.map(({ guard, callee }) => Math.max(ACCESS.under(guard), toUseAStore(callee, known))),
+    ];
+    known.set(
+      activation,
+      ways.reduce((a, b) => Math.min(a, b), Infinity),
+    );
+  }
+  return known.get(activation) ?? Infinity;
+}
+
+/**
+ * What a client needs to get past the middleware, and then to the handler's first work: a store, or one of `stalls`.
+ * So a check at the top of the handler counts.
+ */
+export function accessOfLifeline(
+  { entry, registration }: Lifeline,
+  stalls: Access[],
+  known: Map<Activation, number>,
+): Access {
+  const work = Math.min(
+    ...stalls.map((access) => ACCESS_LEVELS.indexOf(access)),
+    ...(entry?.calls ?? []).map(({ guard, callee }) => Math.max(ACCESS.under(guard), toUseAStore(callee, known))),
+  );
+  return accessAt(Math.max(ACCESS.under(registration.guard), ACCESS.under(entry?.guard), work === Infinity ? 0 : work));
+}
