@@ -262,8 +262,8 @@ export interface ScanResult {
   coverage: Coverage;
   /** Set when they were asked for. */
   unusedIgnores?: UnusedIgnore[];
-  /** Set when a baseline was applied: how many of its findings are left out above, and how many no longer occur. */
-  baseline?: { known: number; gone: number };
+  /** Set when a baseline was applied: how many of its findings are left out above, how many no longer occur, and how many gaps it accepts. */
+  baseline?: { known: number; gone: number; gaps?: number };
   /** Set by `--seen`: how many stalls the events held, and those that no finding explains, costliest first. */
   seen?: { stalls: number; unexplained: UnexplainedStall[] };
 }

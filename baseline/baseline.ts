@@ -3,12 +3,13 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isWithin } from '../analyzer/project/disk.js';
 import { atLeast, type Change, type Finding, type Lifeline, type Step } from '../analyzer/result.js';
-import type { Baseline, BaselineEntry } from './file.js';
+import type { Baseline, BaselineEntry, BaselineGap } from './file.js';
 import { pair } from './match.js';
 import { likeness } from './names.js';
 import { folderWith, pathsFrom, real, repositoryOf } from '../disk/paths.js';
 import type { Scan, ScanOptions } from '../scheduler/scan.js';
 import { targetOf } from '../corpus/targets.js';
+import { Gaps, split, unionOfGaps } from './gaps.js';
 
 /** What the scan was asked to look at. A known finding outside it is neither gone nor moved. */
 export type BaselineScope = Pick<ScanOptions, 'targets' | 'cwd' | 'minSeverity' | 'deps'>;
@@ -26,17 +27,43 @@ export function applyBaseline(scan: Scan, baseline: Baseline, scope: BaselineSco
     })),
   }));
   const counts = { known: scan.result.findings.length - findings.length, gone: comparison.gone().length };
-  return { ...scan, result: { ...scan.result, findings, lifelines, baseline: counts } };
+  const gaps = comparison.gaps.among(baseline.gaps ?? []);
+  const coverage = comparison.gaps.without(gaps);
+  const accepted = { ...counts, ...(gaps.length > 0 && { gaps: gaps.length }) };
+  return { ...scan, result: { ...scan.result, findings, lifelines, coverage, baseline: accepted } };
 }
 
-/** A baseline that accepts all of the scan's findings, and keeps those of `previous` that the scan did not look for. */
+/** A baseline that accepts all of the scan's findings and gaps, and keeps those of `previous` that the scan did not look for. */
 export function updateBaseline(scan: Scan, previous: Baseline = { findings: [] }, scope: BaselineScope = {}): Baseline {
   const comparison = new Comparison(scan, previous, scope);
-  return { findings: [...comparison.entries.values(), ...comparison.unseen()] };
+  const gaps = [...comparison.gaps.all(), ...comparison.unseenGaps];
+  return { findings: [...comparison.entries.values(), ...comparison.unseen()], ...(gaps.length > 0 && { gaps }) };
+}
+
+/** What either side of a merge has accepted, less what is gone. It accepts nothing that neither did. */
+export function settleBaselines(scan: Scan, ours: Baseline, theirs: Baseline, scope: BaselineScope = {}): Baseline {
+  const byPlace = new Map<string, BaselineEntry>();
+  for (const entry of [...ours.findings, ...theirs.findings]) {
+    const place = `${entry.file}\0${entry.fingerprint}`;
+    const other = byPlace.get(place) ?? entry;
+    const [, added] = split(entry.lifelines, other.lifelines.map(String), String);
+    const worse = atLeast(other.severity, entry.severity) ? other : entry;
+    byPlace.set(place, { ...worse, lifelines: [...other.lifelines, ...added].sort() });
+  }
+  const both = { findings: [...byPlace.values()], gaps: unionOfGaps(ours.gaps ?? [], theirs.gaps ?? []) };
+  const comparison = new Comparison(scan, both, scope);
+  const gone = new Set(comparison.gone());
+  return {
+    findings: both.findings.filter((entry) => !gone.has(entry)),
+    gaps: [...comparison.gaps.among(both.gaps), ...comparison.unseenGaps],
+  };
 }
 
 class Comparison {
   readonly entries: Map<Finding, BaselineEntry>;
+  readonly gaps: Gaps;
+  /** The accepted gaps in files that the scan was not asked about. */
+  readonly unseenGaps: BaselineGap[];
   readonly #lifelines: Map<string, Lifeline>;
   readonly #names: Set<string>;
   readonly #packages: Set<string>;
@@ -52,6 +79,12 @@ class Comparison {
     this.#names = new Set(lifelines.map(({ name }) => name));
     this.#packages = new Set(lifelines.map((lifeline) => lifeline.package));
     this.#wasLookedFor = lookedFor(scan, scope, base);
+    this.gaps = new Gaps(scan.result.coverage, pathOf);
+    const scanned = foldersOf(scan, scope);
+    const found = new Set(this.gaps.all().map(({ file }) => file));
+    this.unseenGaps = (baseline.gaps ?? []).filter(
+      ({ file }) => !found.has(file) && !scanned.some((target) => isWithin(target, resolve(base, file))),
+    );
     this.entries = new Map(findings.map((finding) => [finding, this.#entry(finding, pathOf(finding.file))]));
     this.#pairs = pair([...this.entries.values()], baseline.findings, this.#wasLookedFor);
     const paired = new Set(this.#pairs.values());
@@ -138,11 +171,15 @@ const stepsOf = ({ related, trace }: Finding): Step[] => [...related, ...trace];
 
 const stepHash = ({ note }: Step): string => createHash('sha256').update(note).digest('hex').slice(0, 4);
 
+function foldersOf(scan: Scan, { targets = [], cwd = process.cwd() }: BaselineScope): string[] {
+  const onDisk = targets.map((target) => real(targetOf(target, cwd).path)).filter((path) => existsSync(path));
+  return onDisk.length > 0 ? onDisk : [real(scan.root)];
+}
+
 /** Whether this scan would have reported a known finding, were it still there. */
 function lookedFor(scan: Scan, scope: BaselineScope, base: string): (entry: BaselineEntry) => boolean {
-  const { targets = [], cwd = process.cwd(), minSeverity = 'medium', deps = false } = scope;
-  const onDisk = targets.map((target) => real(targetOf(target, cwd).path)).filter((path) => existsSync(path));
-  const scanned = onDisk.length > 0 ? onDisk : [real(scan.root)];
+  const { minSeverity = 'medium', deps = false } = scope;
+  const scanned = foldersOf(scan, scope);
   const { skipped, undecided } = scan.result.coverage;
   const pathOf = pathsFrom(base, scan.root);
   const unread = new Set([...skipped, ...undecided].map(({ file }) => pathOf(file)));

@@ -19,24 +19,54 @@ export interface BaselineEntry {
   steps: string;
 }
 
+/** An accepted gap: a file that is skipped, or a question in it that is undecided. */
+export interface BaselineGap {
+  file: string;
+  /** Without its numbers, which change as the code moves. */
+  reason: string;
+}
+
 export interface Baseline {
   findings: BaselineEntry[];
+  gaps?: BaselineGap[];
 }
 
 const VERSION = 1;
 
 /** Throws an InputError for a file that is missing or damaged: neither ever counts as an empty baseline. */
-export async function readBaseline(path: string): Promise<Baseline> {
+export const readBaseline = async (path: string): Promise<Baseline> => parsed(path, await textOf(path));
+
+const CONFLICT = /^<{7}.*\r?\n([^]*?)^(?:\|{7}[^]*?^)?={7}\r?\n([^]*?)^>{7}.*\n?/gm;
+
+/** The baseline in a file or, if that holds a merge conflict, the one on each side. */
+export async function readSides(path: string): Promise<[Baseline, Baseline?]> {
+  const text = await textOf(path);
+  const [ours, theirs] = [text.replace(CONFLICT, '$1'), text.replace(CONFLICT, '$2')];
+  if (ours === text) return [await parsed(path, text)];
+  return [await parsed(path, withCommas(ours)), await parsed(path, withCommas(theirs))];
+}
+
+/** A merge joins lines, and so may leave a comma too many or too few between them. */
+const withCommas = (text: string): string =>
+  text.replace(/\},?(\s*\n\s*)([{\]])/g, (_, gap, next) => `}${next === '{' ? ',' : ''}${gap}${next}`);
+
+async function textOf(path: string): Promise<string> {
   const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
     const hint = error.code === 'ENOENT' ? ' (--update-baseline creates it)' : '';
     throw new InputError(`cannot read the baseline ${path}: ${causeOf(error)}${hint}`, { cause: error });
   });
-  const text = decoderFor(bytes).decode(bytes);
+  return decoderFor(bytes).decode(bytes);
+}
+
+async function parsed(path: string, text: string): Promise<Baseline> {
   const damaged = (cause: string): InputError =>
     new InputError(`the baseline ${path} is damaged: ${cause}. Mend it, or delete it and run --update-baseline`);
 
   if (text.trim() === '') throw damaged('it is empty');
-  if (/^<{7}/m.test(text)) throw damaged('it holds a merge conflict');
+  if (/^<{7}/m.test(text))
+    throw new InputError(
+      `the baseline ${path} holds a merge conflict: --update-baseline settles it, and accepts nothing new`,
+    );
   let data: { baselineVersion?: unknown } | null;
   try {
     data = JSON.parse(text);
@@ -63,19 +93,23 @@ async function validated(data: unknown, damaged: (cause: string) => Error): Prom
     fingerprint: z.string(),
     steps: z.string(),
   });
-  const parsed = z.object({ baselineVersion: z.literal(VERSION), findings: z.array(entry) }).safeParse(data);
-  if (parsed.success) return { findings: parsed.data.findings };
-  const [issue] = parsed.error.issues;
+  const gaps = z.array(z.object({ file: z.string(), reason: z.string() })).optional();
+  const checked = z.object({ baselineVersion: z.literal(VERSION), findings: z.array(entry), gaps }).safeParse(data);
+  if (checked.success)
+    return { findings: checked.data.findings, ...(checked.data.gaps && { gaps: checked.data.gaps }) };
+  const [issue] = checked.error.issues;
   throw damaged(`${z.core.toDotPath(issue?.path ?? [])}: ${issue?.message}`);
 }
 
 /** Sorted, with one finding a line: a diff shows what was accepted, and branches seldom conflict. */
-export async function writeBaseline(path: string, { findings }: Baseline): Promise<void> {
-  const lines = findings
-    .map(({ file, rule, severity, lifelines, shape, fingerprint, steps }) =>
-      visibleJson({ file, rule, shape, fingerprint, severity, lifelines, steps }),
-    )
-    .sort();
-  const list = lines.length === 0 ? '[]' : `[\n    ${lines.join(',\n    ')}\n  ]`;
-  await writeWhole(path, `{\n  "baselineVersion": ${VERSION},\n  "findings": ${list}\n}\n`);
+export async function writeBaseline(path: string, { findings, gaps = [] }: Baseline): Promise<void> {
+  const lines = findings.map(({ file, rule, severity, lifelines, shape, fingerprint, steps }) =>
+    visibleJson({ file, rule, shape, fingerprint, severity, lifelines, steps }),
+  );
+  const accepted =
+    gaps.length === 0 ? '' : `,\n  "gaps": ${listOf(gaps.map(({ file, reason }) => visibleJson({ file, reason })))}`;
+  await writeWhole(path, `{\n  "baselineVersion": ${VERSION},\n  "findings": ${listOf(lines)}${accepted}\n}\n`);
 }
+
+const listOf = (lines: string[]): string =>
+  lines.length === 0 ? '[]' : `[\n    ${lines.toSorted().join(',\n    ')}\n  ]`;

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { scanOptionsOf } from '../api/choices.js';
-import { readBaseline, writeBaseline } from '../baseline/file.js';
-import { applyBaseline, updateBaseline } from '../baseline/baseline.js';
+import { readBaseline, readSides, writeBaseline } from '../baseline/file.js';
+import type { Baseline } from '../baseline/file.js';
+import { applyBaseline, settleBaselines, updateBaseline } from '../baseline/baseline.js';
 import { loadConfig } from '../config/load.js';
 import { cacheCompiledCode } from '../scheduler/cache-folder.js';
 import { formatReport, reportOf } from '../api/report.js';
@@ -63,15 +64,22 @@ async function scanWithProgress(options: ScanOptions, { seen }: Settings): Promi
   }
 }
 
+const readToUpdate = async (file: string): Promise<[Baseline, Baseline?]> =>
+  existsSync(file) ? readSides(file) : [{ findings: [] }];
+
 async function scanAgainst(file: string, options: ScanOptions, settings: Settings): Promise<Scan> {
   // Read first: a damaged file should not cost a whole scan, nor a mistyped name its contents.
-  const previous = settings.updateBaseline && !existsSync(file) ? { findings: [] } : await readBaseline(file);
+  const [previous, theirs] = settings.updateBaseline ? await readToUpdate(file) : [await readBaseline(file)];
   const scanned = await scanWithProgress(options, settings);
   if (!settings.updateBaseline) return applyBaseline(scanned, previous, options);
 
-  const baseline = updateBaseline(scanned, previous, options);
+  const baseline = theirs
+    ? settleBaselines(scanned, previous, theirs, options)
+    : updateBaseline(scanned, previous, options);
   await writeBaseline(file, baseline);
-  console.error(`Wrote ${count(baseline.findings.length, 'finding')} to the baseline ${visible(file)}.`);
+  const gaps = baseline.gaps?.length ? ` and ${count(baseline.gaps.length, 'gap')}` : '';
+  console.error(`Wrote ${count(baseline.findings.length, 'finding')}${gaps} to the baseline ${visible(file)}.`);
+  if (theirs) console.error('It held a merge conflict, so only what one of its sides had accepted is kept.');
   return applyBaseline(scanned, baseline, options);
 }
 

@@ -147,7 +147,7 @@ export function verdict({ result, minConfidence }: Report): string {
   const noun = baseline ? 'new finding' : 'finding';
   if (findings.length === 0) {
     if (lifelines.length === 0) return NO_ENTRY_POINT;
-    const gaps = coverage.skipped.length + coverage.undecided.length > 0;
+    const gaps = coverage.skipped.length + coverage.undecided.length + (baseline?.gaps ?? 0) > 0;
     return `No ${noun}s${gaps ? ' in what could be analysed' : ''}.`;
   }
   const bySeverity = LEVELS.toReversed().flatMap((level) => {
@@ -183,6 +183,7 @@ export function understood({ coverage, lifelines, baseline, unusedIgnores, seen 
     hidden.length && `Findings not shown: ${hidden.join(', ')}.`,
     unusedIgnores && `Found ${count(unusedIgnores.length, 'unused ignore comment')}.`,
     seen && `Read ${count(seen.stalls, 'stall')} of a running service, ${number(unexplained)} of them with no finding.`,
+    baseline?.gaps && `The baseline accepts ${count(baseline.gaps, 'gap')} in what could be analysed.`,
     baseline?.gone && `Gone since the baseline: ${count(baseline.gone, 'finding')} (see --update-baseline).`,
   ].filter((sentence) => typeof sentence === 'string');
 }

@@ -1,6 +1,6 @@
 /** Joins values. Nothing is ever dropped: what is alike is made one, and the rest is kept side by side. */
 import { Choice, isLater, isLikeOrigin, isNullish, isScalar, SOME_NUMBER, Unknown } from './values.js';
-import type { Guard, Inflow, Single, Value } from './values.js';
+import type { Guard, Inflow, Origin, Single, Value } from './values.js';
 
 export interface Clock {
   tick(): number;
@@ -25,6 +25,8 @@ export function either(branches: MaybeGuard[], parent?: Guard): MaybeGuard {
 const isPlain = (value: Unknown): boolean =>
   value.api === undefined && value.writtenAt === Infinity && value.real === undefined;
 
+const nameOfField = ({ table, fields }: Origin): string => `${table}.${fields}`;
+
 const isAlike = (a: Single, b: Unknown): boolean =>
   a instanceof Unknown &&
   !a.isInput &&
@@ -32,6 +34,7 @@ const isAlike = (a: Single, b: Unknown): boolean =>
   a.text === b.text &&
   a.type === b.type &&
   isLikeOrigin(a.origin, b.origin) &&
+  (a.origin === b.origin || !a.origin.fields || nameOfField(a.origin) === nameOfField(b.origin)) &&
   a.origin.specifier === b.origin.specifier &&
   a.origin.addon === b.origin.addon;
 

@@ -181,7 +181,7 @@ function load(m: Machine, object: Value, node: Load): Value {
   const name = keyFor(m, key);
   const site = (m.site = m.frame.siteOf(node));
   const value = typeof name === 'string' ? get(m, object, name) : getAt(m, object, name);
-  if (value instanceof Unknown && value.isInput) value.site ??= site;
+  if (value instanceof Unknown && (value.isInput || value.origin.fields)) value.site ??= site;
   return isOptional && object instanceof Choice && object.members.some(isNullish) ? m.join(value, undefined) : value;
 }
 

@@ -15,12 +15,13 @@ import { DECLINED } from './machine.js';
 import type { Hook, Machine } from './machine.js';
 import { register } from './registrations.js';
 import { noteAnswer, noteParser, notePassing } from './request.js';
-import { callUnknown, foundInStore, noteReached } from './unknown-calls.js';
+import { callUnknown, noteReached } from './unknown-calls.js';
 import { inputIn } from './unknowns.js';
 import type { Reach } from './unknowns.js';
 import { HOLE, INERT, isFunction, isInput, membersOf, Obj, truthOf, Unknown } from './values.js';
 import type { Call, LibraryCall, Value } from './values.js';
 import { membershipTest, isCredential, ifGranted } from './identity.js';
+import { foundInStore, isStoreMethod, originAfter, withStoredText } from './records.js';
 
 /** All that a module or a class has of the language's own. Its other methods only share their names. */
 const OF_A_FUNCTION = new Set([
@@ -53,7 +54,11 @@ export function callLibrary(m: Machine, callee: Unknown, call: Call): Value {
     return invokeReal(m, real, call);
   const modelled = api ? callApi(m, api, callee, call) : DECLINED;
   if (modelled !== DECLINED) return modelled;
-  const isMethod = parent && call.receiver !== undefined && (parent.type !== 'function' || OF_A_FUNCTION.has(key));
+  const isMethod =
+    parent &&
+    call.receiver !== undefined &&
+    !isStoreMethod(callee, call) &&
+    (parent.type !== 'function' || OF_A_FUNCTION.has(key));
   const builtIn = isMethod ? callBuiltIn(m, key, callee, call) : DECLINED;
   return builtIn === DECLINED ? callUnknown(m, callee, call) : builtIn;
 }
@@ -97,12 +102,12 @@ function hookOf(m: Machine, { lineage }: Api): Hook | undefined {
 export function callApi(m: Machine, api: Api, callee: Value, given: Call): Value | typeof DECLINED {
   const { heap, frame } = m;
   const rows = rowsFor(api, given.args);
-  const { site, name, args, tail, newTarget, isUnused } = given;
+  const { site, name, receiver, args, tail, newTarget, isUnused } = withStoredText(m, rows, given);
   const call: LibraryCall = {
     site,
     name,
     receiver:
-      given.receiver ??
+      receiver ??
       (callee instanceof Unknown && api.module !== '*' && newTarget === undefined ? callee.parent : undefined),
     args,
     tail,
@@ -181,7 +186,11 @@ function applyRows(m: Machine, call: LibraryCall): Value {
 
 export function typedResult(m: Machine, call: LibraryCall, type: Api): Unknown {
   const { callee, rows } = call;
-  const origin = callee instanceof Unknown ? callee.origin : INERT;
+  const origin = !(callee instanceof Unknown)
+    ? INERT
+    : callee.origin.kind === 'store'
+      ? originAfter(m, call)
+      : callee.origin;
   const made = m.unknown(type.isStore ? { ...origin, kind: 'store' } : origin);
   made.api = type;
   made.call = call;

@@ -4,7 +4,8 @@ import type { BodyLimit } from '../models/row.js';
 import type { Site } from '../project/site.js';
 import { callsBehind } from './constants.js';
 import { optionsAt } from './endpoints.js';
-import { membersOf } from './values.js';
+import type { Machine } from './machine.js';
+import { membersOf, truthOf } from './values.js';
 import type { Call, LibraryCall, Value } from './values.js';
 
 /** A limit as it is set at one call. */
@@ -26,6 +27,7 @@ export const limitsAt = (call: LibraryCall): SetLimit[] =>
 
 /** The largest size that is written, or else the default, if there is one. */
 export function limitAt(given: BodyLimit, call: Pick<Call, 'site' | 'args' | 'receiver'>): SetLimit[] {
+  if (given.onlyIf && optionsAt(call, given.onlyIf).every(({ value }) => truthOf(value) === false)) return [];
   const settings = given.unparsedIf
     ? optionsAt(call, given.unparsedIf.option).flatMap(({ value }) => membersOf(value))
     : [];
@@ -39,3 +41,9 @@ export function limitAt(given: BodyLimit, call: Pick<Call, 'site' | 'args' | 're
   if (written.length > 0) return written.sort((a, b) => b.bytes - a.bytes).slice(0, 1);
   return row.bytes === undefined ? [] : [{ row, bytes: row.bytes, site: call.site, isDefault: true }];
 }
+
+/** The limits that a package's servers put on the URL and headers. */
+export const headLimitsIn = ({ seen }: Machine): SetLimit[] =>
+  seen.registrations
+    .flatMap(({ router, call }) => [...limitsOf(router), ...(call ? limitsAt(call) : [])])
+    .filter(({ row }) => row.of === 'head');

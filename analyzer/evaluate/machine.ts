@@ -14,6 +14,7 @@ import { Injector } from './injector.js';
 import { construct, invoke, invokeMethod } from './invoke.js';
 import { Loader } from './loader.js';
 import { LONGEST_TEXT } from './operators.js';
+import type { Saved } from './records.js';
 import { makePostponedCalls } from './recursion.js';
 import type { Registration } from './registrations.js';
 import { inputIn, partlyKnown, SIZE } from './unknowns.js';
@@ -74,6 +75,11 @@ export class Observations {
   readonly holders = new Map<string, Set<Obj>>();
   /** The imports of code that is not evaluated, if a request or a router has got to them. */
   readonly reached = new Set<Origin>();
+  /** The input that requests have put in stores, by table, and where the regexes that stores were given are made. */
+  readonly saved = new Map<string, Saved[]>();
+  readonly patternsStored = new Set<Site>();
+  /** The calls that give a whole request to code that is not evaluated. */
+  readonly handovers: LibraryCall[] = [];
   readonly undecided = new Map<Site, string>();
 }
 

@@ -10,7 +10,7 @@ import { bestKnown, textOf, textsOf } from './constants.js';
 import { find, own } from './fields.js';
 import { accessTest } from './identity.js';
 import type { Machine } from './machine.js';
-import { flowingFrom, inputIn } from './unknowns.js';
+import { asStoredText, flowingFrom, inputIn, isStoredField, memberOf } from './unknowns.js';
 import { ABSENT, Choice, HOLE, isInput, isLater, isNullish, isPrimitive, isScalar, membersOf, Obj } from './values.js';
 import { SOME_BOOLEAN, SOME_NUMBER, SOME_TEXT, SYMBOL, truthOf, Unknown } from './values.js';
 import type { Comparison, Inflow, Single, Value } from './values.js';
@@ -80,8 +80,15 @@ export function binary(m: Machine, operator: string, left: Value, right: Value, 
         : isOrdering(operator)
           ? undefined
           : equality(operator, left, right);
-  return decided ?? undecided(m, { operator, left, right, site });
+  const measured = (side: Value): Value => (isOrdering(operator) ? lengthOfStoredText(m, side) : side);
+  return decided ?? undecided(m, { operator, left: measured(left), right: measured(right), site });
 }
+
+/** A limit on the length of a stored field is a check of its text. */
+const lengthOfStoredText = (m: Machine, value: Value): Value =>
+  value instanceof Unknown && value.key === 'length' && isStoredField(value.parent)
+    ? memberOf(asStoredText(m, value.parent) as Unknown, 'length')
+    : value;
 
 function arithmetic(m: Machine, operands: Value[]): Value {
   const inflows = operands.flatMap((operand): Inflow[] => {
@@ -248,7 +255,7 @@ export function asText(m: Machine, value: Value): Value {
 /** `+`, on any number of operands. */
 export function concat(m: Machine, operands: readonly Value[], appends = false): Value {
   if (operands.every(isPrimitive)) return sumOf(m, operands);
-  const parts = operands.map((operand) => usable(asText(m, operand)));
+  const parts = operands.map((operand) => asStoredText(m, usable(asText(m, operand))));
   if (parts.some(isInput)) return concatInput(m, parts, appends);
   // One table of texts may be long, but several choices multiply, and so does a text that is added to in branches.
   const isTooMany = (): boolean => {

@@ -8,12 +8,12 @@ import { optionsAt } from './endpoints.js';
 import { limitAt } from './limits.js';
 import type { SetLimit } from './limits.js';
 import type { Machine } from './machine.js';
-import { HOLE, isLater, isScalar, membersOf, Obj, Unknown } from './values.js';
+import { HOLE, isLater, isScalar, membersOf, Obj, truthOf, Unknown } from './values.js';
 import type { Call, Guard, LibraryCall, Value } from './values.js';
 
 export interface Registration extends Pick<
   Registers,
-  'kind' | 'params' | 'takesErrors' | 'self' | 'first' | 'unlessMounted' | 'replies'
+  'kind' | 'params' | 'takesErrors' | 'self' | 'first' | 'unlessMounted' | 'replies' | 'afterValidation'
 > {
   site: Site;
   framework: string;
@@ -30,6 +30,8 @@ export interface Registration extends Pick<
   limits?: SetLimit[];
   /** The schemas that those fields of its requests must fit. */
   validated?: { fields: string[]; schema: Value }[];
+  /** How many of its items run before those schemas do. */
+  validatedAfter?: number;
   /** It is middleware that only prepares for a route, and so is never a lifeline of its own. */
   isPart?: boolean;
   /** Whether it runs for a route, where its paths alone do not say. */
@@ -104,9 +106,11 @@ function registerOne(
   );
   // `app.get('setting')` adds nothing.
   if (items.length === 0 && handlers.length > 0) return;
-  const { params, takesErrors, self, first, unlessMounted, replies } = registers;
+  const { params, takesErrors, self, first, unlessMounted, replies, afterValidation } = registers;
+  const { beforeValidation = [], validatesUnless } = registers;
+  const isLenient = validatesUnless && at(validatesUnless).some((value) => truthOf(value) !== false);
   add(m, {
-    ...{ kind, params, takesErrors, self, first, unlessMounted, replies },
+    ...{ kind, params, takesErrors, self, first, unlessMounted, replies, afterValidation },
     site: view.site,
     framework: call.api.library,
     router,
@@ -117,7 +121,8 @@ function registerOne(
     options: registers.each && view.args[0],
     receiver: bindsRouter && call.receiver,
     limits: limit && limitAt(limit, view),
-    validated: Object.entries(validates).flatMap(([fields, endpoint]) =>
+    validatedAfter: flattened(beforeValidation.flatMap(at)).filter(mayRun).length,
+    validated: Object.entries(isLenient ? {} : validates).flatMap(([fields, endpoint]) =>
       at(endpoint).map((schema) => ({ fields: fields.split('.').filter(Boolean), schema })),
     ),
   });

@@ -1,22 +1,17 @@
 /** What is assumed of a call that neither the program's code nor a model explains. */
 import type { FunctionIr } from '../ir.js';
 import { HTTP_VERBS } from '../models/frameworks/express.js';
-import { NO_LIMIT } from '../models/limit.js';
-import { PATH_FORMS } from '../models/traits.js';
-import { join } from './choices.js';
-import { fieldAt, fieldsOf, libraryValue, patternsOf, textsOf } from './constants.js';
+import { fieldsOf, libraryValue, patternsOf, textsOf } from './constants.js';
 import { define, own } from './fields.js';
-import { asksForTheClient, identified, membershipTest } from './identity.js';
+import { membershipTest } from './identity.js';
 import { invoke } from './invoke.js';
 import { callApi } from './library.js';
 import type { Machine } from './machine.js';
+import { foundInStore, noteSaved, originAfter } from './records.js';
 import { flowingFrom, inputIn, memberOf } from './unknowns.js';
 import { ABSENT, FOREIGN, HIDDEN, isFunction, isPrimitive, isScalar, membersOf, Obj, Unknown } from './values.js';
-import type { Call, Guard, Inflow, LibraryCall, Origin, Value } from './values.js';
+import type { Call, Inflow, LibraryCall, Origin, Value } from './values.js';
 
-const ID = /^_?(?:uu)?id$|I[dD]$|_id$/;
-const CHANGES = /^(?:create|insert|save|upsert|set|incr|expire|count)/i;
-const STORE: Origin = { kind: 'store' };
 /** The slot in which an unknown value keeps the router that it is taken to be. */
 const ROUTER = `${HIDDEN}router`;
 
@@ -38,15 +33,14 @@ export const isCallable = (value: Value): boolean =>
 export function storedData(m: Machine, call: LibraryCall): Unknown {
   const { takesStoredData, takesReplies } = m.settings;
   m.heap.activation.usesStore = true;
+  const origin = originAfter(m, call);
+  noteSaved(m, call, origin.table);
   const isInput = takesStoredData || call.rows.some((row) => row.gives ?? (row.isReply && takesReplies));
-  const store = call.callee instanceof Unknown && call.callee.origin.kind === 'store' ? call.callee.origin : STORE;
-  const isLookUp = m.heap.isInRequest && store !== STORE && !CHANGES.test(call.name) && asksForTheClient(call.args);
-  const origin = isLookUp ? identified(store, 'user') : store;
   if (m.heap.isInRequest && !origin.identity && !call.args.every(isPrimitive))
     (m.heap.activation.storeGuards ??= []).push(m.heap.guard);
   return flowingFrom(
     m,
-    isInput && m.heap.isInRequest ? [{ kind: 'stored', call }] : [],
+    isInput && m.heap.isInRequest ? [{ kind: 'stored', call, origin }] : [],
     undefined,
     call.rows.some((row) => row.gives) ? FOREIGN : origin,
   );
@@ -64,6 +58,8 @@ export function callUnknown(m: Machine, callee: Unknown | undefined, given: Call
   if (origin.kind === 'addon' || (origin.specifier && origin.kind === 'foreign' && given.args.some(holdsRegex)))
     callApi(m, api, callee, given);
 
+  if (origin.specifier && given.args.some((arg) => arg instanceof Unknown && arg.isCarrier))
+    m.seen.handovers.push(call);
   const answer = answerOf(m, call, origin);
   if (callee?.real !== undefined && origin.kind === 'store')
     answer.real = m.maybe(() => m.call(callee.real, given.args, realOf(given.receiver)));
@@ -154,29 +150,6 @@ function answerOf(m: Machine, call: LibraryCall, origin: Origin): Unknown {
 
 /** The name of an add-on's loader, such as `bindings`: whatever is called of it gives the add-on. */
 export const LOADER = `${HIDDEN}loader`;
-
-/** An id that a store has a record for is stored data, and no path of the client's making. */
-export function foundInStore(m: Machine, call: LibraryCall, record: Unknown): Value {
-  const finds = m.catalogue.at('store#Model:').member(call.name)?.rows[0]?.finds;
-  const [key] = call.args;
-  const where = fieldAt(key, 'where') ?? key;
-  // A name may be one that the client chose earlier.
-  const ids =
-    where instanceof Obj
-      ? [...fieldsOf(where)].flatMap(([name, { value }]) => (ID.test(name) ? [value] : []))
-      : [where];
-  const data = finds && inputIn(m, m.join(...ids), 'itself');
-  if (!data) return record;
-  const guard: Guard = {
-    kind: 'within',
-    parent: m.heap.guard,
-    data,
-    bounds: [{ fields: [], limit: { ...NO_LIMIT, stops: PATH_FORMS } }],
-  };
-  if (finds === 'or nothing') return join(m.heap, [record, null], [guard]);
-  m.heap.guard = guard;
-  return record;
-}
 
 /** Calls the callbacks among the arguments, and in an object of options. Gives what the call may hand on of theirs. */
 function callBack(m: Machine, { args, isUnused }: LibraryCall, answer: Unknown): Value[] {

@@ -3,16 +3,17 @@ import { ELEMENT, KEY } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
 import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
-import { merged } from './choices.js';
+import { mapChoice, merged } from './choices.js';
 import { identified, identityOfField } from './identity.js';
 import type { Machine } from './machine.js';
-import { Choice, FOREIGN, HIDDEN, HOLE, isScalar, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
+import { Choice, FOREIGN, HIDDEN, HOLE, isScalar, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
 import type { Inflow, Origin, Value } from './values.js';
 
 /** The slot in which an object keeps the unknown objects that were spread into it. */
 export const SPREAD = `${HIDDEN}spread`;
 /** The slot of an object's number of fields, once input sets that. */
 export const SIZE = `${HIDDEN}size`;
+const AS_TEXT = `${HIDDEN}text`;
 /** The slot in which a Map or a Set keeps its entries. */
 export const ENTRIES = `${HIDDEN}entries`;
 
@@ -55,6 +56,7 @@ export function elementOf(m: Machine, holder: Unknown, key: typeof ELEMENT | typ
 }
 
 function fieldOf(holder: Unknown, key: string, born: number): Unknown {
+  if (key === AS_TEXT) return storedText(holder);
   const api = holder.api?.member(key);
   const field = new Unknown(born, originOf(holder.origin, key, api));
   const isData = holder.isInput && (!holder.isCarrier || api?.isInput === true);
@@ -66,10 +68,42 @@ function fieldOf(holder: Unknown, key: string, born: number): Unknown {
   return field;
 }
 
-function originOf(origin: Origin, key: string, api: Api | undefined): Origin {
+/** What holds a record, or a record's fields, without being one of them. */
+const WRAPPER = /^(?:\d+|\[\]|dataValues|_doc)$/;
+/** What a store fills in, whatever it is sent. */
+const OWN_FIELD = /^(?:_?id|length)$|Id$|_id$|At$|_at$/;
+const DEEPEST_FIELD = 4;
+
+function withinRecord(origin: Origin, key: string): Origin {
+  const { fields = [] } = origin;
+  if (WRAPPER.test(key) && fields.length === 0) return origin;
+  const isFollowed = fields.length < DEEPEST_FIELD && !OWN_FIELD.test(key);
+  return isFollowed ? { ...origin, fields: [...fields, key] } : { ...origin, table: undefined, fields: undefined };
+}
+
+/**
+ * A field of a record as input. Most fields are only passed along, so one becomes input only where it is used as text.
+ * It is then a member of the field, so that a check of it holds for its next use, and a summary knows what stands for it.
+ */
+export const asStoredText = (m: Machine, value: Value): Value =>
+  membersOf(value).some(isStoredField)
+    ? mapChoice(m.heap, value, (one) => (isStoredField(one) ? memberOf(one, AS_TEXT) : one))
+    : value;
+
+export const isStoredField = (value: Value): value is Unknown =>
+  value instanceof Unknown && value.origin.fields !== undefined && !value.isInput;
+
+function storedText({ born, origin, site }: Unknown): Unknown {
+  const inflows: Inflow[] = [{ kind: 'stored', call: undefined, origin }];
+  return Object.assign(new Unknown(born, FOREIGN, site), { isInput: true, inflows });
+}
+
+function originOf(holder: Origin, key: string, api: Api | undefined): Origin {
+  const origin = holder.table ? withinRecord(holder, key) : holder;
   const { addon } = origin;
   if (api?.identity || origin.identity) return identified(origin, api?.identity ?? identityOfField(origin, key));
-  if (api?.isStore && origin.kind !== 'store') return { ...origin, kind: 'store' };
+  // Prisma's client is generated, often into a folder that a checkout does not hold.
+  if ((api?.isStore || key === 'PrismaClient') && origin.kind !== 'store') return { ...origin, kind: 'store' };
   if (origin.kind === 'later') return origin.slot ? { kind: 'later' } : origin;
   return addon && key !== 'default' && key !== 'prototype' ? { ...origin, addon: { ...addon, name: key } } : origin;
 }

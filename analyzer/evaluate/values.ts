@@ -99,6 +99,10 @@ export interface Origin {
   specifier?: string;
   importer?: string;
   slot?: Slot;
+  /** For a model, a query or a record: the table that it is of. */
+  table?: string;
+  /** For a part of a record: the fields that lead to it. */
+  fields?: readonly string[];
   /** It says who the client is, so a test of it is a check of access. */
   identity?: Identity;
   /** `name` is what it is exported as; `owner` the export whose result it is a member of. */
@@ -108,8 +112,11 @@ export interface Origin {
 /** A `session` may be a stranger's. The others are there only once the client has signed in; `admin` is true only of one. */
 export type Identity = 'session' | 'user' | 'role' | 'admin';
 
-/** Whether values from the two behave alike. */
-export const isLikeOrigin = (a: Origin, b: Origin): boolean => a.kind === b.kind && a.identity === b.identity;
+/** Whether values from the two behave alike. Which field of a record a value is matters only to the search. */
+export const isLikeOrigin = (a: Origin, b: Origin): boolean =>
+  a.kind === b.kind &&
+  a.identity === b.identity &&
+  (a.fields ? b.fields !== undefined : !b.fields && a.table === b.table);
 
 export const FOREIGN: Origin = { kind: 'foreign' };
 export const INERT: Origin = { kind: 'inert' };
@@ -132,7 +139,7 @@ export type Inflow =
   /** The client writes it: it is a value of the type, or with none an export's argument. */
   | { kind: 'input'; from?: undefined; type: Api | undefined; index: number; root: Activation | undefined }
   /** It comes from a file, a database or another server. */
-  | { kind: 'stored'; from?: undefined; call: LibraryCall };
+  | { kind: 'stored'; from?: undefined; call: LibraryCall | undefined; origin: Origin };
 
 /** An operator's result, which says something about its operands once it is tested. */
 export interface Comparison {

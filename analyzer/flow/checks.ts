@@ -64,7 +64,7 @@ export function startingWith(text: Value, prefix: string): Facts {
   if (prefix === '/' || prefix === '') return [];
   return isResolved
     ? factsAbout(text, { stops: T.ESCAPE }, BUILDS_A_PATH)
-    : factsAbout(text, { stops: T.ABSOLUTE | T.CLIMBING });
+    : factsAbout(text, { stops: T.ABSOLUTE | T.CLIMBING, prefix: prefix.split(HOLE)[0] || undefined });
 }
 
 function soughtText({ call }: Evidence): string {

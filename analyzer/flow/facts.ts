@@ -169,7 +169,7 @@ export function tagsAround(facts: readonly Fact[], { root, fields }: Access): Ta
 /** What is still wanted of a value once it is known to be within the limit, and what that does to the flow. */
 export function within(limit: Limit, wanted: Traits, tags: readonly Tag[]): { wanted: Traits; flow: Partial<Flow> } {
   const chosen = tags.flatMap((tag) => limit.variants?.get(tag) ?? []).reduce(tighter, limit);
-  const { stops, maxLength, maxCount, maxValue, alphabet, doubt, boundAt: site, form } = chosen;
+  const { stops, maxLength, maxCount, maxValue, alphabet, doubt, boundAt: site, form, prefix } = chosen;
   const emptied = (maxLength === 0 ? TEXT : 0) | (maxCount === 0 ? ITEMS : 0);
   return {
     wanted: wanted & ~(stops | emptied),
@@ -181,6 +181,7 @@ export function within(limit: Limit, wanted: Traits, tags: readonly Tag[]): { wa
       doubt,
       boundAt: site,
       form,
+      prefix,
     },
   };
 }

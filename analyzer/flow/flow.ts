@@ -27,6 +27,8 @@ export interface Flow {
   fields?: readonly string[];
   /** What a sink that reads it whole is given: a string, or what a parser made of one. */
   form?: 'text' | 'tree';
+  /** What the sink's text is known to start with; `''` once it has been changed, so that earlier checks say nothing. */
+  prefix?: string;
   /** What the branches on the way have found the fields beside it to be. */
   tags: readonly Tag[];
   /** Where the stream that it comes from is cut off. `bytes` is NaN for a setting that cannot be read. */
@@ -46,6 +48,7 @@ export const UNCHANGED: Flow = {
   doubt: 0,
   fields: undefined,
   form: undefined,
+  prefix: undefined,
   tags: [],
   streamLimit: undefined,
 };
@@ -84,6 +87,7 @@ export function after(earlier: Flow, later: Flow): Flow {
     doubt: Math.min(MAX_DOUBT, later.doubt + earlier.doubt),
     fields: earlier.fields ?? later.fields,
     form: later.form ?? earlier.form,
+    prefix: later.prefix ?? earlier.prefix,
     tags: union(later.tags, earlier.tags),
     streamLimit: earlier.streamLimit ?? later.streamLimit,
   };
@@ -101,6 +105,7 @@ export const subsumes = (a: Flow, b: Flow): boolean =>
     a.decoded >= b.decoded &&
     a.gathered >= b.gathered &&
     (a.form !== 'text' || b.form === 'text') &&
+    (!a.prefix || a.prefix === b.prefix) &&
     isSubset(a.tags, b.tags) &&
     (!a.streamLimit || a.streamLimit.site === b.streamLimit?.site) &&
     (a.alphabet === b.alphabet || (a.alphabet & b.alphabet) === b.alphabet));

@@ -1,14 +1,16 @@
 /** Turns the places where the search arrived into inputs: whose, which part, and how large. */
 import type { Activation } from '../evaluate/activation.js';
 import { optionsAt } from '../evaluate/endpoints.js';
+import type { SetLimit } from '../evaluate/limits.js';
 import type { LibraryCall } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import type { Api } from '../models/catalogue.js';
 import { DEEP, limitAt } from '../models/limit.js';
 import type { Input as InputRow } from '../models/row.js';
+import { STORE_METHODS } from '../models/stores.js';
 import * as T from '../models/traits.js';
-import { placeOf } from '../project/site.js';
+import { placeOf, stepAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
@@ -35,11 +37,15 @@ export interface Input {
   alphabet: Alphabet;
   picks: number;
   form?: Flow['form'];
+  /** What the text is known to start with. */
+  prefix?: string;
   doubt: number;
   source: Omit<InputSource, 'lifelineId' | 'at'>;
   /** The parser or the server that lets this much in, be that its default or not. */
   admittedAt?: Site;
   context?: RequestContext;
+  /** For stored text: the lifeline that saved it. */
+  savedBy?: Lifeline;
   trace(): Step[];
 }
 
@@ -63,13 +69,13 @@ const UNREAD_LIMIT = 2 ** 20;
 
 /** What a store says about its data, as against the data. */
 const SMALL_FIELD = /^(?:size|count|rowCount|affectedRows|insertId|_?id|status|statusCode|ok)$/;
-const SMALL_ANSWER = /^(?:count|estimated|exists|has|delete|remove|destroy|updateOne|updateMany|incr|decr|sign|hash)/;
 
 const OFFERED = T.ALL_TRAITS & ~(T.COUNT | T.SAVED_UPLOAD);
 const OFFERED_BY: Record<NonNullable<InputRow['shape']>, T.Traits> = {
   target: OFFERED & ~(T.DOTS | T.CLIMBING),
   chunks: OFFERED,
   fileName: OFFERED & ~(T.ESCAPE | T.SEGMENT),
+  filePath: OFFERED,
   savedUpload: T.SAVED_UPLOAD,
   size: 0,
 };
@@ -103,19 +109,46 @@ export function asDeployed(sizes: InputSizes, part: InputSource['part'], size: S
   return { bytes, limitedBy: `inputSizes.${key} in the configuration`, format: size.format };
 }
 
+/** Where text goes into a store. */
+export interface Crossing {
+  site: Site;
+  field: string;
+  source: string[];
+}
+
 export class Inputs {
   constructor(
     private readonly lifelinesOf: (activation: Activation) => readonly Lifeline[],
     private readonly sizes: InputSizes,
+    /** A server is often made apart from the application that it serves, so its setting holds for the whole package. */
+    private readonly headLimits: SetLimit[],
   ) {}
 
   of({ state, origin, activation }: Arrival): Input[] {
-    if (origin.kind === 'stored')
-      return this.lifelinesOf(activation).flatMap((lifeline) => this.ofStore(lifeline, origin.call, state) ?? []);
+    if (origin.kind === 'stored') {
+      const { call } = origin;
+      return call ? this.lifelinesOf(activation).flatMap((lifeline) => this.ofStore(lifeline, call, state) ?? []) : [];
+    }
     const { type, index, root = activation } = origin;
     return this.lifelinesOf(root).flatMap(
       (lifeline) => (type ? this.ofRequest(lifeline, type, state) : this.ofCaller(lifeline, index, state)) ?? [],
     );
+  }
+
+  /** What a request has saved, as each lifeline that reads it back gets it. */
+  readBack(saved: Input, { state, activation }: Arrival, { site, field, source }: Crossing): Input[] {
+    const { lifeline: savedBy } = saved;
+    return this.lifelinesOf(activation).map((lifeline) => ({
+      ...saved,
+      lifeline,
+      savedBy,
+      source: { part: 'stored', path: source, maxBytes: saved.source.maxBytes },
+      trace: () => [
+        ...saved.trace(),
+        stepAt(site, `${savedBy.name} saves it in \`${field}\``),
+        ...traceOf(state, `on ${lifeline.name}, the stored text`, lifeline.registration.site),
+      ],
+    }));
   }
 
   private ofStore(lifeline: Lifeline, { rows, name }: LibraryCall, state: State): Input | undefined {
@@ -126,7 +159,11 @@ export class Inputs {
     } = state;
     const given = rows.find((row) => row.gives)?.gives;
     if (given) return wanted & OFFERED ? input(lifeline, state, flow, given.part, keys, given) : undefined;
-    if (keys.some((key) => SMALL_FIELD.test(key)) || SMALL_ANSWER.test(name) || !(wanted & (T.TEXT | T.ITEMS)))
+    if (
+      keys.some((key) => SMALL_FIELD.test(key)) ||
+      STORE_METHODS.givesLittle.test(name) ||
+      !(wanted & (T.TEXT | T.ITEMS))
+    )
       return undefined;
     const { stored, argument } = this.sizes;
     if (stored !== undefined)
@@ -170,7 +207,7 @@ export class Inputs {
         flow,
         row.part,
         inside,
-        asDeployed(this.sizes, row.part, sizeOn(lifeline, row, inside)),
+        asDeployed(this.sizes, row.part, sizeOn(lifeline, row, inside, this.headLimits)),
       );
 
     const limit = flow.gathered ? flow.streamLimit : undefined;
@@ -198,16 +235,30 @@ function inputRowAt(type: Api, keys: readonly string[]): { row: InputRow; inside
 }
 
 /** A body's size is that of the most generous parser that can give the part in question. */
-function sizeOn({ limits }: Lifeline, row: InputRow, inside: string[]): Size {
-  if (row.part !== 'body' && row.part !== 'message' && row.part !== 'upload') return row;
-  if (row.shape === 'fileName') return row;
+function sizeOn({ limits, route }: Lifeline, row: InputRow, inside: string[], head: SetLimit[]): Size {
+  if (row.shape === 'fileName' || row.shape === 'filePath') return row;
+  if (row.part !== 'body' && row.part !== 'message' && row.part !== 'upload') {
+    const each = row.part === 'params' && isPlainParameter(route?.path ?? '', inside);
+    return (
+      largestOf(each ? limits.filter(({ row: { of } }) => of === 'params') : [], row) ?? largestOf(head, row) ?? row
+    );
+  }
   const hasFields = inside.some((key) => key !== DEEP && key !== ELEMENT);
   const fitting = limits.filter(({ row: { format, of } }) => {
+    if (of === 'head' || of === 'params') return false;
     if (row.part === 'upload') return format === 'multipart' && of !== 'fields';
     return of !== 'files' && (!hasFields || (format !== 'text' && format !== 'raw'));
   });
-  const [largest] = fitting.toSorted((a, b) => b.bytes - a.bytes);
-  if (!largest) return row;
+  return largestOf(fitting, row) ?? row;
+}
+
+/** As against a wildcard, or a parameter with a pattern of its own. */
+const isPlainParameter = (route: string, [name = ELEMENT]: string[]): boolean =>
+  /^\w+$/.test(name) ? !route.includes(`:${name}(`) : !/[*(]/.test(route);
+
+function largestOf(limits: SetLimit[], row: InputRow): Size | undefined {
+  const [largest] = limits.toSorted((a, b) => b.bytes - a.bytes);
+  if (!largest) return undefined;
   const limitedBy = `the ${largest.isDefault ? 'default ' : ''}limit of ${largest.row.name}`;
   const site = largest.isDefault ? undefined : largest.site;
   return { bytes: largest.bytes, limitedBy, site, admittedAt: largest.site, format: largest.row.format ?? row.format };
@@ -241,6 +292,7 @@ function input(
     alphabet: flow.alphabet,
     picks: flow.picks,
     form: flow.form,
+    prefix: flow.prefix,
     doubt: flow.doubt,
     source: {
       part,

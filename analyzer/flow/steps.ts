@@ -30,6 +30,7 @@ export interface State {
 }
 
 const [PICKED, PUT] = [flowOf({ picks: 1 }), flowOf({ picks: -1 })];
+const REWRITTEN = flowOf({ prefix: '' });
 /** Less than this is a test for emptiness or a header's length, not a limit. */
 const SMALLEST_LIMIT = 100;
 
@@ -84,11 +85,12 @@ export function step(
     }
     case 'effect': {
       const answer = EFFECTS[inflow.effect]({ wanted, path, call: inflow.call, operand: inflow.operand });
-      return answer && go(answer.path ?? Path.EMPTY, answer.wanted, precede(flow, answer.flow));
+      const later = inflow.effect === 'stringified' || flow.prefix !== undefined ? flow : after(REWRITTEN, flow);
+      return answer && go(answer.path ?? Path.EMPTY, answer.wanted, precede(later, answer.flow));
     }
     case 'text': {
       const { appends, prefix } = inflow;
-      const changes = { gathered: appends, ...asForm('text', path) };
+      const changes = { gathered: appends, prefix: '', ...asForm('text', path) };
       return path.isWhole
         ? go(Path.EMPTY, appends ? wanted : behindPrefix(wanted, prefix), precede(flow, changes))
         : undefined;

@@ -34,9 +34,12 @@ export function traceOf(arrival: State, entered: string, start: Site): Step[] {
   const steps = [stepAt(site, name.includes('…') ? `${entered} enters here` : `${entered} enters as \`${name}\``)];
 
   const before = new Set(calls.slice(0, calls.findLastIndex((edge) => isIn(site, edge)) + 1));
-  for (const { by } of states) {
+  for (const [index, { by, next }] of states.entries()) {
     if (!by) continue;
     if (!isCall(by)) {
+      const readAt = by.kind === 'field' && index >= reads.length ? next?.value.site : undefined;
+      if (by.kind === 'field' && readAt?.node?.op === 'load' && /^[a-z_$]/i.test(by.key))
+        steps.push(stepAt(readAt, `its \`${by.key}\` is read`));
       if (by.kind === 'holds' && by.site?.node)
         steps.push(
           stepAt(by.site, /^\d/.test(by.key) || by.key === ELEMENT ? 'is collected' : `is stored in \`${by.key}\``),

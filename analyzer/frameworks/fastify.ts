@@ -9,7 +9,7 @@ import { DECLINED } from '../evaluate/machine.js';
 import type { Machine } from '../evaluate/machine.js';
 import { add, mount, newRouter, pathsIn } from '../evaluate/registrations.js';
 import { isCallable } from '../evaluate/unknown-calls.js';
-import { HOLE, membersOf, Obj, Unknown } from '../evaluate/values.js';
+import { HOLE, isPrimitive, membersOf, Obj, Unknown } from '../evaluate/values.js';
 import type { LibraryCall, Value } from '../evaluate/values.js';
 import type { BodyLimit } from '../models/row.js';
 import { isWithin, relativePath } from '../project/disk.js';
@@ -22,6 +22,7 @@ const FILE_LIMIT: BodyLimit = {
   format: 'multipart',
   of: 'files',
 };
+const PARSER_LIMIT: BodyLimit = { name: 'the content type parser', option: '1.bodyLimit', isAdditional: true };
 const INDEX_FILE = /^index\.\w+$/;
 const HOOKS_FILE = /^[_.]?auto_?hooks\.\w+$/i;
 
@@ -33,11 +34,25 @@ export const fastify: Framework = (m) => ({
       if (app) install(m, plugin, app, call, given, pathsIn([fieldAt(given, 'prefix')]));
       return call.receiver;
     },
+    // Without `parseAs`, a parser is given the stream, and no limit applies.
+    [`${INSTANCE}addContentTypeParser`]: (_, call) =>
+      void add(m, {
+        site: call.site,
+        framework: 'fastify',
+        kind: 'middleware',
+        first: true,
+        isPart: true,
+        router: libraryValue(call.receiver),
+        items: call.args.slice(-1),
+        params: ['fastify#Request:', fieldAt(call.args[1], 'parseAs') ? 'fastify#Body:' : 'http#Request:'],
+        limits: limitAt(PARSER_LIMIT, call),
+      }),
     // What `decorate` adds is taken to be visible in every plugin, since code that reads it can see it.
     [`${INSTANCE}decorate{,Request,Reply}`]: (_, { receiver, api, args: [key, value] }) => {
       const [type, name] = [api.name.replace('decorate', ''), literalOf(key)];
       const target = type ? m.prototypeOf(m.catalogue.at(`fastify#${type}:`)) : rootOf(libraryValue(receiver));
-      if (target && name) define(m, target, name, value);
+      // `decorateRequest('user', null)` only reserves the name.
+      if (target && name && !(type && isPrimitive(value))) define(m, target, name, value);
       return DECLINED;
     },
   },

@@ -177,10 +177,9 @@ class Application {
   }
 
   private readAppFile(module: Module, role: string, path: string): void {
-    // Such a page is rendered at build time, for a list of parameters that the site chooses.
-    const isStatic =
-      this.exportOf(module, 'dynamicParams') === false || this.exportOf(module, 'dynamic') === 'force-static';
-    const props = isStatic ? '' : 'next#Props:';
+    // A static page is rendered at build time. Without dynamic parameters, the site chooses those, and not the query.
+    const isStatic = this.exportOf(module, 'dynamic') === 'force-static';
+    const props = isStatic ? '' : this.exportOf(module, 'dynamicParams') === false ? 'next#FixedProps:' : 'next#Props:';
     const components = ['generateMetadata', 'generateViewport', 'default'];
     if (role === 'route')
       for (const method of METHODS)

@@ -1,22 +1,23 @@
 /** The calls and the middleware that hold a value against a schema. */
 import { both, join } from '../evaluate/choices.js';
 import { arrayOf, objectOf } from '../evaluate/collections.js';
-import { present, spread } from '../evaluate/computed.js';
-import { libraryValue } from '../evaluate/constants.js';
+import { keysOf, present, spread } from '../evaluate/computed.js';
+import { callsBehind, fieldAt, libraryValue } from '../evaluate/constants.js';
 import { basesAt, optionsAt } from '../evaluate/endpoints.js';
 import { define, get, getPath, include, own } from '../evaluate/fields.js';
 import { isClass } from '../evaluate/injector.js';
 import { DECLINED } from '../evaluate/machine.js';
 import type { Hook, Hooks, Machine } from '../evaluate/machine.js';
-import { ABSENT, HIDDEN, INERT, isArray, membersOf, Obj } from '../evaluate/values.js';
-import type { Guard, Value } from '../evaluate/values.js';
+import { flowingFrom, inputIn, memberOf } from '../evaluate/unknowns.js';
+import { ABSENT, HIDDEN, INERT, isArray, membersOf, Obj, Unknown } from '../evaluate/values.js';
+import type { Guard, LibraryCall, Value } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
 import { ORMS } from '../models/orms.js';
 import type { Conformance, Row } from '../models/row.js';
 import { VALIDATION } from '../models/validation.js';
 import { addRule } from '../schemas/classes.js';
-import { conform, guardFor, outputWithin, runTests, shapeOf } from '../schemas/conform.js';
-import { allOf } from '../schemas/shape.js';
+import { conform, conformInPlace, guardFor, guardWithin, outputWithin, runTests, shapeOf } from '../schemas/conform.js';
+import { allOf, keeping, withEveryRule } from '../schemas/shape.js';
 import type { Shape } from '../schemas/shape.js';
 import type { Framework } from './framework.js';
 
@@ -35,14 +36,30 @@ function errorList(m: Machine, guard: Guard | undefined): Obj {
   return list;
 }
 
+/** Whether a validator stops at the first error is up to its library, and to the options of the calls that made it. */
+function asRunBy(call: LibraryCall, shape: Shape): Shape {
+  const calls = [call, ...callsBehind(call.callee)];
+  const options = calls.flatMap(({ args }) => args).flatMap((arg) => [arg, fieldAt(arg, 'joi')]);
+  const has = (key: string, value: boolean): boolean => options.some((one) => fieldAt(one, key) === value);
+  const isUsual = calls.some(({ rows }) => rows.some((row) => row.runsEveryRule)) && !has('abortEarly', true);
+  return isUsual || has('abortEarly', false) || has('allErrors', true) ? withEveryRule(shape) : shape;
+}
+
+/** The same data, of which a check says nothing about the original. */
+function copyOf(m: Machine, data: Value): Value {
+  const from = inputIn(m, data);
+  return from ? memberOf(flowingFrom(m, [{ kind: 'holds', from, key: 'value', site: undefined }]), 'value') : data;
+}
+
 const checking =
   ({ data: where, schema, passes, output, isOutputValid }: Conformance): Hook =>
   (m, call) => {
     const [data] = basesAt(call, where);
-    const shape = shapeOf(m, basesAt(call, schema)[0]);
+    const shape = asRunBy(call, shapeOf(m, basesAt(call, schema)[0]));
     if (!passes) return conform(m, data, shape);
     runTests(m, data, shape);
-    const guard = guardFor(m, data, shape);
+    const copy = output && !isOutputValid ? copyOf(m, data) : undefined;
+    const guard = both(guardFor(m, data, shape), guardWithin(m, copy, shape.bounds));
     if (passes.includes('result')) return either(m, guard, true, false);
     if (passes.includes('!length')) return errorList(m, guard);
     const result = withMore(m, m.object());
@@ -53,17 +70,7 @@ const checking =
         field.replace('!', ''),
         field.startsWith('!') ? either(m, guard, undefined, withMore(m, m.object())) : either(m, guard, true, false),
       );
-    if (output)
-      define(
-        m,
-        result,
-        output,
-        outputWithin(
-          m,
-          data,
-          shape.bounds.filter(({ isOfOutput }) => isOutputValid ?? isOfOutput),
-        ),
-      );
+    if (output) define(m, result, output, copy ?? outputWithin(m, data, shape.bounds));
     return result;
   };
 
@@ -71,7 +78,11 @@ const checking =
 const writing =
   ({ data, schema }: Conformance): Hook =>
   (m, call) => {
-    runTests(m, basesAt(call, data)[0], shapeOf(m, basesAt(call, schema)[0]));
+    const [record] = basesAt(call, data);
+    const shape = shapeOf(m, basesAt(call, schema)[0]);
+    // Of a record that was read back, only the fields that have changed are checked again.
+    const wasRead = libraryValue(record)?.call?.name.startsWith('find') && record instanceof Unknown;
+    runTests(m, record, wasRead ? keeping((field) => keysOf(m, record).includes(field), shape) : shape);
     return DECLINED;
   };
 
@@ -135,9 +146,11 @@ const CLASSES: Hooks = {
 const middleware: Hook = (m, { callee, args }) => {
   const [request, next] = [args[0], args.at(-1)];
   const maker = libraryValue(callee)?.call;
-  for (const [part, endpoint] of maker?.rows.flatMap(({ validates = {} }) => Object.entries(validates)) ?? [])
-    for (const { value } of maker ? optionsAt(maker, endpoint) : [])
-      conform(m, getPath(m, request, part.split('.').filter(Boolean)), shapeOf(m, value));
+  if (!maker) return DECLINED;
+  const hold = maker.rows.some((row) => row.keepsInput) ? conform : conformInPlace;
+  for (const [part, endpoint] of maker.rows.flatMap(({ validates = {} }) => Object.entries(validates)))
+    for (const { value } of optionsAt(maker, endpoint))
+      hold(m, getPath(m, request, part.split('.').filter(Boolean)), asRunBy(maker, shapeOf(m, value)));
   return m.call(next, []);
 };
 

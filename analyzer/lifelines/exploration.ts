@@ -17,6 +17,7 @@ import type { Lifeline } from './lifeline.js';
 import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
+import { isListening, libraryFiles, noteHandovers } from './served.js';
 import { SharedMemory } from './shared-memory.js';
 
 /** Further runs may take this many steps, or a quarter of what the first have. Those left over are reported as undecided. */
@@ -40,6 +41,7 @@ class Exploration {
   /** What requests have registered, so that doing it again adds nothing. */
   private readonly signatures = new Set<string>();
   private served = new Map<string, Lifeline>();
+  private listensOnImport = false;
 
   constructor(private readonly m: Machine) {
     m.site = m.loader.host.site;
@@ -60,13 +62,15 @@ class Exploration {
     this.serveAll(true);
     const exports = new Exports(m, requests, this.served.size > 0);
     const before = m.seen.registrations.length;
-    exports.expose(m.unit.exported.flatMap((path) => m.loader.modules.get(path) ?? []));
+    const offered = libraryFiles(m, this.served.values(), this.listensOnImport);
+    exports.expose(offered.flatMap((path) => m.loader.modules.get(path) ?? []));
     for (const { value, receiver } of exports.handlers) m.asRoot(() => adoption.adoptHandler(value, receiver));
     this.admit(before, exports.handlers.length > 0);
     this.serveAll(true);
     this.share(exports);
 
     const lifelines = [...this.served.values(), ...exports.lifelines];
+    noteHandovers(m, lifelines);
     const current = new Set(lifelines);
     return { m, lifelines, byRun: new Map([...requests.lifelines].filter(([, lifeline]) => current.has(lifeline))) };
   }
@@ -77,11 +81,13 @@ class Exploration {
     for (const path of roots) {
       const [source, before] = [m.project.modules.load(path), m.seen.registrations.length];
       if (!source || (!entries.includes(path) && isForBrowsers(source))) continue;
+      const wasListening = !m.unit.exported.includes(path) || isListening(m);
       if (!m.within(STEPS_FOR_START_UP, () => void m.asRoot(() => m.loader.load(path))))
         m.leaveUndecided(
           m.loader.load(path)?.code(0).site ?? m.site,
           'following this file ran out of steps, so some routes may be missing',
         );
+      this.listensOnImport ||= !wasListening && isListening(m);
       m.heap.guard = undefined;
       for (const one of m.seen.registrations.slice(before)) one.start = m.loader.load(path)?.code(0).site;
     }

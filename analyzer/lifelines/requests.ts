@@ -17,7 +17,7 @@ import { membersOf, Obj, Unknown } from '../evaluate/values.js';
 import type { Value } from '../evaluate/values.js';
 import { closureIn } from '../frameworks/framework.js';
 import type { Site } from '../project/site.js';
-import { conform, shapeOf } from '../schemas/conform.js';
+import { conformInPlace, shapeOf } from '../schemas/conform.js';
 import type { Lifeline } from './lifeline.js';
 import type { SharedMemory } from './shared-memory.js';
 
@@ -161,11 +161,17 @@ export class Requests {
       if (route) define(m, state, ROUTE, route.path);
       for (const [key, value] of Object.entries(registration.ambient ?? {})) define(m, state, key, value);
       const { guard } = m.heap;
-      chain.forEach((one, index) => {
-        // An error may have come before any check.
-        if (index > 0 && chain[index - 1] === registration) m.heap.guard = guard;
-        this.pass(one, state, lifeline);
-      });
+      const at = chain.indexOf(registration as Registration);
+      const { items, validatedAfter = 0 } = registration;
+      for (const one of chain.slice(0, at)) if (!one.afterValidation) this.pass(one, state, lifeline);
+      const target = chain[at] as Registration;
+      this.pass(target, state, lifeline, items?.slice(0, validatedAfter));
+      this.validate(target);
+      for (const one of chain.slice(0, at)) if (one.afterValidation) this.pass(one, state, lifeline);
+      this.pass(target, state, lifeline, items?.slice(validatedAfter), true);
+      // An error may have come before any check.
+      m.heap.guard = guard;
+      for (const one of chain.slice(at + 1)) this.pass(one, state, lifeline);
       lifeline.limits = inEffect([
         ...parsersOf(state),
         ...chain.flatMap(({ limits = [] }) => limits),
@@ -174,18 +180,30 @@ export class Requests {
     });
   }
 
-  private pass(registration: Registration, state: Obj, lifeline: Lifeline): void {
+  private validate({ site, params: [type = ''], validated = [], call }: Registration): void {
     const { m } = this;
-    const { site, items, params, validated = [], replies, call } = registration;
+    for (const { fields, schema } of validated)
+      this.step(site, () => conformInPlace(m, getPath(m, requestValue(m, type, call), fields), shapeOf(m, schema)));
+  }
+
+  private pass(
+    registration: Registration,
+    state: Obj,
+    lifeline: Lifeline,
+    items = registration.items,
+    isOwn = false,
+  ): void {
+    const { m } = this;
+    const { site, params, replies, call } = registration;
+    if (items.length === 0) return;
     m.site = site;
     const args = params.map((type) => requestValue(m, type, call));
-    for (const { fields, schema } of validated)
-      this.step(site, () => conform(m, getPath(m, args[0], fields), shapeOf(m, schema)));
+
     items.forEach((item, index) => {
       if (singlesIn([item]).every(isRouter)) return;
       const { guard } = m.heap;
       for (const { call } of membersOf(item).flatMap(limitsOf)) (lifeline.parsedUnder ??= new Map()).set(call, guard);
-      const isLast = registration === lifeline.registration && index === items.length - 1;
+      const isLast = isOwn && index === items.length - 1;
       for (const key of [PASSED, ANSWERED]) define(m, state, key, false);
       const [before, fork] = [m.heap.activation.beats?.length ?? 0, m.heap.fork()];
       this.step(site, () => {
@@ -239,6 +257,7 @@ function parsersOf({ slots }: Obj): SetLimit[] {
 function inEffect(limits: SetLimit[]): SetLimit[] {
   const taken = new Set<string>();
   return limits.filter(({ row, call }) => {
+    if (row.isAdditional) return true;
     if (taken.has(kindOf(row))) return false;
     if (!call || optionsAt(call, '0.type').length === 0) taken.add(kindOf(row));
     return true;

@@ -27,6 +27,8 @@ export interface Limit {
   form?: 'text';
   /** The one string that it is. */
   equals?: string;
+  /** The text that it starts with. */
+  prefix?: string;
   /** The tighter limit that holds in each variant of a union. */
   variants?: Map<Tag, Limit>;
   /** It holds for all that is in the value, too. */
@@ -78,6 +80,7 @@ export const looser = (a: Limit, b: Limit): Limit => ({
   boundAt: a.boundAt ?? b.boundAt,
   form: isScalar(a) ? b.form : isScalar(b) ? a.form : ifSame(a.form, b.form),
   equals: ifSame(a.equals, b.equals),
+  prefix: ifSame(a.prefix, b.prefix),
   variants: ifSame(a.variants, b.variants),
   isDeep: a.isDeep && b.isDeep,
 });
@@ -92,6 +95,7 @@ export const tighter = (a: Limit, b: Limit): Limit => ({
   boundAt: b.boundAt ?? a.boundAt,
   form: b.form ?? a.form,
   equals: b.equals ?? a.equals,
+  prefix: b.prefix ?? a.prefix,
   variants: b.variants ?? a.variants,
   isDeep: a.isDeep ?? b.isDeep,
 });

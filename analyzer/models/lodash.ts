@@ -64,7 +64,7 @@ const ASYNC: Row[] = [
 
 export const COLLECTION_LIBRARIES: Row[] = [
   { api: 'lodash:', standIn: 'lodash' },
-  { api: '{lodash-es:,underscore:}', is: 'lodash:' },
+  { api: '{lodash-es:,underscore:,es-toolkit:,es-toolkit/{compat,string,array,object}:}', is: 'lodash:' },
   ...LODASH,
   ...ASYNC,
 ];

@@ -40,8 +40,6 @@ export interface Row {
   standIn?: string;
   /** All that comes from it keeps input and gives stored data, as a database's client does. */
   isStore?: true;
-  /** For a method of a store: it finds one record by a key, and gives nothing or throws if there is none. */
-  finds?: 'or nothing' | 'or throws';
   /** A rule looks at its calls: those that are given input, or all. */
   watched?: 'with input' | 'always';
   /** It turns this value into JSON, and so calls the `toJSON` of what is in it. */
@@ -69,6 +67,10 @@ export interface Row {
   conforms?: Conformance;
   /** The call makes a middleware that refuses requests which do not fit: as `Registers.validates`. */
   validates?: Record<string, Endpoint>;
+  /** That middleware leaves the request as it came, and does not put the schema's output in it. */
+  keepsInput?: true;
+  /** The validator goes on after a rule has failed, unless it is told otherwise. */
+  runsEveryRule?: true;
   /** Where data from a file, a database or another server appears. */
   stored?: Endpoint[];
   /** What appears at `stored` is in fact the client's. */
@@ -205,6 +207,12 @@ export interface Registers {
   limit?: BodyLimit;
   /** The schemas that requests must fit, by the dotted fields of the request; `''` for the value itself. */
   validates?: Record<string, Endpoint>;
+  /** With this option set, a request that does not fit goes on all the same. */
+  validatesUnless?: Endpoint;
+  /** Those of its handlers that run before the schemas do. */
+  beforeValidation?: Endpoint[];
+  /** Middleware that runs only once a request has fitted its route's schemas. */
+  afterValidation?: true;
 }
 
 export interface Login {
@@ -239,8 +247,12 @@ export interface BodyLimit {
   format?: InputSource['format'];
   /** The framework reads no body of a GET or a HEAD. */
   notOnGet?: true;
-  /** For a form: what it limits, if not the whole. */
-  of?: 'files' | 'fields';
+  /** What it limits, if not the whole body: a part of a form, the URL and headers, or each parameter of the path. */
+  of?: 'files' | 'fields' | 'head' | 'params';
+  /** It holds only where this option is set. */
+  onlyIf?: Endpoint;
+  /** It is for one more type of body, so it takes the place of no other limit. */
+  isAdditional?: true;
 }
 
 /** The client writes this value, and all that is under it. */
@@ -251,11 +263,12 @@ export interface Input {
   /** How to name that size. */
   limitedBy: string;
   /**
-   * `target`: a raw request target, which starts with `/` and is still percent-encoded. `fileName`: it has no slashes.
+   * `target`: a raw request target, which starts with `/` and is still percent-encoded. `fileName`: it has no slashes,
+   * as a `filePath` may.
    * `savedUpload`: a path that the server chose, to a file that the client wrote. `size`: what the framework has
    * measured, which does no harm and may be checked.
    */
-  shape?: 'target' | 'chunks' | 'fileName' | 'savedUpload' | 'size';
+  shape?: 'target' | 'chunks' | 'fileName' | 'filePath' | 'savedUpload' | 'size';
   alphabet?: Alphabet;
   /** The framework reads no body of a GET or a HEAD. */
   notOnGet?: true;

@@ -16,8 +16,54 @@ const CACHES =
 const CLIENTS =
   'axios,@nestjs/axios,got,ky,superagent,needle,request,request-promise,request-promise-native,ofetch,undici,@octokit/{rest,core},graphql-request';
 
+/** What the methods of stores do, by their names. These mostly agree, so one list serves all. */
+export const STORE_METHODS = {
+  /** Its first argument names a table. */
+  names: /^(?:from|into|table|collection|model|define|get\w*Repository|selectFrom|insertInto|updateTable|\w+Table)$/,
+  writes:
+    /^(?:create(?:Many\w*)?|bulkCreate|insert\w*|upsert|update\w*|save|replaceOne|find\w+And(?:Update|Replace)|values|set|merge)$/,
+  /** It gives one record, or nothing. */
+  findsOne: /^(?:first|executeTakeFirst|getOne|find(?:Unique|First|One|OneBy|ById|ByPk))$/,
+  findsOneOrThrows: /^(?:find\w+|getOne|executeTakeFirst)Or(?:Throw|Fail)$/,
+  filters: /^(?:where|andWhere|find\w*)$/,
+  /** It gives a number, a flag or a receipt, and no data. */
+  givesLittle: /^(?:count|estimated|exists|has|delete|remove|destroy|updateOne|updateMany|incr|decr|sign|hash)/,
+  /** An array, a map or a regex has a method of this name too. */
+  isAlsoBuiltIn: /^(?:values|set|get|exec|delete|with)$/,
+};
+
+export const KEY_VALUE_STORE = /redis|valkey|^@vercel\/kv$|^keyv$|cache-manager/;
+
+/** For each command of Redis that writes: the argument at which its values start. */
+export const KEY_VALUE_WRITES: Record<string, number> = {
+  set: 1,
+  setnx: 1,
+  getset: 1,
+  setex: 2,
+  psetex: 2,
+  lpush: 1,
+  rpush: 1,
+  sadd: 1,
+  hset: 1,
+  hmset: 1,
+};
+
+/** The calls that say what a table's columns hold. schemas/columns.ts reads them. */
+export const DEFINITIONS = {
+  drizzle: 'drizzle-orm/{pg-core:pgTable,mysql-core:mysqlTable}',
+  model: '{mongoose:model,sequelize:().define}',
+  init: 'sequelize:Model.init',
+  decorator: 'orm#Column:',
+};
+
 export const STORES: Row[] = [
+  { api: 'drizzle-orm/{pg,mysql}-core:', isStore: true },
+  {
+    api: '{drizzle-orm/{pg,mysql}-core:{varchar,char,uuid,integer,int,boolean,timestamp},drizzle#Column:{*,default}}',
+    returns: 'drizzle#Column:',
+  },
+  { api: '{sequelize,sequelize-typescript}:{,DataTypes.,DataType.}{STRING,CHAR,ENUM}', returns: 'sequelize#Type:' },
+  { api: '{typeorm:Column,sequelize-typescript:Column,@nestjs/mongoose:Prop}', returns: DEFINITIONS.decorator },
+  ...Object.values(DEFINITIONS).map((api) => ({ api, watched: 'always' as const })),
   { api: `{${SQL},${MAPPERS},${DOCUMENTS},${CACHES},${CLIENTS}}:`, isStore: true },
-  { api: 'store#Model:find{Unique,First,One,OneBy,ById,ByPk}', finds: 'or nothing' },
-  { api: 'store#Model:find{Unique,First,One,OneBy}{OrThrow,OrFail}', finds: 'or throws' },
 ];

@@ -110,6 +110,14 @@ const validating = (api: string, validates: Row['validates']): Row => ({
 });
 
 const MIDDLEWARE: Row[] = [
+  {
+    api: '{zod-express-middleware:validateRequest{,Body,Query,Params},express-validation:{,validate}}',
+    keepsInput: true,
+  },
+  {
+    api: '{express-joi-validation:createValidator,jsonschema:{validate,Validator().validate},is-my-json-valid:}',
+    runsEveryRule: true,
+  },
   ...PARTS.map((part) => ({ api: `celebrate:Segments.${part.toUpperCase()}`, value: part })),
   validating(
     '{celebrate:celebrate,express-validation:{,validate},express-json-validator-middleware:Validator().validate}',

@@ -37,10 +37,20 @@ export function stringsIn(field: unknown): string[] {
 }
 
 /** The paths that the scripts which start a server name: `node --env-file=.env dist/main` gives `dist/main`. */
-export function startedPaths({ scripts }: Manifest): string[] {
-  return Object.entries(typeof scripts === 'object' ? (scripts ?? {}) : {})
-    .filter(([name]) => /^(?:start|serve|server|dev)\b/.test(name))
-    .flatMap(([, command]) => String(command).split(/[\s'"]+/))
+export const startedPaths = (manifest: Manifest): string[] =>
+  pathsInScripts(manifest, /^(?:start|serve|server|dev)\b(?!.*\b(?:tests?|e2e|mocks?)\b)/);
+
+export const testedPaths = (manifest: Manifest): string[] =>
+  pathsInScripts(manifest, /\b(?:pre)?(?:tests?|e2e|mocks?)\b/);
+
+const pathsInScripts = ({ scripts }: Manifest, names: RegExp): string[] =>
+  Object.entries(typeof scripts === 'object' ? (scripts ?? {}) : {})
+    .filter(([name]) => names.test(name))
+    .flatMap(([, command]) => pathsInCommand(String(command)));
+
+export function pathsInCommand(command: string): string[] {
+  return command
+    .split(/[\s'"`]+/)
     .filter((word) => /^[\w.][\w./-]*$/.test(word) && /\/|\.[cm]?[jt]s$/.test(word) && !word.includes('node_modules'));
 }
 

@@ -33,7 +33,7 @@ export class Resolver {
   /** The project's own file behind a specifier; undefined for a library, or what does not exist. */
   ownFile(specifier: string, importer: string): string | undefined {
     const folder = dirname(importer);
-    if (/^\.\.?(?:\/|$)/.test(specifier) || isAbsolute(specifier)) return this.runnable(resolve(folder, specifier));
+    if (/^\.\.?(?:\/|$)/.test(specifier) || isAbsolute(specifier)) return this.runnable(pathIn(folder, specifier));
     if (specifier === '' || isBuiltin(specifier)) return undefined;
     const paths = this.compilerPathsFor(folder);
     const aliased = [...(paths ? expandAlias(paths, specifier) : []), ...this.subpathImport(specifier, folder)];
@@ -59,7 +59,7 @@ export class Resolver {
   exported(folder: string, subpath: string, toEsm = true): string | undefined {
     const manifest = this.manifestIn(folder);
     const mapped = manifest?.exports ? this.mapped(exportedAs, manifest, subpath, folder, toEsm) : [];
-    return this.firstRunnable([...mapped, resolve(folder, subpath)]);
+    return this.firstRunnable([...mapped, pathIn(folder, subpath)]);
   }
 
   /** The file that a path runs: with an extension added, a folder's index, or the source of a build's output. */
@@ -181,6 +181,10 @@ export class Resolver {
     return file && this.files.realPath(file);
   }
 }
+
+/** `.`, `..` and `lib/` name a folder, and never a file beside it. */
+const pathIn = (folder: string, specifier: string): string =>
+  resolve(folder, specifier) + (/(?:^|\/)\.{0,2}$/.test(specifier) ? sep : '');
 
 const isInstalled = (path: string): boolean => path.includes(`${sep}node_modules${sep}`);
 

@@ -7,17 +7,20 @@ import { byText, isWithin, relativePath } from './disk.js';
 import type { Skip } from './disk.js';
 import { ignoring } from './ignoring.js';
 import type { Ignored } from './ignoring.js';
-import { startedPaths, stringsIn } from './manifest.js';
+import { pathsInCommand, startedPaths, stringsIn, testedPaths } from './manifest.js';
 import type { Manifest } from './manifest.js';
 import { Resolver } from './resolver.js';
 import type { Files } from './snapshot.js';
 import { walk } from './walk.js';
+
+const TEST_CONFIG = /^(?:playwright|cypress|wdio|nightwatch|codecept|vitest|jest)[.\w-]*\.conf\w*\.\w+$/;
 
 /** Code that no server runs, unless something that it runs imports it. */
 const NOT_SERVED = new RegExp(
   [
     /(?:^|\/)(?:tests?|specs?|e2e|cypress|__\w+__|(?:test-?)?fixtures?|coverage|storybook)\//,
     /^(?:examples?|samples?|demos?|docs?|bench(?:marks?)?|perf|playground|website|public|static|assets|client|frontend)\//,
+    TEST_CONFIG,
     /(?:^|[/._-])(?:tests?|spec|bench(?:mark)?|stories|min|example|demo)\.\w+$/,
     /^(?:(?:webpack|rollup|vite|vitest|jest|karma|eslint|babel)[.\w-]*|gulpfile|gruntfile)\.\w+$/,
   ]
@@ -42,6 +45,8 @@ export interface Package {
   files: string[];
   /** The modules whose exports take input: none unless this is the scanned package, and public. */
   exported: string[];
+  /** Those that its manifest names one by one, and not by a pattern. */
+  namedExports: string[];
 }
 
 /** What is to be scanned. Its paths are absolute and real. */
@@ -140,7 +145,12 @@ class Surveyor {
     const isOutput = (file: string): boolean =>
       (hasEntries && BUILT.test(relativePath(folder, file))) ||
       (/\.[cm]?js$/.test(file) && this.resolver.runnable(file) !== file);
-    const served = isServed ? files.filter((file) => !this.isLeftOut(file, folder) && !isOutput(file)) : [];
+    // Where the package says how its server starts, any other that its tests start is a stand-in.
+    const forTests =
+      manifest && hasEntries && started.length > 0 ? runnable(this.startedByTests(manifest, folder, files)) : [];
+    const served = isServed
+      ? files.filter((file) => !this.isLeftOut(file, folder) && !isOutput(file) && !forTests.includes(file))
+      : [];
     return {
       name: manifest?.name ?? (relativePath(this.root, folder) || '.'),
       folder,
@@ -149,18 +159,30 @@ class Surveyor {
       entries: [...configured, ...started, ...modules, ...this.targets],
       files,
       exported: isScanned && !manifest?.private ? modules : [],
+      namedExports: manifest ? this.namedExports(folder, manifest) : [],
     };
+  }
+
+  private startedByTests(manifest: Manifest, folder: string, files: string[]): string[] {
+    const configs = files.filter((file) => TEST_CONFIG.test(relativePath(folder, file)));
+    return [
+      ...testedPaths(manifest),
+      ...configs.flatMap((file) => pathsInCommand(this.files.textOrSkip(file, this.skip) ?? '')),
+    ];
+  }
+
+  private namedExports(folder: string, manifest: Manifest): string[] {
+    const named = ['.', ...subpathsOf(manifest).filter((key) => !key.includes('*'))];
+    return named.flatMap((subpath) => this.resolver.exported(folder, subpath) ?? []);
   }
 
   private exportedModules(folder: string, manifest: Manifest, files: string[]): string[] {
     const { exports } = manifest;
-    const subpaths = Object.keys(typeof exports === 'object' ? (exports ?? {}) : {}).filter((key) => key[0] === '.');
-    const patterns = subpaths.filter((key) => key.includes('*'));
+    const patterns = subpathsOf(manifest).filter((key) => key.includes('*'));
     const globs = patterns.flatMap((key) => stringsIn((exports as Record<string, unknown>)[key]));
     const matches = picomatch(globs.map((glob) => glob.replace(/^\.\//, '').replace('*', '**/*')));
-    const named = ['.', ...subpaths.filter((key) => !patterns.includes(key))];
     return [
-      ...named.flatMap((subpath) => this.resolver.exported(folder, subpath) ?? []),
+      ...this.namedExports(folder, manifest),
       ...files.filter((file) => matches(relativePath(folder, file)) && !this.isLeftOut(file, folder)),
     ].filter((file) => !file.endsWith('.json'));
   }
@@ -171,6 +193,9 @@ class Surveyor {
     return [folder, ...named].every((base) => NOT_SERVED.test(relativePath(base, file)));
   }
 }
+
+const subpathsOf = ({ exports }: Manifest): string[] =>
+  Object.keys(typeof exports === 'object' ? (exports ?? {}) : {}).filter((key) => key[0] === '.');
 
 function noSourceIn(targets: string[], packages: Package[]): string {
   const where = targets.join(', ');

@@ -3,6 +3,7 @@ import { withCallers } from '../evaluate/activation.js';
 import type { Field } from '../evaluate/constants.js';
 import { optionsAt } from '../evaluate/endpoints.js';
 import { inputAt } from '../evaluate/library.js';
+import { headLimitsIn } from '../evaluate/limits.js';
 import type { Machine, Observations } from '../evaluate/machine.js';
 import { inputIn } from '../evaluate/unknowns.js';
 import { Pattern, Unknown } from '../evaluate/values.js';
@@ -13,6 +14,7 @@ import type { Input, InputSizes } from '../flow/inputs.js';
 import { Path } from '../flow/path.js';
 import { Search } from '../flow/search.js';
 import { firstState } from '../flow/steps.js';
+import { StoredText } from '../flow/stored.js';
 import { usesAny } from '../frameworks/framework.js';
 import { nodesIn } from '../ir.js';
 import type { Explored } from '../lifelines/exploration.js';
@@ -33,6 +35,7 @@ export class Program {
   readonly takesStoredData: boolean;
   private readonly m: Machine;
   private readonly sources: Inputs;
+  private readonly stored: StoredText;
 
   constructor(
     private readonly explored: Explored,
@@ -42,7 +45,8 @@ export class Program {
     ({ m: this.m, lifelines: this.lifelines } = explored);
     ({ project: this.project, unit: this.unit } = this.m);
     this.takesStoredData = sizes.stored !== undefined;
-    this.sources = new Inputs(this.lifelinesOf, sizes);
+    this.sources = new Inputs(this.lifelinesOf, sizes, headLimitsIn(this.m));
+    this.stored = new StoredText(this.m, search, this.sources);
   }
 
   private readonly lifelinesOf = memoized((activation: Activation): Lifeline[] => [
@@ -97,7 +101,7 @@ export class Program {
     if (!isComplete) this.leaveUndecided(sink.site, 'the search for input ran out of steps');
     const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival));
     for (const input of inputs) input.context = contextsAt(sink)(input.lifeline);
-    return inputs;
+    return [...inputs, ...arrivals.flatMap((arrival) => this.stored.inputsAt(arrival))];
   }
 
   /** The lifelines that get there each time, and not just to fill a cache. */
@@ -120,6 +124,11 @@ export class Program {
     return this.m.seen.patternsRun.get(source);
   }
 
+  /** Whether a regex that is made there is given to a store. */
+  isStored(site: Site): boolean {
+    return this.m.seen.patternsStored.has(site);
+  }
+
   imports(packages: RegExp): boolean {
     return usesAny(this.m, packages);
   }
@@ -127,6 +136,12 @@ export class Program {
   /** The questions whose steps ran out, each with why. */
   get undecided(): ReadonlyMap<Site, string> {
     return this.m.seen.undecided;
+  }
+
+  /** Takes back an undecided question, or with a reason says more of it. */
+  settle(site: Site, reason?: string): void {
+    this.m.seen.undecided.delete(site);
+    if (reason) this.leaveUndecided(site, reason);
   }
 
   leaveUndecided(site: Site, reason: string): void {

@@ -6,6 +6,7 @@ import { canHold } from './characters.js';
 import { parsePattern, type Pattern } from './pattern.js';
 import { BRIEF_FUZZING, installedBinary, NoAnswer, Recheck } from './recheck.js';
 import { AttackSearch } from './search.js';
+import { withoutSetSyntax } from './set-syntax.js';
 import { isPlainlyLinear, suspect, type Suspicion } from './suspicion.js';
 import type { Judge, RegexQuestion, UndecidedVerdict, Verdict } from './verdict.js';
 
@@ -89,7 +90,8 @@ async function secondOpinion(
   search: AttackSearch,
   suspicion: Suspicion,
 ): Promise<Verdict> {
-  const { source, flags, alphabet } = question;
+  const { flags, alphabet } = question;
+  const source = flags.includes('v') ? withoutSetSyntax(question.source) : question.source;
   const wasThorough = !suspicion.cutShort && !search.isSpent;
   const triedAll = wasThorough && suspicion.complete;
   const modes = flags.replace(/[dg]/g, '').replace('v', 'u');

@@ -133,7 +133,11 @@ function headlineOf({ cause, handler }: Stall, { inputBytes, estimateMs, heldUnt
   const isStored = isInput(cause) && cause.source.part === 'stored';
   const amount = typeof inputBytes === 'number' ? `${size(inputBytes)} ` : '';
   const event = `${EVENTS[kind]} ${name.replace(/^export /, '')}`;
-  const subject = isStored ? `With ${amount}of stored data, one ${event}` : `One ${amount}${event}`;
+  const savedBy = isInput(cause) ? cause.savedBy : undefined;
+  const origin = savedBy
+    ? `text that one ${amount}${EVENTS[savedBy.kind]} ${savedBy.name} has saved`
+    : `${amount}of stored data`;
+  const subject = isStored ? `With ${origin}, one ${event}` : `One ${amount}${event}`;
   const held = HELD[handler];
   if (heldUntil) return `${subject} holds ${held} until ${heldUntil}`;
   if (estimateMs === null) return `${subject} can hold ${held} without limit`;

@@ -1,5 +1,5 @@
 /** Schemas that are built by calls: zod, Joi, yup, TypeBox and valibot. They mostly agree on what a name means. */
-import { fieldsAt, fieldsOf, flattened, libraryValue, singlesIn } from '../evaluate/constants.js';
+import { fieldAt, fieldsAt, fieldsOf, flattened, libraryValue, singlesIn } from '../evaluate/constants.js';
 import { Obj, Unknown } from '../evaluate/values.js';
 import type { LibraryCall, Value } from '../evaluate/values.js';
 import { ELEMENT, KEY } from '../ir.js';
@@ -9,17 +9,22 @@ import { formatNamed, MAX_EMAIL_LENGTH } from './formats.js';
 import { jsonSchemaShape } from './json-schema.js';
 import {
   allOf,
-  ANYTHING,
   anyOf,
+  ANYTHING,
   atMost,
+  behind,
   calling,
   COLLECTION,
   exactly,
   FIXED,
+  followedBy,
   keeping,
   matching,
+  ofACopy,
   ofLength,
+  REWRITTEN,
   under,
+  withEveryRule,
 } from './shape.js';
 import type { Reader, Shape } from './shape.js';
 
@@ -42,7 +47,10 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
     capital.toLowerCase(),
   );
   const each = (values = args): Shape[] => flattened(values).map((value) => reader.read(value));
-  const and = (...shapes: Shape[]): Shape => allOf([before, ...shapes]);
+  const and = (...shapes: Shape[]): Shape => {
+    const shape = shapes.reduce(followedBy, before);
+    return args.some((arg) => fieldAt(arg, 'abort') === true) ? { ...shape, barrier: shape } : shape;
+  };
   const keywords = (value: Value): Shape[] =>
     library === 'typebox' && value instanceof Obj ? [jsonSchemaShape(value, reader)] : [];
   // `schema.pick(keys)`, or `pick(schema, keys)`.
@@ -91,7 +99,25 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
       return anyOf(each(args.slice(1, 2)));
     case 'or':
       return library === 'zod' ? anyOf([before, ...each()]) : before;
+    case 'trim':
+    case 'trimStart':
+    case 'trimEnd':
+    case 'truncate':
+    case 'replace':
+    case 'overwrite':
+      // Joi and yup change the text before any rule, wherever in the chain that is asked for.
+      return library === 'joi' || library === 'yup' ? ofACopy(before) : and(REWRITTEN);
+    case 'catch':
+    case 'failover':
+      return ofACopy(before);
+    case 'prefs':
+    case 'preferences':
+    case 'options':
+      return fieldAt(first, 'abortEarly') === false ? withEveryRule(before) : before;
     case 'pipe':
+      return library === 'zod'
+        ? each().reduce((all, next) => followedBy({ ...all, barrier: all }, next), before)
+        : and(...each());
     case 'check':
     case 'and':
     case 'concat':
@@ -110,7 +136,7 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
     case 'compileAsync':
       return and(reader.read(first));
     case 'preprocess':
-      return allOf([calling(first, site), reader.read(second)]);
+      return allOf([calling(first, site), ofACopy(reader.read(second))]);
     case 'lazy':
     case 'recursive':
       return reader.read(reader.force(first));
@@ -144,12 +170,9 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
     case 'custom':
     case 'external':
     case 'test': {
-      const rule = calling(
-        name === 'test' ? args.at(-1) : first,
-        site,
-        library === 'joi' || name === 'transform' ? before : undefined,
-      );
-      return and(rule);
+      const rule = calling(name === 'test' ? args.at(-1) : first, site, library === 'joi' ? before : undefined);
+      if (name !== 'transform') return and(rule);
+      return library === 'yup' ? ofACopy(and(rule)) : and(behind(before, rule), REWRITTEN);
     }
     case 'email':
       return and(formatNamed(name) ?? ANYTHING, library === 'joi' ? ofLength(MAX_EMAIL_LENGTH, site) : ANYTHING);

@@ -26,7 +26,7 @@ export function classShape(owner: Obj, reader: Reader): Shape {
 function fieldShape(rules: LibraryCall[], reader: Reader): Shape {
   const has = (name: string): boolean => rules.some((rule) => rule.name === name);
   const isForEach = ({ args }: LibraryCall): boolean => args.some((arg) => fieldsAt(arg, 'each').length > 0);
-  return allOf(
+  const shape = allOf(
     rules.map((rule) => {
       if (rule.name !== 'Type') {
         const shape = ruleShape(rule.name, rule.args, rule.site);
@@ -37,4 +37,5 @@ function fieldShape(rules: LibraryCall[], reader: Reader): Shape {
       return has('IsArray') || rules.some(isForEach) ? under([ELEMENT], nested) : nested;
     }),
   );
+  return has('ValidateIf') ? { ...shape, bounds: [] } : shape;
 }

@@ -50,7 +50,7 @@ export function outputWithin(m: Machine, value: Value, bounds: readonly Bound[])
 /** Runs the schema's own regexes and functions, each at the place where the schema names it. */
 export function runTests(m: Machine, data: Value, { tests }: Shape): void {
   const { site: here, heap } = m;
-  for (const { fields, site, runs, passed } of heap.isInRequest ? tests : []) {
+  for (const { fields, site, runs, passed, passedSoFar } of heap.isInRequest ? tests : []) {
     if (runs instanceof Pattern && !mayBeSlow(runs.source, runs.flags, false)) continue;
     const given = fields.reduce(
       (holder: Value, key) =>
@@ -58,7 +58,11 @@ export function runTests(m: Machine, data: Value, { tests }: Shape): void {
       data,
     );
     if (isNullish(given)) continue;
-    const value = passed ? outputWithin(m, given, [{ fields: [], limit: passed }]) : given;
+    const value = outputWithin(
+      m,
+      given,
+      [passed, passedSoFar].flatMap((limit) => (limit ? { fields: [], limit } : [])),
+    );
     m.site = site;
     if (runs instanceof Pattern)
       callBuiltIn(m, 'test', undefined, m.callOf([value], Object.assign(m.object('regex'), { pattern: runs }), 'test'));
@@ -72,4 +76,10 @@ export function conform(m: Machine, data: Value, shape: Shape): Value {
   runTests(m, data, shape);
   m.heap.guard = both(m.heap.guard, guardFor(m, data, shape));
   return outputWithin(m, data, shape.bounds);
+}
+
+/** As `conform`, for a framework that puts the schema's output in the place of the data. */
+export function conformInPlace(m: Machine, data: Value, shape: Shape): undefined {
+  runTests(m, data, shape);
+  m.heap.guard = both(m.heap.guard, guardWithin(m, data, shape.bounds));
 }

@@ -42,8 +42,8 @@ export class SchemaReader implements Reader {
     if (!shape) {
       // A schema that holds itself says nothing more the second time round.
       this.known.set(schema, ANYTHING);
-      const { bounds, tests, isNumber } = this.shapeOf(schema);
-      this.known.set(schema, (shape = { bounds: bounds.slice(0, MAX_BOUNDS), tests, isNumber }));
+      const whole = this.shapeOf(schema);
+      this.known.set(schema, (shape = { ...whole, bounds: whole.bounds.slice(0, MAX_BOUNDS) }));
     }
     return shape;
   }

@@ -3,7 +3,7 @@ import { numberOf, patternsOf, singlesIn, textsOf } from '../evaluate/constants.
 import { HOLE, Pattern } from '../evaluate/values.js';
 import type { Value } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
-import { HARMLESS, limitAt, looser, MAX_DOUBT, NO_LIMIT } from '../models/limit.js';
+import { HARMLESS, limitAt, looser, MAX_DOUBT, NO_LIMIT, tighter } from '../models/limit.js';
 import type { Bound, Limit, Tag } from '../models/limit.js';
 import { traitsBeyond } from '../models/probes.js';
 import { ITEMS, MAGNITUDE, NUMERIC } from '../models/traits.js';
@@ -18,6 +18,8 @@ export interface Test {
   runs: Pattern | Value;
   /** The rules that the field has passed by then. */
   passed?: Limit;
+  /** Those that it has passed if the validator stops at the first that fails. */
+  passedSoFar?: Limit;
 }
 
 export interface Shape {
@@ -25,6 +27,10 @@ export interface Shape {
   tests: Test[];
   /** Says what `max` measures: a number's value, or else a length. */
   isNumber?: boolean;
+  /** The value has been trimmed or transformed, so later rules are about a copy. */
+  isRewritten?: boolean;
+  /** The rules whose failure ends the validation. */
+  barrier?: Shape;
 }
 
 /** Reads any value that holds a schema. */
@@ -76,21 +82,53 @@ export function atMost(measure: 'length' | 'value', most: Value, boundAt: Site):
 }
 
 /** A rule that the text match a regex, which may be written as a string. */
-export function matching(regex: Value, site: Site, passed?: Shape): Shape {
+export function matching(regex: Value, site: Site, soFar?: Shape): Shape {
   const literals = patternsOf(regex);
   const sources = literals.length > 0 ? [] : textsOf(regex).filter((text) => !text.includes(HOLE));
   const patterns = [...literals, ...sources.map((source) => new Pattern(source, '', site))];
   return anyOf(
     patterns.map((runs) => {
       const { alphabet, maxLength } = acceptedBy(runs.source, runs.flags);
-      const test = { fields: [], site, runs, passed: passed && limitAt(passed.bounds, []) };
+      const test = { fields: [], site, runs, passedSoFar: soFar && limitAt(soFar.bounds, []) };
       return allOf([textOver(alphabet), ofLength(maxLength, site), { bounds: [], tests: [test] }]);
     }),
   );
 }
 
-export const calling = (runs: Value, site: Site, passed?: Shape): Shape =>
-  runs ? { bounds: [], tests: [{ fields: [], site, runs, passed: passed && limitAt(passed.bounds, []) }] } : ANYTHING;
+export const calling = (runs: Value, site: Site, soFar?: Shape): Shape =>
+  runs
+    ? { bounds: [], tests: [{ fields: [], site, runs, passedSoFar: soFar && limitAt(soFar.bounds, []) }] }
+    : ANYTHING;
+
+/** The shape, where its tests run only on what has passed another. */
+export const behind = (barrier: Shape | undefined, shape: Shape): Shape => ({
+  ...shape,
+  tests: shape.tests.map((test) => {
+    const limits = [test.passed, barrier && limitAt(barrier.bounds, test.fields)].filter((one) => one !== undefined);
+    return limits.length > 0 ? { ...test, passed: limits.reduce(tighter) } : test;
+  }),
+});
+
+/** The shape for a validator that goes on after a rule has failed. */
+export const withEveryRule = (shape: Shape): Shape => ({
+  ...shape,
+  tests: shape.tests.map((test) => ({ ...test, passedSoFar: undefined })),
+});
+
+/** The shape, where it is held against a changed copy of the value. */
+export const ofACopy = (shape: Shape): Shape => ({
+  ...shape,
+  bounds: shape.bounds.map((bound) => ({ ...bound, isOfOutput: true })),
+  isRewritten: true,
+});
+
+export const REWRITTEN = ofACopy(ANYTHING);
+
+/** One step of a chain after another. */
+export function followedBy(before: Shape, next: Shape): Shape {
+  const added = behind(before.barrier, before.isRewritten ? ofACopy(next) : next);
+  return { ...allOf([before, added]), barrier: next.barrier ?? before.barrier };
+}
 
 /** The shape of an object whose field has the given one. */
 export function under(fields: readonly string[], { bounds, tests }: Shape): Shape {
@@ -115,6 +153,7 @@ export const allOf = (shapes: Shape[]): Shape => ({
   bounds: shapes.flatMap(({ bounds }) => bounds),
   tests: shapes.flatMap(({ tests }) => tests),
   isNumber: shapes.some(({ isNumber }) => isNumber),
+  isRewritten: shapes.some(({ isRewritten }) => isRewritten),
 });
 
 /** An alternative that does not name a field at all is taken to have none, as the variants of a union do. */
@@ -129,7 +168,14 @@ export function anyOf(shapes: Shape[]): Shape {
       limits.push(limit);
       for (const tag of tagsOf(shape)) variants.set(tag, looser(limit, variants.get(tag) ?? limit));
     }
-    return { ...place, limit: { ...limits.reduce(looser), ...(variants.size > 1 && { variants }) } };
+    const isOfOutput = shapes.some(({ bounds }) =>
+      bounds.some((one) => one.isOfOutput && one.fields.join('.') === place.fields.join('.')),
+    );
+    return {
+      ...place,
+      ...(isOfOutput && { isOfOutput }),
+      limit: { ...limits.reduce(looser), ...(variants.size > 1 && { variants }) },
+    };
   });
   return { bounds, tests: shapes.flatMap(({ tests }) => tests), isNumber: shapes.every(({ isNumber }) => isNumber) };
 }

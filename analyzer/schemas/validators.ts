@@ -5,13 +5,13 @@ import type { LibraryCall, Value } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
 import type { Site } from '../project/site.js';
 import { formatNamed, MAX_EMAIL_LENGTH } from './formats.js';
-import { allOf, ANYTHING, atMost, calling, matching, NUMBER, ofLength, OPEN, under } from './shape.js';
+import { allOf, ANYTHING, atMost, behind, calling, matching, NUMBER, ofLength, OPEN, under } from './shape.js';
 import type { Shape } from './shape.js';
 
 const MAX_URL_LENGTH = 2084;
 
-/** `args` are the rule's settings, without the value. `passed`: the rules that must hold before this one runs. */
-export function ruleShape(name: string, args: readonly Value[], site: Site, passed?: Shape): Shape {
+/** `args` are the rule's settings, without the value. */
+export function ruleShape(name: string, args: readonly Value[], site: Site): Shape {
   const [first, second] = args;
   const option = (...keys: string[]): Value => keys.flatMap((key) => fieldsAt(first, key))[0]?.value;
   switch (name.toLowerCase()) {
@@ -31,10 +31,10 @@ export function ruleShape(name: string, args: readonly Value[], site: Site, pass
     case 'tofloat':
       return allOf([NUMBER, atMost('value', option('max', 'lt'), site)]);
     case 'matches':
-      return matching(first, site, passed);
+      return matching(first, site);
     case 'custom':
     case 'customsanitizer':
-      return calling(first, site, passed);
+      return calling(first, site);
     case 'isemail':
       return option('ignore_max_length') ? ANYTHING : ofLength(MAX_EMAIL_LENGTH, site);
     case 'isurl':
@@ -58,10 +58,11 @@ export function chainShape([start, ...rules]: LibraryCall[]): Shape {
   if (!start) return ANYTHING;
   if (start.name === 'checkSchema') return keyedRules(start);
   if (start.name === 'oneOf') return ANYTHING;
-  let [shape, passed] = [OPEN, ANYTHING];
+  let [shape, passed, isConditional] = [OPEN, ANYTHING, false];
   for (const [index, rule] of rules.entries()) {
-    const added = ruleShape(rule.name, rule.args, rule.site, passed);
-    shape = allOf([shape, rules[index - 1]?.name === 'not' ? { ...added, bounds: [] } : added]);
+    const added = behind(passed, ruleShape(rule.name, rule.args, rule.site));
+    isConditional ||= rule.name === 'if';
+    shape = allOf([shape, isConditional || rules[index - 1]?.name === 'not' ? { ...added, bounds: [] } : added]);
     if (rule.name === 'bail') passed = shape;
   }
   const paths = start.args[0] ? singlesIn([start.args[0]]) : [''];
@@ -73,7 +74,7 @@ function keyedRules({ args: [schema], site }: LibraryCall): Shape {
   const fieldShape = (rules: Value): Shape =>
     allOf(
       [...(rules instanceof Obj ? fieldsOf(rules) : [])].map(([name, rule]) =>
-        fieldAt(rule.value, 'negated')
+        fieldAt(rule.value, 'negated') || fieldAt(rule.value, 'if')
           ? ANYTHING
           : ruleShape(name, flattened([fieldAt(rule.value, 'options')]), rule.site ?? site),
       ),

@@ -4,12 +4,14 @@ import { ANY_CHARACTER } from '../../analyzer/regex/alphabet.js';
 import { slowInputWithin, stallMs } from '../../analyzer/regex/cost.js';
 import { mayBeSlow } from '../../analyzer/regex/plain.js';
 import type { RegexQuestion, SlowVerdict, Verdict } from '../../analyzer/regex/judge.js';
-import { MEDIUM_MS } from '../../analyzer/severity.js';
+import { HIGH_MS, MEDIUM_MS } from '../../analyzer/severity.js';
 import { expressApp } from '../rule.js';
 import type { Rule } from '../rule.js';
 import { collapsedIn } from './collapsed.js';
 import { handedOut, HANDING } from './handed-out.js';
+import { sourceAfter } from './prefixed.js';
 import { runsIn, SINKS } from './runs.js';
+import type { Run } from './runs.js';
 
 const GROWTH = ['', 'linear', 'quadratic', 'cubic'];
 /** The size at which a regex that no input reaches is priced. */
@@ -54,13 +56,20 @@ app.get('/tags', (req, res) => {
     const { program, argumentBytes, wantsLow } = context;
     const asked: Promise<Stall[]>[] = [];
     const reached = new Set<string>();
+    const open = new Map<Site, Run['patterns']>();
     for (const { call, subject, patterns } of runsIn(program)) {
       const suspects = patterns.filter(({ pattern, repeated }) => mayBeSlow(pattern.source, pattern.flags, repeated));
       if (suspects.length === 0) continue;
+      const wasOpen = program.undecided.has(call.site);
       const inputs = program.inputs(call, subject, TEXT);
+      if (program.undecided.has(call.site) && (!wasOpen || open.has(call.site)))
+        open.set(call.site, [...(open.get(call.site) ?? []), ...suspects]);
       for (const { pattern, repeated } of inputs.length > 0 ? suspects : []) {
         reached.add(keyOf(pattern));
-        asked.push(judge(context, call.site, pattern, repeated, inputs, subject));
+        for (const source of new Set(inputs.map(({ prefix }) => sourceAfter(prefix, pattern, repeated)))) {
+          const alike = inputs.filter(({ prefix }) => sourceAfter(prefix, pattern, repeated) === source);
+          asked.push(judge(context, call.site, pattern, repeated, alike, subject, source));
+        }
       }
     }
     for (const { pattern, lifeline, doubt } of handedOut(program)) {
@@ -72,9 +81,34 @@ app.get('/tags', (req, res) => {
     }
     for (const pattern of wantsLow ? program.patterns() : [])
       if (!reached.has(keyOf(pattern))) asked.push(judge(context, pattern.site, pattern, false, []));
-    return (await Promise.all(asked)).flat();
+    const stalls = (await Promise.all(asked)).flat();
+    for (const [site, suspects] of open) await explainUndecided(context, site, suspects, stalls);
+    return stalls;
   },
 };
+
+/** Where the search for input ran out, that matters only for a regex that is slow, and not yet reported. */
+async function explainUndecided(
+  { program, regexes }: Context,
+  site: Site,
+  suspects: Run['patterns'],
+  stalls: Stall[],
+): Promise<void> {
+  if (stalls.some((stall) => stall.site === site && stall.ms >= HIGH_MS)) return program.settle(site);
+  for (const { pattern, repeated } of suspects) {
+    const verdict = await regexes.judge({
+      source: pattern.source,
+      flags: pattern.flags,
+      repeated,
+      alphabet: ANY_CHARACTER,
+    });
+    if (verdict.kind === 'undecided') return;
+    if (verdict.kind !== 'slow') continue;
+    const { problem, advice } = describe(site, pattern, verdict, NOMINAL_BYTES);
+    return program.settle(site, `redos: ${problem}, and whether input reaches it is undecided. ${advice}`);
+  }
+  program.settle(site);
+}
 
 function keyOf({ site, source }: Pattern): string {
   const { file, line, column } = placeOf(site);
@@ -88,8 +122,9 @@ async function judge(
   repeated: boolean,
   inputs: Input[],
   subject?: Value,
+  source = pattern.source,
 ): Promise<Stall[]> {
-  const { source, flags } = pattern;
+  const { flags } = pattern;
   const stalls: Stall[] = [];
   // A lifeline that can send any character gains nothing by its narrower ways in.
   const free = inputs.filter(({ alphabet }) => alphabet === ANY_CHARACTER);

@@ -21,7 +21,7 @@ export const regexInjection: Rule = {
   title: 'Regex compiled from input',
   reports:
     'A pattern that is compiled from input which has not been escaped: by `RegExp`, or by the `match`, `matchAll` ' +
-    'or `search` of a string. In a package that uses MongoDB, one that is put in a field and never run is low.',
+    'or `search` of a string. One that is never run, and is left to a database such as MongoDB, is low.',
   harm:
     'The client writes the pattern, so it can write an exponential one. `(.*)*x` runs for hours on a subject of ' +
     'forty characters, whoever wrote the subject.',
@@ -69,6 +69,5 @@ app.get('/books', (req, res) => {
 
 /** `User.find({ name: new RegExp(text) })` stalls the database, and no thread of the server's. */
 const isForTheDatabase = (program: Program, { site, result }: Call): boolean =>
-  isPutInAField(site) &&
-  program.imports(MONGODB) &&
+  (program.isStored(site) || (isPutInAField(site) && program.imports(MONGODB))) &&
   !patternsOf(result).some(({ source }) => program.runsOf(source)?.has(site));

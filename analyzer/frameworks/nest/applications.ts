@@ -3,11 +3,11 @@ import { bound } from '../../evaluate/builtins/functions.js';
 import { callsBehind, fieldAt, libraryValue, literalOf, singlesIn } from '../../evaluate/constants.js';
 import { get } from '../../evaluate/fields.js';
 import { isClass } from '../../evaluate/injector.js';
+import { limitsOf } from '../../evaluate/limits.js';
 import { DECLINED } from '../../evaluate/machine.js';
 import type { Hook, Hooks, Machine } from '../../evaluate/machine.js';
 import { add, methodsIn, mount, newRouter } from '../../evaluate/registrations.js';
 import type { Described } from '../../evaluate/registrations.js';
-
 import type { LibraryCall, Obj, Single, Unknown, Value } from '../../evaluate/values.js';
 import { EXPRESS_HANDLER } from '../../models/frameworks/express.js';
 import type { Site } from '../../project/site.js';
@@ -15,12 +15,13 @@ import { closureIn, holdersOf, stepAt } from '../framework.js';
 import type { Framework, Plugin } from '../framework.js';
 import { isAmong } from '../logins.js';
 import { deliverBy } from './buses.js';
+import { openGateway, serverOf } from './gateways.js';
 import { GUARD_HOOKS, HANDLER, CONTROLLER } from './guards.js';
 import { callerOf, ENHANCERS, fileLimitsOf, parametersOf, stepsOf } from './handlers.js';
 import type { Method } from './handlers.js';
 import { argumentsOf, Marks } from './marks.js';
 import type { Mark } from './marks.js';
-import { instanceOf, membersUnder, pathsOf, providedBy, unwrapped } from './modules.js';
+import { instanceOf, membersUnder, pathsOf, providedBy, repositoryFor, unwrapped } from './modules.js';
 
 const KINDS = Object.keys(ENHANCERS) as (keyof typeof ENHANCERS)[];
 const VERBS = /^(?:Get|Post|Put|Patch|Delete|Head|Options|All|Search|Sse)$/;
@@ -72,6 +73,8 @@ class Applications implements Plugin {
       m.markImpure();
       if (mark?.name === 'Inject' && mark.args.length > 0)
         m.injector.inject(owner, mark.param ?? mark.member ?? '', () => unwrapped(m, mark.args[0]));
+      if (mark && /^Inject(?:Repository|Model)$/.test(mark.name))
+        m.injector.inject(owner, mark.param ?? mark.member ?? '', () => repositoryFor(m, mark.args[0]));
       return undefined;
     },
     '@nestjs/core:NestFactory.{create,createMicroservice}': this.noting(this.created),
@@ -193,6 +196,9 @@ class Applications implements Plugin {
     const listing = applications.filter(({ members }) => members.has(owner));
     const hosts = listing.length > 0 ? listing : applications.slice(0, 1);
     const has = (name: string): boolean => this.marks.on(owner).some((mark) => mark.name === name);
+    const gateway = this.marks.on(owner).find(({ name }) => name === 'WebSocketGateway');
+    const server = gateway && serverOf(this.m, gateway);
+    if (server) openGateway(this.m, this.marks, owner, server);
     for (const mark of this.marks.within(owner).filter(({ param }) => param === undefined)) {
       const name = mark.member ?? (mark.name === 'Processor' ? 'process' : undefined);
       if (name === undefined || !fieldAt(get(this.m, owner, 'prototype'), name)) continue;
@@ -203,6 +209,7 @@ class Applications implements Plugin {
           kind: payload ? 'message' : 'timer',
           methods: [word],
           paths: [label],
+          limits: limitsOf(server),
         });
       for (const app of hosts)
         if (VERBS.test(mark.name) && has('Controller')) {
@@ -246,7 +253,7 @@ class Applications implements Plugin {
       items,
       replies: true,
       ambient: { [HANDLER]: fieldAt(get(m, owner, 'prototype'), name), [CONTROLLER]: owner },
-      limits: fileLimitsOf(parametersOf(marks, method)),
+      limits: [...(described.limits ?? []), ...fileLimitsOf(parametersOf(marks, method))],
     });
   }
 

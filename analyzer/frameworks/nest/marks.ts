@@ -10,6 +10,8 @@ export interface Mark {
   name: string;
   args: readonly Value[];
   site: Site;
+  /** The call that made it. */
+  maker: LibraryCall;
   member: string | undefined;
   param: number | undefined;
   /** For a decorator that `createParamDecorator` made: the function that it was given. */
@@ -28,6 +30,7 @@ export class Marks {
       name: maker.api.name.replace('JsonController', 'Controller'),
       args: maker.args,
       site: maker.site,
+      maker,
       member: typeof key === 'string' ? key : undefined,
       param: typeof index === 'number' ? index : undefined,
       factory: maker.api.base?.module === 'nest#ParamFactory' ? libraryValue(maker.callee)?.call?.args[0] : undefined,

@@ -2,6 +2,7 @@
 import { fieldAt, fieldsAt, libraryValue, literalOf, singlesIn } from '../../evaluate/constants.js';
 import { isClass } from '../../evaluate/injector.js';
 import type { Machine } from '../../evaluate/machine.js';
+import { tableNamed, tableOfValue } from '../../evaluate/records.js';
 import { pathsIn } from '../../evaluate/registrations.js';
 import { isFunction, Obj } from '../../evaluate/values.js';
 import type { Single, Value } from '../../evaluate/values.js';
@@ -59,4 +60,12 @@ export function membersUnder(m: Machine, marks: Marks, root: Value): Map<Single,
       ),
     ),
   );
+}
+
+/** A token for the repository of an entity, or for the model of that name. */
+export function repositoryFor(m: Machine, entity: Value): Value {
+  const [token, name] = [m.object(), literalOf(entity)];
+  const table = name ? tableNamed(name) : tableOfValue(entity);
+  m.injector.provide(token, () => Object.assign(m.unknown({ kind: 'store', table }), { type: 'object' }));
+  return token;
 }

@@ -58,6 +58,11 @@ export const EXPRESS: Row[] = [
     })),
   ),
 
+  ...(['json', 'form'] as const).map((format) => ({
+    api: 'body-parser:',
+    returns: 'express#Parser:',
+    limit: { name: 'bodyParser()', option: '0.limit', bytes: DEFAULT_BODY_BYTES, format },
+  })),
   { api: 'express:{Application,Express,IRouter}', returns: 'express#Router:' },
   { api: 'express#Parser:', flows: ['2()'], timing: 'later' },
   { api: 'express#Response:{json,jsonp,send}', serialises: '0' },

@@ -1,17 +1,19 @@
 /** Fastify: routes, hooks, schemas and uploads. */
 import type { Registers, Row } from '../row.js';
 import { VERBS } from './express.js';
-import { COOKIES, HEADERS, PARAMS, QUERY, RAW_URL } from './http.js';
+import { COOKIES, HEAD_LIMIT, HEADERS, PARAMS, QUERY, RAW_URL } from './http.js';
 
 const BODY_BYTES = 2 ** 20;
 const HANDLER = { params: ['fastify#Request:', 'fastify#Reply:', 'fastify#Done:'], bindsRouter: true as const };
-const BEFORE = ['onRequest', 'preParsing', 'preValidation', 'preHandler'];
+const EARLY = ['onRequest', 'preParsing', 'preValidation'];
 const AFTER = ['preSerialization', 'onSend', 'onResponse', 'onError'];
 const CHAINS = ['this -> result'];
 
 const route = (options: string): Registers => ({
   kind: 'route',
-  handlers: [`${options}.{${BEFORE.join()},handler}`],
+  handlers: [`${options}.{${EARLY.join()},preHandler,handler}`],
+  beforeValidation: [`${options}.{${EARLY.join()}}`],
+  validatesUnless: `${options}.attachValidation`,
   validates: {
     body: `${options}.schema.body`,
     query: `${options}.schema.{querystring,query}`,
@@ -23,7 +25,8 @@ const route = (options: string): Registers => ({
   ...HANDLER,
 });
 
-const hook = (params: string[]): Registers => ({
+const hook = (params: string[], afterValidation?: true): Registers => ({
+  afterValidation,
   kind: 'middleware',
   handlers: ['last'],
   first: true,
@@ -37,6 +40,11 @@ export const FASTIFY: Row[] = [
     returns: 'fastify#Instance:',
     limit: { name: "Fastify's bodyLimit", option: '0.bodyLimit', bytes: BODY_BYTES, format: 'json', notOnGet: true },
   },
+  {
+    api: 'fastify:{,fastify}',
+    limit: { name: 'maxParamLength', option: '0{,.routerOptions}.maxParamLength', bytes: 100, of: 'params' },
+  },
+  { api: 'fastify:{,fastify}', limit: { ...HEAD_LIMIT, option: '0.{http,https}.maxHeaderSize' } },
   { api: 'fastify:FastifyInstance', returns: 'fastify#Instance:' },
   { api: 'fastify#Instance:server', is: 'http#Server:' },
   {
@@ -49,12 +57,10 @@ export const FASTIFY: Row[] = [
     flows: CHAINS,
     registers: { ...route('0'), each: '0', method: '0.method', path: '0.{url,path}' },
   },
-  ...BEFORE.map((event) => ({ api: 'fastify#Instance:addHook', event, registers: hook(HANDLER.params) })),
+  ...EARLY.map((event) => ({ api: 'fastify#Instance:addHook', event, registers: hook(HANDLER.params) })),
+  { api: 'fastify#Instance:addHook', event: 'preHandler', registers: hook(HANDLER.params, true) },
   ...AFTER.map((event) => ({ api: 'fastify#Instance:addHook', event, registers: hook(HANDLER.params.slice(0, 2)) })),
-  {
-    api: 'fastify#Instance:addContentTypeParser',
-    registers: hook(['fastify#Request:', 'fastify#Body:']),
-  },
+
   { api: 'fastify#Instance:setErrorHandler', registers: hook(['', 'fastify#Request:', 'fastify#Reply:']) },
   {
     api: 'fastify#Instance:setNotFoundHandler',

@@ -50,7 +50,11 @@ export const HAPI: Row[] = [
       ...HAPI_HANDLER,
     },
   },
-  ...EXTENSION_POINTS.map((event) => ({ api: 'hapi#Server:ext', event, registers: BEFORE_ALL })),
+  ...EXTENSION_POINTS.map((event) => ({
+    api: 'hapi#Server:ext',
+    event,
+    registers: { ...BEFORE_ALL, afterValidation: event.endsWith('Handler') || undefined },
+  })),
   { api: 'hapi#Server:ext', registers: { ...BEFORE_ALL, handlers: ['0.method', '0[].method'] } },
   { api: 'hapi#Server:auth.{scheme,strategy}', flows: [] },
   { api: 'hapi#Server:method', flows: [] },

@@ -78,7 +78,9 @@ export const HONO: Row[] = [
   { api: 'hono/cookie:{getCookie,getSignedCookie}', flows: ['0.req.$cookie[1] -> result'] },
   { api: 'hono#Request:method', ambient: 'method' },
   { api: 'hono#Request:raw', is: 'fetch#Request:' },
-  { api: 'hono#Request:{url,path}', input: RAW_URL },
+  { api: 'hono#Request:url', input: RAW_URL },
+  // Hono decodes the path, but for its slashes.
+  { api: 'hono#Request:path', input: { ...RAW_URL, alphabet: undefined } },
   { api: 'hono#Request:$query', input: QUERY },
   { api: 'hono#Request:$param', input: PARAMS },
   { api: 'hono#Request:$header', input: HEADERS },

@@ -1,7 +1,7 @@
 /** node:http, https, http2, net and tls. */
 import { allBut } from '../../regex/alphabet.js';
 import { LISTEN } from '../node.js';
-import type { Input, Registers, Row } from '../row.js';
+import type { BodyLimit, Input, Registers, Row } from '../row.js';
 
 /** The URL and the headers share this. */
 const HEAD = { bytes: 16 * 1024, limitedBy: "Node's limit on a request's head" };
@@ -18,6 +18,8 @@ export const RAW_BODY: Input = {
   shape: 'chunks',
 };
 
+export const HEAD_LIMIT: BodyLimit = { name: 'maxHeaderSize', option: '0.maxHeaderSize', of: 'head' };
+
 const SERVER = '{http,https,http2}:{createServer,createSecureServer,Server}';
 const HANDLER: Registers = {
   kind: 'route',
@@ -27,8 +29,11 @@ const HANDLER: Registers = {
 };
 const CONNECTION: Registers = { kind: 'message', method: 'TCP', handlers: ['last'], params: ['net#Socket:'] };
 
+export const LISTENS = '{http#Server,express#Router,koa#App,fastify#Instance,nest#App}:listen';
+
 export const HTTP: Row[] = [
-  { api: SERVER, returns: 'http#Server:', registers: HANDLER },
+  { api: LISTENS, watched: 'always' },
+  { api: SERVER, returns: 'http#Server:', registers: HANDLER, limit: HEAD_LIMIT },
   { api: 'http#Server:{listen,setTimeout}', flows: ['this -> result', 'last()'], timing: 'later' },
   ...['request', 'checkContinue', 'upgrade'].map((event) => ({
     api: `http#Server:${LISTEN}`,

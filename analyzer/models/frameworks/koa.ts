@@ -2,6 +2,7 @@
 import type { BodyLimit, Registers, Row } from '../row.js';
 import { VERBS } from './express.js';
 import { COOKIES, HEADERS, PARAMS, QUERY, RAW_URL } from './http.js';
+import { asFormidable } from './uploads.js';
 
 export const KOA_HANDLER = { params: ['koa#Context:', 'koa#Next:'], self: 'koa#Context:' };
 const ROUTE: Registers = { kind: 'route', path: '0', handlers: ['1+'], ...KOA_HANDLER };
@@ -58,10 +59,7 @@ export const KOA: Row[] = [
   ...parser('koa-bodyparser', 'bodyParser'),
   ...parser('@koa/bodyparser', 'bodyParser'),
   ...parser('koa-body', 'koaBody', FORM_BYTES),
-  {
-    api: 'koa-body:{,koaBody}',
-    limit: { name: 'koa-body', option: '0.formidable.maxFileSize', format: 'multipart', of: 'files' },
-  },
+  ...asFormidable('koa-body:{,koaBody}', 'koa-body', '0.formidable', '0.multipart'),
 
   { api: EITHER, perRequest: true },
   { api: 'koa#Next:', perRequest: true, flows: [], continues: true },

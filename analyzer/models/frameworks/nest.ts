@@ -11,9 +11,10 @@ const RESOLVERS =
 
 const DECORATORS = [
   `@nestjs/common:{${COMMON}}`,
-  '@nestjs/websockets:{WebSocketGateway,SubscribeMessage,MessageBody,ConnectedSocket}',
+  '@nestjs/websockets:{WebSocketGateway,WebSocketServer,SubscribeMessage,MessageBody,ConnectedSocket}',
   '@nestjs/microservices:{MessagePattern,EventPattern,GrpcMethod,Payload}',
   '@nestjs/event-emitter:OnEvent',
+  '@nestjs/{typeorm:InjectRepository,mongoose:InjectModel,sequelize:InjectModel}',
   '@nestjs/cqrs:{CommandHandler,QueryHandler,EventsHandler}',
   '@nestjs/schedule:{Cron,Interval}',
   '@nestjs/{bull,bullmq}:{Processor,Process}',
@@ -23,6 +24,12 @@ const DECORATORS = [
 ];
 
 export const FILE_LIMIT: BodyLimit = { name: 'ParseFilePipe', option: '0.maxSize', format: 'multipart', of: 'files' };
+/** A gateway's options are those of the library under it, and both adapters parse each message as JSON. */
+export const GATEWAYS = {
+  ws: { name: 'ws', option: 'last.maxPayload', bytes: 100 * 2 ** 20, format: 'json' },
+  'socket.io': { name: 'socket.io', option: 'last.maxHttpBufferSize', bytes: 1e6, format: 'json' },
+} satisfies Record<string, BodyLimit>;
+
 const BEFORE_ALL: Registers = { kind: 'middleware', handlers: ['*'], first: true, ...EXPRESS_HANDLER };
 const CHAINS = ['this -> result'];
 

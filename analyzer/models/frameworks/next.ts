@@ -6,7 +6,10 @@ export const BODY_BYTES = 2 ** 20;
 export const NEXT: Row[] = [
   { api: 'next#Request:', is: 'fetch#Request:' },
   { api: 'next#Request:nextUrl', input: RAW_URL },
-  { api: '{next#Request:nextUrl.searchParams,next#Props:{searchParams,query}}', input: QUERY },
+  {
+    api: '{next#Request:nextUrl.searchParams,next#Props:{searchParams,query},next#FixedProps:searchParams}',
+    input: QUERY,
+  },
   { api: 'next#{Request,Props}:cookies', input: COOKIES },
   { api: 'next#Props:', perRequest: true },
   { api: 'next#Props:params', input: PARAMS },

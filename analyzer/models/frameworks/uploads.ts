@@ -15,9 +15,15 @@ const CONTENTS: Input = {
 const HEAD = { ...CONTENTS, bytes: MAX_PART_HEAD, limitedBy: "busboy's limit on the headers of a part" };
 
 /** One row for the limit on files, and one for that on fields. */
-const limits = (api: ApiPath, name: string, files: [Endpoint, number], fields: [Endpoint, number]): Row[] => [
-  { api, limit: { name, format: 'multipart', of: 'files', option: files[0], bytes: files[1] } },
-  { api, limit: { name, format: 'multipart', of: 'fields', option: fields[0], bytes: fields[1] } },
+const limits = (
+  api: ApiPath,
+  name: string,
+  files: [Endpoint, number],
+  fields: [Endpoint, number],
+  onlyIf?: Endpoint,
+): Row[] => [
+  { api, limit: { name, format: 'multipart', of: 'files', option: files[0], bytes: files[1], onlyIf } },
+  { api, limit: { name, format: 'multipart', of: 'fields', option: fields[0], bytes: fields[1], onlyIf } },
 ];
 
 const asBusboy = (api: ApiPath, name: string): Row[] =>
@@ -38,7 +44,9 @@ const MIDDLEWARE: Row[] = [
   { api: 'express#Request:files', is: 'upload#Files:' },
   { api: 'upload#File:', perRequest: true, mayBeMissing: true },
   { api: 'upload#File:{buffer,data}', input: CONTENTS },
-  { api: 'upload#File:{originalname,name,originalFilename}', input: { ...HEAD, shape: 'fileName' } },
+  { api: 'upload#File:{originalname,name}', input: { ...HEAD, shape: 'fileName' } },
+  // That is formidable's name for it, and formidable leaves slashes in.
+  { api: 'upload#File:originalFilename', input: { ...HEAD, shape: 'filePath' } },
   { api: 'upload#File:{mimetype,fieldname}', input: { ...HEAD, shape: 'fileName' } },
   { api: 'upload#File:{path,filename,filepath,tempFilePath}', input: { ...CONTENTS, shape: 'savedUpload' } },
   { api: 'upload#File:size', input: { ...CONTENTS, shape: 'size' } },
@@ -65,11 +73,15 @@ const BUSBOY: Row[] = [
   onBusboy('file', 'formFileName', '1(0)', '1(2)'),
 ];
 
+/** The limits of formidable, whose options are at that endpoint. */
+export const asFormidable = (api: ApiPath, name: string, options: Endpoint, onlyIf?: Endpoint): Row[] =>
+  limits(api, name, [`${options}.maxFileSize`, 200 * MEBIBYTE], [`${options}.maxFieldsSize`, 20 * MEBIBYTE], onlyIf);
+
 const FORM = 'formidable:{,formidable,IncomingForm,Formidable}';
 
 const FORMIDABLE: Row[] = [
   { api: FORM, returns: 'formidable#Form:' },
-  ...limits(FORM, 'formidable', ['0.maxFileSize', 200 * MEBIBYTE], ['0.maxFieldsSize', 20 * MEBIBYTE]),
+  ...asFormidable(FORM, 'formidable', '0'),
   { api: 'formidable#Form:parse', flows: ['0 -> this.request'] },
   { api: 'formidable#Form:parse', flows: ['0[] ~> 1(1)', '0[] ~> result.0'], effect: 'formField', timing: 'later' },
   { api: 'formidable#Form:parse', flows: ['0[] ~> 1(2)', '0[] ~> result.1'], effect: 'formFile', timing: 'later' },

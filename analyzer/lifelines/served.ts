@@ -1,0 +1,86 @@
+/** What of a package is there for clients, and what of that has not been followed. */
+import { fieldsAt } from '../evaluate/constants.js';
+import type { Machine } from '../evaluate/machine.js';
+import type { Value } from '../evaluate/values.js';
+import { FOREIGN, membersOf, Unknown } from '../evaluate/values.js';
+import { closureIn } from '../frameworks/framework.js';
+import { ELEMENT, nodesIn } from '../ir.js';
+import { LISTENS } from '../models/frameworks/http.js';
+import { relativePath } from '../project/disk.js';
+import { packageNameOf } from '../project/resolver.js';
+import { functionAt } from '../project/site.js';
+import type { Lifeline } from './lifeline.js';
+
+/** Whether what has run so far has opened a port. */
+export const isListening = ({ catalogue, seen }: Machine): boolean =>
+  [...seen.calls.keys()].some(({ lineage }) => catalogue.declare(LISTENS).some((api) => lineage.includes(api)));
+
+/**
+ * The files whose exports take a caller's input. A package that starts a server when it is imported is no library. One
+ * that has routes offers only what its manifest names, since a pattern there lays open all its helpers.
+ */
+export function libraryFiles({ unit }: Machine, lifelines: Iterable<Lifeline>, listensOnImport: boolean): string[] {
+  if (listensOnImport) return [];
+  const hasRoutes = [...lifelines].some(({ kind }) => kind === 'route');
+  return unit.exported.filter((path) => !hasRoutes || unit.namedExports.includes(path));
+}
+
+const TAKES_ALL = /^\/?(?:\{?\/?\*\w*\}?|\(\.\*\))$/;
+/** Programs of their own, which no server loads. */
+const APART = /(?:^|\/)(?:scripts?|tools|bin|migrations?|seed(?:er)?s?|prisma)\/|\.config\.\w+$/;
+
+/** The own files that export functions, and that nothing was seen to load or to call. */
+function orphansOf({ loader, unit }: Machine): string[] {
+  return [...loader.modules.values()].flatMap((module) => {
+    const { path, ir } = module.source;
+    const [file, exported] = [relativePath(unit.folder, path), loader.exportsOf(module)];
+    const isIdle = !module.isImported && ir.functions.every((_, id) => id === 0 || module.code(id).runs === 0);
+    const hasFunctions = [exported, ...fieldsAt(exported, ELEMENT).map(({ value }) => value)].some(closureIn);
+    return isIdle && hasFunctions && unit.roots.includes(path) && !unit.entries.includes(path) && !APART.test(file)
+      ? file
+      : [];
+  });
+}
+
+/** The package that a value comes from, if there is no model of it. */
+function strangerBehind({ catalogue }: Machine, value: Value): string | undefined {
+  const { kind, specifier } =
+    membersOf(value).find((one): one is Unknown => one instanceof Unknown && !one.real)?.origin ?? FOREIGN;
+  const name = kind === 'foreign' && specifier ? packageNameOf(specifier) : '';
+  return /^[@\w]/.test(name) && !catalogue.module(name) && !catalogue.module(specifier ?? '') ? name : undefined;
+}
+
+/** Names each place where requests are left to a package with no model, if there are files that it may be serving. */
+export function noteHandovers(m: Machine, lifelines: readonly Lifeline[]): void {
+  const { registrations, handovers } = m.seen;
+  const last = new Map(registrations.filter(({ items }) => items.length > 0).map((one) => [one.router, one]));
+  const ends = registrations.filter(
+    (one) => one.kind === 'route' || (one.kind === 'middleware' && last.get(one.router) === one),
+  );
+  const catchAlls = new Set(
+    lifelines
+      .filter(({ route }) => route && TAKES_ALL.test(route.path))
+      .flatMap(({ entry }) => entry?.calls.map(({ callee }) => callee) ?? []),
+  );
+  const places = [
+    ...ends.map(({ site, items, paths = ['*'] }) => ({
+      site,
+      callee: items.at(-1),
+      takesAll: paths.some((path) => TAKES_ALL.test(path)),
+    })),
+    ...handovers
+      .filter(({ activation }) => catchAlls.has(activation))
+      .map(({ site, callee }) => ({ site, callee, takesAll: true })),
+  ].filter(({ callee }) => strangerBehind(m, callee));
+  const orphans = places.length > 0 ? m.asRoot(() => orphansOf(m)) : [];
+  for (const { site, callee, takesAll } of places) {
+    const words = nodesIn(functionAt(site).body, 'const').map(({ value }) => String(value).replace(/^\.\/|\/$/g, ''));
+    const files = orphans.filter((file) => takesAll || words.some((word) => `/${file}`.includes(`/${word}/`)));
+    const more = files.length > 1 ? ` and ${files.length - 1} more` : '';
+    if (files.length > 0)
+      m.leaveUndecided(
+        site,
+        `requests are handed to ${strangerBehind(m, callee)}, of which there is no model, and nothing else reaches ${files[0]}${more}`,
+      );
+  }
+}
