@@ -192,7 +192,10 @@ function ofUnknown(m: Machine, holder: Unknown, key: string): Value {
   // A request may yet write to what start-up has made, and must then find out who has read it.
   const isWatched = holder.writtenAt !== Infinity || (m.heap.isFrozen(holder) && !holder.isInput && !isScalar(holder));
   if (!isWatched) return asItCame(m, holder, member);
-  return mapChoice(m.heap, own(m, holder, key), (one) => {
+  const held = own(m, holder, key);
+  return mapChoice(m.heap, held, (one) => {
+    // What the program leaves on a request on some paths is not there on the others.
+    if (one === member && held !== member && isLeftOnARequest(member)) return undefined;
     if (one !== member) return isAccessor(one) ? callGetter(m, one, holder) : one === ABSENT ? undefined : one;
     const value = asItCame(m, holder, member);
     if (holder.isCarrier || holder.writtenAt === Infinity) return value;
@@ -206,6 +209,9 @@ function ofUnknown(m: Machine, holder: Unknown, key: string): Value {
     );
   });
 }
+
+const isLeftOnARequest = ({ isInput, api, parent, origin }: Unknown): boolean =>
+  !isInput && !api && !origin.identity && [parent, parent?.parent].some((holder) => holder?.isCarrier);
 
 function asItCame(m: Machine, holder: Unknown, member: Unknown): Value {
   const { api, key } = member;

@@ -14,7 +14,7 @@ import { invoke } from './invoke.js';
 import { DECLINED } from './machine.js';
 import type { Hook, Machine } from './machine.js';
 import { register } from './registrations.js';
-import { noteAnswer, noteParser, notePassing } from './request.js';
+import { noteAnswer, noteParser, notePassing, pathTest } from './request.js';
 import { callUnknown, noteReached } from './unknown-calls.js';
 import { inputIn } from './unknowns.js';
 import type { Reach } from './unknowns.js';
@@ -206,6 +206,8 @@ function checked(m: Machine, call: LibraryCall, flowed: Value): Value {
     return raise(m, undefined);
   if (check === 'asserts') return void m.assume(first, 'truthy');
   if (flowed instanceof Obj) return flowed;
+  const isUnder = check === 'startsWith' ? pathTest(m, call.receiver, first, false) : undefined;
+  if (isUnder !== undefined) return isUnder;
   const access = check === 'includes' && membershipTest(call.receiver, first);
   if (access) return access;
   if (check === 'sameDigest' && call.args.some(isCredential) && !call.args.every(isInput))

@@ -12,7 +12,7 @@ import { Module } from './code.js';
 import type { Code } from './code.js';
 import { objectOf } from './collections.js';
 import { keysOf, present, spread } from './computed.js';
-import { define, get, own, slotAt } from './fields.js';
+import { define, get, own, slotAt, TRAPS } from './fields.js';
 import { Frame } from './frame.js';
 import { assign, evaluate } from './interpreter.js';
 import type { Machine } from './machine.js';
@@ -29,6 +29,8 @@ export class Loader {
   readonly modules = new Map<string, Module>();
   /** The imports of code that is not the project's own. */
   readonly external: { specifier: string; importer: SourceModule }[] = [];
+  /** What a framework's build imports for a name that a file uses and does not declare. */
+  autoImport: ((name: string) => Value) | undefined = undefined;
   private readonly libraries = new Map<string, Value>();
   private readonly standIns = new Map<string, Module>();
   private readonly namespaces = new Set<Obj>();
@@ -142,6 +144,7 @@ export class Loader {
     const { source, isStandIn } = from;
     const path = isStandIn ? undefined : project.resolver.ownFile(specifier, source.path);
     if (path) return this.importFile(path, from);
+    if (specifier === '#imports' && this.autoImport) return this.autoImports();
     if (isAddonLoader(specifier)) return this.addon(source.path, LOADER);
     if (!isStandIn) this.external.push({ specifier, importer: source });
     const file =
@@ -157,6 +160,18 @@ export class Loader {
         this.m.atStartUp(() => this.library(specifier, source.path, followed)),
       );
     return this.libraries.get(key);
+  }
+
+  private autoImports(): Obj {
+    const { m } = this;
+    const proxy = m.object('proxy');
+    define(
+      m,
+      proxy,
+      TRAPS,
+      objectOf(m, { get: m.native((_, { args }) => this.autoImport?.(String(args[1])) ?? m.unknown()) }),
+    );
+    return proxy;
   }
 
   private library(specifier: string, importer: string, followed: Module | Value): Value {
@@ -221,7 +236,7 @@ export class Loader {
           proto: m.unknown(INERT),
         });
       default:
-        return this.global(name);
+        return (name in globalThis ? undefined : this.autoImport?.(name)) ?? this.global(name);
     }
   }
 

@@ -10,6 +10,7 @@ import { bestKnown, textOf, textsOf } from './constants.js';
 import { find, own } from './fields.js';
 import { accessTest } from './identity.js';
 import type { Machine } from './machine.js';
+import { pathTest } from './request.js';
 import { asStoredText, flowingFrom, inputIn, isStoredField, memberOf } from './unknowns.js';
 import { ABSENT, Choice, HOLE, isInput, isLater, isNullish, isPrimitive, isScalar, membersOf, Obj } from './values.js';
 import { SOME_BOOLEAN, SOME_NUMBER, SOME_TEXT, SYMBOL, truthOf, Unknown } from './values.js';
@@ -79,7 +80,7 @@ export function binary(m: Machine, operator: string, left: Value, right: Value, 
         ? isInstance(m, left, right)
         : isOrdering(operator)
           ? undefined
-          : equality(operator, left, right);
+          : equality(m, operator, left, right);
   const measured = (side: Value): Value => (isOrdering(operator) ? lengthOfStoredText(m, side) : side);
   return decided ?? undecided(m, { operator, left: measured(left), right: measured(right), site });
 }
@@ -155,8 +156,8 @@ const chunksIn = memoized(
   new WeakMap(),
 );
 
-function equality(operator: string, left: Value, right: Value): boolean | undefined {
-  const isSame = areSame(left, right) ?? areSame(right, left);
+function equality(m: Machine, operator: string, left: Value, right: Value): boolean | undefined {
+  const isSame = areSame(left, right) ?? areSame(right, left) ?? pathTest(m, left, right, true);
   return isSame === undefined ? undefined : isSame === (operator[0] === '=');
 }
 

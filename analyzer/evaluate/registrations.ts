@@ -8,6 +8,7 @@ import { optionsAt } from './endpoints.js';
 import { limitAt } from './limits.js';
 import type { SetLimit } from './limits.js';
 import type { Machine } from './machine.js';
+import { guardOnTheStack } from './request.js';
 import { HOLE, isLater, isScalar, membersOf, Obj, truthOf, Unknown } from './values.js';
 import type { Call, Guard, LibraryCall, Value } from './values.js';
 
@@ -53,7 +54,7 @@ export function add(m: Machine, described: Described): Registration {
   // A handler under no known name, added by a job in the background, is no reason to go on with that job.
   if (registration.paths?.every((path) => /^\W*\*\W*$/.test(path)) && isInStoreWork(m)) m.markImpure();
   else m.markEssential();
-  if (m.request) registration.guard = m.heap.guard;
+  if (m.request) registration.guard ??= guardOnTheStack(m);
   m.seen.registrations.push(registration);
   for (const item of singlesIn(registration.items))
     if (item instanceof Unknown && item.origin.specifier && !item.api) m.seen.reached.add(item.origin);

@@ -1,14 +1,14 @@
 /** What a request keeps beside the program's own objects. It is all in one object, so that summaries can see it. */
 import { CALL } from '../models/catalogue.js';
 import type { ApiPath, BodyLimit } from '../models/row.js';
-import { mapChoice } from './choices.js';
+import { both, mapChoice } from './choices.js';
 import { callsBehind } from './constants.js';
 import { optionsAt } from './endpoints.js';
 import { define, own } from './fields.js';
 import type { Machine } from './machine.js';
 import { inputOfType } from './unknowns.js';
-import { ABSENT, Choice, HIDDEN, membersOf } from './values.js';
-import type { LibraryCall, Unknown, Value } from './values.js';
+import { ABSENT, Choice, HIDDEN, membersOf, Unknown } from './values.js';
+import type { Guard, LibraryCall, Value } from './values.js';
 
 /** Whether the running handler has called `next`, and whether it has sent a reply. */
 export const PASSED = `${HIDDEN}passed`;
@@ -63,4 +63,22 @@ export function noteParser(m: Machine, parser: Unknown): void {
         mapChoice(m.heap, own(m, request, key), (one) => (one === ABSENT ? taking : one)),
       );
     }
+}
+
+/** All that has held on the way here, in the running call and in those that have led to it. */
+export function guardOnTheStack({ heap }: Machine): Guard | undefined {
+  let { guard } = heap;
+  for (let edge = heap.activation.callers[0]; edge; edge = edge.activation.callers[0]) guard = both(edge.guard, guard);
+  return guard;
+}
+
+/** Whether the request's path starts with a text or, with `isWhole`, is that text. Undefined unless its route decides that. */
+export function pathTest(m: Machine, subject: Value, text: Value, isWhole: boolean): boolean | undefined {
+  const isPath =
+    subject instanceof Unknown && subject.parent?.api?.member(subject.key)?.rows.some((row) => row.isFullPath);
+  const route = isPath && typeof text === 'string' && m.request ? own(m, m.request, ROUTE) : undefined;
+  if (typeof route !== 'string' || typeof text !== 'string') return undefined;
+  const [fixed = '', open] = route.split(/[:*?]/);
+  if (open === undefined) return isWhole ? route === text : route.startsWith(text);
+  return !isWhole && fixed.startsWith(text) ? true : text.startsWith(fixed) ? undefined : false;
 }

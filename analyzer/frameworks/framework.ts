@@ -9,6 +9,8 @@ import type { Site } from '../project/site.js';
 
 export interface Plugin {
   hooks?: Hooks;
+  /** Runs before any of the program does. */
+  prepare?(): void;
   /** Registers what start-up has declared since the last time. `isFinal`: no more of start-up will be found. */
   assemble?(isFinal: boolean): void;
   /** The arguments for a function that nothing was seen to call, if it is one that the framework would. */

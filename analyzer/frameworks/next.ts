@@ -18,10 +18,9 @@ import { dependsOn } from '../project/manifest.js';
 import type { Site } from '../project/site.js';
 import { safeRegExp } from '../regex/language.js';
 import { conform, shapeOf } from '../schemas/conform.js';
+import { METHODS, urlOf } from './conventions.js';
 import { closureIn, holdersOf } from './framework.js';
 import type { Framework } from './framework.js';
-
-const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
 
 const API_LIMIT: BodyLimit = {
   name: "Next.js's bodyParser",
@@ -77,13 +76,6 @@ function isNextProject({ unit, project }: Machine): boolean {
     )
   );
 }
-
-/** `/(shop)/@modal/items/[id]/[...rest]` is served at `/items/:id/*`. */
-const urlOf = (folders: string): string =>
-  folders
-    .replace(/\/(?:\([^/]*\)(?=\/|$)|@[^/]*)|\(\.+\)/g, '')
-    .replace(/\[+\.\.\.[^/]*/g, '*')
-    .replace(/\[([^/[\]]*)\]/g, ':$1') || '/';
 
 /** A matcher is a path with parameters, in which brackets hold a regex. */
 function matcherOf(matcher: Value): Registration['takes'] {

@@ -8,7 +8,6 @@ import { define, get, getPath, include, own } from '../evaluate/fields.js';
 import { isClass } from '../evaluate/injector.js';
 import { DECLINED } from '../evaluate/machine.js';
 import type { Hook, Hooks, Machine } from '../evaluate/machine.js';
-import { flowingFrom, inputIn, memberOf } from '../evaluate/unknowns.js';
 import { ABSENT, HIDDEN, INERT, isArray, membersOf, Obj, Unknown } from '../evaluate/values.js';
 import type { Guard, LibraryCall, Value } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
@@ -16,7 +15,16 @@ import { ORMS } from '../models/orms.js';
 import type { Conformance, Row } from '../models/row.js';
 import { VALIDATION } from '../models/validation.js';
 import { addRule } from '../schemas/classes.js';
-import { conform, conformInPlace, guardFor, guardWithin, outputWithin, runTests, shapeOf } from '../schemas/conform.js';
+import {
+  conform,
+  conformInPlace,
+  copyOf,
+  guardFor,
+  guardWithin,
+  outputWithin,
+  runTests,
+  shapeOf,
+} from '../schemas/conform.js';
 import { allOf, keeping, withEveryRule } from '../schemas/shape.js';
 import type { Shape } from '../schemas/shape.js';
 import type { Framework } from './framework.js';
@@ -43,12 +51,6 @@ function asRunBy(call: LibraryCall, shape: Shape): Shape {
   const has = (key: string, value: boolean): boolean => options.some((one) => fieldAt(one, key) === value);
   const isUsual = calls.some(({ rows }) => rows.some((row) => row.runsEveryRule)) && !has('abortEarly', true);
   return isUsual || has('abortEarly', false) || has('allErrors', true) ? withEveryRule(shape) : shape;
-}
-
-/** The same data, of which a check says nothing about the original. */
-function copyOf(m: Machine, data: Value): Value {
-  const from = inputIn(m, data);
-  return from ? memberOf(flowingFrom(m, [{ kind: 'holds', from, key: 'value', site: undefined }]), 'value') : data;
 }
 
 const checking =

@@ -54,6 +54,7 @@ class Exploration {
   run(): Explored {
     const { m, requests } = this;
     const adoption = new Adoption(m, this.plugins);
+    m.asRoot(() => this.plugins.forEach((plugin) => plugin.prepare?.()));
     this.startUp();
     this.serveAll(false);
     adoption.adoptStartUp();

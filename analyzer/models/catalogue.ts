@@ -174,6 +174,8 @@ export class Catalogue {
   module(specifier: string): Api | undefined {
     const name = specifier
       .replace(/^node:/, '')
+      // `astro:actions` and `@ioc:Adonis/Core/Route`: in a row, a colon ends the module's name.
+      .replace(':', '/')
       .replace(/\.[cm]?js$/, (ending) => (specifier.includes('/') ? '' : ending));
     const parts = name.split('/');
     const packageName = parts.splice(0, name.startsWith('@') ? 2 : 1).join('/');

@@ -13,6 +13,7 @@ const ON_THE_REQUEST: Row[] = [
     api: '{http#Request:session,koa#Context:state.user,hapi#Request:auth.{credentials,isAuthenticated}}',
     identity: 'user',
   },
+  { api: 'adonis#Context:auth.{,use().}{user,check,isAuthenticated,isLoggedIn}', identity: 'user' },
   { api: 'hono#Context:var.jwtPayload', identity: 'user' },
 ];
 
@@ -20,8 +21,11 @@ const CALLS: Row[] = [
   ...login('user or throws', [
     '{jsonwebtoken:verify,jose:{jwtVerify,jwtDecrypt},hono/jwt:verify,fast-jwt:createVerifier(),paseto:V{2,3,4}.{verify,decrypt}}',
     '{fastify#Request:jwtVerify,fastify#Instance:{jwt.verify,basicAuth,verifyBearerAuth},@nestjs/jwt:JwtService().verify{,Async}}',
+    'adonis#Context:auth.{,use().}{authenticate,authenticateUsing,getUserOrFail}',
     '{firebase-admin:auth(),firebase-admin/auth:getAuth()}.verify{IdToken,SessionCookie}',
     '{google-auth-library:OAuth2Client().verifyIdToken,aws-jwt-verify:{Cognito,}JwtVerifier.create().verify}',
+    // Nuxt imports these of nuxt-auth-utils as it does h3's own.
+    'h3:requireUserSession',
     '{@clerk/nextjs/server:auth.protect,@clerk/backend:verifyToken}',
   ]),
   ...login('user or nothing', [
@@ -30,6 +34,7 @@ const CALLS: Row[] = [
     '{@clerk/nextjs{,/server}:currentUser,@auth0/nextjs-auth0:getSession,@auth0/nextjs-auth0/server:Auth0Client().getSession}',
   ]),
   ...login('session', [
+    'h3:{getUserSession,useSession,getSession}',
     '{lucia:Lucia().validateSession,iron-session:getIronSession,@clerk/{nextjs,nextjs/server,express,fastify}:{auth,getAuth}}',
     '{react-router,@remix-run/{node,cloudflare}}:create{,Cookie,Memory,File}SessionStorage().getSession',
   ]),

@@ -88,6 +88,8 @@ export interface Row {
   login?: Login;
   /** Objects of this type last for one request, so what is stored on them stays on its lifeline. */
   perRequest?: true;
+  /** It is the path of the request's URL, from its root, so the route says how it starts. */
+  isFullPath?: true;
   /** A request need not have one. */
   mayBeMissing?: true;
   /** Called with no error, it lets the request go on to the next handler. */

@@ -6,7 +6,7 @@ const SQL =
   '@planetscale/database,@neondatabase/serverless,@vercel/postgres,@clickhouse/client,cassandra-driver,duckdb';
 const MAPPERS =
   'knex,kysely,objection,bookshelf,drizzle-orm,typeorm,sequelize,sequelize-typescript,@sequelize/core,@prisma/client,.prisma,mongoose,' +
-  '@typegoose/typegoose,@mikro-orm/{core,postgresql,mysql,sqlite,mongodb,knex},waterline,@nestjs/{typeorm,mongoose,sequelize},nestjs-{prisma,kysely}';
+  '@typegoose/typegoose,@mikro-orm/{core,postgresql,mysql,sqlite,mongodb,knex},waterline,@adonisjs/lucid,@ioc/Adonis/Lucid/{Orm,Database},@nestjs/{typeorm,mongoose,sequelize},nestjs-{prisma,kysely}';
 const DOCUMENTS =
   'mongodb,monk,nedb,@seald-io/nedb,pouchdb,nano,couchbase,rethinkdb,arangojs,neo4j-driver,level,lowdb,dynamoose,' +
   '@elastic/elasticsearch,@opensearch-project/opensearch,meilisearch,algoliasearch,firebase-admin,@google-cloud/{firestore,storage,datastore},' +

@@ -56,6 +56,8 @@ const JOI_AND_YUP: Row[] = [
   { api: 'yup#Schema:cast', flows: ['0 -> result'] },
 ];
 
+const VINE: Row[] = [...builders('vine', '@vinejs/vine:'), checking('vine#Schema:validate', BY_RECEIVER)];
+
 const JSON_SCHEMA: Row[] = [
   { api: '{ajv/dist/2019:,ajv/dist/2020:,ajv:Ajv,ajv:Ajv2019,ajv:Ajv2020}', is: 'ajv:' },
   { api: 'ajv:', returns: 'ajv#Ajv:' },
@@ -133,4 +135,4 @@ const MIDDLEWARE: Row[] = [
   }),
 ];
 
-export const VALIDATION: Row[] = [...ZOD, ...JOI_AND_YUP, ...JSON_SCHEMA, ...VALIDATOR_JS, ...MIDDLEWARE];
+export const VALIDATION: Row[] = [...ZOD, ...JOI_AND_YUP, ...VINE, ...JSON_SCHEMA, ...VALIDATOR_JS, ...MIDDLEWARE];

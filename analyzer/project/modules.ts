@@ -46,6 +46,13 @@ export class ModuleStore {
     return 'refusal' in lowered ? this.embedded(path, '') : { ...lowered, path, text };
   }
 
+  /** The script between the two `---` lines that start an Astro page. */
+  frontMatterOf(path: string): SourceModule | undefined {
+    const text = this.files.textOrSkip(path, this.skip) ?? '';
+    const end = text.trimStart().startsWith('---') ? text.indexOf('\n---') : -1;
+    return end < 0 ? undefined : { ...this.embedded('page.ts', text.slice(0, end).replace('---', '   ')), path, text };
+  }
+
   /** Code in a string, as a module whose every node stands where that string is run. */
   embeddedIn({ module, functionId, at: index }: Site, text: string): SourceModule {
     const { ir, layout } = this.embedded('script.js', text);

@@ -21,6 +21,7 @@ export class Resolver {
   readonly workspaces: Workspaces;
   private readonly manifests = new Map<string, Manifest | undefined>();
   private readonly compilerPaths = new Map<string, CompilerPaths | undefined>();
+  private readonly conventions: CompilerPaths[] = [];
   private readonly runnables = new Map<string, string | undefined>();
 
   constructor(
@@ -36,7 +37,10 @@ export class Resolver {
     if (/^\.\.?(?:\/|$)/.test(specifier) || isAbsolute(specifier)) return this.runnable(pathIn(folder, specifier));
     if (specifier === '' || isBuiltin(specifier)) return undefined;
     const paths = this.compilerPathsFor(folder);
-    const aliased = [...(paths ? expandAlias(paths, specifier) : []), ...this.subpathImport(specifier, folder)];
+    const aliased = [
+      ...[paths ?? [], this.conventions].flat().flatMap((one) => expandAlias(one, specifier)),
+      ...this.subpathImport(specifier, folder),
+    ];
     const file = this.firstRunnable(aliased);
     if (file && isInstalled(file) === isInstalled(importer)) return file;
     const home = this.installedFolder(specifier, importer);
@@ -44,6 +48,13 @@ export class Resolver {
     const workspace =
       home && isInstalled(importer) ? undefined : this.workspaces.find(packageNameOf(specifier), folder);
     return workspace && this.exported(workspace, subpathOf(specifier));
+  }
+
+  /** A name that a framework's build gives to a folder, such as `$lib`. */
+  addAlias(name: string, folder: string): void {
+    const stem = name.replace(/\/\*$/, '');
+    const target = folder.replace(/\/\*$/, '');
+    this.conventions.unshift({ aliases: { [stem]: [target], [`${stem}/*`]: [join(target, '*')] } });
   }
 
   /** The real folder of the installed package that a bare specifier names. */

@@ -53,6 +53,7 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
   };
   const keywords = (value: Value): Shape[] =>
     library === 'typebox' && value instanceof Obj ? [jsonSchemaShape(value, reader)] : [];
+  const stopsEarly = library === 'joi' || library === 'vine';
   // `schema.pick(keys)`, or `pick(schema, keys)`.
   const [whole, mask] = second ? [reader.read(first), second] : [before, first];
 
@@ -132,6 +133,7 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
     case 'partial':
     case 'required':
     case 'readonly':
+    case 'create':
     case 'compile':
     case 'compileAsync':
       return and(reader.read(first));
@@ -152,7 +154,7 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
       return and(atMost(before.isNumber ? 'value' : 'length', first, site));
     case 'maxLength':
     case 'maxBytes':
-      return atMost('length', first, site);
+      return and(atMost('length', first, site));
     case 'maxValue':
       return atMost('value', first, site);
     case 'regex':
@@ -160,8 +162,8 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
     case 'matches':
     case 'pattern': {
       if (name === 'pattern' && libraryValue(second)?.call) return and(under([ELEMENT], reader.read(second)));
-      // Only Joi stops at the first rule that fails: the others run the regex on text that is too long, too.
-      const rule = matching(first, site, library === 'joi' ? before : undefined);
+      // Only Joi and Vine stop at the first rule that fails: the others run the regex on text that is too long, too.
+      const rule = matching(first, site, stopsEarly ? before : undefined);
       return and(fieldsAt(second, 'invert').length > 0 ? { ...rule, bounds: [] } : rule);
     }
     case 'refine':

@@ -4,7 +4,7 @@ import { both } from '../evaluate/choices.js';
 import { get } from '../evaluate/fields.js';
 import { callBuiltIn } from '../evaluate/library.js';
 import type { Machine } from '../evaluate/machine.js';
-import { flowingFrom, inputIn } from '../evaluate/unknowns.js';
+import { flowingFrom, inputIn, memberOf } from '../evaluate/unknowns.js';
 import { isNullish, Pattern, Unknown } from '../evaluate/values.js';
 import type { Guard, Value } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
@@ -82,4 +82,10 @@ export function conform(m: Machine, data: Value, shape: Shape): Value {
 export function conformInPlace(m: Machine, data: Value, shape: Shape): undefined {
   runTests(m, data, shape);
   m.heap.guard = both(m.heap.guard, guardWithin(m, data, shape.bounds));
+}
+
+/** The same data, of which a check says nothing about the original. */
+export function copyOf(m: Machine, data: Value): Value {
+  const from = inputIn(m, data);
+  return from ? memberOf(flowingFrom(m, [{ kind: 'holds', from, key: 'value', site: undefined }]), 'value') : data;
 }

@@ -21,7 +21,7 @@ const SERIALISERS: (InputSink & { replies?: true })[] = [
 const IMPLICIT_REPLIES = '{reply#Returned:,koa#Context:body=}';
 
 /** A framework's own parser, which reads a body of any size unless something before it sets a limit. */
-const OWN_PARSERS = '{{fetch,hono}#Request:json,hono#Request:valid}';
+const OWN_PARSERS = '{{fetch,hono}#Request:json,hono#Request:valid,h3:read{,Validated}Body}';
 
 /** The slowest documents are arrays of tiny objects, and past a megabyte the garbage collector adds its share. */
 export const parseMs = (bytes: number): number => 80 * Math.max(bytes / MEGABYTE, (bytes / MEGABYTE) ** 1.27);

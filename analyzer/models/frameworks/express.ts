@@ -12,7 +12,7 @@ export const EXPRESS_HANDLER: Pick<Registers, 'params' | 'takesErrors'> = {
   takesErrors: true,
 };
 
-const DEFAULT_BODY_BYTES = 100 * 1024;
+export const DEFAULT_BODY_BYTES = 100 * 1024;
 const FORMATS: Record<string, BodyLimit['format']> = { json: 'json', urlencoded: 'form', text: 'text', raw: 'raw' };
 
 export const EXPRESS: Row[] = [

@@ -1,6 +1,6 @@
 /** The `Request` and `Response` of the fetch standard, which Next.js, Hono and Yoga hand to their handlers. */
 import type { ApiPath, Input, Row } from '../row.js';
-import { HEADERS, RAW_BODY, RAW_URL } from './http.js';
+import { COOKIES, HEADERS, PARAMS, QUERY, RAW_BODY, RAW_URL } from './http.js';
 
 export const ANY_SIZE = 'nothing: the framework reads a body of any size';
 
@@ -34,7 +34,19 @@ export const FETCH_API: Row[] = [
   { api: 'fetch#Request:body.getReader', flows: ['this[] -> result[].value'] },
   { api: 'fetch#Request:clone', flows: ['this -> result'] },
   ...bodyReaders('fetch#Request:'),
+  { api: 'fetch#Next:', perRequest: true, flows: [], continues: true },
   // A file in a form is part of the body.
   { api: '*:{text,arrayBuffer}', flows: ['this ~> result'] },
   { api: 'global:Response{,.json,.redirect}', flows: [], answers: true },
+];
+
+/** What a framework hands its handlers: an object with the `request`, its parsed `url`, its `params` and its `cookies`. */
+export const requestEvent = (type: ApiPath): Row[] => [
+  { api: type, perRequest: true },
+  { api: `${type}request`, is: 'fetch#Request:' },
+  { api: `${type}url`, input: RAW_URL },
+  { api: `${type}url.pathname`, isFullPath: true },
+  { api: `${type}url.searchParams`, input: QUERY },
+  { api: `${type}params`, input: PARAMS },
+  { api: `${type}cookies`, input: COOKIES },
 ];

@@ -11,6 +11,7 @@ export const NEXT: Row[] = [
     input: QUERY,
   },
   { api: 'next#{Request,Props}:cookies', input: COOKIES },
+  { api: 'next#Request:nextUrl.pathname', isFullPath: true },
   { api: 'next#Props:', perRequest: true },
   { api: 'next#Props:params', input: PARAMS },
   { api: 'next#Props:headers', input: HEADERS },

@@ -1,0 +1,66 @@
+/** React Router and Remix: the loader and the action of each route's module. */
+import { resolve } from 'node:path';
+import type { Module } from '../evaluate/code.js';
+import { fieldAt, literalOf, singlesIn } from '../evaluate/constants.js';
+import type { Machine } from '../evaluate/machine.js';
+import type { Value } from '../evaluate/values.js';
+import { Obj, SOME_TEXT } from '../evaluate/values.js';
+import { byConvention } from './conventions.js';
+import type { Conventions } from './conventions.js';
+import type { Framework } from './framework.js';
+
+const PACKAGES = ['@react-router/dev', '@remix-run/dev', '@remix-run/node', '@remix-run/react'];
+const CONFIG_FILE = /^(?:react-router|remix)\.config\.[cm]?[jt]s$/;
+const NOT_A_ROUTE = /\.(?:server|client)\.\w+$/;
+
+export const remix: Framework = (m) => byConvention(m, 'remix', PACKAGES, { read: (files) => read(m, files) });
+
+function read(m: Machine, files: Conventions): void {
+  const app = (literalOf(fieldAt(files.config(CONFIG_FILE), 'appDirectory')) ?? 'app').replace(/^\.\/|\/$/g, '');
+  const inApp = (pattern: string): RegExp => new RegExp(`^${app.replace(/\W/g, '\\$&')}/${pattern}\\.[jt]sx?$`);
+  const paths = new Map<Module, string[]>();
+  const list = (entries: Value, above: string): void => {
+    for (const entry of singlesIn([entries])) {
+      const [file, path] = [literalOf(fieldAt(entry, 'file')), `${above}/${literalOf(fieldAt(entry, 'path')) ?? ''}`];
+      const found = file && m.project.resolver.runnable(resolve(m.unit.folder, app, file));
+      const module = found ? m.loader.load(found) : undefined;
+      if (module) paths.set(module, [...(paths.get(module) ?? []), path]);
+      list(fieldAt(entry, 'children'), path);
+    }
+  };
+  const config = files.config(inApp('routes'));
+  list(config, '');
+  // Any route that the file does not spell out comes from a helper that reads the folder.
+  const readsFolder =
+    config === undefined || singlesIn([config]).some((entry) => !(entry instanceof Obj)) || paths.size === 0;
+  for (const [module, name = ''] of readsFolder ? files.files(inApp('routes/(.*)')) : [])
+    if (!paths.has(module) && !NOT_A_ROUTE.test(module.source.path)) paths.set(module, [flatPath(name)]);
+  for (const [module] of files.files(inApp('root'))) paths.set(module, ['/']);
+
+  for (const [module, urls] of paths) {
+    module.isImported = true;
+    const middleware = singlesIn([files.exportOf(module, 'middleware')]);
+    const shared = { kind: 'route' as const, paths: urls, params: ['remix#Arguments:', 'fetch#Next:'] };
+    const [loader, action] = [files.exportOf(module, 'loader'), files.exportOf(module, 'action')];
+    if (loader) files.serve(module, [...middleware, loader], { ...shared, methods: ['GET'] });
+    // An action takes every method that writes.
+    if (action)
+      files.serve(module, [...middleware, action], { ...shared, methods: ['POST'], ambient: { method: SOME_TEXT } });
+  }
+}
+
+/** `_shop.items.$id_.edit` and `_shop+/items.$id/edit/route` are served at `/items/:id/edit`. */
+function flatPath(name: string): string {
+  const segments = name.replace(/\/(?:route|index)$/, '').match(/(?:\[[^\]]*\]|[^./])+/g) ?? [];
+  const spelled = segments
+    .filter((segment) => !segment.startsWith('_') && segment !== 'index')
+    .map((segment) =>
+      segment
+        .replace(/_?\+?$/, '')
+        .replace(/^\((.*)\)$/, '$1?')
+        .replace(/^\$$/, '*')
+        .replace(/^\$/, ':')
+        .replace(/[[\]]/g, ''),
+    );
+  return `/${spelled.join('/')}`;
+}

@@ -1,0 +1,12 @@
+/** React Router's framework mode, and Remix before it. Neither limits a body. */
+import type { Row } from '../row.js';
+import { requestEvent } from './fetch.js';
+
+const RUNTIMES = '{react-router,@remix-run/{node,cloudflare,server-runtime,react}}';
+
+export const REMIX: Row[] = [
+  ...requestEvent('remix#Arguments:'),
+  { api: '@react-router/dev/routes:', standIn: 'react-router' },
+  { api: `${RUNTIMES}:{redirect,redirectDocument,json,data}`, flows: [], answers: true },
+  { api: '{@react-router,@remix-run}/express:createRequestHandler', flows: [] },
+];
