@@ -25,6 +25,7 @@ const LAYERS = [
 const ANALYZER_LAYERS = [
   'analyze.ts',
   'dependencies.ts',
+  'uses/',
   'report/',
   'severity.ts',
   'query/',

@@ -15,6 +15,8 @@ import { groupStalls } from './report/findings.js';
 import type { Asked, PackageReport } from './report/package-report.js';
 import type { Level } from './result.js';
 import type { Thresholds } from './severity.js';
+import { Recorder } from './uses/recorder.js';
+import { usageOf } from './uses/usage.js';
 
 export interface Progress {
   phase: string;
@@ -34,6 +36,15 @@ export interface Analysis extends Asked {
   onProgress?: (progress: Progress) => void;
 }
 
+/** One for each evaluation: asking a catalogue about a path adds that path to it. */
+export function catalogueFor({ detectors, rows: own = [] }: Pick<Analysis, 'detectors' | 'rows'>): Catalogue {
+  const watched = detectors.flatMap(({ sinks, rows = [] }) => [
+    ...rows,
+    ...sinks.map(({ api, needsNoInput }): Row => ({ api, watched: needsNoInput ? 'always' : 'with input' })),
+  ]);
+  return new Catalogue([...MODEL_ROWS, ...watched, ...own]);
+}
+
 /** The whole pipeline for one package: lower, evaluate start-up and each lifeline, ask each rule, report. */
 export async function analyze(project: Project, unit: Package, analysis: Analysis): Promise<PackageReport> {
   const { detectors, regexes, minSeverity, sizes, onProgress } = analysis;
@@ -44,13 +55,15 @@ export async function analyze(project: Project, unit: Package, analysis: Analysi
   });
 
   onProgress?.({ phase: 'analysing', done: 0, total: 1 });
-  const watched = detectors.flatMap(({ sinks, rows = [] }) => [
-    ...rows,
-    ...sinks.map(({ api, needsNoInput }): Row => ({ api, watched: needsNoInput ? 'always' : 'with input' })),
-  ]);
-  // One for each package: asking a catalogue about a path adds that path to it.
-  const catalogue = new Catalogue([...MODEL_ROWS, ...watched, ...(analysis.rows ?? [])]);
+  const catalogue = catalogueFor(analysis);
   const settings = { takesStoredData: sizes.stored !== undefined, takesReplies: unit.exported.length > 0 };
+  if (analysis.usesOf) {
+    const onlooker = new Recorder();
+    const explored = explore(new Machine(project, unit, catalogue, { ...settings, followed: new Set(), onlooker }));
+    const program = new Program(explored, sizes);
+    const usage = usageOf(explored, program, onlooker, analysis.usesOf);
+    return { ...describePackage(program, [], analysis), usage };
+  }
   const evaluate = (followed?: ReadonlySet<string>): Explored =>
     explore(new Machine(project, unit, catalogue, { ...settings, followed }));
   const program = new Program(analysis.deps ? exploreWithDependencies(evaluate) : evaluate(), sizes);

@@ -10,6 +10,9 @@ export const ELEMENT = '[]';
 /** Stands for the names of an object's fields. */
 export const KEY = '{}';
 
+/** The hidden field of `module` that holds the variable `exports`, once a file has assigned that. */
+export const OWN_EXPORTS = '\0exports';
+
 /** A node that has a place in the source: `at` is its index among its function's spans. */
 export interface Placed {
   at: number;

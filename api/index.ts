@@ -20,7 +20,16 @@ export { triage, type TriageOptions } from './triage.js';
 export type { Advisory, Affected, Category, Evidence, Vector } from '../classifier/advisory.js';
 export type { ImportCounts, SkippedRecord } from '../classifier/import.js';
 export type { AdvisoryStats } from '../classifier/stats.js';
-export type { Ignore, Install, Reach, TriagedAdvisory, TriageResult } from '../classifier/triage/result.js';
+export type {
+  CallChain,
+  Effort,
+  Ignore,
+  Install,
+  Reach,
+  TriagedAdvisory,
+  TriageResult,
+  Upgrade,
+} from '../classifier/triage/result.js';
 export { corpusEntries, corpusStats, runCorpus, runCorpusWorker } from './corpus.js';
 export type { CorpusRunOptions, CorpusWorkerOptions } from '../corpus/options.js';
 export type { AdvisoryMatch, CorpusCounts, CorpusEntry, CorpusFinding, CorpusStats } from '../corpus/survey/result.js';

@@ -79,4 +79,6 @@ export interface SourceRecord extends Description {
 /** All the records that share an id, merged and classified. */
 export interface Advisory extends Description, Classification {
   sources: SourceName[];
+  /** What its text may mean as the faulty functions or regexes, and as the releases that repair them. */
+  mentions: { names: string[]; fixes: string[] };
 }

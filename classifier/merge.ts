@@ -1,6 +1,7 @@
 /** Makes one advisory of all the records that share an id. The result does not depend on their order. */
 import type { Advisory, Affected, SourceName, SourceRecord } from './advisory.js';
 import { classify } from './classify/classify.js';
+import { mentionsIn } from './classify/mentions.js';
 import { groupBy } from './group-by.js';
 import { joinByPackage } from './ranges.js';
 
@@ -60,6 +61,8 @@ export function merge(group: Records): Advisory {
   const title = first('title') ?? '';
   const details = first('details') ?? '';
   const aliases = [...new Set(records.flatMap(idsOf))].filter((alias) => alias !== id).sort();
+  const verdict = classify({ ids: [id, ...aliases], title, details, cwes });
+  const packages = affected.map((entry) => entry.package);
   return {
     id,
     aliases,
@@ -73,7 +76,8 @@ export function merge(group: Records): Advisory {
     affected,
     otherEcosystem: affected.length === 0 && believed.some((record) => record.otherEcosystem),
     sources: [...new Set(records.map((record) => record.source))].sort(),
-    ...classify({ ids: [id, ...aliases], title, details, cwes }),
+    ...verdict,
+    mentions: verdict.ehp ? mentionsIn(title, details, packages) : { names: [], fixes: [] },
   };
 }
 

@@ -1,14 +1,19 @@
 /** Import this lazily: it loads TypeScript and every rule. */
-import { analyze } from '../analyzer/analyze.js';
+import { analyze, catalogueFor } from '../analyzer/analyze.js';
 import type { Progress } from '../analyzer/analyze.js';
 import type { Lowerer } from '../analyzer/project/modules.js';
 import { Project } from '../analyzer/project/project.js';
 import { Files } from '../analyzer/project/snapshot.js';
-import type { Snapshot } from '../analyzer/project/snapshot.js';
+import type { Observations, Snapshot } from '../analyzer/project/snapshot.js';
+import type { Scope } from '../analyzer/project/survey.js';
 import { RegexJudge } from '../analyzer/regex/judge.js';
 import type { RegexQuestion, Verdict } from '../analyzer/regex/verdict.js';
+import { copyOf } from '../analyzer/use.js';
+import type { Answer, Question } from '../analyzer/use.js';
+import { answer } from '../analyzer/uses/answers.js';
 import { analysisOf } from './analysis.js';
-import type { Job, Outcome } from './job.js';
+import type { Job, Outcome, Settings } from './job.js';
+import type { LibraryTree } from './libraries.js';
 import { cachingLowerer } from './lowerer.js';
 
 export interface AnalystOptions {
@@ -60,6 +65,33 @@ export class Analyst {
       observations: files.observations(),
       state: isWaiting ? 'waiting' : isUnanswered ? 'unanswered' : 'settled',
     };
+  }
+
+  /** Follows uses into their libraries. The project's own rows play no part, so the answers suit any project. */
+  async answer(
+    scope: Scope,
+    { fileOf, moduleOf }: LibraryTree,
+    questions: Question[],
+    { sizes, thresholds, minSeverity, usesOf = [] }: Settings,
+  ): Promise<{ answers: Answer[]; observations: Observations; isSettled: boolean }> {
+    let isSettled = true;
+    const judge = async (question: RegexQuestion): Promise<Verdict> => {
+      const verdict = await this.regexes.judge(question);
+      isSettled &&= !(verdict.kind === 'undecided' && verdict.isPassing);
+      return verdict;
+    };
+    const files = new Files(this.snapshot);
+    const project = new Project({ ...scope, members: [] }, { files, lower: this.lower });
+    const { detectors } = analysisOf({ sizes, minSeverity });
+    const catalogue = catalogueFor({ detectors });
+    // A model will do for a package that leads to no advisory.
+    const follows = (file: string): boolean => {
+      const name = copyOf(moduleOf(file)).replace(/@[^@]*$/, '');
+      return name !== '' && (usesOf.includes(name) || !catalogue.module(name));
+    };
+    const judges = { catalogue, detectors, regexes: { judge }, sizes, thresholds };
+    const answers = await answer(project, { follows, fileOf, moduleOf }, questions, judges);
+    return { answers, observations: files.observations(), isSettled };
   }
 
   /** Stops the processes that it started. It starts others if it is given more to do. */

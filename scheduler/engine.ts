@@ -11,6 +11,7 @@ import type { Scope, Survey } from '../analyzer/project/survey.js';
 import { mergeReports } from '../analyzer/report/merge.js';
 import type { PackageReport } from '../analyzer/report/package-report.js';
 import type { ScanResult } from '../analyzer/result.js';
+import type { Usage } from '../analyzer/use.js';
 import type { Analyst, AnalystOptions, Watch } from './analyst.js';
 import type { Job, Outcome, Settings } from './job.js';
 
@@ -23,6 +24,8 @@ export interface Analysed {
   result: ScanResult;
   /** The text of a file that the result names, as it was scanned. */
   sourceOf(file: string): string | undefined;
+  /** Set when `usesOf` was asked. */
+  usages?: Usage[];
 }
 
 interface Task {
@@ -75,7 +78,13 @@ export class Engine {
     return {
       result: mergeReports(survey, reports, settings),
       sourceOf: (file) => texts.get(file) as string | undefined,
+      ...(settings.usesOf && { usages: reports.flatMap(({ usage }) => usage ?? []) }),
     };
+  }
+
+  /** The one that works on the calling thread. */
+  async analystHere(): Promise<Analyst> {
+    return (this.analyst ??= new (await import('./analyst.js')).Analyst(this.snapshot, this.options));
   }
 
   async close(): Promise<void> {
@@ -108,8 +117,8 @@ export class Engine {
 
     if (this.options.threads > 1) await this.onThreads(tasks, finish, onProgress);
     for (const task of tasks.filter(({ report }) => !report)) {
-      this.analyst ??= new (await import('./analyst.js')).Analyst(this.snapshot, this.options);
-      finish(task, await this.analyst.run(task.job, { ...watch, onProgress }));
+      const analyst = await this.analystHere();
+      finish(task, await analyst.run(task.job, { ...watch, onProgress }));
     }
   }
 

@@ -38,7 +38,7 @@ export interface Scan extends Analysed {
 /** Each takes a few hundred megabytes. */
 const MAX_DEFAULT_THREADS = 4;
 /** Enough for the code that the services of a monorepo share. */
-const RETAINED_SOURCE = 2_000_000;
+export const RETAINED_SOURCE = 2_000_000;
 
 /** Finds the code that lets one request hold the event loop or a pool thread. Nothing that is scanned is run. */
 export async function scan(options: ScanOptions = {}): Promise<Scan> {

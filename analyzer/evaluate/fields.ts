@@ -221,7 +221,9 @@ function asItCame(m: Machine, holder: Unknown, member: Unknown): Value {
   const { real } = holder;
   if (real !== undefined && !api?.rows.length) {
     const found = real instanceof Obj ? m.injector.memberOf(real, key, holder) : get(m, real, key);
-    if (found !== ABSENT && holder.origin.kind !== 'store') return found;
+    // A stand-in's function hides which library is called.
+    const isWatched = m.settings.onlooker?.calls && found instanceof Obj && found.code?.module.isStandIn;
+    if (found !== ABSENT && holder.origin.kind !== 'store' && !isWatched) return found;
     if (found !== ABSENT) member.real = found;
   }
   return key === 'default' && !api && holder.type === 'function' ? holder : member;

@@ -35,6 +35,9 @@ export function invoke(m: Machine, callee: Value, call: Call, isOptional = false
   if (m.heap.isDead) return undefined;
   m.site = call.site;
   if (callee instanceof Obj) {
+    const { onlooker } = m.settings;
+    if (callee.code && onlooker?.invokes)
+      return onlooker.invokes(m, callee, call, () => enter(m, callee, call, m.moment()));
     if (callee.code) return enter(m, callee, call, m.moment());
     if (callee.native) return callee.native(m, call, callee);
     if (callee.kind === 'proxy') return throughProxy(m, callee, call);
@@ -158,6 +161,7 @@ function run(m: Machine, closure: Obj, call: Call, edge: Edge, fork: Fork, sent:
   code.runs++;
   code.isServed ||= heap.isInRequest;
   code.active.push(frame);
+  m.settings.onlooker?.enters?.(m, call);
   bindParameters(m, frame);
   let result = runBody(m, frame);
   code.active.pop();

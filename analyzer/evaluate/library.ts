@@ -38,6 +38,11 @@ const OF_A_FUNCTION = new Set([
 ]);
 
 export function callLibrary(m: Machine, callee: Unknown, call: Call): Value {
+  const { onlooker } = m.settings;
+  return onlooker?.calls ? onlooker.calls(m, callee, call, () => dispatch(m, callee, call)) : dispatch(m, callee, call);
+}
+
+function dispatch(m: Machine, callee: Unknown, call: Call): Value {
   const { api, parent, key, real } = callee;
   if (
     m.request &&
@@ -133,6 +138,7 @@ export function callApi(m: Machine, api: Api, callee: Value, given: Call): Value
   if (result !== DECLINED) call.result = result;
   if (watched) record(m, call, watched);
   if (watched && heap.isInRequest) noteReached(m, args);
+  if (watched && api.module === '*') m.settings.onlooker?.watches?.(m, call);
   return result;
 }
 

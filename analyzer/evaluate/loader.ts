@@ -2,6 +2,7 @@
 import { isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { OWN_EXPORTS } from '../ir.js';
 import type { NodeOf } from '../ir.js';
 import { standInSource } from '../models/stand-in.js';
 import { addonFolderOf, isAddonLoader } from '../project/addons.js';
@@ -79,7 +80,11 @@ export class Loader {
       const { site } = m;
       m.site = module.code(0).site;
       module.exports = m.object();
-      module.record = objectOf(m, { exports: module.exports, filename: module.source.path });
+      module.record = objectOf(m, {
+        exports: module.exports,
+        filename: module.source.path,
+        [OWN_EXPORTS]: module.exports,
+      });
       module.record.proto = m.unknown(INERT);
       if (module.source.ir.isEsm) {
         this.namespaces.add(module.exports);
@@ -152,7 +157,7 @@ export class Loader {
         ? project.installed.fileFor(specifier, source.path, source.ir.isEsm)
         : undefined;
     const followed = file && settings.followed?.has(file) ? this.importFile(file, from) : undefined;
-    if (followed && !catalogue.module(specifier)) return followed;
+    if (followed && (settings.readsModelled || !catalogue.module(specifier))) return followed;
     const key = file ?? specifier.replace(/^node:/, '');
     if (!this.libraries.has(key))
       this.libraries.set(
@@ -221,7 +226,7 @@ export class Loader {
     if (given !== undefined) return given;
     switch (name) {
       case 'exports':
-        return module.exports;
+        return get(m, module.record, OWN_EXPORTS);
       case 'module':
         return module.record;
       case 'require':

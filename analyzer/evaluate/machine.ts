@@ -13,6 +13,7 @@ import type { End } from './heap.js';
 import { Injector } from './injector.js';
 import { construct, invoke, invokeMethod } from './invoke.js';
 import { Loader } from './loader.js';
+import type { Onlooker } from './onlooker.js';
 import { LONGEST_TEXT } from './operators.js';
 import type { Saved } from './records.js';
 import { makePostponedCalls } from './recursion.js';
@@ -52,7 +53,10 @@ export interface Settings {
   takesStoredData: boolean;
   takesReplies: boolean;
   /** With `--deps`: the installed files that are evaluated like the project's own. */
-  followed: ReadonlySet<string> | undefined;
+  followed: Pick<ReadonlySet<string>, 'has'> | undefined;
+  /** A followed file is read even if its package has a model. */
+  readsModelled?: boolean;
+  onlooker?: Onlooker;
 }
 
 /** What the rules and the lifelines are made from. */

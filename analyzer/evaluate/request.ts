@@ -29,6 +29,7 @@ export function requestValue(m: Machine, path: ApiPath, call?: LibraryCall): Val
   if (root.isPerRequest) made.real = m.prototypeOf(root);
   else if (made.api && call) made.call = call;
   if (m.request && root.isPerRequest) define(m, m.request, root.module, made);
+  m.settings.onlooker?.hands?.(m, made);
   return made;
 }
 

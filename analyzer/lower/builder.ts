@@ -1,3 +1,4 @@
+import { OWN_EXPORTS } from '../ir.js';
 import type { FunctionIr, Node, Primitive, Variable } from '../ir.js';
 import type { ts } from '../typescript.js';
 
@@ -150,6 +151,8 @@ export class Builder {
 
   write(name: string, value: Node, declares: boolean, focus: Focus): Node {
     const binding = this.lookUp(name);
+    if (!binding && name === 'exports')
+      return { op: 'store', object: { op: 'global', name: 'module' }, key: OWN_EXPORTS, value, at: this.place(focus) };
     if (!binding) return { op: 'store', object: this.read('globalThis'), key: name, value, at: this.place(focus) };
     const { owner, index } = binding;
     if (owner !== this && !owner.fn.shared.includes(index)) owner.fn.shared.push(index);

@@ -4,6 +4,7 @@
  */
 import type { Finding, InstalledCopy, Level, Lifeline, Place, Skipped, Undecided, UnusedIgnore } from '../result.js';
 import { rankOf } from '../severity.js';
+import type { Usage } from '../use.js';
 
 /** What the result is to hold. */
 export interface Asked {
@@ -12,6 +13,8 @@ export interface Asked {
   unusedIgnores?: boolean;
   /** Rules that are switched off. */
   off?: string[];
+  /** In place of findings: what requests ask of these packages. */
+  usesOf?: string[];
 }
 
 /** What decides which of several stalls at one place is the one to describe. */
@@ -60,6 +63,7 @@ export interface PackageReport {
   undecided: (Undecided & { column: number })[];
   ignores: (UnusedIgnore & { target: number })[];
   copies: Copy[];
+  usage?: Usage;
 }
 
 type Start = Pick<Place, 'file' | 'line' | 'column'>;

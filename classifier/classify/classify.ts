@@ -5,7 +5,7 @@ import { Reading, type Wording } from './reading.js';
 import { MALWARE, TOPICS } from './topics.js';
 
 /** Raise it with any change that can alter a verdict or a merge: databases then go over what they hold. */
-export const CLASSIFIER_REVISION = '1';
+export const CLASSIFIER_REVISION = '2';
 
 const CATEGORY_OF: Record<Vector, Category> = {
   redos: 'redos',
@@ -46,7 +46,9 @@ export function classify({ ids = [], ...wording }: Wording & { ids?: string[] })
   const best = stall.score >= path.score ? stall : path;
   // A title that names both kinds means both.
   const isNamed = isIn('title', best) && best.score >= 2 * cues.THRESHOLD;
-  const handicap = isIn('title', topic) && !isNamed ? (RIVALS[topic.category] ?? 0) : 0;
+  // A title names the cause. A process that is said to hang does so whatever the cause is called.
+  const isEffect = best === stall && weigh(reading, [cues.HUNG_PROCESS]).score > 0;
+  const handicap = isIn('title', topic) && !isNamed && !isEffect ? (RIVALS[topic.category] ?? 0) : 0;
   const margin = best.score - handicap - cues.THRESHOLD;
 
   if (margin >= 0) {

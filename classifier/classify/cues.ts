@@ -25,8 +25,19 @@ export const REDOS: Cue[] = [
   { pattern: anyOf(`${REGEX}\\b|backtrack`), cwes: [185, 624, 625], weights: [2, 2, 2] },
 ];
 
+const PROCESS = '(?:process|server|application|app|service|node(?:\\.js)?)';
+
+/** The whole process stops, and not just one request. */
+export const HUNG_PROCESS: Cue = {
+  pattern: anyOf(
+    `${PROCESS} (?:to |will |would |can |may )?(?:hang|freeze)s?\\b(?! up| or crash)|(?:hang|freez)(?:s|e|es|ing)? (?:the|a|your) (?:\\w+ )?${PROCESS}\\b`,
+  ),
+  weights: [4, 2],
+};
+
 /** One thread kept busy. With a regex in the story it is ReDoS. */
 export const STALL: Cue[] = [
+  HUNG_PROCESS,
   {
     pattern: anyOf(
       '(?:infinite|endless|unbounded|uncontrolled|never ending|busy|tight) (?!recurs|redirect)(?:\\w+ )?loop|loops? (?:forever|indefinitely|infinitely|endlessly)|stuck in a loop|unreachable exit|excessive iteration|never terminat',

@@ -36,7 +36,10 @@ export class Reading {
   }
 
   get prose(): string {
-    return (this.#prose ??= proseOf(this.#details.slice(0, MOST_CHARACTERS)));
+    return (this.#prose ??= markedProseOf(this.#details)
+      .replace(MARKUP, '')
+      .replace(ANOTHER_FAULT, '')
+      .replace(/[ \t]{2,}/g, ' '));
   }
 
   inTitle(pattern: RegExp): Evidence | undefined {
@@ -69,12 +72,15 @@ function affirmed(pattern: RegExp, text: string): RegExpExecArray | undefined {
   return undefined;
 }
 
-/** Markdown without its code blocks, addresses, emphasis and off-topic sections: one paragraph or item a line. */
-function proseOf(markdown: string): string {
+/** Markdown without its code blocks and off-topic sections: one paragraph or item a line. */
+export function markedProseOf(markdown: string): string {
   let isCode = false;
   let isOffTopic = false;
   let prose = '';
-  for (const line of markdown.split('\n').map((each) => each.trim())) {
+  for (const line of markdown
+    .slice(0, MOST_CHARACTERS)
+    .split('\n')
+    .map((each) => each.trim())) {
     if (/^(```|~~~)[^`]*$/.test(line)) isCode = !isCode;
     else if (isCode) continue;
     else if (line.startsWith('#')) {
@@ -83,10 +89,7 @@ function proseOf(markdown: string): string {
       prose += `\n${heading}\n`;
     } else if (!isOffTopic) prose += /^($|[-*+|] |\d+\. )/.test(line) ? `\n${line}` : ` ${line}`;
   }
-  return prose
-    .replace(MARKUP, '')
-    .replace(ANOTHER_FAULT, '')
-    .replace(/[ \t]{2,}/g, ' ');
+  return prose;
 }
 
 /** The match within its sentence, cut at whole words where the sentence is long. */

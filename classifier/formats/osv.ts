@@ -13,6 +13,7 @@ const entry = z.object({
   package: z.object({ ecosystem: text, name }).nullish(),
   ranges: list(z.object({ type: text, events: list(event) })),
   versions: list(z.string()),
+  database_specific: z.object({ last_known_affected_version_range: text }).nullish().catch(null),
 });
 
 export const osv = z
@@ -46,12 +47,31 @@ export const osv = z
     };
   });
 
-function affectedOnNpm({ package: subject, ranges, versions }: z.output<typeof entry>): Affected[] {
+function affectedOnNpm({
+  package: subject,
+  ranges,
+  versions,
+  database_specific: more,
+}: z.output<typeof entry>): Affected[] {
   if (subject?.ecosystem.toLowerCase() !== 'npm') return [];
   const timelines = ranges.filter((range) => range.type !== 'GIT').map((range) => range.events);
-  const stretches = [...timelines.flatMap(spansOf).map(spanToRange), ...versions.map(toVersion)];
-  const fixes = timelines.flat().map(({ fixed }) => fixed);
+  const spans = timelines.flatMap(spansOf);
+  const end = endOf(more?.last_known_affected_version_range ?? '');
+  const stretches = [
+    ...spans.map((span) => spanToRange(isOpen(span) ? { ...span, ...end } : span)),
+    ...versions.map(toVersion),
+  ];
+  const fixes = [...timelines.flat().map(({ fixed }) => fixed), spans.some(isOpen) ? end.before : undefined];
   return [affecting(subject.name, stretches, fixes)];
+}
+
+const isOpen = ({ before, through }: Span): boolean => before === undefined && through === undefined;
+
+/** GitHub leaves a range open where no fix is on npm, and says beside it where the fault ends: `< 2.0.0` or `<= 1.9.3`. */
+function endOf(lastKnown: string): Span {
+  const [, inclusive, written = ''] = /<(=?) ?(\S+)$/.exec(lastKnown.trim().slice(-100)) ?? [];
+  const version = toVersion(written);
+  return version === null ? {} : inclusive ? { through: version } : { before: version };
 }
 
 /** Sorts the events by version, then pairs each start with the next end. */

@@ -3,8 +3,6 @@ import { z } from 'zod';
 import { isWorkspace, linkWorkspace, manifest, newWorkspace, resolveAll, splitDescriptor } from './graph.js';
 import type { Copy, Graph, Resolve } from './graph.js';
 
-const details = manifest.extend({ optionalPeers: z.array(z.string()).default([]) });
-
 const lockfile = z.object({
   workspaces: z.record(z.string(), manifest),
   packages: z.record(z.string(), z.tuple([z.string()], z.unknown())).default({}),
@@ -21,7 +19,7 @@ export function readBun(value: unknown): Graph {
   const locked = Object.entries(lock.packages).map(([key, [descriptor, ...rest]]) => {
     const [name, version] = splitDescriptor(descriptor);
     const copy: Copy = workspaces.get(version) ?? { name, version, dependencies: [] };
-    return { key, copy, wanted: details.parse(rest.find((part) => typeof part === 'object') ?? {}) };
+    return { key, copy, wanted: manifest.parse(rest.find((part) => typeof part === 'object') ?? {}) };
   });
   const copies = new Map(locked.map(({ key, copy }) => [key, copy]));
 
@@ -32,12 +30,11 @@ export function readBun(value: unknown): Graph {
   };
   const installed = locked.filter(({ copy }) => !isWorkspace(copy));
   for (const { key, copy, wanted } of installed) {
-    const peers = Object.entries(wanted.peerDependencies).filter(([name]) => !wanted.optionalPeers.includes(name));
-    const needed = { ...Object.fromEntries(peers), ...wanted.dependencies, ...wanted.optionalDependencies };
-    copy.dependencies = resolveAll(needed, resolveFrom(key));
+    copy.wants = { ...wanted.peerDependencies, ...wanted.dependencies, ...wanted.optionalDependencies };
+    copy.dependencies = resolveAll(copy.wants, resolveFrom(key));
   }
   for (const { workspace, wanted } of members) {
     linkWorkspace(workspace, wanted, resolveFrom(workspace.folder === '.' ? '' : workspace.name));
   }
-  return { workspaces: [...workspaces.values()], copies: installed.map(({ copy }) => copy) };
+  return { manager: 'bun', workspaces: [...workspaces.values()], copies: installed.map(({ copy }) => copy) };
 }

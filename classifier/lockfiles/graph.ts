@@ -9,6 +9,8 @@ export interface Copy {
   /** Where it is installed, from the lockfile's folder, if the lockfile says. */
   folder?: string;
   dependencies: Copy[];
+  /** The ranges that it asks for, where the lockfile or a manifest says. */
+  wants?: Record<string, string>;
   /** The lockfile's own word, for a copy that no workspace is known to need. */
   isDev?: boolean;
 }
@@ -19,7 +21,10 @@ export interface Workspace extends Copy {
   devDependencies: Copy[];
 }
 
+export type Manager = 'npm' | 'pnpm' | 'yarn' | 'yarn-classic' | 'bun';
+
 export interface Graph {
+  manager: Manager;
   workspaces: Workspace[];
   copies: Copy[];
 }
@@ -63,6 +68,7 @@ export function linkWorkspace(workspace: Workspace, wanted: Manifest, resolve: R
     ([name]) => !Object.hasOwn(wanted.devDependencies, name),
   );
   const needed = { ...Object.fromEntries(peers), ...wanted.dependencies, ...wanted.optionalDependencies };
+  workspace.wants = { ...wanted.devDependencies, ...needed };
   workspace.dependencies = resolveAll(needed, resolve);
   workspace.devDependencies = resolveAll(wanted.devDependencies, resolve);
 }

@@ -69,15 +69,17 @@ export function readNpm(value: unknown, manifests: Manifests): Graph {
     const resolve = (dependency: string): Copy | undefined => lookUp(folder, dependency);
     if (copy && isWorkspace(copy)) linkWorkspace(copy, each, resolve);
     else if (copy) {
+      // An optional peer that is in the tree stays there under `--omit=dev`, unless npm has marked it `dev`.
       const peers = Object.entries(each.peerDependencies).filter(
-        ([peer]) => !each.peerDependenciesMeta[peer]?.optional,
+        ([peer]) =>
+          !each.peerDependenciesMeta[peer]?.optional || each.dev || !entries.get(resolve(peer)?.folder ?? '')?.dev,
       );
-      const needed = { ...Object.fromEntries(peers), ...each.dependencies, ...each.optionalDependencies };
-      copy.dependencies = resolveAll(needed, resolve);
+      copy.wants = { ...Object.fromEntries(peers), ...each.dependencies, ...each.optionalDependencies };
+      copy.dependencies = resolveAll(copy.wants, resolve);
     }
   }
   const all = [...copies.values()];
-  return { workspaces: all.filter(isWorkspace), copies: all.filter((copy) => !isWorkspace(copy)) };
+  return { manager: 'npm', workspaces: all.filter(isWorkspace), copies: all.filter((copy) => !isWorkspace(copy)) };
 }
 
 /** Version 1 nests its entries, and writes an alias as the version `npm:name@1.0.0`. */

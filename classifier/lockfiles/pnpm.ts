@@ -64,8 +64,10 @@ export function readPnpm(text: string, manifests: Manifests): Graph {
   }
   for (const { workspace, wanted } of importers) {
     linkWorkspace(workspace, { ...wanted, peerDependencies: {} }, resolveFrom(workspace.folder));
+    const { dependencies, devDependencies, optionalDependencies } = manifests.at(workspace.folder) ?? {};
+    workspace.wants = { ...devDependencies, ...dependencies, ...optionalDependencies };
   }
-  return { workspaces: [...workspaces.values()], copies: [...copies.values()] };
+  return { manager: 'pnpm', workspaces: [...workspaces.values()], copies: [...copies.values()] };
 }
 
 /** `/@scope/name/1.0.0_peer@2.0.0` */

@@ -9,7 +9,7 @@ import { relativePath } from '../../analyzer/project/disk.js';
 import { readText } from '../../analyzer/text.js';
 import { readBun } from './bun.js';
 import { adoptOrphans, closure, isWorkspace, manifest, newWorkspace } from './graph.js';
-import type { Graph, Manifests, Workspace } from './graph.js';
+import type { Graph, Manager, Manifests, Workspace } from './graph.js';
 import { readNpm } from './npm.js';
 import { readPnpm } from './pnpm.js';
 import { readYarn } from './yarn.js';
@@ -20,6 +20,7 @@ export interface Project {
   /** The folder that was asked about. */
   folder: string;
   lockfile: string;
+  manager: Manager;
   /** Other lockfiles beside it. */
   unread: string[];
   /** Those in the folder, and those that they depend on. */
@@ -64,7 +65,15 @@ export function readProject(target: string): Project {
   // A package that the lockfile above does not know has none of its own. A mere subfolder belongs to its package.
   if (chosen.length === 0) return own ? fail(missing) : { ...readProject(dirname(folder)), folder };
   const workspaces = [...closure(chosen, (copy) => copy.dependencies.filter(isWorkspace))].filter(isWorkspace);
-  return { name: own?.name ?? basename(folder), version: own?.version ?? null, folder, lockfile, unread, workspaces };
+  return {
+    name: own?.name ?? basename(folder),
+    version: own?.version ?? null,
+    folder,
+    lockfile,
+    manager: graph.manager,
+    unread,
+    workspaces,
+  };
 }
 
 function fail(error: Error): never {

@@ -45,6 +45,9 @@ export function readYarn(text: string, manifests: Manifests): Graph {
     likeliest(byName.get(name), range);
 
   for (const { copy, wanted } of locked) {
+    copy.wants = Object.fromEntries(
+      Object.entries(wanted).map(([name, range]) => [name, range.replace(/^npm:(?![@a-z])/, '')]),
+    );
     if (!isWorkspace(copy)) copy.dependencies = resolveAll(wanted, resolve);
     else {
       const { dependencies = {}, devDependencies = {} } = manifests.at(copy.folder) ?? {};
@@ -60,7 +63,11 @@ export function readYarn(text: string, manifests: Manifests): Graph {
     // Classic installs no peers.
     if (wanted) linkWorkspace(workspace, { ...wanted, peerDependencies: {} }, resolve);
   }
-  return { workspaces: all.filter(isWorkspace), copies: all.filter((copy) => !isWorkspace(copy)) };
+  return {
+    manager: isBerry ? 'yarn' : 'yarn-classic',
+    workspaces: all.filter(isWorkspace),
+    copies: all.filter((copy) => !isWorkspace(copy)),
+  };
 }
 
 function describe({ version, resolution }: Entry, descriptor: string): Copy {

@@ -4,13 +4,14 @@ import { closure, isWorkspace, type Copy, type Workspace } from '../lockfiles/gr
 
 export interface Chain {
   names: string[];
+  /** The name of the direct dependency that it passes. */
+  head: string;
   isDev: boolean;
 }
 
 export class Dependents {
   readonly copies: Copy[];
   readonly #workspaces: Workspace[];
-  readonly #production: Set<Copy>;
   readonly #edgesTo: Map<Copy, { from: Copy }[]>;
 
   constructor(workspaces: Workspace[]) {
@@ -18,17 +19,32 @@ export class Dependents {
     const below = (start: Copy[]): Set<Copy> =>
       closure(start.filter(isInstalled), (copy) => copy.dependencies.filter(isInstalled));
     this.#workspaces = workspaces;
-    this.#production = below(workspaces.flatMap((each) => each.dependencies));
     this.copies = [...below(workspaces.flatMap((each) => [...each.dependencies, ...each.devDependencies]))];
     const edges = this.copies.flatMap((from) => from.dependencies.map((to) => ({ from, to })));
     this.#edgesTo = groupBy(edges, (edge) => edge.to);
   }
 
-  /** The production packages that depend on these, however indirectly: the nearest first. */
-  productionAbove(targets: Copy[]): Copy[] {
-    return [...this.#stepsTowards(targets).keys()].filter(
-      (copy) => this.#production.has(copy) && !targets.includes(copy),
+  /** These, and all that depend on them, however indirectly: the nearest first. */
+  withAllAbove(targets: Copy[]): Copy[] {
+    return [...this.#stepsTowards(targets).keys()];
+  }
+
+  /** The direct dependencies among those, production first. */
+  directAbove(targets: Copy[]): Copy[] {
+    const steps = this.#stepsTowards(targets);
+    const lists = (['dependencies', 'devDependencies'] as const).map((list) =>
+      this.#workspaces.flatMap((each) => each[list]),
     );
+    return lists.flat().filter((copy) => steps.has(copy));
+  }
+
+  /** The workspaces and copies that name one of these themselves. */
+  parentsOf(targets: Copy[]): Copy[] {
+    const isTarget = (copy: Copy): boolean => targets.includes(copy);
+    return [
+      ...this.#workspaces.filter((each) => [...each.dependencies, ...each.devDependencies].some(isTarget)),
+      ...targets.flatMap((target) => this.#edgesTo.get(target) ?? []).map(({ from }) => from),
+    ];
   }
 
   /**
@@ -61,7 +77,7 @@ export class Dependents {
       const from = (direct: Copy[], isDev: boolean): Chain[] =>
         direct.flatMap((copy) => {
           const names = search(copy, [...barred, ...afterName]);
-          return names ? [{ names: [...prefix, ...names], isDev }] : [];
+          return names ? [{ names: [...prefix, ...names], head: copy.name, isDev }] : [];
         });
       return [...from(workspace.dependencies, false), ...from(workspace.devDependencies, true)];
     });

@@ -1,26 +1,34 @@
-/** Reads from a scan whether input arrives in an installed copy. Only what was followed can have "no path". */
-import { LEVELS, type Finding, type ScanResult } from '../../analyzer/result.js';
+/** Says whether a request gets to an advisory's place in an installed copy. Only what was followed can have "no path". */
+import { atLeast } from '../../analyzer/result.js';
+import { copyOf } from '../../analyzer/use.js';
+import type { Entered, FunctionId, Gap } from '../../analyzer/use.js';
 import type { Vector } from '../advisory.js';
-import type { Copy } from '../lockfiles/graph.js';
+import { callsOf, findingsOf } from './evidence.js';
+import type { FaultPlace } from './places.js';
 import type { Install } from './result.js';
+import type { Followed, Tracing } from './tracing.js';
 
-/** A scan that followed input into dependencies, or why there is none. */
-export type Analysis =
-  | {
-      result: ScanResult;
-      /** The scan's name for a folder that the lockfile names, if it is there. */
-      locate(folder: string): string | undefined;
-    }
-  | { failure: string };
+/** `advice` says what to do about it. */
+export interface Failure {
+  failure: string;
+  advice: string;
+}
 
-export type Verdict = Pick<Install, 'reach' | 'reason' | 'findings'>;
+export type Analysis = Tracing | Failure;
+
+export type Verdict = Pick<Install, 'reach' | 'reason' | 'findings' | 'match' | 'place' | 'calls' | 'isLeftOut'>;
 
 export interface Subject {
-  copy: Copy;
+  /** `name@version` */
+  id: string;
   vector: Vector;
   isDev: boolean;
-  /** The production packages that depend on it. */
-  above: Copy[];
+  /** The names of the direct dependencies that lead to it. */
+  heads: string[];
+  /** Its name, and that of every package that depends on it, however indirectly. */
+  above: string[];
+  /** Finds the advisory's place in the copy's folder. */
+  locate(folder: string): Promise<FaultPlace | undefined>;
 }
 
 const VECTOR_OF_RULE: Record<string, Vector> = {
@@ -40,6 +48,8 @@ const SINKS: Record<Vector, string> = {
   'file-write': 'a write to a path that it steers',
 };
 
+const NO_PROOF = 'That does not prove it safe.';
+
 export const DEVELOPMENT_ONLY: Verdict = {
   reach: 'development-only',
   reason: 'Only development dependencies need it.',
@@ -47,48 +57,135 @@ export const DEVELOPMENT_ONLY: Verdict = {
 };
 
 export const notAnalysed = (reason: string): Verdict => ({ reach: 'not-analysed', reason, findings: [] });
+const noPath = (reason: string): Verdict => ({ reach: 'no-path-found', reason: `${reason} ${NO_PROOF}`, findings: [] });
 
-export function reachOf({ copy, vector, isDev, above }: Subject, analysis: Analysis): Verdict {
+export const NO_LIFELINE: Failure = {
+  failure: 'The scan found no route, message handler or export to start from.',
+  advice: 'Name where the server starts, with entryPoints in the configuration.',
+};
+
+export const NOT_INSTALLED: Failure = {
+  failure: 'It is not installed at its locked version, so its code could not be read.',
+  advice: 'Install the dependencies, or pass --fetch to download the few that matter. Neither needs their scripts.',
+};
+
+export async function reachOf(subject: Subject, analysis: Analysis): Promise<Verdict> {
+  const { id, isDev, heads } = subject;
   if ('failure' in analysis) return isDev ? DEVELOPMENT_ONLY : notAnalysed(analysis.failure);
-  const { result, locate } = analysis;
-  const { dependencies: loaded = [] } = result.coverage;
-  const foldersOf = ({ name, version, folder }: Copy): string[] => {
-    const twins = loaded.filter((each) => each.name === name && each.version === version).map((each) => each.folder);
-    const exact = folder && locate(folder);
-    return exact ? twins.filter((twin) => twin === exact) : twins;
-  };
-  const folders = foldersOf(copy);
-  const isInside = ({ file }: { file: string }): boolean =>
-    folders.some((folder) => file.startsWith(`${folder}/`) && !file.includes('/node_modules/', folder.length));
-
+  const { result, imported, running, servers, installed } = analysis;
+  const folder = installed.get(id);
+  const followed = analysis.followed.filter(({ folders }) => folders.has(id));
+  const isTouched = followed.some(({ answer }) =>
+    [...answer.entered, ...answer.stalls.flatMap(({ finding }) => [finding, ...finding.related])].some(isIn(id)),
+  );
+  const hasGaps = followed.some(({ answer }) => answer.gaps.length > 0);
+  const place = folder && (isTouched || hasGaps) ? await subject.locate(folder) : undefined;
   // Before the lockfile's word: servers that are bundled keep what they run under devDependencies.
-  const findings = result.findings
-    .filter((finding) => finding.inputs.length > 0 && vectorOfRule(finding.rule) === vector && isInside(finding))
-    .sort((a, b) => stallRank(b) - stallRank(a));
-  if (findings.length > 0)
-    return { reach: 'reached', reason: `Input arrives at ${SINKS[vector]} in this copy.`, findings };
-  if (isDev) return DEVELOPMENT_ONLY;
+  const withInput = followed.filter(({ use }) => !use.isOfStoredData);
+  const reached = reachedIn(subject, withInput, place, analysis);
+  if (reached) return reached;
 
-  if (result.lifelines.length === 0)
-    return notAnalysed('The scan found no route, message handler or export to start from.');
-  const unfollowed = above.findLast((each) => foldersOf(each).length === 0);
-  if (unfollowed) return notAnalysed(`It is used by ${unfollowed.name}, whose code the scan did not follow.`);
-  if (folders.length === 0) {
-    return notAnalysed(
-      'The scan did not follow into it: nothing was seen to import it, or it is modelled, or not installed.',
-    );
+  const isUsed = (names: ReadonlySet<string>): boolean => heads.some((head) => names.has(head) || servers.has(head));
+  if (isDev && !isUsed(running)) {
+    const isLeftOut = !isUsed(imported) && result.lifelines.length > 0;
+    const reason = `${DEVELOPMENT_ONLY.reason} No server-side file imports one that does.`;
+    return isLeftOut ? { ...DEVELOPMENT_ONLY, reason, isLeftOut } : DEVELOPMENT_ONLY;
   }
-  if (loaded.some(({ folder, use }) => use === 'partly-modelled' && folders.includes(folder)))
-    return notAnalysed('The scan has a model of some of its functions, and did not read the code of those.');
-  const gap = [...result.coverage.skipped, ...result.coverage.undecided].find(isInside);
-  if (gap) return notAnalysed(`The scan left ${gap.file} unsettled: ${gap.reason}.`);
-  const reason = `It is imported, but no path was found from input to ${SINKS[vector]}. That does not prove it safe.`;
-  return { reach: 'no-path-found', reason, findings: [] };
+  if (result.lifelines.length === 0) return notAnalysed(NO_LIFELINE.failure);
+  const unserved = heads.find((head) => servers.has(head) && !followed.some(isServing(head)));
+  if (!isUsed(imported)) return noPath(`No server-side file imports ${heads.join(' or ')}.`);
+  if (!folder) return notAnalysed(NOT_INSTALLED.failure);
+  if (unserved) return notAnalysed(`Requests come through ${unserved}, and could not be followed into its own code.`);
+  const stored = reachedIn(subject, followed, place, analysis);
+  if (stored && (stored.match === 'place' || stored.findings.some(({ severity }) => atLeast(severity, 'medium')))) {
+    const what = place ? nameOf(place) : SINKS[subject.vector];
+    const reason = `A request takes stored or unknown data to ${what}. The scan cannot tell whether a client wrote that.`;
+    return { ...notAnalysed(reason), calls: stored.calls, place: stored.place };
+  }
+  const gap = gapBefore(subject, place, withInput);
+  if (gap) return notAnalysed(gap);
+  if (!isTouched) return noPath('No request was seen to give it input.');
+  if (!place) return noPath(`Requests call it, but no path was found from input to ${SINKS[subject.vector]}.`);
+  const other = findingsOf(withInput, sameKind(subject), analysis).find(({ severity }) => atLeast(severity, 'medium'));
+  const besides = other ? ` Input does get to ${SINKS[subject.vector]} elsewhere, at ${other.file}:${other.line}.` : '';
+  return {
+    ...noPath(`Requests call it, but no input was seen to get to ${nameOf(place)}.${besides}`),
+    place: place.described,
+  };
 }
 
-/** Higher is worse: by severity, then by the estimate, of which "no limit" is the worst. */
-export function stallRank(finding: Finding | undefined): number {
-  if (!finding) return 0;
-  const { estimateMs } = finding.cost;
-  return 2 * (LEVELS.indexOf(finding.severity) + 1) + (estimateMs === null ? 1 : estimateMs / (estimateMs + 1000));
+const isIn =
+  (id: string) =>
+  ({ file }: { file: string }): boolean =>
+    copyOf(file) === id;
+
+const isServing =
+  (head: string) =>
+  ({ use }: Followed): boolean =>
+    Object.keys(use.copies).some((id) => id.startsWith(`${head}@`));
+
+type Stall = Followed['answer']['stalls'][number];
+
+/** A regex belongs to the copy that writes it, whoever runs it. */
+const sameKind =
+  ({ id, vector }: Subject) =>
+  ({ finding }: Stall): boolean =>
+    vectorOfRule(finding.rule) === vector && [finding, ...(finding.regex ? finding.related : [])].some(isIn(id));
+
+function reachedIn(
+  subject: Subject,
+  followed: Followed[],
+  place: FaultPlace | undefined,
+  tracing: Tracing,
+): Verdict | undefined {
+  const { id, vector } = subject;
+  const isAtPlace = (one: FunctionId): boolean =>
+    isIn(id)(one) && (!place || place.has({ ...one, file: one.file.slice(id.length + 1) }));
+  const isUnderPlace = (entered: Entered[], one: Entered | undefined): boolean =>
+    one !== undefined && (isAtPlace(one) || isUnderPlace(entered, entered[one.caller]));
+  const isOwn = (stall: Stall, from: Followed): boolean => {
+    // Any code has some loop, so a cheap one is no sign of a slow algorithm.
+    if (!sameKind(subject)(stall) || (vector === 'cpu' && stall.finding.severity === 'low')) return false;
+    const { file, id: index } = stall.within;
+    const entry = from.answer.entered.find((one) => one.file === file && one.id === index);
+    return !place || place.runs(stall.finding) || isAtPlace(stall.within) || isUnderPlace(from.answer.entered, entry);
+  };
+  const findings = findingsOf(followed, isOwn, tracing);
+  // The scan cannot tell every slow algorithm, so for those it is enough that input gets in.
+  const calls = place || vector === 'cpu' ? callsOf(followed, isAtPlace, tracing) : [];
+  if (findings.length + calls.length === 0) return undefined;
+  const evidence = { reach: 'reached' as const, findings, calls };
+  if (place)
+    return { ...evidence, match: 'place', place: place.described, reason: `Input arrives at ${nameOf(place)}.` };
+  const unplaced = "The advisory's own place is not known.";
+  return findings.length > 0
+    ? { ...evidence, match: 'same-kind', reason: `Input arrives at ${SINKS[vector]} in this copy. ${unplaced}` }
+    : { ...evidence, match: 'package', reason: `Input gets into this copy. ${unplaced}` };
+}
+
+const SHOWN_NAMES = 6;
+
+function nameOf({ described: { from, names } }: FaultPlace): string {
+  const what = from === 'fix' ? 'the code that the fix changed' : 'the code that the advisory names';
+  const listed = [...names.slice(0, SHOWN_NAMES), ...(names.length > SHOWN_NAMES ? ['and more'] : [])].join(', ');
+  return listed ? `${what} (${listed})` : what;
+}
+
+function gapBefore(
+  { id, above, vector }: Subject,
+  place: FaultPlace | undefined,
+  followed: Followed[],
+): string | undefined {
+  const isAtRisk = ([file, ids]: [string, number[]]): boolean =>
+    copyOf(file) === id && (!place || ids.some((index) => place.has({ file: file.slice(id.length + 1), id: index })));
+  const mayHide = ({ file, rule, atRisk = {}, imports = [] }: Gap): boolean =>
+    rule
+      ? vectorOfRule(rule) === vector && copyOf(file ?? '') === id
+      : !file || imports.some((name) => above.includes(name)) || Object.entries(atRisk).some(isAtRisk);
+  for (const { use, answer } of followed) {
+    const gap = answer.gaps.find(mayHide);
+    if (gap)
+      return `The scan left ${gap.file ?? `a use of ${Object.keys(use.copies).join(' and ')}`} unsettled: ${gap.reason}.`;
+  }
+  return undefined;
 }

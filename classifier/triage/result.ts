@@ -24,9 +24,49 @@ export interface Install {
   chains: string[][];
   /** The sinks in this copy that input arrives at, worst first, with paths from the triaged folder. */
   findings: Finding[];
+  /** What `reached` rests on: the advisory's own place, a sink of its kind, or only that input gets into the copy. */
+  match?: 'place' | 'same-kind' | 'package';
+  /** The advisory's functions and regexes, and whether its text or its fix told them. */
+  place?: { from: 'advisory' | 'fix'; names: string[] };
+  /** How input gets to that place, or into the copy. */
+  calls?: CallChain[];
+  /** It is for development, and the scan has found the server's code and no import that leads to it. */
+  isLeftOut?: boolean;
 }
 
-export type AdvisoryFacts = Omit<Advisory, 'affected' | 'withdrawn' | 'otherEcosystem'>;
+/** From a line of the project's, through a library's functions. */
+export interface CallChain {
+  lifelines: string[];
+  file: string;
+  line: number;
+  functions: { name: string; file: string; line: number }[];
+}
+
+/** Least first: a new lockfile, a new range in package.json, an override of a dependency's range, a breaking release. */
+export const EFFORTS = ['refresh', 'bump', 'override', 'major'] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+/** All that there is to do about one package. */
+export interface Upgrade {
+  package: string;
+  from: string[];
+  /** The lowest version that clears all that can be cleared; null if no fix is known. */
+  to: string | null;
+  /** The ids that the step clears, and those that no known release does. */
+  advisories: string[];
+  remaining: string[];
+  /** The direct dependencies that lead to it. */
+  through: string[];
+  /** That of its most urgent EHP advisory; null if it has only others. */
+  reach: Reach | null;
+  effort: Effort | null;
+  /** For a POSIX shell, in the lockfile's folder. */
+  command: string | null;
+  /** An older line may have a fix of its own, which the command then takes. */
+  copies: { from: string; to: string; effort: Effort }[];
+}
+
+export type AdvisoryFacts = Omit<Advisory, 'affected' | 'withdrawn' | 'otherEcosystem' | 'mentions'>;
 
 /** `package`, `version`, `fixedIn` and `reach` repeat the first install, which is the most urgent. */
 export interface TriagedAdvisory extends AdvisoryFacts, Pick<Install, 'package' | 'version' | 'fixedIn' | 'reach'> {
@@ -50,6 +90,10 @@ export interface IgnoredAdvisory extends TriagedAdvisory {
 export interface TriageResult {
   schemaVersion: 1;
   project: { name: string; version: string | null; lockfile: string; packages: number };
+  /** Set if advisories could not be ranked for a cause that the user can mend: why, and what to do. */
+  unranked?: string;
+  /** Most urgent first. */
+  upgrades: Upgrade[];
   /** The EHP advisories that affect the project, most urgent first. */
   advisories: TriagedAdvisory[];
   malicious: TriagedAdvisory[];

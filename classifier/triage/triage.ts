@@ -1,22 +1,31 @@
 /** Matches advisories to a project's locked packages, and ranks them by whether input gets there. */
 import { basename } from 'node:path';
+import pMap from 'p-map';
+import semver from 'semver';
 import { relativePath } from '../../analyzer/project/disk.js';
-import { ADVISORY_SEVERITIES, type Advisory } from '../advisory.js';
+import { ADVISORY_SEVERITIES, type Advisory, type Affected } from '../advisory.js';
 import { groupBy } from '../group-by.js';
 import type { Copy } from '../lockfiles/graph.js';
 import type { Project } from '../lockfiles/project.js';
 import { compareText } from '../merge.js';
-import { affects, smallestFix } from '../ranges.js';
+import { affects, joinByPackage, smallestFix } from '../ranges.js';
 import { Dependents, type Chain } from './chains.js';
+import { stallRank } from './evidence.js';
 import { hasEnded, isAbout, namesOnPath } from './ignores.js';
-import { DEVELOPMENT_ONLY, notAnalysed, reachOf, stallRank, type Analysis } from './reach.js';
+import { Sources, type Outliner } from './places.js';
+import { DEVELOPMENT_ONLY, NO_LIFELINE, NOT_INSTALLED, notAnalysed, reachOf, type Analysis } from './reach.js';
+import { Repairs, type Registry } from './repairs.js';
 import { REACHES, type Ignore, type Install, type TriagedAdvisory, type TriageResult } from './result.js';
+import { upgradesFor } from './upgrades.js';
 
 export interface TriageSources {
   /** The advisories in force that name any of these packages, and when the database last took in any. */
   advisoriesFor(packages: string[]): Promise<{ advisories: Advisory[]; filledAt: string }>;
-  /** Called at most once, and only if an EHP advisory matches. */
-  analyse(): Promise<Analysis>;
+  /** Called at most once, and only if an EHP advisory matches, with the copies that have one or lead to one. */
+  analyse(copies: Copy[]): Promise<Analysis>;
+  outliner: Outliner;
+  /** If given, releases are compared. */
+  registry?: Registry | undefined;
   ignores: Ignore[];
   now: Date;
 }
@@ -26,6 +35,7 @@ type Twins = [Copy, ...Copy[]];
 
 interface Hit {
   twins: Twins;
+  entry: Affected;
   version: string;
   fixedIn: string | null;
 }
@@ -39,20 +49,36 @@ export async function triageProject(project: Project, sources: TriageSources): P
     ...groupBy(dependents.copies, ({ name, version, folder }) => `${name}@${version} ${folder}`).values(),
   ];
   const byName = groupBy(installed, ([copy]) => copy.name);
-  const { advisories: candidates, filledAt } = await sources.advisoriesFor([...byName.keys()]);
+  const { advisories: stored, filledAt } = await sources.advisoriesFor([...byName.keys()]);
+  const code = new Sources(sources.outliner);
+  const repairs = sources.registry && new Repairs(sources.registry, code);
+  const candidates = repairs ? await pMap(stored, (one) => settled(one, byName, repairs), { concurrency: 4 }) : stored;
   const matches = candidates
     .map((advisory) => ({ advisory, hits: hitsOf(advisory, byName) }))
     .filter(({ hits }) => hits.length > 0);
-  const analysis = matches.some(({ advisory }) => advisory.ehp) ? await sources.analyse() : undefined;
+  const faulty = matches.flatMap(({ advisory, hits }) => (advisory.ehp ? hits.flatMap(({ twins }) => twins) : []));
+  const analysis = faulty.length > 0 ? await sources.analyse(dependents.withAllAbove(faulty)) : undefined;
 
-  const installOf = ({ vector }: Advisory, { twins, version, fixedIn }: Hit, chains: Chain[]): Install => {
+  const installOf = async ({ vector, mentions }: Advisory, hit: Hit, chains: Chain[]): Promise<Install> => {
+    const { twins, entry, version, fixedIn } = hit;
     const [copy] = twins;
     const isDev = chains.every((chain) => chain.isDev);
     const untraced = isDev ? DEVELOPMENT_ONLY : notAnalysed('Only faults that can hold a handler are traced.');
-    const { reach, reason, findings } =
-      vector && analysis
-        ? reachOf({ copy, vector, isDev, above: dependents.productionAbove(twins) }, analysis)
-        : untraced;
+    const subject = vector && {
+      id: idOf(copy),
+      vector,
+      isDev,
+      heads: [...new Set(chains.map(({ head }) => head))],
+      above: dependents.withAllAbove(twins).map(({ name }) => name),
+      locate: async (folder: string) =>
+        code.placeIn(
+          folder,
+          mentions.names,
+          vector === 'redos',
+          fixedIn ? await repairs?.of(entry, fixedIn) : undefined,
+        ),
+    };
+    const { reach, reason, ...evidence } = subject && analysis ? await reachOf(subject, analysis) : untraced;
     const names = chains.slice(0, MOST_CHAINS).map((chain) => chain.names);
     return {
       package: copy.name,
@@ -62,7 +88,7 @@ export async function triageProject(project: Project, sources: TriageSources): P
       reason,
       folder: copy.folder ?? null,
       chains: names,
-      findings,
+      ...evidence,
     };
   };
 
@@ -75,8 +101,8 @@ export async function triageProject(project: Project, sources: TriageSources): P
     const installs: Record<'open' | 'ignored', Install[]> = { open: [], ignored: [] };
     for (const hit of hits) {
       const chains = barred.length < ignores.length ? [] : dependents.chainsTo(hit.twins, barred);
-      if (chains.length > 0) installs.open.push(installOf(advisory, hit, chains));
-      else installs.ignored.push(installOf(advisory, hit, dependents.chainsTo(hit.twins)));
+      if (chains.length > 0) installs.open.push(await installOf(advisory, hit, chains));
+      else installs.ignored.push(await installOf(advisory, hit, dependents.chainsTo(hit.twins)));
     }
     open.push(...triaged(advisory, installs.open));
     ignored.push(...triaged(advisory, installs.ignored).map((each) => ({ ...each, ignores })));
@@ -87,12 +113,17 @@ export async function triageProject(project: Project, sources: TriageSources): P
   const unmatchable = candidates.filter(({ affected }) => affected.some((entry) => entry.range === null));
   const ignorable = [...matches.map(({ advisory }) => advisory), ...unmatchable];
   const lockfile = relativePath(project.folder, project.lockfile);
+  const advisories = open.filter((each) => each.ehp);
+  const others = open.filter((each) => !each.ehp && !isMalicious(each));
+  const unranked = analysis && whyUnranked(advisories, analysis);
   return {
     schemaVersion: 1,
     project: { name: project.name, version: project.version, lockfile, packages: installed.length },
-    advisories: open.filter((each) => each.ehp),
+    ...(unranked && { unranked }),
+    upgrades: upgradesFor([...advisories, ...others], { manager: project.manager, dependents, known: candidates }),
+    advisories,
     malicious: open.filter(isMalicious),
-    others: open.filter((each) => !each.ehp && !isMalicious(each)),
+    others,
     ignored: ignored.sort(byUrgency),
     unversioned: unversionedAmong(candidates, byName, inForce),
     notes: [
@@ -105,12 +136,37 @@ export async function triageProject(project: Project, sources: TriageSources): P
   };
 }
 
+const idOf = ({ name, version }: Copy): string => `${name}@${version}`;
+
+function whyUnranked(advisories: TriagedAdvisory[], analysis: Analysis): string | undefined {
+  const held = ({ failure }: { failure: string }): boolean =>
+    advisories.some(({ installs }) => installs.some(({ reason }) => reason === failure));
+  const cause = ('failure' in analysis ? [analysis] : [NO_LIFELINE, NOT_INSTALLED]).find(held);
+  const why = cause === NOT_INSTALLED ? 'Packages are not installed at their locked versions.' : cause?.failure;
+  return cause && `Triage could not rank the advisories that are not analysed. ${why} ${cause.advice}`;
+}
+
+/** An EHP advisory that gives no versions gets them, if a comparison of releases settles every locked one. */
+async function settled(advisory: Advisory, byName: Map<string, Twins[]>, repairs: Repairs): Promise<Advisory> {
+  if (advisory.mentions.fixes.length === 0) return advisory;
+  const settle = async (entry: Affected): Promise<Affected[]> => {
+    const locked = entry.range === null ? (byName.get(entry.package) ?? []) : [];
+    const versions = new Set(locked.flatMap(([{ version }]) => semver.valid(version) ?? []));
+    const found = await pMap(versions, (version) => repairs.settle(advisory, entry.package, version), {
+      concurrency: 1,
+    });
+    const known = found.filter((one) => one !== undefined);
+    return [...joinByPackage(known), ...(known.length === 0 || known.length < found.length ? [entry] : [])];
+  };
+  return { ...advisory, affected: (await pMap(advisory.affected, settle, { concurrency: 1 })).flat() };
+}
+
 function hitsOf({ affected }: Advisory, byName: Map<string, Twins[]>): Hit[] {
   return affected.flatMap((entry) =>
     (byName.get(entry.package) ?? []).flatMap((twins) => {
       const [{ version }] = twins;
       return version !== null && affects(entry, version)
-        ? [{ twins, version, fixedIn: smallestFix(entry, version) }]
+        ? [{ twins, entry, version, fixedIn: smallestFix(entry, version) }]
         : [];
     }),
   );

@@ -1,6 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { pathsFrom } from '../../disk/paths.js';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { pathsFrom, repositoryOf } from '../../disk/paths.js';
 import { triage } from '../../api/triage.js';
 import { needsAttention } from '../../classifier/triage/result.js';
 import { visibleJson } from '../../reports/escape.js';
@@ -9,6 +10,7 @@ import { triageHtml } from '../../reports/triage/html.js';
 import { triageMarkdown } from '../../reports/triage/markdown.js';
 import { openVex } from '../../reports/triage/openvex.js';
 import { triagePretty, triageSummary } from '../../reports/triage/pretty.js';
+import { triageSarif } from '../../reports/triage/sarif.js';
 import { confirmingOf, whileConfirming } from '../confirm.js';
 import { EXIT } from '../exit-codes.js';
 import { progressLine } from '../progress.js';
@@ -17,8 +19,8 @@ import { publish } from './publish.js';
 import type { TriageFlags } from './triage.js';
 
 export async function runTriage(target = '.', flags: TriageFlags): Promise<number> {
-  const { db, cache, config } = flags;
-  const options = { target, db, cache, config };
+  const { db, cache, config, fetch } = flags;
+  const options = { target, db, cache, config, fetch };
   const confirming = confirmingOf(flags);
   const progress = progressLine();
   const result = await (confirming
@@ -32,7 +34,18 @@ export async function runTriage(target = '.', flags: TriageFlags): Promise<numbe
     markdown: () => triageMarkdown(result),
     html: () => triageHtml(result),
     csv: () => triageCsv(result),
-    openvex: () => openVex(result, new Date()),
+    openvex() {
+      const document = openVex(result, new Date());
+      if (!document)
+        console.error('The OpenVEX output is empty: a document needs a statement, and there is none to make.');
+      return document;
+    },
+    sarif: () =>
+      triageSarif(result, {
+        version: (createRequire(import.meta.url)('ehp-scan/package.json') as { version: string }).version,
+        lockfile: readFileSync(join(folder, result.project.lockfile), 'utf8'),
+        pathOf: pathsFrom(repositoryOf(folder) ?? folder, folder),
+      }),
   });
   // A person who sees no report still learns the outcome.
   if ((flags.format ?? 'pretty') !== 'pretty' || (flags.output ?? '-') !== '-') {

@@ -80,6 +80,14 @@ export class Download {
   }
 }
 
+export function versionsOf(name: string, settings: NpmSettings): Promise<string[]> {
+  return fetching(`npm:${name}`, async () => {
+    if (!isRegistrySpec(name)) throw new InputError(`npm:${name} names no package`);
+    const { versions } = await pacote.packument(name, { ...settings, cache: undefined });
+    return Object.keys(versions).filter((version) => semver.valid(version));
+  });
+}
+
 async function fetching<Result>(name: string, request: () => Promise<Result>): Promise<Result> {
   try {
     return await request();

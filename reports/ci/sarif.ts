@@ -8,7 +8,7 @@ import type { Report } from '../report.js';
 import { count, factsOf, gapsOf, NO_ENTRY_POINT, shortened } from '../wording.js';
 import { annotationsOf, type Annotation } from './annotation.js';
 
-const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
+export const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
 
 /** GitHub refuses a whole file that passes any of these. */
 export const GITHUB_LIMITS = { results: 25_000, steps: 1000, description: 1024, gzippedBytes: 10_000_000 };
@@ -77,11 +77,12 @@ function result({ finding, at, message: text, level, fingerprint }: Annotation, 
   };
 }
 
+export const uriOf = (path: string): string => visible(path).split('/').map(encodeURIComponent).join('/');
+
 function location({ file, line, column, endLine, endColumn }: Place, { pathOf }: Report): object {
-  const uri = visible(pathOf(file)).split('/').map(encodeURIComponent).join('/');
   return {
     physicalLocation: {
-      artifactLocation: { uri, uriBaseId: '%SRCROOT%' },
+      artifactLocation: { uri: uriOf(pathOf(file)), uriBaseId: '%SRCROOT%' },
       region: { startLine: line, startColumn: column, endLine, endColumn },
     },
   };
@@ -100,7 +101,7 @@ function invocation(report: Report, dropped: number): object {
 }
 
 /** In a SARIF message `[a](b)` is a link and `{0}` a placeholder. */
-function message(...lines: string[]): { text: string } {
+export function message(...lines: string[]): { text: string } {
   return { text: lines.map((line) => doubleBraces(visible(line).replace(/[\\[\]]/g, '\\$&'))).join('\n') };
 }
 

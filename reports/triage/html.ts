@@ -1,7 +1,9 @@
-import type { Install, TriagedAdvisory, TriageResult } from '../../classifier/triage/result.js';
+import type { Install, Reach, TriagedAdvisory, TriageResult, Upgrade } from '../../classifier/triage/result.js';
 import { quoted } from '../advisories/wording.js';
 import { escapeHtml } from '../escape.js';
 import { htmlPage } from '../html/page.js';
+import { count } from '../wording.js';
+import { aboutStep, leadingSteps, stepOf } from './upgrades.js';
 import { copyName, factsOf, kindOf, REACH_NAMES, remarksOn, sectionsOf, titleOf, TONES, verdict } from './wording.js';
 
 const STYLE = `
@@ -21,7 +23,17 @@ dt { color: var(--muted); }
 details { margin-top: 0.4rem; }
 summary { color: var(--accent); cursor: pointer; }
 ol, ul { margin: 0.3rem 0; overflow-wrap: anywhere; }
-.others { overflow-x: auto; }
+.unranked { padding: 0.5rem 0.8rem; border-left: 3px solid var(--tint); background: var(--panel); }
+.upgrades { padding-left: 1.8rem; font-size: 0.9rem; }
+.upgrades li { padding: 0.6rem 0; border-bottom: 1px solid var(--line); break-inside: avoid; }
+.upgrades li::marker { color: var(--muted); }
+.step { margin-right: 0.5rem; font-size: 0.95rem; font-weight: 600; }
+.upgrades pre { margin: 0.3rem 0; padding: 0.35rem 0.6rem; border-radius: 6px; background: var(--panel); white-space: pre-wrap; user-select: all; }
+.ids a { display: inline-block; margin-right: 0.5rem; font-size: 0.8rem; }
+:target { background: var(--panel); }
+footer { margin-top: 1.8rem; font-size: 0.9rem; }
+footer p { margin-top: 0.3rem; }
+.others td:nth-child(2) { overflow-wrap: anywhere; }
 .others td:first-child { white-space: nowrap; }
 `;
 
@@ -30,16 +42,45 @@ export function triageHtml(result: TriageResult): string {
     '<main>',
     `<header><h1>ehp-scan triage<span class="muted">${escapeHtml(result.project.name)}</span></h1>`,
     `<p><b>${escapeHtml(verdict(result))}</b></p>`,
-    ...remarksOn(result).map((remark) => `<p class="muted">${escapeHtml(remark)}</p>`),
+    result.unranked ? `<p class="unranked medium">${escapeHtml(result.unranked)}</p>` : '',
     '</header>',
+    upgradesSection(result),
     ...sectionsOf(result).map(({ title, tone, advisories }) => {
       return `<section class="${tone === 'muted' ? '' : tone}"><h2>${title}</h2>\n${advisories.map(article).join('\n')}</section>`;
     }),
     othersTable(result.others),
+    `<footer>${remarksOn(result)
+      .map((remark) => `<p class="muted">${escapeHtml(remark)}</p>`)
+      .join('')}</footer>`,
     '</main>',
   ];
   return htmlPage({ title: `ehp-scan triage: ${result.project.name}`, body: body.join('\n'), style: STYLE });
 }
+
+function upgradesSection(result: TriageResult): string {
+  const { steps } = leadingSteps(result);
+  const rest = result.upgrades.filter((upgrade) => !steps.includes(upgrade));
+  const list = (upgrades: Upgrade[]): string => `<ol class="upgrades">${upgrades.map(step).join('\n')}</ol>`;
+  const more = `<details><summary>${count(rest.length, 'package')} with no EHP advisory in production</summary>${list(rest)}</details>`;
+  return result.upgrades.length === 0
+    ? ''
+    : `<section><h2>Upgrades</h2>${steps.length > 0 ? list(steps) : ''}${rest.length > 0 ? more : ''}</section>`;
+}
+
+function step(upgrade: Upgrade): string {
+  const { reach, command, advisories, remaining } = upgrade;
+  const links = [...advisories, ...remaining].map((id) => `<a href="#${anchorOf(id)}">${escapeHtml(id)}</a>`);
+  return [
+    `<li><p><code class="step">${escapeHtml(stepOf(upgrade))}</code>${reach ? badge(reach) : ''}</p>`,
+    `<p>${escapeHtml(aboutStep(upgrade))}</p>`,
+    command ? `<pre>${escapeHtml(command)}</pre>` : '',
+    `<p class="ids">${links.join(' ')}</p></li>`,
+  ].join('');
+}
+
+const anchorOf = (id: string): string => id.replace(/[^\w-]/g, '_');
+
+const badge = (reach: Reach): string => `<span class="badge ${TONES[reach]}">${REACH_NAMES[reach]}</span>`;
 
 const link = ({ id, url }: TriagedAdvisory): string =>
   url && /^https?:\/\//.test(url)
@@ -54,7 +95,7 @@ const fold = (summary: string, tag: 'ol' | 'ul', items: string[]): string =>
 function article(advisory: TriagedAdvisory): string {
   const about = [link(advisory), ...[...advisory.aliases, kindOf(advisory)].map(escapeHtml)];
   return [
-    `<article><h3>${escapeHtml(titleOf(advisory) || advisory.id)}</h3>`,
+    `<article id="${anchorOf(advisory.id)}"><h3>${escapeHtml(titleOf(advisory) || advisory.id)}</h3>`,
     `<p class="muted">${about.join(' · ')}</p>`,
     ...advisory.installs.map((install) => copy(advisory, install)),
     fold('Why it is classed so', 'ul', advisory.evidence.map(quoted).map(escapeHtml)),
@@ -63,21 +104,22 @@ function article(advisory: TriagedAdvisory): string {
 }
 
 function copy(advisory: TriagedAdvisory, install: Install): string {
-  const badge = advisory.ehp ? `<span class="badge ${TONES[install.reach]}">${REACH_NAMES[install.reach]}</span>` : '';
   const facts = factsOf(advisory, install).map(({ label, text }) => `<dt>${label}</dt><dd>${escapeHtml(text)}</dd>`);
-  const steps = install.findings[0]?.trace.map(
+  const calls = install.calls?.[0]?.functions.map((called) => ({ ...called, note: called.name }));
+  const steps = (install.findings[0]?.trace ?? calls)?.map(
     ({ file, line, note }) => `<code>${escapeHtml(`${file}:${line}`)}</code> ${escapeHtml(note)}`,
   );
-  return `<div class="copy"><code>${escapeHtml(copyName(install))}</code>${badge}<dl>${facts.join('')}</dl>${fold('How the input gets there', 'ol', steps ?? [])}</div>`;
+  return `<div class="copy"><code>${escapeHtml(copyName(install))}</code>${advisory.ehp ? badge(install.reach) : ''}<dl>${facts.join('')}</dl>${fold('How the input gets there', 'ol', steps ?? [])}</div>`;
 }
 
 function othersTable(others: TriagedAdvisory[]): string {
   if (others.length === 0) return '';
   const rows = others.map((advisory) => {
-    const copies = advisory.installs.map(copyName).join(', ');
-    const cells = [copies, titleOf(advisory), kindOf(advisory), advisory.fixedIn ?? '–'].map(escapeHtml);
-    return `<tr><td>${[link(advisory), ...cells].join('</td><td>')}</td></tr>`;
+    const fixes = advisory.installs.map((install) => `${copyName(install)}: ${install.fixedIn ?? 'no fix'}`);
+    const cells = [titleOf(advisory), kindOf(advisory)].map(escapeHtml);
+    const copies = [...new Set(fixes)].map(escapeHtml).join('<br>');
+    return `<tr id="${anchorOf(advisory.id)}"><td>${[link(advisory), ...cells, copies].join('</td><td>')}</td></tr>`;
   });
-  const headings = '<tr><th>Advisory</th><th>Package</th><th>Title</th><th>Kind</th><th>Fixed in</th></tr>';
-  return `<section><h2>Not EHP</h2><div class="others"><table>${headings}\n${rows.join('\n')}</table></div></section>`;
+  const headings = '<thead><tr><th>Advisory</th><th>Title</th><th>Kind</th><th>Copy, and its fix</th></tr></thead>';
+  return `<section><h2>Not EHP</h2><table class="others stacks">${headings}\n${rows.join('\n')}</table></section>`;
 }

@@ -10,20 +10,26 @@ import {
 } from '../../classifier/triage/result.js';
 import { visibleJson } from '../escape.js';
 import { someOf } from '../wording.js';
-import { ignoreText, remedy } from './wording.js';
+import { aboutStep, stepFor, stepOf } from './upgrades.js';
+import { ignoreText, lifelinesOf, remedy } from './wording.js';
 
 const STATUS = {
   reached: 'affected',
   'not-analysed': 'under_investigation',
   'no-path-found': 'under_investigation',
-  'development-only': 'not_affected',
+  'development-only': 'under_investigation',
 } as const;
+
+/** A bundler ships what a lockfile calls development only, so that word alone is no proof. */
+const statusOf = ({ reach, isLeftOut }: Install): string => (isLeftOut ? 'not_affected' : STATUS[reach]);
 
 type Entry = TriagedAdvisory & { ignores?: Ignore[] };
 
-/** Each run is a document of its own, with a new id, so its version stays 1. */
-export function openVex({ project, malicious, advisories, ignored }: TriageResult, now: Date): string {
+/** Each run is a document of its own, with a new id, so its version stays 1. The schema allows none without a statement. */
+export function openVex(result: TriageResult, now: Date): string {
+  const { project, malicious, advisories, ignored } = result;
   const entries: Entry[] = [...malicious, ...advisories, ...ignored.filter((each) => each.ehp || isMalware(each))];
+  if (entries.length === 0) return '';
   const product = purl(project.name, project.version);
   const document = {
     '@context': 'https://openvex.dev/ns/v0.2.0',
@@ -31,7 +37,7 @@ export function openVex({ project, malicious, advisories, ignored }: TriageResul
     author: 'ehp-scan',
     timestamp: now.toISOString(),
     version: 1,
-    statements: [...groupBy(entries, ({ id }) => id).values()].flatMap((parts) => statementsOn(parts, product)),
+    statements: [...groupBy(entries, ({ id }) => id).values()].flatMap((parts) => statementsOn(parts, product, result)),
   };
   return `${visibleJson(document, 2)}\n`;
 }
@@ -45,21 +51,28 @@ function purl(name: string, version: string | null): string {
 }
 
 /** One statement for each status. `parts` are the advisory's open and ignored installs. */
-function statementsOn(parts: [Entry, ...Entry[]], product: string): object[] {
+function statementsOn(parts: [Entry, ...Entry[]], product: string, result: TriageResult): object[] {
   const [advisory] = parts;
   const purlOf = (install: Install): string => purl(install.package, install.version);
   const urgentFirst = parts
     .flatMap((part) => part.installs)
-    .sort((a, b) => REACHES.indexOf(a.reach) - REACHES.indexOf(b.reach));
+    .sort(
+      (a, b) =>
+        REACHES.indexOf(a.reach) - REACHES.indexOf(b.reach) || Number(a.isLeftOut ?? 0) - Number(b.isLeftOut ?? 0),
+    );
   // Copies of one version share a purl, which can have only one status.
   const installs = [...groupBy(urgentFirst, purlOf).values()].map(([mostUrgent]) => mostUrgent);
+  const actionOn = (install: Install): string => {
+    const step = isMalware(advisory) ? undefined : stepFor(result, install.package);
+    return step?.advisories.includes(advisory.id)
+      ? `Upgrade ${stepOf(step)}. ${aboutStep(step)}`
+      : remedy(advisory, install);
+  };
   const sentences = (texts: string[]): string => [...new Set(texts)].join(' ');
 
-  return [...groupBy(installs, ({ reach }) => (isMalware(advisory) ? 'affected' : STATUS[reach]))].map(
+  return [...groupBy(installs, (install) => (isMalware(advisory) ? 'affected' : statusOf(install)))].map(
     ([status, members]) => {
-      const lifelines = [
-        ...new Set(members.flatMap(({ findings }) => findings.flatMap((finding) => finding.lifelines))),
-      ];
+      const lifelines = [...new Set(members.flatMap(lifelinesOf))];
       const ignores = parts
         .filter((part) => part.installs.some((each) => members.includes(each)))
         .flatMap((part) => part.ignores ?? []);
@@ -73,7 +86,7 @@ function statementsOn(parts: [Entry, ...Entry[]], product: string): object[] {
           ...ignores.map((ignore) => `Ignored: ${ignoreText(ignore)}`),
         ]),
         ...(status === 'affected' && {
-          action_statement: sentences(members.map((install) => remedy(advisory, install))),
+          action_statement: sentences(members.map(actionOn)),
         }),
         ...(status === 'not_affected' && { justification: 'component_not_present' }),
       };

@@ -1,8 +1,14 @@
-import { needsAttention, type TriagedAdvisory, type TriageResult } from '../../classifier/triage/result.js';
+import {
+  needsAttention,
+  type TriagedAdvisory,
+  type TriageResult,
+  type Upgrade,
+} from '../../classifier/triage/result.js';
 import { labelled } from '../advisories/columns.js';
 import { visible } from '../escape.js';
 import { paintFor, SEVERITY_COLOURS, wrap, type Terminal } from '../pretty/terminal.js';
-import { copyName, factsOf, kindOf, REACH_NAMES, remarksOn, sectionsOf, titleOf, verdict } from './wording.js';
+import { aboutStep, leadingSteps, stepOf } from './upgrades.js';
+import { copyName, factsOf, kindOf, REACH_NAMES, remarksOn, sectionsOf, titleOf, TONES, verdict } from './wording.js';
 
 const COLOURS = { ...SEVERITY_COLOURS, muted: 'gray' } as const;
 
@@ -25,7 +31,21 @@ export function triagePretty(result: TriageResult, terminal: Terminal, pathOf?: 
     paint.bold(paint.underline(paint[COLOURS[tone]](title))),
     ...advisories.map(entry),
   ]);
-  return [...blocks, triageSummary(result, terminal)].join('\n\n');
+  const { steps, rest } = leadingSteps(result);
+  const indented = (text: string, by: number): string[] =>
+    wrap(text, terminal.width - by).map((line) => ' '.repeat(by) + line);
+  const step = (upgrade: Upgrade): string =>
+    [
+      `  ${paint.bold(visible(stepOf(upgrade)))}  ${upgrade.reach ? paint[COLOURS[TONES[upgrade.reach]]](REACH_NAMES[upgrade.reach]) : ''}`,
+      ...indented(visible(aboutStep(upgrade)), 4),
+      ...(upgrade.command ? [`    ${paint.cyan(visible(upgrade.command))}`] : []),
+    ].join('\n');
+  const lead = [
+    ...(result.unranked ? [paint.yellow(indented(visible(result.unranked), 0).join('\n'))] : []),
+    ...(steps.length > 0 ? [paint.bold(paint.underline('Upgrades')), ...steps.map(step)] : []),
+    ...(rest ? [paint.dim(indented(rest, steps.length > 0 ? 2 : 0).join('\n'))] : []),
+  ];
+  return [...lead, ...blocks, triageSummary(result, terminal)].join('\n\n');
 }
 
 /** The closing lines, which also stand alone beside another format. */

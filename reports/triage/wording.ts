@@ -11,7 +11,7 @@ import {
   type TriageResult,
 } from '../../classifier/triage/result.js';
 import { advisories, VECTOR_NAMES } from '../advisories/wording.js';
-import { CONFIRMATIONS, count, duration, number, shortened, someOf, stall } from '../wording.js';
+import { CONFIRMATIONS, count, duration, keepEnds, number, shortened, someOf, stall } from '../wording.js';
 
 export const REACH_NAMES: Record<Reach, string> = {
   reached: 'reached',
@@ -40,7 +40,7 @@ export interface Fact {
   text: string;
 }
 
-const MOST = { chains: 3, findings: 2, names: 5, title: 200 };
+const MOST = { chains: 3, findings: 2, functions: 4, names: 5, title: 200 };
 
 /** Malicious packages, then the EHP advisories by reach. */
 export function sectionsOf(result: TriageResult): Section[] {
@@ -64,28 +64,38 @@ export function kindOf({ vector, category, severity, confidence }: TriagedAdviso
   return [confidence === 'low' ? `perhaps ${kind}` : kind, severity && `rated ${severity}`].filter(Boolean).join(', ');
 }
 
+export const lifelinesOf = ({ findings, calls = [] }: Install): string[] =>
+  [...findings, ...calls].flatMap(({ lifelines }) => lifelines);
+
 export function remedy({ category }: TriagedAdvisory, { package: name, fixedIn }: Install): string {
   if (category === 'malicious-package')
     return `Remove this version of ${name}, and change every secret that it could have read.`;
-  return fixedIn === null ? `The advisory names no fixed version of ${name}.` : `Upgrade ${name} to ${fixedIn}.`;
+  return fixedIn === null
+    ? `The advisory names no fixed version of ${name}.`
+    : `This advisory is fixed in ${name} ${fixedIn}.`;
 }
 
 /** `pathOf` turns a path from the triaged folder into the one to show. */
 export function factsOf(advisory: TriagedAdvisory, install: Install, pathOf = (file: string): string => file): Fact[] {
-  const { reach, reason, findings, chains } = install;
+  const { reach, reason, findings, chains, calls = [] } = install;
   const stalls = findings.slice(0, MOST.findings).map(({ lifelines, file, line, cost, confirmation }) => {
     const trial = confirmation ? `; ${trialText(confirmation)}` : '';
     return `${someOf(lifelines, 2)} reaches ${pathOf(file)}:${line}, and can stall ${stall(cost).replace(/^(about|under)/, 'for $1')}${trial}`;
+  });
+  const called = calls.slice(0, findings.length > 0 ? 0 : MOST.findings).map(({ lifelines, file, line, functions }) => {
+    const names = keepEnds(functions.map(({ name }) => name).filter(Boolean), MOST.functions, () => '…');
+    const end = functions.slice(-1).map((last) => ` (${pathOf(last.file)}:${last.line})`);
+    return `${someOf(lifelines, 2)}, from ${pathOf(file)}:${line}: ${names.join(' > ') || 'a function'}${end.join('')}`;
   });
   const routes = chains
     .slice(0, MOST.chains)
     .map((names) => (names.length === 1 ? 'a direct dependency' : names.join(' > ')));
   if (chains.length > MOST.chains) routes.push('and others, which the JSON report lists');
-  const isExplained = advisory.ehp && (reach === 'not-analysed' || reach === 'no-path-found');
+  const isExplained = advisory.ehp && reach !== 'development-only';
   const listed = (label: string, texts: string[]): Fact[] =>
     texts.map((text, index) => ({ label: index === 0 ? label : '', text }));
   return [
-    ...listed('path', stalls),
+    ...listed('path', [...stalls, ...called]),
     ...listed('why', isExplained ? [reason] : []),
     ...listed('via', routes),
     ...listed('fix', [remedy(advisory, install)]),

@@ -37,7 +37,7 @@ async function triaged(files = {}) {
   return triage({ target: project({ ...SHOP, ...files }), db, cache: false });
 }
 
-test('a ReDoS that a request reaches ranks first, and a modelled framework is never cleared', async () => {
+test('a ReDoS that a request reaches ranks first, and a framework that cannot be followed is never cleared', async () => {
   const { advisories } = await triaged();
   expect(advisories.map(({ id, reach }) => `${id} ${reach}`)).toEqual([
     'fed reached',
@@ -56,22 +56,25 @@ test('a package that only start-up code uses has no path', async () => {
   expect(advisories.find(({ id }) => id === 'idle')!.reach).toBe('no-path-found');
 });
 
-test('a library with some functions modelled is never cleared, and input can still reach its others', async () => {
+test('a library with a model is followed into its own code', async () => {
   const { db } = await imported(osvRecord('A', affecting('lodash')));
-  const verdictOn = async (...calls: string[]) => {
+  const reachOf = async (...calls: string[]) => {
     const handler = `(req, res) => res.send([${calls.map((call) => `require('lodash').${call}`)}])`;
     const target = project({
       'package.json': JSON.stringify({ private: true, dependencies: { lodash: '*' } }),
       'package-lock.json': packageLock({ '.': ['lodash'], 'lodash@1.0.0': [] }),
       'server.js': `require('node:http').createServer(${handler}).listen(3000);`,
-      ...installed('lodash', "exports.trim = exports.ownTidy = (text) => text.replace(/\\s+$/, '');"),
+      ...installed(
+        'lodash',
+        "exports.trim = exports.clone = (text) => text.replace(/\\s+$/, ''); exports.get = (a) => a;",
+      ),
     });
-    const { reach, reason } = (await triage({ target, db, cache: false })).advisories[0]!.installs[0]!;
-    return `${reach}: ${reason}`;
+    return (await triage({ target, db, cache: false })).advisories[0]!.reach;
   };
-  // The model of `trim` stands in for the very code that is slow.
-  expect(await verdictOn('trim(req.url)', "ownTidy('fixed')")).toMatch(/^not-analysed: .* a model of some of its/);
-  expect(await verdictOn('trim(req.url)', 'ownTidy(req.url)')).toMatch(/^reached/);
+  // `trim` has a row, and `clone` and `get` a stand-in.
+  expect(await reachOf('trim(req.headers.a)')).toBe('reached');
+  expect(await reachOf('clone(req.headers.a)')).toBe('reached');
+  expect(await reachOf("trim('fixed')", 'get(req.headers.a)')).toBe('no-path-found');
 });
 
 test('a project with a malicious package is not run to confirm', async () => {

@@ -1,15 +1,17 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { listAdvisories } from '../../api/index.js';
+import { listAdvisories, triage } from '../../api/index.js';
+import type { Answer, Use } from '../../analyzer/use.js';
 import { readProject } from '../../classifier/lockfiles/project.js';
 import { Dependents } from '../../classifier/triage/chains.js';
 import { triageConfig } from '../../classifier/triage/ignores.js';
 import type { Analysis } from '../../classifier/triage/reach.js';
 import { needsAttention, type Ignore } from '../../classifier/triage/result.js';
+import type { Tracing } from '../../classifier/triage/tracing.js';
 import { triageProject } from '../../classifier/triage/triage.js';
 import { affecting, imported, osvRecord, packageLock } from '../support/advisories.js';
 import { project } from '../support/project.js';
-import { finding, result } from '../support/results.js';
+import { finding, place, result } from '../support/results.js';
 
 const NOW = new Date('2025-06-15T23:00:00Z');
 
@@ -27,37 +29,46 @@ const LOCK = packageLock(
   ['runner'],
 );
 
-/** A scan that loaded every production package but the framework and what lies under it. */
-function analysis(
-  findings = [finding({ file: 'node_modules/text/node_modules/trimmer/index.js' })],
-  changes = {},
-): Analysis {
-  const folders = [
-    ['text', '1.0.0', 'text'],
-    ['trimmer', '1.0.0', 'trimmer'],
-    ['trimmer', '1.5.0', 'text/node_modules/trimmer'],
-    ['parser', '1.0.0', 'parser'],
-  ];
-  const dependencies = folders.map(([name = '', version = '', folder]) => ({
-    name,
-    version,
-    folder: `node_modules/${folder}`,
-  }));
-  const scanned = result({ findings });
+const stallIn = (file: string, overrides = {}) => ({
+  finding: finding({ file, trace: [], related: [], ...overrides }),
+  within: { file, id: 1 },
+});
+
+/** A scan that followed a request into `text`, and none into the framework that brought it. */
+function analysis(stalls = [stallIn('trimmer@1.5.0/index.js')], gaps: Answer['gaps'] = []): Tracing {
+  const folders = new Map(['text@1.0.0', 'trimmer@1.5.0'].map((id) => [id, project()]));
+  const at = place('app.js', 1);
+  const use: Use = {
+    kind: 'call',
+    term: { op: 'unknown' },
+    copies: { 'text@1.0.0': '' },
+    at,
+    requests: [{ name: 'POST /signup', at }],
+    trace: [],
+  };
+  const imported = new Set(['framework', 'text', 'trimmer']);
   return {
-    result: { ...scanned, coverage: { ...scanned.coverage, dependencies, ...changes } },
-    locate: (folder) => folder,
+    result: result({ findings: [] }),
+    followed: [{ use, answer: { entered: [], stalls, gaps }, folders }],
+    installed: new Map(
+      [...folders, ['trimmer@1.0.0', ''], ['parser@1.0.0', '']].map(([id, folder]) => [id!, folder || project()]),
+    ),
+    imported,
+    running: imported,
+    servers: new Set(['framework']),
+    pathOf: (file) => file,
   };
 }
 
 async function triaged(
   records: object[],
-  { scan = analysis(), ignores = [] as Ignore[], filledAt = '2025-06-01' } = {},
+  { scan = analysis() as Analysis, ignores = [] as Ignore[], filledAt = '2025-06-01' } = {},
 ) {
   const { db } = await imported(records);
   return triageProject(readProject(project({ 'package-lock.json': LOCK })), {
     advisoriesFor: async () => ({ advisories: await listAdvisories({ db, withdrawn: false }), filledAt }),
     analyse: async () => scan,
+    outliner: async () => [],
     ignores,
     now: NOW,
   });
@@ -86,26 +97,28 @@ test('ranks by reach, and lists each copy under its advisory', async () => {
       { version: '1.0.0', reach: 'no-path-found', chains: [['trimmer'], ['runner', 'trimmer']] },
     ],
   });
-  expect(report.advisories[1]!.installs[0]!.reason).toContain('used by framework');
+  expect(report.advisories[1]!.installs[0]!.reason).toContain('come through framework');
 });
 
 describe('reach', () => {
   const reachOfText = async (scan: Analysis, fields = {}) =>
     (await triaged([about('text', fields)], { scan })).advisories[0]!.reach;
-  const inText = (overrides = {}) => analysis([finding({ file: 'node_modules/text/a.js', ...overrides })]);
+  const inText = (overrides = {}) => analysis([stallIn('text@1.0.0/a.js', overrides)]);
 
-  test("needs a sink of the advisory's own vector, with input", async () => {
+  test("needs a sink of the advisory's own vector", async () => {
     expect(await reachOfText(inText({ rule: 'regex-injection' }))).toBe('reached');
     expect(await reachOfText(inText({ rule: 'nested-loop' }), { summary: 'Infinite loop' })).toBe('reached');
     expect(await reachOfText(inText({ rule: 'file-read' }))).toBe('no-path-found');
-    expect(await reachOfText(inText({ inputs: [] }))).toBe('no-path-found');
   });
 
   test('is not "no path" where the scan fell short', async () => {
-    const gap = [{ file: 'node_modules/text/a.js', line: 1, reason: 'out of budget' }];
-    expect(await reachOfText(analysis([], { undecided: gap }))).toBe('not-analysed');
-    expect(await reachOfText(analysis([], { skipped: gap }))).toBe('not-analysed');
-    expect(await reachOfText({ failure: 'Not installed.' })).toBe('not-analysed');
+    const withGap = (gap: object) => reachOfText(analysis([], [{ reason: 'out of budget', ...gap }]));
+    expect(await withGap({})).toBe('not-analysed');
+    expect(await withGap({ file: 'outer@1.0.0/a.js', atRisk: { 'text@1.0.0/a.js': [1] } })).toBe('not-analysed');
+    expect(await withGap({ file: 'outer@1.0.0/a.js', imports: ['text'] })).toBe('not-analysed');
+    expect(await withGap({ file: 'trimmer@1.5.0/a.js', imports: [] })).toBe('no-path-found');
+    expect(await withGap({ file: 'text@1.0.0/a.js', rule: 'nested-loop' })).toBe('no-path-found');
+    expect(await reachOfText({ failure: 'Not installed.', advice: '' })).toBe('not-analysed');
     expect(await reachOfText({ ...analysis([]), result: result({ findings: [], lifelines: [] }) })).toBe(
       'not-analysed',
     );
@@ -127,6 +140,37 @@ test('counts the other advisories, names malware, and drops what does not apply'
     unversioned: [{ id: 'VAGUE' }],
   });
   expect([needsAttention(report), needsAttention({ ...report, malicious: [] })]).toEqual([true, false]);
+});
+
+test.each([
+  ['< 1.0.0', [], undefined],
+  ['<= 1.0.0', ['text'], null],
+  ['< 1.0.1', ['text'], '1.0.1'],
+])('an open range ends at its last known affected version, %s', async (range, ids, fixedIn) => {
+  const [open] = affecting('text', [{ introduced: '0' }]).affected;
+  const affected = [{ ...open, database_specific: { last_known_affected_version_range: range } }];
+  const { advisories } = await triaged([osvRecord('text', { affected })]);
+  expect([advisories.map(({ id }) => id), advisories[0]?.fixedIn]).toEqual([ids, fixedIn]);
+});
+
+test('an optional peer of a production package ships, unless npm has marked it dev', async () => {
+  const reachWith = async (flags: object) => {
+    const packages = {
+      '': { dependencies: { outer: '1' }, devDependencies: { trimmer: '1' } },
+      'node_modules/outer': {
+        version: '1.0.0',
+        peerDependencies: { trimmer: '1' },
+        peerDependenciesMeta: { trimmer: { optional: true } },
+      },
+      'node_modules/trimmer': { version: '1.0.0', ...flags },
+    };
+    const target = project({ 'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages }) });
+    return (await triage({ target, db: (await imported(osvRecord('A'))).db, cache: false })).advisories[0]!.reach;
+  };
+  expect([await reachWith({ devOptional: true }), await reachWith({ dev: true })]).toEqual([
+    'not-analysed',
+    'development-only',
+  ]);
 });
 
 test('says when the database has grown stale', async () => {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
 import { statsOf } from '../../classifier/stats.js';
-import type { Install, TriagedAdvisory, TriageResult } from '../../classifier/triage/result.js';
+import type { Install, TriagedAdvisory, TriageResult, Upgrade } from '../../classifier/triage/result.js';
 import { listCsv, listPretty } from '../../reports/advisories/list.js';
 import { statsHtml } from '../../reports/advisories/stats-html.js';
 import { statsPretty } from '../../reports/advisories/stats-pretty.js';
@@ -12,6 +12,7 @@ import { triageHtml } from '../../reports/triage/html.js';
 import { triageMarkdown } from '../../reports/triage/markdown.js';
 import { openVex } from '../../reports/triage/openvex.js';
 import { triagePretty } from '../../reports/triage/pretty.js';
+import { triageSarif } from '../../reports/triage/sarif.js';
 import { finding, place } from '../support/results.js';
 
 function install(overrides: Partial<Install> = {}): Install {
@@ -56,11 +57,31 @@ function advisory(overrides: Partial<TriagedAdvisory> = {}): TriagedAdvisory {
   };
 }
 
+function upgrade(overrides: Partial<Upgrade> = {}): Upgrade {
+  const step = { package: '@s/trimmer', from: ['1.0.0'], to: '2.1.0', advisories: ['GHSA-1'], remaining: [] };
+  return {
+    ...step,
+    through: ['text'],
+    reach: 'reached',
+    effort: 'refresh',
+    command: 'npm update it',
+    copies: [],
+    ...overrides,
+  };
+}
+
+const REPOSITORY = {
+  version: '1.0.0',
+  lockfile: 'text@1:\n  version "1.0.0"\n\n"@s/trimmer@^1":\n  version "1.0.0"',
+  pathOf: (file: string) => `shop/${file}`,
+};
+
 function triage(overrides: Partial<TriageResult> = {}): TriageResult {
   const project = { name: 'shop', version: '1.0.0', lockfile: 'yarn.lock', packages: 9 };
   return {
     schemaVersion: 1,
     project,
+    upgrades: [upgrade()],
     advisories: [advisory()],
     malicious: [],
     others: [],
@@ -94,6 +115,38 @@ describe.each([
   });
 });
 
+test.each([(result: TriageResult) => triagePretty(result, PLAIN_TERMINAL), triageMarkdown, triageHtml])(
+  'a report for people begins with why it could not rank, and then the upgrades',
+  (write) =>
+    expect(write(triage({ unranked: 'Nothing is installed' }))).toMatch(
+      /Nothing is installed.*2\.1\.0.*npm update it.*Slow trim/s,
+    ),
+);
+
+test('the page gives each copy of another advisory its own fix', () => {
+  const installs = [install({ version: '0.0.8', fixedIn: '0.2.1' }), install({ version: '1.2.0', fixedIn: '1.2.3' })];
+  expect(triageHtml(triage({ others: [advisory({ installs })] }))).toMatch(/0\.0\.8: 0\.2\.1.*1\.2\.0: 1\.2\.3/);
+});
+
+test("SARIF puts an advisory on its package's line of the lockfile, and begins with the upgrade", () => {
+  expect(JSON.parse(triageSarif(triage(), REPOSITORY)).runs[0].results).toMatchObject([
+    {
+      ruleId: 'GHSA-1',
+      level: 'error',
+      message: { text: expect.stringMatching(/^@s\/trimmer 1.0.0 → 2.1.0.*\nRun: npm update it/) },
+      locations: [{ physicalLocation: { artifactLocation: { uri: 'shop/yarn.lock' }, region: { startLine: 4 } } }],
+    },
+  ]);
+});
+
+test('OpenVEX has no document without a statement, and no "not affected" on the word of a lockfile', () => {
+  expect(openVex(triage({ advisories: [] }), new Date())).toBe('');
+  const advisories = [advisory({ installs: [install({ reach: 'development-only' })] })];
+  expect(JSON.parse(openVex(triage({ advisories }), new Date())).statements).toMatchObject([
+    { status: 'under_investigation' },
+  ]);
+});
+
 describe('foreign text stays text', () => {
   const hostile = fc
     .string({
@@ -125,6 +178,10 @@ describe('foreign text stays text', () => {
     });
     const result = triage({
       project: { name: text, version: text, lockfile: text, packages: 1 },
+      unranked: text,
+      upgrades: [
+        upgrade({ package: text, from: [text], to: text, advisories: [text], through: [text, 'a'], command: text }),
+      ],
       advisories: [each],
       malicious: [each],
       others: [each],
@@ -173,11 +230,16 @@ describe('foreign text stays text', () => {
     fc.assert(
       fc.property(hostile, (text) => {
         const { result, listed } = tainted(text);
-        for (const line of (triageCsv(result) + listCsv([listed])).trimEnd().split('\r\n')) {
+        const rowsOf = (table: string, width: number) =>
+          table
+            .trimEnd()
+            .split('\r\n')
+            .map((line) => ({ line, width }));
+        for (const { line, width } of [...rowsOf(triageCsv(result), 17), ...rowsOf(listCsv([listed]), 13)]) {
           const cells = [...line.matchAll(/(?:^|,)(?:"((?:[^"]|"")*)"|([^,"]*))/g)].map(
             ([, quoted, bare]) => quoted ?? bare,
           );
-          expect(cells).toHaveLength(13);
+          expect(cells).toHaveLength(width);
           for (const cell of cells) expect(cell).not.toMatch(/^[=+@\t-]/);
         }
       }),
@@ -187,7 +249,7 @@ describe('foreign text stays text', () => {
 
 test('OpenVEX never calls "no path found" or an ignore safe', () => {
   const installs = (['reached', 'no-path-found', 'development-only'] as const).map((reach, major) =>
-    install({ reach, version: `${major}.0.0` }),
+    install({ reach, version: `${major}.0.0`, isLeftOut: reach === 'development-only' }),
   );
   const twin = install({ reach: 'development-only', version: '0.0.0' });
   const ignored = {
@@ -211,7 +273,7 @@ test('OpenVEX never calls "no path found" or an ignore safe', () => {
         vulnerability: { name: 'GHSA-1' },
         status: 'affected',
         products: products('0.0.0'),
-        action_statement: 'Upgrade @s/trimmer to 2.0.0.',
+        action_statement: expect.stringContaining('Upgrade @s/trimmer 1.0.0 → 2.1.0.'),
       },
       { status: 'under_investigation', products: products('1.0.0') },
       { status: 'not_affected', products: products('2.0.0'), justification: 'component_not_present' },

@@ -1,5 +1,6 @@
 /** `require` and `import()` with computed names, and scripts in strings. */
 import { dirname, resolve } from 'node:path';
+import { OWN_EXPORTS } from '../../ir.js';
 import { declaresAddon } from '../../project/addons.js';
 import { isForBrowsers } from '../../project/browser-code.js';
 import { usable } from '../choices.js';
@@ -84,6 +85,7 @@ const runScript: Hook = (m, { receiver, args, site }) => {
   for (const text of textsOf(code).filter((one) => !one.includes(HOLE))) {
     const script = new Module(m.project.modules.embeddedIn(site, text));
     script.record = script.exports = m.object();
+    define(m, script.record, OWN_EXPORTS, script.exports);
     script.context = context;
     const { guard } = m.heap;
     if (timeout !== undefined) m.heap.guard = { kind: 'context', parent: guard, timeoutMs: numberOf(timeout) };

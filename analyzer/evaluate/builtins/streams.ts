@@ -56,6 +56,9 @@ const listen: Hook = (m, { receiver, args: [event, listener] }) => {
   return receiver;
 };
 
+/** The running listeners such as `emitter.emit.bind(emitter)`, which can go round with no function of the program's between. */
+const relaying = new Set<Single>();
+
 const emit: Hook = (m, { receiver, args: [event, ...args] }) => {
   if (!canHold(receiver)) return DECLINED;
   const names = namesOf(event);
@@ -63,8 +66,15 @@ const emit: Hook = (m, { receiver, args: [event, ...args] }) => {
   const keys = isAny
     ? [...(receiver.slots?.keys() ?? [])].filter((key) => key.startsWith(LISTENERS))
     : [...names, HOLE].map((name) => LISTENERS + name);
-  for (const listener of keys.flatMap((key) => heldIn(m, receiver, key)))
-    m.maybe(() => m.call(listener, args, receiver));
+  for (const listener of keys.flatMap((key) => heldIn(m, receiver, key))) {
+    if (relaying.has(listener)) continue;
+    if (listener instanceof Obj && listener.native) relaying.add(listener);
+    try {
+      m.maybe(() => m.call(listener, args, receiver));
+    } finally {
+      relaying.delete(listener);
+    }
+  }
   return m.unknown(INERT);
 };
 

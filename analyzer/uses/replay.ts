@@ -1,0 +1,332 @@
+/** Evaluates uses on the real code of their libraries, in a machine that holds nothing of the project's. */
+import { BUILT_INS } from '../evaluate/builtins/index.js';
+import { arrayOf, objectOf } from '../evaluate/collections.js';
+import { fieldAt, singlesIn, textsOf } from '../evaluate/constants.js';
+import { get } from '../evaluate/fields.js';
+import { STEPS_FOR_START_UP } from '../evaluate/machine.js';
+import type { Machine } from '../evaluate/machine.js';
+import type { Registration } from '../evaluate/registrations.js';
+import { requestValue } from '../evaluate/request.js';
+import { takesRequests } from '../evaluate/unknown-calls.js';
+import { inputIn, inputOfType } from '../evaluate/unknowns.js';
+import { isFunction, isNullish, membersOf, Obj, Pattern, Unknown } from '../evaluate/values.js';
+import type { Value } from '../evaluate/values.js';
+import { closureIn } from '../frameworks/framework.js';
+import type { Lifeline } from '../lifelines/lifeline.js';
+import { Requests } from '../lifelines/requests.js';
+import { SharedMemory } from '../lifelines/shared-memory.js';
+import { REQUEST, termsIn } from '../use.js';
+import type { InputTerm, Question, Term } from '../use.js';
+import type { Entries } from './entries.js';
+import { keyOf } from './terms.js';
+
+/** Of a handler's steps. */
+const SHARES = { server: 1, call: 0.3, route: 0.3 };
+const NODE_HANDLER = ['http#Request:', 'http#Response:'];
+const NODE_UPGRADE = ['http#Request:', 'net#Socket:', 'net#Socket:'];
+
+export interface Replayed {
+  lifeline: Lifeline;
+  /** Why the use could not be followed into its library, and the functions that were not followed to their end. */
+  failure: string | undefined;
+  unfinished: Obj[];
+}
+
+interface Scope {
+  self?: Value;
+  parameters?: readonly Value[];
+}
+
+export class Replay {
+  readonly requests: Requests;
+  /** What start-up has made, by its term. */
+  private readonly built = new Map<string, Value>();
+  /** What the setup of the latest value has returned. */
+  private returned: Value[] = [];
+  private failure: string | undefined = undefined;
+  /** What the latest request's handler was given, if it got to one. */
+  private handled: readonly Value[] | undefined = undefined;
+  /** For a server that hands on Node's own request and response: those, as it has dressed them. */
+  private readonly dressed = new Map<string, Unknown[]>();
+
+  /** Stands for what start-up has run out of steps in making. */
+  private readonly unstarted: Unknown;
+
+  /** `fileOf` gives the path of a module. */
+  constructor(
+    private readonly m: Machine,
+    private readonly entries: Entries,
+    private readonly fileOf: (module: string) => string,
+  ) {
+    m.site = m.loader.host.site;
+    this.unstarted = m.unknown();
+    for (const hooks of BUILT_INS) m.install(hooks);
+    this.requests = new Requests(m, new SharedMemory(m));
+    // A framework gives Node's request its own methods in this way.
+    const api = m.catalogue.at('global:Object.setPrototypeOf');
+    Object.assign(get(m, m.loader.global('Object'), api.name) as Unknown, { type: 'function' });
+    const setPrototype = m.hooks.get(api);
+    m.hooks.set(api, (_, call) => {
+      const [object, prototype] = call.args;
+      if (object instanceof Unknown && prototype instanceof Obj && m.heap.isInRequest) object.real = prototype;
+      return setPrototype?.(m, call);
+    });
+  }
+
+  ask({ kind, term }: Question): Replayed {
+    const { m } = this;
+    const { site } = m.loader.host;
+    const registration = { site, framework: 'library' };
+    const lifeline: Lifeline = { kind: 'route', name: REQUEST, registration, chain: [], limits: [], runs: [] };
+    const request = (work: () => Value): void => {
+      const atLeisure = (): Value => {
+        // A hurry would cut calls short, and `Entries` bounds the work without that.
+        m.hurriesAt = m.leisure = Infinity;
+        return work();
+      };
+      this.requests.run(site, lifeline, () => this.requests.step(site, atLeisure, SHARES[kind]));
+    };
+    this.failure = undefined;
+    m.seen.undecided.clear();
+    this.entries.beginQuestion();
+    if (kind === 'call') request(() => this.settled(this.evaluate(term, {})));
+    else if (kind === 'route') for (const pattern of this.compiledBy(term)) request(() => this.tryOnUrl(pattern));
+    else this.serve(term, request);
+    if (m.seen.undecided.has(site) && this.entries.unfinished.size === 0) this.giveUp('following it ran out of steps');
+    return { lifeline, failure: this.failure, unfinished: [...this.entries.unfinished.values()] };
+  }
+
+  private startUp(work: () => Value): Value {
+    const { m } = this;
+    let result: Value = this.unstarted;
+    const run = (): void => void (result = m.asRoot(() => m.attempt(work)));
+    this.entries.startsUntil = m.steps + STEPS_FOR_START_UP;
+    m.atStartUp(() => m.within(STEPS_FOR_START_UP, run));
+    this.entries.startsUntil = Infinity;
+    m.heap.guard = m.heap.isInRequest ? m.heap.guard : undefined;
+    return result;
+  }
+
+  private giveUp(reason: string): void {
+    this.failure ??= reason;
+  }
+
+  private compiledBy(term: Term): Pattern[] {
+    const { m, entries } = this;
+    if (term.op !== 'call' || term.callee.op !== 'get') return [];
+    const { of, key } = term.callee;
+    const router = this.evaluate(of, {});
+    const before = m.seen.compiled.length;
+    const modules = m.loader.modules.size;
+    entries.isForgetful = true;
+    this.startUp(() => this.call({ ...term, callee: { op: 'get', of: { op: 'self' }, key } }, { self: router }));
+    entries.isForgetful = false;
+    const compiled = m.seen.compiled.slice(before);
+    return modules === m.loader.modules.size ? compiled : compiled.filter(({ site }) => site.functionId > 0);
+  }
+
+  private tryOnUrl(pattern: Pattern): Value {
+    const { m } = this;
+    const url = get(m, requestValue(m, 'http#Request:'), 'url');
+    m.site = pattern.site;
+    return m.callMethod(Object.assign(m.object('regex'), { pattern }), 'test', [url]);
+  }
+
+  /** Sends a request wherever the server has asked Node for them, or else to the function that it offers for that. */
+  private serve(term: Term, request: (work: () => Value) => void): void {
+    const { m } = this;
+    const before = m.seen.registrations.length;
+    const bodies = [...termsIn(term)].flatMap((one) => (one.op === 'handler' ? one.body : []));
+    const own = bodies.filter(({ op }) => op !== 'unknown');
+    const key = JSON.stringify(term, (name, value: unknown) => (name === 'body' ? undefined : value));
+    const dressed = this.dressed.get(key);
+    if (dressed && own[0]) return request(() => this.evaluate(own[0] as Term, { parameters: this.fresh(dressed) }));
+    this.handled = undefined;
+    const server = this.evaluate(term, {});
+    const listeners = m.seen.registrations.slice(before).filter(({ kind }) => kind === 'route' || kind === 'message');
+    const doors = listeners.flatMap((one) => singlesIn(one.items).map((item) => ({ item, types: typesFor(one) })));
+    for (const item of doors.length > 0 ? [] : [server, ...this.returned].flatMap(membersOf)) {
+      const ir = closureIn(item)?.code?.ir;
+      if (ir && takesRequests(ir)) doors.push({ item, types: NODE_HANDLER });
+      else if (ir?.params[0] === 'ctx') doors.push({ item, types: ['koa#Context:', 'koa#Next:'] });
+    }
+    this.entries.isPassingThrough = own.length > 0;
+    for (const { item, types } of doors)
+      request(() =>
+        m.call(
+          item,
+          types.map((type) => requestValue(m, type)),
+        ),
+      );
+    this.entries.isPassingThrough = false;
+    const given = (this.handled as readonly Value[] | undefined)?.slice(0, NODE_HANDLER.length);
+    if (given?.every((one) => one instanceof Unknown && one.api)) this.dressed.set(key, given as Unknown[]);
+    if (given) return;
+    // With no door, it is given its requests by calls, which are uses of their own.
+    for (const body of own) request(() => this.evaluate(body, { self: server }));
+    if (doors.length === 0 && bodies.length > 0 && !this.isCalledDirectly(server))
+      this.giveUp('no request could be followed into its server');
+  }
+
+  private fresh(dressed: Unknown[]): Value[] {
+    const { m } = this;
+    return [
+      ...dressed.map(({ api, real }) => Object.assign(requestValue(m, `${api?.module}:`) as Unknown, { real })),
+      this.callback(),
+    ];
+  }
+
+  private isCalledDirectly(server: Value): boolean {
+    for (let holder = server; holder instanceof Obj; holder = holder.proto)
+      for (const { value } of holder.slots?.values() ?? [])
+        if (/^req(?:uest)?$/.test(closureIn(value)?.code?.ir.params[0] ?? '')) return true;
+    return false;
+  }
+
+  /** A query that is only built runs once it is awaited. */
+  private settled(value: Value): Value {
+    const isLazy = isFunction(fieldAt(value, 'then'));
+    return isLazy ? this.m.callMethod(value, 'then', [this.callback(), this.callback()]) : value;
+  }
+
+  private callback(): Obj {
+    return this.m.native((m) => m.unknown());
+  }
+
+  private evaluate(term: Term, scope: Scope): Value {
+    const { m } = this;
+    m.site = m.loader.host.site;
+    switch (term.op) {
+      case 'constant':
+        return term.value;
+      case 'regex':
+        return Object.assign(m.object('regex'), { pattern: new Pattern(term.source, term.flags, m.site) });
+      case 'unknown':
+        return m.unknown();
+      case 'callback':
+        return this.callback();
+      case 'object':
+        return objectOf(m, Object.fromEntries(term.fields.map(([key, field]) => [key, this.evaluate(field, scope)])));
+      case 'array':
+        return arrayOf(
+          m,
+          term.items.map((item) => this.evaluate(item, scope)),
+        );
+      case 'input':
+        return this.input(term);
+      case 'typed':
+        return Object.assign(requestValue(m, term.type) as Unknown, { type: 'object' });
+      case 'self':
+        return scope.self;
+      case 'parameter':
+        return scope.parameters?.[term.index] ?? requestValue(m, 'http#Request:');
+      case 'handler':
+        return m.native((_, { args }) => {
+          m.markImpure();
+          this.handled = args;
+          const { isPassingThrough } = this.entries;
+          this.entries.isPassingThrough = false;
+          const result = this.evaluate(term.body, { parameters: args });
+          this.entries.isPassingThrough = isPassingThrough;
+          return result;
+        });
+      case 'product':
+        this.evaluate(term.of, scope);
+        return term.isInput ? get(m, requestValue(m, 'express#Request:'), 'body') : m.unknown();
+      case 'get':
+        return this.member(this.evaluate(term.of, scope), term.key);
+      case 'import':
+        return this.once(term, () => {
+          const module = m.loader.load(this.fileOf(term.module));
+          return module ? m.loader.exportsOf(module) : m.unknown();
+        });
+      case 'call':
+        return term.atStartUp && !('self' in scope)
+          ? this.once(term, () => this.call(term, scope))
+          : this.call(term, scope);
+    }
+  }
+
+  private once(term: Term & { setup: Term[] }, make: () => Value): Value {
+    const key = keyOf(term);
+    if (this.built.has(key)) return this.built.get(key);
+    // What goes wrong here shows when a request calls the value, whichever question that is.
+    const { failure } = this;
+    const self = this.startUp(make);
+    this.built.set(key, self);
+    this.returned = term.setup.map((step) => this.startUp(() => this.evaluate(step, { self })));
+    this.failure = failure;
+    return self;
+  }
+
+  /** The project's evaluation does not tell a module from its default export. */
+  private member(holder: Value, key: string): Value {
+    return get(this.m, this.holderOf(holder, key), key);
+  }
+
+  private holderOf(holder: Value, key: string): Value {
+    const isModule = holder instanceof Obj && fieldAt(holder, '__esModule') === true;
+    return isModule && fieldAt(holder, key) === undefined ? (get(this.m, holder, 'default') ?? holder) : holder;
+  }
+
+  private call({ callee, args: terms, isNew }: Term & { op: 'call' }, scope: Scope): Value {
+    const { m } = this;
+    const key = callee.op === 'get' ? callee.key : undefined;
+    const made = this.evaluate(callee.op === 'get' ? callee.of : callee, scope);
+    const args = terms.map((arg) => this.evaluate(arg, scope));
+    m.site = m.loader.host.site;
+    if (key === undefined) {
+      const target = membersOf(made).some(isFunction) ? made : this.holderOf(made, '');
+      if (!isCode(target) && !(made instanceof Unknown && made.isInput))
+        this.giveUp('what it returns could not be worked out');
+      return isNew ? m.construct(target, args) : m.call(target, args);
+    }
+    const holder = this.holderOf(made, key);
+    const isFound = isCode(get(m, holder, key)) || (m.catalogue.method(key) && !(holder instanceof Unknown));
+    const namesakes = isFound ? [] : this.namesakes(key, holder, args);
+    if (!isFound && namesakes.length === 0 && this.mayBeOwn(key, holder))
+      this.giveUp(`its \`${key}\` could not be found`);
+    if (namesakes.length > 0) return m.paths(namesakes.length, (index) => namesakes[index]?.());
+    return isNew ? m.construct(get(m, holder, key), args) : m.callMethod(holder, key, args);
+  }
+
+  /** A name that a library never writes is one that the project has added, or a method of data that it has returned. */
+  private mayBeOwn(key: string, holder: Value): boolean {
+    const { catalogue, loader } = this.m;
+    if (!(holder instanceof Obj)) return holder instanceof Unknown && holder === this.unstarted;
+    return !catalogue.method(key) && [...loader.modules.values()].some(({ source }) => source.text.includes(key));
+  }
+
+  /** Where it is not known whose method is called, it may be any of that name in the libraries that are loaded. */
+  private namesakes(key: string, holder: Value, args: Value[]): (() => Value)[] {
+    const { m } = this;
+    if (holder instanceof Unknown && holder.api?.member(key)) return [];
+    const input = inputIn(m, holder, 'itself');
+    const methods = m.seen.closures.filter(
+      (closure) => closure.code?.ir.name === key || closure.home?.slots?.get(key)?.value === closure,
+    );
+    return [...new Map(methods.map((method) => [method.code, method])).values()].map((method) => () => {
+      const receiver = Object.assign(m.unknown(), { real: method.home, type: 'object' });
+      if (input) Object.assign(receiver, { isInput: true, inflows: [{ kind: 'same', from: input, guard: undefined }] });
+      return m.attempt(() => m.call(method, args, receiver));
+    });
+  }
+
+  private input(term: InputTerm): Value {
+    const { part, bytes, limitedBy, alphabet, leavesFolder } = term;
+    const api = `use#${Buffer.from(keyOf(term)).toString('hex')}:`;
+    const type = this.m.catalogue.at(api);
+    const input = { part, bytes: bytes ?? Infinity, limitedBy, alphabet: BigInt(alphabet) };
+    if (type.ownRows.length === 0)
+      type.ownRows.push({ api, input: leavesFolder ? input : { ...input, shape: 'fileName' } });
+    return inputOfType(this.m, type);
+  }
+}
+
+const isCode = (value: Value): boolean =>
+  membersOf(value).some(
+    (one) => !isNullish(one) && (one instanceof Unknown ? (one.api ?? one.real) : one instanceof Obj),
+  );
+
+const typesFor = ({ call, params }: Registration): string[] =>
+  textsOf(call?.args[0]).includes('upgrade') ? NODE_UPGRADE : params;
