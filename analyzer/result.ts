@@ -238,8 +238,10 @@ export interface Coverage {
   /** Files that could not be read, or not all of. */
   skipped: Skipped[];
   undecided: Undecided[];
-  /** Tests, examples, docs and browser code that no entry point imports. */
+  /** Files that are ignored, or that no entry point imports and that look like tests, docs, builds or browser code. */
   leftOut: number;
+  /** Where those are, the most first: each under its outermost folder of which nothing was read, or else its own. */
+  leftOutIn?: { folder: string; files: number }[];
   /** Findings that an ignore comment silenced. */
   silenced: number;
   /** Findings under the minimum severity. */

@@ -179,7 +179,8 @@ export function understood({ coverage, lifelines, baseline, unusedIgnores, seen 
   return [
     `Read ${count(coverage.files, 'file')} (${count(coverage.lines, 'line')}) and found ${found}.`,
     coverage.dependencies && `Followed requests into ${count(coverage.dependencies.length, 'installed package')}.`,
-    coverage.leftOut && `Left out ${count(coverage.leftOut, 'file')} of tests, examples, docs or browser code.`,
+    coverage.leftOut &&
+      `Left out ${count(coverage.leftOut, 'file')} of tests, docs, builds, browser code or ignored paths.`,
     hidden.length && `Findings not shown: ${hidden.join(', ')}.`,
     unusedIgnores && `Found ${count(unusedIgnores.length, 'unused ignore comment')}.`,
     seen && `Read ${count(seen.stalls, 'stall')} of a running service, ${number(unexplained)} of them with no finding.`,

@@ -105,13 +105,29 @@ function coverageOf(survey: Survey, reports: PackageReport[]): Omit<Coverage, 's
   const skipped = new Map([survey, ...reports].flatMap((one) => one.skipped).map((entry) => [entry.file, entry]));
   const undecided = reports.flatMap((report) => report.undecided).sort(byPlace);
   const listed = survey.packages.flatMap(({ files }) => files).map((path) => relativePath(survey.outline.root, path));
+  const leftOut = listed.filter((file) => !read.has(file) && !skipped.has(file));
   return {
     files: read.size,
     lines: [...read.values()].reduce((sum, lines) => sum + lines, 0),
     skipped: [...skipped.values()].sort((a, b) => byText(a.file, b.file)),
     undecided: distinct(undecided.map(({ file, line, reason }) => ({ file, line, reason }))),
-    leftOut: listed.filter((file) => !read.has(file) && !skipped.has(file)).length,
+    leftOut: leftOut.length,
+    ...(leftOut.length > 0 && { leftOutIn: foldersOf(leftOut, [...read.keys()]) }),
   };
+}
+
+function foldersOf(leftOut: string[], read: string[]): Coverage['leftOutIn'] {
+  const around = (file: string): string[] =>
+    file.split('/').map((_, depth, parts) => parts.slice(0, depth).join('/') || '.');
+  const entered = new Set(read.flatMap(around));
+  const counts = new Map<string, number>();
+  for (const folders of leftOut.map(around)) {
+    const folder = folders.find((one) => !entered.has(one)) ?? folders.at(-1) ?? '.';
+    counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  }
+  return Array.from(counts, ([folder, files]) => ({ folder, files })).sort(
+    (a, b) => b.files - a.files || byText(a.folder, b.folder),
+  );
 }
 
 function copiesOf(reports: PackageReport[]): InstalledCopy[] {

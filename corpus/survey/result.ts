@@ -79,6 +79,8 @@ export interface AdvisoryMatch {
 export interface CorpusEntry extends Outcome {
   status: 'done' | 'failed' | 'pending';
   advisories: AdvisoryMatch[];
+  /** The package's EHP advisories that give no versions, and so may or may not affect this release. */
+  unversioned: AdvisoryMatch[];
 }
 
 export interface PackageShare {
@@ -120,6 +122,14 @@ export interface CorpusStats {
     packagesPerCoreHour: number | null;
     slowest: { spec: string; scanMs: number }[];
   };
+  /** Each release that has a finding, the worst first, with the ids of its advisories. */
+  findings: {
+    package: string;
+    version: string;
+    findings: CorpusFinding[];
+    advisories: string[];
+    unversioned: string[];
+  }[];
   failures: (Failure & { spec: string })[];
   /** Null when the database holds no advisories. */
   advisories: {
@@ -128,6 +138,8 @@ export interface CorpusStats {
     found: number;
     /** Packages with a finding whose vector no advisory of theirs has. */
     unmatchedPackages: number;
+    /** Packages with a finding whose vector only an advisory that gives no versions has. */
+    unversionedPackages: number;
   } | null;
   /** The versions of ehp-scan that made the results. */
   scanners: string[];

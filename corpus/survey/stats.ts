@@ -1,6 +1,6 @@
 /** Joins a corpus to the advisories, and counts. */
 import { byText } from '../../analyzer/project/disk.js';
-import type { Advisory } from '../../classifier/advisory.js';
+import type { Advisory, Affected } from '../../classifier/advisory.js';
 import { groupBy } from '../../classifier/group-by.js';
 import { affects } from '../../classifier/ranges.js';
 import { vectorOfRule } from '../../classifier/triage/reach.js';
@@ -12,7 +12,7 @@ const SLOWEST = 5;
 
 /** Gives each scanned entry the EHP advisories that affect its release. */
 export function* withAdvisories(
-  entries: Iterable<Omit<CorpusEntry, 'advisories'>>,
+  entries: Iterable<Omit<CorpusEntry, 'advisories' | 'unversioned'>>,
   advisories: Advisory[],
 ): Generator<CorpusEntry> {
   const sorted = advisories.toSorted((a, b) => byText(a.id, b.id));
@@ -22,30 +22,57 @@ export function* withAdvisories(
   );
   for (const entry of entries) {
     const { name = '', version = '', scan } = entry;
-    const matches = (byPackage.get(name) ?? []).flatMap(({ advisory, affected }): AdvisoryMatch[] => {
-      const { id, aliases, title, vector } = advisory;
-      if (!scan || !vector || !affects(affected, version)) return [];
-      const findings = scan.findings.filter(({ rule }) => vectorOfRule(rule) === vector);
-      return [{ id, aliases, title, vector, package: name, version, findings }];
-    });
-    yield { ...entry, advisories: matches };
+    const matching = (isMatch: (affected: Affected) => boolean): AdvisoryMatch[] =>
+      (byPackage.get(name) ?? []).flatMap(({ advisory, affected }): AdvisoryMatch[] => {
+        const { id, aliases, title, vector } = advisory;
+        if (!scan || !vector || !isMatch(affected)) return [];
+        const findings = scan.findings.filter(({ rule }) => vectorOfRule(rule) === vector);
+        return [{ id, aliases, title, vector, package: name, version, findings }];
+      });
+    yield {
+      ...entry,
+      advisories: matching((affected) => affects(affected, version)),
+      unversioned: matching(({ range }) => range === null),
+    };
   }
 }
 
-/** Counts each release once. It keeps no finding, so that all of npm fits in memory. */
+/** Counts each release once. */
 class Tally {
   readonly seen = new Set<string>();
-  readonly counts = { lines: 0, withFindings: 0, withoutLifelines: 0, withGaps: 0, nativeAddons: 0, unmatched: 0 };
+  readonly counts = {
+    lines: 0,
+    withFindings: 0,
+    withoutLifelines: 0,
+    withGaps: 0,
+    nativeAddons: 0,
+    unmatched: 0,
+    unversioned: 0,
+  };
+  readonly findings: CorpusStats['findings'] = [];
   readonly rules = new Map<string, { packages: number; findings: number; high: number }>();
   readonly matches: AdvisoryMatch[] = [];
 
   add(
-    { name, version, advisories }: CorpusEntry,
+    { name = '', version = '', advisories, unversioned }: CorpusEntry,
     { lines, findings, lifelines, gaps, nativeAddon }: PackageScan,
   ): void {
     if (this.seen.has(`${name}@${version}`)) return;
     this.seen.add(`${name}@${version}`);
-    const isUnmatched = findings.some(({ rule }) => advisories.every(({ vector }) => vector !== vectorOfRule(rule)));
+    const isAmong = (matches: AdvisoryMatch[], rule: string): boolean =>
+      matches.some(({ vector }) => vector === vectorOfRule(rule));
+    const rules = findings.map(({ rule }) => rule).filter((rule) => !isAmong(advisories, rule));
+    const isUnmatched = rules.some((rule) => !isAmong(unversioned, rule));
+    const idsOf = (matches: AdvisoryMatch[]): string[] => matches.map(({ id }) => id);
+    if (findings.length > 0)
+      this.findings.push({
+        package: name,
+        version,
+        findings,
+        advisories: idsOf(advisories),
+        unversioned: idsOf(unversioned),
+      });
+    this.counts.unversioned += Number(rules.some((rule) => isAmong(unversioned, rule)));
     this.counts.lines += lines;
     this.counts.withFindings += Number(findings.length > 0);
     this.counts.withoutLifelines += Number(lifelines === 0);
@@ -109,11 +136,19 @@ export function statsOf(entries: Iterable<CorpusEntry>, ruleIds: string[], hasAd
       packagesPerCoreHour: scan.totalMs > 0 ? Math.round(scans.length / hours) : null,
       slowest: scans.sort((a, b) => b.scanMs - a.scanMs).slice(0, SLOWEST),
     },
+    findings: tally.findings.sort(
+      (a, b) => highIn(b) - highIn(a) || b.findings.length - a.findings.length || byText(a.package, b.package),
+    ),
     failures,
-    advisories: hasAdvisories ? { matches, found, unmatchedPackages: counts.unmatched } : null,
+    advisories: hasAdvisories
+      ? { matches, found, unmatchedPackages: counts.unmatched, unversionedPackages: counts.unversioned }
+      : null,
     scanners: [...scanners].sort(byText),
   };
 }
+
+const highIn = ({ findings }: CorpusStats['findings'][number]): number =>
+  findings.filter(({ severity }) => severity === 'high').length;
 
 function timingOf(times: number[]): Timing {
   const sorted = Float64Array.from(times).sort();

@@ -19,6 +19,13 @@ tbody th { font-weight: 400; }
 .ehp { color: var(--high); fill: currentColor; }
 .rest { color: color-mix(in srgb, var(--muted) 45%, var(--page)); fill: currentColor; }
 footer { margin-top: 2rem; font-size: 0.85rem; }
+@media (max-width: 40rem) {
+  table { font-size: 0.85rem; }
+  .paper :is(td, thead th), .chart thead .bar { white-space: normal; }
+  .chart tbody th { width: 8rem; }
+  .chart td { width: 2.6rem; }
+  .chart .bar { min-width: 3.5rem; }
+}
 `;
 
 export function statsHtml(stats: AdvisoryStats): string {

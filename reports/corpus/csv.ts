@@ -66,6 +66,7 @@ export function packagesCsv(entries: CorpusEntry[], rules: string[]): string {
     fetchMs: (each) => each.fetchMs,
     scanMs: (each) => each.scanMs,
     worker: (each) => each.worker,
+    unversionedAdvisories: (each) => each.unversioned.map(({ id }) => id).join(' '),
   });
 }
 
@@ -89,5 +90,7 @@ export function findingsCsv(entries: CorpusEntry[]): string {
     advisories: ({ entry, finding }) =>
       entry.advisories.flatMap(({ id, findings }) => (findings.includes(finding) ? id : [])).join(' '),
     fingerprint: ({ finding }) => finding.fingerprint,
+    unversionedAdvisories: ({ entry, finding }) =>
+      entry.unversioned.flatMap(({ id, findings }) => (findings.includes(finding) ? id : [])).join(' '),
   });
 }

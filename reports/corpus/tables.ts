@@ -97,7 +97,10 @@ function advisories({ advisories: joined }: CorpusStats): Table {
     ['that affect a scanned release', number(joined.matches.length)],
     ['with a finding of their kind there', number(joined.found)],
   ];
-  const note = `${count(joined?.unmatchedPackages ?? 0, 'package')} with a finding of a kind that no advisory of theirs has.`;
+  const unsure = joined?.unversionedPackages
+    ? ` ${count(joined.unversionedPackages, 'package')} with one of a kind whose advisory gives no versions.`
+    : '';
+  const note = `${count(joined?.unmatchedPackages ?? 0, 'package')} with a finding of a kind that no advisory of theirs has.${unsure}`;
   return { headings: ['EHP advisories', 'Count'], rows: rows ?? [], holds: 'figures', note };
 }
 

@@ -1,16 +1,19 @@
-import type { Finding, Place, Step } from '../../analyzer/result.js';
+import type { Place, Step } from '../../analyzer/result.js';
 import type { RuleGuide } from '../../rules/guide.js';
 import { escapeHtml } from '../escape.js';
 import type { Excerpts } from '../excerpt.js';
 import { proseLines } from '../guide/prose.js';
+import { asOne, type Cause } from '../ranking.js';
 import { isDoubtful, type Report } from '../report.js';
 import { count, factsOf, keepEnds, withCode } from '../wording.js';
 import { chart } from './chart.js';
 
 const MOST_STEPS = 30;
 
-/** One finding: its message, its path through the code, its facts and its cost curve. */
-export function findingCard(finding: Finding, report: Report, excerpts: Excerpts): string {
+/** One cause, by its worst finding: the message, the path through the code, the facts and the cost curve. */
+export function findingCard(cause: Cause, report: Report, excerpts: Excerpts): string {
+  const [finding] = cause;
+  const others = asOne(cause).related.slice(finding.related.length);
   const where = ({ file, line, column }: Place): string =>
     `<code class="where">${escapeHtml(report.pathOf(file))}:${line}:${column}</code>`;
 
@@ -22,9 +25,9 @@ export function findingCard(finding: Finding, report: Report, excerpts: Excerpts
     return lines.length > 0 ? `<pre>${lines.join('\n')}</pre>` : '';
   };
 
-  const steps = (heading: string, all: readonly Step[], list: 'ol' | 'ul'): string => {
+  const steps = (heading: string, all: readonly Step[], list: 'ol' | 'ul', most = MOST_STEPS): string => {
     const items = all.map((step) => `<li><p>${prose(step.note)} ${where(step)}</p>${code(step, 0)}</li>`);
-    const kept = keepEnds(items, MOST_STEPS, (omitted) => `<li class="muted">… ${count(omitted, 'more step')}</li>`);
+    const kept = keepEnds(items, most, (omitted) => `<li class="muted">… ${count(omitted, 'more step')}</li>`);
     return all.length > 0 ? `<h4>${heading}</h4><${list} class="steps">${kept.join('')}</${list}>` : '';
   };
 
@@ -35,14 +38,17 @@ export function findingCard(finding: Finding, report: Report, excerpts: Excerpts
   const origin = finding.lifelines.length > 1 ? ` on ${escapeHtml(finding.lifelines[0] ?? '')}, the costliest` : '';
   return [
     `<article class="finding ${finding.severity}"><header>`,
-    `<span class="badge">${finding.severity}</span><b>${escapeHtml(finding.rule)}</b>`,
-    doubtful ? `<span class="badge doubt">${finding.confidence} confidence</span>` : '',
-    `${where(finding)}</header><h3>${prose(finding.message)}</h3>`,
+    `<span class="badge">${finding.severity}</span><span class="badge plain">${finding.access}</span>`,
+    `<b>${escapeHtml(finding.rule)}</b>`,
+    doubtful ? `<span class="badge plain">${finding.confidence} confidence</span>` : '',
+    `${where(finding)}<a class="address" href="#finding=${escapeHtml(finding.fingerprint)}" aria-label="Link to this finding"></a>`,
+    `</header><h3>${prose(finding.message)}</h3>`,
     code(finding, 1),
     '<div class="columns"><div>',
     `<dl>${facts.join('')}</dl>`,
     steps('Since the baseline', finding.changes ?? [], 'ul'),
     steps(`Path of the input${origin}`, finding.trace, 'ol'),
+    steps(`${count(others.length, 'more place')} with this cause`, others, 'ul', Infinity),
     steps('See also', finding.related, 'ul'),
     `</div>${chart(finding.cost)}</div></article>`,
   ].join('');

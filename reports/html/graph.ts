@@ -10,11 +10,11 @@ const MARGIN = { x: 14, lane: 30 };
 
 /**
  * A lifeline as a drawing: time runs left to right, in one lane for the event loop and one for the pool.
- * `worstIn` gives a vertex's worst finding, which marks it.
+ * `worstIn` gives a vertex's worst finding, which marks it. The markup comes in pieces, which other lifelines may share.
  */
-export function graph(lifeline: Lifeline, worstIn: (vertex: Vertex) => Finding | undefined): string {
+export function graph(lifeline: Lifeline, worstIn: (vertex: Vertex) => Finding | undefined): string[] {
   const { cells, edges, omitted } = layOut(lifeline);
-  if (cells.length === 0) return '';
+  if (cells.length === 0) return [];
   const rowsIn = (handler: Vertex['handler']): number =>
     Math.max(0, ...cells.filter(({ vertex }) => vertex.handler === handler).map(({ row }) => row + 1));
   const poolTop = MARGIN.lane + rowsIn('event-loop') * PITCH.y;
@@ -31,13 +31,17 @@ export function graph(lifeline: Lifeline, worstIn: (vertex: Vertex) => Finding |
     poolHeight && `<text class="lane" x="${MARGIN.x}" y="${poolTop + 19}">WORKER POOL</text>`,
   ];
   const drawing = [
-    ...lanes.filter(Boolean),
+    ...lanes.filter((lane) => lane !== 0),
     ...edges.map(([from, to]) => arrow(corner(from), corner(to))),
-    ...cells.map((cell) => box(cell.vertex, corner(cell), worstIn(cell.vertex))),
+    ...cells.flatMap((cell) => box(cell.vertex, corner(cell), worstIn(cell.vertex))),
   ];
-  const svg = `<svg width="${width}" height="${poolTop + poolHeight}">${drawing.join('')}</svg>`;
   const caption = omitted > 0 ? `<p class="muted">Not drawn: ${count(omitted, 'more step')}.</p>` : '';
-  return `<div class="graph" tabindex="0" role="group" aria-label="The lifeline's graph">${svg}</div>${caption}`;
+  return [
+    `<div class="graph" tabindex="0" role="group" aria-label="The lifeline's graph">`,
+    `<svg width="${width}" height="${poolTop + poolHeight}">`,
+    ...drawing,
+    `</svg></div>${caption}`,
+  ];
 }
 
 interface Point {
@@ -58,13 +62,12 @@ function arrow(from: Point, to: Point): string {
   return `<path class="edge" d="M${startX} ${startY}${course}h5m-5-4l5 4l-5 4"/>`;
 }
 
-function box({ label, file, line, handler }: Vertex, { x, y }: Point, worst: Finding | undefined): string {
+function box({ label, file, line, handler }: Vertex, { x, y }: Point, worst: Finding | undefined): string[] {
   const pool = handler === 'worker-pool';
   const classes = ['vertex', pool ? 'pool' : 'loop', ...(worst ? ['slow', worst.severity] : [])];
   const place = `${shortened(basename(file), 17)}:${line}`;
   const middle = BOX.width / 2;
-  return [
-    `<g class="${classes.join(' ')}" transform="translate(${x} ${y})">`,
+  const contents = [
     `<title>${escapeHtml(`${label} (${file}:${line})`)}</title>`,
     `<rect width="${BOX.width}" height="${BOX.height}" rx="${pool ? BOX.height / 2 : 6}"/>`,
     `<text x="${middle}" y="20">${escapeHtml(shortened(label, 20))}</text>`,
@@ -73,5 +76,6 @@ function box({ label, file, line, handler }: Vertex, { x, y }: Point, worst: Fin
       ? `<text class="stall" x="${middle}" y="${BOX.height + 15}">${escapeHtml(shortened(stall(worst.cost), 24))}</text>`
       : '',
     '</g>',
-  ].join('');
+  ];
+  return [`<g class="${classes.join(' ')}" transform="translate(${x} ${y})">`, contents.join('')];
 }

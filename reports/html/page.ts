@@ -48,6 +48,18 @@ button, input, select { font: inherit; color: inherit; }
   padding: 0.05rem 0.5rem; border-radius: 1rem; font-size: 0.8rem; font-weight: 600; white-space: nowrap;
   color: var(--tint, var(--muted)); background: color-mix(in srgb, currentColor 10%, transparent);
 }
+@media (max-width: 40rem) {
+  main { padding: 1rem 0.8rem; }
+  th, td { padding-inline: 0.3rem; }
+  .stacks, .stacks :is(tbody, tr, th, td) { display: block; }
+  .stacks thead th:not(:first-child) { display: none; }
+  .stacks tbody tr { padding: 0.4rem 0; border-bottom: 1px solid var(--line); }
+  .stacks tbody :is(th, td) { padding-block: 0; border: 0; overflow-wrap: anywhere; }
+}
+@media print {
+  :root, :root[data-theme] { color-scheme: light; }
+  details:not(.guide)::details-content { content-visibility: visible; }
+}
 `;
 
 const allowed = (content: string): string => `'sha256-${createHash('sha256').update(content).digest('base64')}'`;

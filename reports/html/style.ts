@@ -13,7 +13,7 @@ summary, button { cursor: pointer; }
 
 #browser { display: grid; grid-template-columns: 23rem minmax(0, 1fr); flex: 1; min-height: 0; }
 nav { display: flex; flex-direction: column; min-height: 0; border-right: 1px solid var(--line); background: var(--panel); }
-#filters { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 0.4rem; padding: 0.8rem 0.8rem 0.3rem; }
+#filters { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0.4rem; padding: 0.8rem 0.8rem 0.3rem; }
 #search { grid-column: 1 / -1; }
 input, select, .more, #theme, kbd {
   padding: 0.3rem 0.4rem; border: 1px solid var(--line); border-radius: 6px; background: var(--page); font-size: 0.85rem;
@@ -21,7 +21,7 @@ input, select, .more, #theme, kbd {
 kbd, #theme { padding: 0 0.4rem; font-size: 0.8rem; }
 #tally, nav footer { padding: 0.3rem 0.8rem; font-size: 0.8rem; }
 nav footer { display: flex; justify-content: space-between; border-top: 1px solid var(--line); }
-#lifelines { flex: 1; overflow: auto; border-top: 1px solid var(--line); }
+#lifelines { position: relative; flex: 1; overflow: auto; border-top: 1px solid var(--line); }
 .row {
   display: grid; grid-template-columns: auto minmax(0, 1fr) auto; gap: 0 0.6rem; align-items: baseline; width: 100%;
   padding: 0.5rem 0.8rem; border: 0; border-bottom: 1px solid var(--line); background: none; text-align: left;
@@ -56,12 +56,16 @@ svg .lane { fill: var(--muted); font-size: 10px; letter-spacing: 0.08em; text-an
 .finding { margin-top: 1rem; padding: 0.9rem 1.1rem; border: 1px solid var(--line); border-radius: 8px; }
 .finding header { display: flex; flex-wrap: wrap; gap: 0.3rem 0.6rem; align-items: baseline; }
 :is(h3, dd, p) code:not(.where) { padding: 0.05em 0.3em; border-radius: 4px; background: var(--panel); }
-.doubt { --tint: var(--muted); }
+.address { margin-left: auto; font-size: 0.85rem; }
+.address::before { content: 'link'; }
+.addressed { border-color: var(--accent); box-shadow: 0 0 0 1px var(--accent); scroll-margin-top: 0.5rem; }
+#paper { display: none; }
+.plain { --tint: var(--muted); }
 .where { color: var(--muted); overflow-wrap: anywhere; }
 h3 { margin: 0.4rem 0 0.6rem; font-size: 1rem; font-weight: 600; }
 h4, dt { color: var(--muted); font-size: 0.85rem; font-weight: 600; }
 h4 { margin: 0.9rem 0 0.3rem; }
-pre { margin: 0; padding: 0.35rem 0.6rem; overflow-x: auto; border-radius: 6px; background: var(--panel); }
+pre { margin: 0; padding: 0.35rem 0.6rem; white-space: pre-wrap; overflow-wrap: anywhere; border-radius: 6px; background: var(--panel); }
 pre i { display: inline-block; min-width: 3ch; margin-right: 2ch; color: var(--muted); font-style: normal; text-align: right; user-select: none; }
 mark { border-bottom: 2px solid var(--tint); background: color-mix(in srgb, var(--tint) 16%, transparent); color: inherit; }
 .columns { display: flex; flex-wrap: wrap; gap: 0 1.5rem; align-items: start; }
@@ -83,9 +87,25 @@ dd code { white-space: pre-wrap; }
 .guide summary { color: var(--accent); }
 .guide p { max-width: 46rem; margin-top: 0.5rem; }
 
-@media (max-width: 50rem), print {
+@media screen and (max-width: 50rem) {
   body:has(#browser:not([hidden])), #browser { display: block; height: auto; }
-  nav { max-height: 55vh; border-right: 0; border-bottom: 1px solid var(--line); }
-  #detail { padding: 1rem 0.8rem; }
+  #masthead { padding: 0.6rem 0.8rem; }
+  nav { border-right: 0; border-bottom: 1px solid var(--line); }
+  nav footer span { visibility: hidden; }
+  #filters { grid-template-columns: repeat(4, minmax(0, 1fr)); }
+  #filters select { padding-inline: 0; font-size: 0.8rem; }
+  #lifelines { flex: none; max-height: 9.5rem; }
+  #detail { display: flex; flex-direction: column; padding: 0.6rem 0.6rem 1rem; overflow: visible; }
+  .graph, .graph + p { order: 1; }
+  .finding { margin-top: 0.6rem; padding: 0.7rem; }
+  dl { display: block; }
+  dt { margin-top: 0.3rem; }
+}
+@media print {
+  body:has(#browser:not([hidden])) { display: block; height: auto; }
+  #browser, .address { display: none; }
+  #masthead ul { max-height: none; }
+  #paper { display: block; }
+  .finding header, pre, .chart { break-inside: avoid; }
 }
 `;

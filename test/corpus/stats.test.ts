@@ -59,6 +59,13 @@ const withAdvisories = () =>
     osvRecord('PATH', { summary: 'Path traversal', ...affecting('files') }),
   ]);
 
+test('a finding is not called unmatched if its package has an advisory that gives no versions', async () => {
+  const { db } = await imported(osvRecord('VAGUE', { affected: [{ package: { ecosystem: 'npm', name: 'trimmer' } }] }));
+  const { stats } = await recorded([done('trimmer@1.0.0', [finding('redos')])], db);
+  expect(stats.advisories).toMatchObject({ matches: [], unmatchedPackages: 0, unversionedPackages: 1 });
+  expect(corpusHtml(stats)).toMatch(/trimmer@1.0.0.*VAGUE \(gives no versions\).*index.js:3/);
+});
+
 test('shares count each release once', async () => {
   const { stats } = await recorded(OUTCOMES);
   expect(stats).toMatchObject({
@@ -131,10 +138,10 @@ test('the command writes every format', async () => {
   expect(shown('-f', 'html')).toContain('<th scope="row">redos</th><td>2</td><td>50.0%</td>');
   expect(shown('-f', 'csv')).toMatch(/^rule,redos,2,0.500000,\r$.*^advisory,trimmer@1.0.0,2,,REDOS\r$/ms);
   expect(shown('--table', 'findings').split('\r\n').slice(1)).toEqual([
-    'files,1.0.0,sync-io,high,high,index.js,3,1,,Slow,,f',
-    'trimmer,1.0.0,redos,high,high,index.js,3,1,,Slow,REDOS,f',
-    'trimmer,1.0.0,redos,medium,high,index.js,9,1,150.5,Slow,REDOS,f',
-    'trimmer,2.0.0,redos,medium,high,index.js,3,1,,Slow,,f',
+    'files,1.0.0,sync-io,high,high,index.js,3,1,,Slow,,f,',
+    'trimmer,1.0.0,redos,high,high,index.js,3,1,,Slow,REDOS,f,',
+    'trimmer,1.0.0,redos,medium,high,index.js,9,1,150.5,Slow,REDOS,f,',
+    'trimmer,2.0.0,redos,medium,high,index.js,3,1,,Slow,,f,',
     '',
   ]);
 });

@@ -1,35 +1,12 @@
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import type { BrowserContextOptions, Page } from 'playwright-core';
+import { expect, test } from 'vitest';
 import { html } from '../../reports/html/index.js';
 import type { Report } from '../../reports/report.js';
-import { launchChromium } from '../support/browser.js';
-import { project } from '../support/project.js';
+import { overflowing, PHONE, useChromium } from '../support/browser.js';
 import { finding, largeReport, lifeline, report, reportOfText } from '../support/results.js';
 
-let browser: Browser;
-
-beforeAll(async () => {
-  browser = await launchChromium();
-  return () => browser.close();
-});
-
-/** Opens the report offline. The test fails on any error, or any request but for the file. */
-async function open(shown: Report, options: BrowserContextOptions = {}) {
-  const url = pathToFileURL(join(project({ 'report.html': html(shown) }), 'report.html')).href;
-  const page = await browser.newPage({ offline: true, ...options });
-  const faults: unknown[] = [];
-  page.on('pageerror', (error) => faults.push(error));
-  page.on('console', (message) => faults.push(message.text()));
-  page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(url);
-  return page;
-}
+const openPage = useChromium();
+const open = (shown: Report, options?: BrowserContextOptions) => openPage(html(shown), options);
 
 const listed = (page: Page) => page.locator('.row .name').allTextContents();
 const chosen = (page: Page) => page.locator('#detail h2').textContent();
@@ -106,4 +83,96 @@ test('5,000 findings are built into the page only as they are asked for', async 
   expect(await chosen(page)).toBe('GET /route/49');
   await page.fill('#search', 'number 1234.');
   expect(await page.locator('h3').allTextContents()).toEqual(['Finding number 1234.']);
+});
+
+const screen = async (page: Page) => ({
+  address: new URL(page.url()).hash,
+  search: await page.inputValue('#search'),
+  rule: await page.inputValue('#rule'),
+  listed: await listed(page),
+  cards: await page.locator('#detail h3').allTextContents(),
+  addressed: await page.locator('.addressed h3').allTextContents(),
+});
+
+test('each step has an address, which Back, Forward and a reload bring back', async () => {
+  const page = await open(largeReport(12, 3));
+  const steps = [
+    () => page.locator('.row').nth(1).click(),
+    () => page.selectOption('#rule', 'file-read'),
+    () => page.locator('#search').pressSequentially('number 7'),
+    () => page.click('.address'),
+  ];
+  const screens = [await screen(page)];
+  for (const step of steps) {
+    await step();
+    screens.push(await screen(page));
+  }
+  expect(screens.at(-1)).toMatchObject({
+    address: '#search=number+7&rule=file-read&lifeline=route-1&finding=f7',
+    addressed: ['Finding number 7.'],
+  });
+  await page.reload();
+  for (const earlier of screens.toReversed()) {
+    await expect.poll(() => screen(page)).toEqual(earlier);
+    if (earlier !== screens[0]) await page.goBack();
+  }
+  await page.goForward();
+  await expect.poll(() => screen(page)).toEqual(screens[1]);
+});
+
+test('a link that is opened in the same tab shows its finding, however far down, and whatever hid it', async () => {
+  const page = await open(largeReport(100, 2));
+  const follow = (hash: string) => page.goto(page.url().replace(/#.*|$/, hash));
+  await follow('#rule=file-read&finding=f0');
+  await expect
+    .poll(() => screen(page))
+    .toMatchObject({ address: '#lifeline=route-0&finding=f0', rule: '', addressed: ['Finding number 0.'] });
+  expect((await page.locator('.addressed').boundingBox())!.y).toBeLessThan(400);
+  await follow('#rule=none&finding=gone&lifeline=gone');
+  await expect.poll(() => screen(page)).toMatchObject({ address: '#lifeline=route-1', rule: '', addressed: [] });
+  await follow('#route-0');
+  await expect.poll(() => chosen(page)).toBe('GET /route/0');
+});
+
+test("search finds what a card shows, and a route's name finds that route alone", async () => {
+  const large = largeReport(12, 12);
+  Object.assign(large.result.findings[3]!, {
+    advice: "Don't use <this> one.",
+    lifelines: ['GET /route/3', 'GET /route/1'],
+  });
+  const page = await open(large);
+  const found = async (text: string) => (await page.fill('#search', text), listed(page));
+  expect(await found("don't use <this>")).toEqual(['GET /route/3']);
+  expect(await found('text.replace(')).toHaveLength(12);
+  expect(await found('GET /route/1')).toEqual(['GET /route/1']);
+  expect(await found('badge')).toEqual([]);
+});
+
+test('one card has all the places of a cause, and access is a filter', async () => {
+  const findings = [
+    finding({ fingerprint: 'a', cause: 'a', access: 'admin' }),
+    finding({ fingerprint: 'b', cause: 'a', access: 'admin', line: 1 }),
+    finding({ fingerprint: 'c', message: 'Open to all.' }),
+  ];
+  const page = await open(report({ findings }));
+  expect(await page.locator('#detail .finding').count()).toBe(2);
+  await page.selectOption('#access', 'admin');
+  expect(await page.locator('#detail .finding').allTextContents()).toEqual([expect.stringContaining('1 more place')]);
+});
+
+test('printing gives every finding, whatever the screen shows', async () => {
+  const page = await open(largeReport(45, 2));
+  await page.fill('#search', 'number 7.');
+  await page.emulateMedia({ media: 'print' });
+  await expect.poll(() => page.locator('h3:visible').count()).toBe(45);
+});
+
+test('on a phone nothing reaches past the screen, and the marked call is in view', async () => {
+  const indent = 'const somethingWithALongName = anotherLongName.andAnother(withArguments, '.padEnd(100, 'x');
+  const at = { line: 1, endLine: 1, column: 101, endColumn: 108 };
+  const shown = report({ findings: [finding(at)] });
+  const page = await open({ ...shown, sourceOf: () => `${indent}replace(pattern)` }, PHONE);
+  expect(await overflowing(page)).toEqual([]);
+  const mark = (await page.locator('#detail .finding > pre mark').boundingBox())!;
+  expect(mark.y + mark.height).toBeLessThan(PHONE.viewport.height);
 });

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { chart } from '../../reports/html/chart.js';
 import { layOut } from '../../reports/html/graph-layout.js';
 import { html } from '../../reports/html/index.js';
-import { finding, lifeline, report, reportOfText } from '../support/results.js';
+import { finding, largeReport, lifeline, report, reportOfText } from '../support/results.js';
 
 test('scanned text adds no tag and ends none', () => {
   const tagsOf = (text: string) => html(reportOfText(text)).match(/<[/!]?[\w-]+/g);
@@ -13,7 +13,18 @@ test('scanned text adds no tag and ends none', () => {
 });
 
 test('the page names nothing to fetch', () => {
-  expect(html(report())).not.toMatch(/\b(src|href)=|url\(|@import|https?:/);
+  expect(html(report())).not.toMatch(/\b(src=|href="(?!#))|url\(|@import|https?:/);
+});
+
+test('what routes share of their graphs is in the page once', () => {
+  const [few, many] = [10, 1010].map((routes) => html(largeReport(5, routes)).length);
+  expect((many! - few!) / 1000).toBeLessThan(250);
+});
+
+test('gaps are named by their kind, and what is left out by its folder', () => {
+  const undecided = [{ file: 'a.js', line: 1, reason: 'r' }];
+  const coverage = { ...report().result.coverage, undecided, leftOut: 2, leftOutIn: [{ folder: 'dist', files: 2 }] };
+  expect(html(report({ coverage }))).toMatch(/Gaps: 1 question left undecided.*dist\/<\/code> 2 files/s);
 });
 
 describe('the layout of a graph', () => {

@@ -105,7 +105,7 @@ describe('the closing lines', () => {
     expect(pretty(report({ findings: [], coverage, baseline: { known: 4, gone: 1 } }))).toMatchInlineSnapshot(`
       "No new findings in what could be analysed.
       Read 2 files (9 lines) and found 1 lifeline (1 route).
-      Left out 3 files of tests, examples, docs or browser code.
+      Left out 3 files of tests, docs, builds, browser code or ignored paths.
       Findings not shown: 4 known to the baseline, 1 silenced, 1,200 of lower severity (see --min-severity).
       Gone since the baseline: 1 finding (see --update-baseline).
       skipped: bundle.js: larger than 2 MB
