@@ -29,6 +29,8 @@ const ANALYZER_LAYERS = [
   'report/',
   'severity.ts',
   'query/',
+  'witness/',
+  'concrete/',
   'native/',
   'flow/',
   'lifelines/',

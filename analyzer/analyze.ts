@@ -40,7 +40,11 @@ export interface Analysis extends Asked {
 export function catalogueFor({ detectors, rows: own = [] }: Pick<Analysis, 'detectors' | 'rows'>): Catalogue {
   const watched = detectors.flatMap(({ sinks, rows = [] }) => [
     ...rows,
-    ...sinks.map(({ api, needsNoInput }): Row => ({ api, watched: needsNoInput ? 'always' : 'with input' })),
+    ...sinks.map(({ api, needsNoInput, isBesideCode }): Row => ({
+      api,
+      watched: needsNoInput ? 'always' : 'with input',
+      isBesideCode,
+    })),
   ]);
   return new Catalogue([...MODEL_ROWS, ...watched, ...own]);
 }

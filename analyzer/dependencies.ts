@@ -24,7 +24,7 @@ function noteImported({ loader, catalogue, project }: Machine): void {
   for (const { importer, specifier } of loader.external) {
     const folder = isBuiltin(specifier) ? undefined : project.resolver.installedFolder(specifier, importer.path);
     if (folder && !project.installed.isModelled.get(folder))
-      project.installed.isModelled.set(folder, Boolean(catalogue.module(specifier)));
+      project.installed.isModelled.set(folder, catalogue.module(specifier)?.isOnlyPriced === false);
   }
 }
 

@@ -63,6 +63,30 @@ export interface RegexDetail {
   slowInput: SlowInput;
 }
 
+/** A value of a witness, of which some parts may be repeated any number of times. `samples.ts` spells it out. */
+export type Sample =
+  /** A number, a boolean, `null` or `undefined`, as it is written. */
+  | { kind: 'literal'; code: string }
+  /** Every second piece is repeated. Bytes are characters below 256. */
+  | { kind: 'text' | 'bytes'; pieces: string[] }
+  /** `json` is its one item as text, and `instance` is made from its items by the library's own class. */
+  | { kind: 'list' | 'json' | 'instance'; items: Sample[]; repeats?: true }
+  /** `more` is the value of further fields, one for each copy. */
+  | { kind: 'record'; fields: Record<string, Sample>; more?: Sample }
+  | { kind: 'callback' };
+
+/** An input that stalls the code. The scan has found it by counting steps in its own interpreter, or knows it of a library. */
+export interface Witness {
+  /** For people: `query = { n: '1e12' }`, or `parse('a'.repeat(50000))`. */
+  description: string;
+  /** By the part of the request, or for an export as `STEP.ARGUMENT`, both counted from 0. */
+  parts: Record<string, Sample>;
+  /** For an export: the calls. */
+  steps?: ExportStep[];
+  /** The interpreter's steps at three sizes, where size is what sets the cost. */
+  measured?: { bytes: number; steps: number }[];
+}
+
 export type InputPart =
   'url' | 'query' | 'params' | 'headers' | 'cookies' | 'body' | 'upload' | 'message' | 'argument' | 'stored';
 
@@ -81,6 +105,10 @@ export interface InputSource {
   maxBytes: number | null;
   /** How a body is parsed, where known. */
   format?: 'json' | 'form' | 'text' | 'raw' | 'multipart';
+  /** Where this lifeline only keeps the input in memory: the ids of those that read it, and stall. */
+  readBy?: string[];
+  /** For stored text: where it enters the request that saves it. */
+  savedAs?: InputSource;
 }
 
 export interface Confirmation {
@@ -155,6 +183,7 @@ export interface Finding extends Place {
   cost: Cost;
   inputs: InputSource[];
   regex?: RegexDetail;
+  witness?: Witness;
   /** Set when the place lies in node_modules. */
   dependency?: Dependency;
   confirmation?: Confirmation;

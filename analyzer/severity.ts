@@ -1,9 +1,9 @@
 import type { Detector, Stall } from './query/detector.js';
 import { LEVELS } from './result.js';
 import type { Level } from './result.js';
+import { HIGH_MS, MEDIUM_MS } from './units.js';
 
-export const HIGH_MS = 1000;
-export const MEDIUM_MS = 100;
+export { HIGH_MS, MEDIUM_MS };
 
 /** The stalls, in milliseconds, at which each severity starts. */
 export interface Thresholds {
@@ -21,11 +21,11 @@ const levelAt = (rank: number): Level => LEVELS[Math.max(0, rank)] ?? 'high';
 
 /** Severity is cost. Of a library only some rules speak up: reading the file that a caller names is its job. */
 export function severityOf(
-  { ms, atLeast = 'low', atMost = 'high', cause, heldUntil }: Stall,
+  { ms, atLeast = 'low', atMost = 'high', cause, heldUntil, isProven }: Stall,
   detector: Detector,
   thresholds = THRESHOLDS,
 ): Level {
-  if (cause?.lifeline.kind === 'export' && !detector.concernsLibraries) return 'low';
+  if (cause?.lifeline.kind === 'export' && !detector.concernsLibraries && !isProven) return 'low';
   // A nominal stall stands for a severity, whatever the user's thresholds are.
   const { high, medium } = heldUntil ? THRESHOLDS : thresholds;
   const byCost = ms >= high ? 'high' : ms >= medium ? 'medium' : 'low';

@@ -19,3 +19,7 @@ export function size(bytes: number): string {
   );
   return `${rounded(bytes / base ** power)} ${units[power]}`;
 }
+
+/** The stalls at which the severities start, unless the configuration sets others. */
+export const HIGH_MS = 1000;
+export const MEDIUM_MS = 100;

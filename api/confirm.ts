@@ -3,6 +3,7 @@ import type { Progress } from '../analyzer/analyze.js';
 import { InputError } from '../analyzer/errors.js';
 import { isWithin, realPath } from '../analyzer/project/disk.js';
 import type { Confirmation, Finding } from '../analyzer/result.js';
+import type { LoginRequest } from '../harness/plan.js';
 import type { Scan } from '../scheduler/scan.js';
 
 export interface ConfirmOptions {
@@ -12,6 +13,10 @@ export interface ConfirmOptions {
   env?: Record<string, string>;
   /** Sent with every request, for a server that needs a login. */
   headers?: Record<string, string>;
+  /** The shell command that builds the package, in its copy. By default its build script, if it cannot start without. */
+  build?: string;
+  /** Requests that are sent after each start. Their cookies are kept, and `{{name}}` in `headers` is a field of a reply. */
+  login?: LoginRequest[];
   /** False runs the code without bubblewrap, with the user's rights. Otherwise it is required. */
   sandbox?: boolean;
   /** Ends the target, removes its copy and rejects. */
@@ -19,6 +24,8 @@ export interface ConfirmOptions {
   /** Called before any code is run, with the reason if there will be no sandbox. */
   onStart?: (unsandboxed: string | undefined) => void;
   onProgress?: (progress: Progress) => void;
+  /** Called with each result as it comes, so that a run which is stopped can keep them. */
+  onConfirmation?: (finding: Finding, confirmation: Confirmation) => void;
 }
 
 /** Runs the scanned code, in a scratch copy, and gives each finding a `confirmation`. */
@@ -30,7 +37,7 @@ export async function confirm(scanned: Scan, options: ConfirmOptions = {}): Prom
     import('../harness/index.js'),
     import('../harness/sandbox.js'),
   ]);
-  const { sandbox, onStart, onProgress, ...settings } = options;
+  const { sandbox, onStart, onProgress, onConfirmation, ...settings } = options;
   const fetched = targets.filter(({ origin }) => origin !== 'local').map(({ path }) => path);
   if (!fetched.every(existsSync))
     throw new InputError(
@@ -55,6 +62,7 @@ export async function confirm(scanned: Scan, options: ConfirmOptions = {}): Prom
       needsInstall: (folder) => fetched.some((one) => isWithin(realPath(one), folder)),
       onConfirmation(finding, confirmation) {
         confirmations.set(finding, confirmation);
+        onConfirmation?.(finding, confirmation);
         report();
       },
     },

@@ -3,9 +3,10 @@ import crypto from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import zlib from 'node:zlib';
+import { NS as PAIR_NS } from '../analyzer/concrete/prices.js';
 import * as ciphers from '../rules/crypto-cost/sinks.js';
 import { parseMs, stringifyMs, stringifyTextMs } from '../rules/json-input/rule.js';
-import { NS as PAIR_NS, pairsMs } from '../rules/nested-loop/rule.js';
+import { pairsMs } from '../rules/nested-loop/rule.js';
 import { MEGABYTE as MB } from '../rules/rule.js';
 import { NS, recursionNs } from '../rules/unbounded-work/rule.js';
 import { brotliMs, deflateMs, expandMs } from '../rules/zlib-cost/rule.js';
@@ -146,18 +147,18 @@ function countTwins(items: number[]): number {
 const nested: Row[] = [
   [
     '`indexOf` in `filter`, 10,000 items',
-    pairsMs(1e4, 1e4, PAIR_NS.builtIn),
+    pairsMs(1e4, 1e4, PAIR_NS.item),
     on(numbers(1e4), (all) => all.filter((item, index) => all.indexOf(item) === index)),
   ],
   [
     '`find` in `map`, 6,000 items',
-    pairsMs(6e3, 6e3, PAIR_NS.scripted),
+    pairsMs(6e3, 6e3, PAIR_NS.round),
     on(numbers(6e3), (all) => all.map((item) => all.find((other) => other === item))),
   ],
-  ['two loops, 6,000 items', pairsMs(6e3, 6e3, PAIR_NS.scripted), on(numbers(6e3), countTwins)],
+  ['two loops, 6,000 items', pairsMs(6e3, 6e3, PAIR_NS.round), on(numbers(6e3), countTwins)],
   [
     'a spread in `reduce`, 6,000 items',
-    pairsMs(6e3, 6e3, PAIR_NS.scripted),
+    pairsMs(6e3, 6e3, PAIR_NS.round),
     on(numbers(6e3), (all) => all.reduce<number[]>((kept, item) => [...kept, item], [])),
   ],
 ];

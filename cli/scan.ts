@@ -41,7 +41,12 @@ async function scanAndPublish(options: ScanOptions, settings: Settings): Promise
     : scanAgainst(settings.baseline, options, settings));
   if (settings.confirming) {
     const { confirm } = await import('../api/confirm.js');
-    scanned = await whileConfirming(settings.confirming, confirm.bind(null, scanned));
+    const { result } = scanned;
+    const stopped = { status: 'inconclusive', reason: 'the run was stopped before it got here' } as const;
+    scanned = await whileConfirming(settings.confirming, confirm.bind(null, scanned), (results) => {
+      const findings = result.findings.map((one) => ({ ...one, confirmation: results.get(one) ?? stopped }));
+      return publish({ ...scanned, result: { ...result, findings } }, settings);
+    });
   }
   await publish(scanned, settings);
 

@@ -30,6 +30,18 @@ const operand = z
   .regex(/^(?:this|last|\*|\d)(?:\.[\w$-]+|\[\])*$/, 'must name a value of the call, as "0", "1.text" or "this" do')
   .describe('An argument by its index, last, * or this; then any .field or [] for an element.');
 
+const loginRequest = z.strictObject({
+  method: z
+    .string()
+    .regex(/^[A-Z]+$/)
+    .optional()
+    .describe('POST, if not given.'),
+  path: z.string().regex(/^\//).describe('With any query. It goes to the server that was started, and to no other.'),
+  headers: z.record(z.string(), z.string()).optional(),
+  json: z.unknown().optional().describe('A body, sent as JSON.'),
+  form: z.record(z.string(), z.string()).optional().describe('A body, sent as a form.'),
+});
+
 const source = z.strictObject({
   api,
   input: z
@@ -105,6 +117,8 @@ export const configSchema = z
         start: path.describe("The shell command that starts the server, in place of its package's start script."),
         env: z.record(z.string(), z.string()).describe('Variables for the target, which inherits none but PATH.'),
         headers: z.record(z.string(), z.string()).describe('Sent with every request, such as a login.'),
+        build: path.describe('The shell command that builds the package, in its copy, before it is started.'),
+        login: z.array(loginRequest).describe('Requests that log in, sent in turn after each start.'),
       })
       .partial()
       .describe('How --confirm runs the server. Nothing is run without that flag.'),

@@ -5,6 +5,8 @@ import { asynchronousCall } from './asynchronous.js';
 import { escapedPatterns } from './escape.js';
 import { ignoreComment } from './ignore.js';
 import { lengthGuards } from './length-guard.js';
+import { endedLoops } from './loops.js';
+import { boundingOptions } from './options.js';
 import { applied, Source, type Draft, type Edit } from './source.js';
 
 export interface Fix extends Draft {
@@ -30,6 +32,8 @@ export async function checkedFixes(scan: Scan, finding: Finding, rescan: Rescan)
   const proposals: Draft[][] = [
     escapedPatterns(source, finding),
     asynchronousCall(source, finding),
+    endedLoops(source, finding, framework),
+    boundingOptions(source, finding),
     ...lengthGuards(sourceOf, finding, framework),
   ];
   const isOwn = ({ file }: Draft): boolean => !file.split('/').includes('node_modules');
@@ -42,7 +46,10 @@ export async function checkedFixes(scan: Scan, finding: Finding, rescan: Rescan)
     const [start, end] = movedBy(moves, source.spanOf(finding));
     const isSame = (other: Finding): boolean => {
       const [from, to] = after.spanOf(other);
-      return other.rule === finding.rule && other.file === finding.file && from < end && start < to;
+      // A loop that was endless, and is now only very long, is not mended.
+      const isAlike =
+        other.rule === finding.rule || (finding.rule === 'endless-loop' && other.rule === 'unbounded-work');
+      return isAlike && other.file === finding.file && from < end && start < to;
     };
     // Where low findings are shown, a stall that is now short is one of them.
     const isLessened = (other: Finding): boolean => other.severity === 'low' && finding.severity !== 'low';

@@ -86,6 +86,8 @@ function subjectOf(rule: string, call: Call | undefined): Subject | undefined {
         : { node: receiver, unit: 'characters', isReceiver: true };
     case 'json-input':
       return name === 'parse' ? { node: first, unit: 'characters' } : undefined;
+    case 'parser-cost':
+      return { node: first, unit: 'characters' };
     case 'zlib-cost':
     case 'crypto-cost':
       return /Sync$|^update$/.test(name) ? { node: first, unit: 'bytes' } : undefined;

@@ -19,11 +19,16 @@ export interface Refusal {
  * A handler answers. What a listener throws ends the process, so it gives up quietly if it cannot answer. Any other
  * function throws, since its caller would go on after a `return`.
  */
-export function refusalAt(node: ts.Node, source: Source, framework: string | undefined): Refusal {
+export function refusalAt(
+  node: ts.Node,
+  source: Source,
+  framework: string | undefined,
+  why = 'The input is too long',
+): Refusal {
   const { semicolon, step, isTypeScript } = source;
   const reply = replyAt(node, framework);
   if (!reply) {
-    const error = `new RangeError(${source.quoted('The input is too long')})`;
+    const error = `new RangeError(${source.quoted(why)})`;
     const by = (verb: Refusal['verb'], statement: string): Refusal => ({
       verb,
       lines: (condition) => [`if (${condition}) ${statement}${semicolon}`],

@@ -1,11 +1,11 @@
 /** Confirms findings by running the scanned code: one scratch copy and one prober for each package. */
 import { createRequire } from 'node:module';
 import { realPath } from '../analyzer/project/disk.js';
+import { exampleOf } from '../analyzer/regex/example.js';
 import type { Confirmation, Finding, Lifeline } from '../analyzer/result.js';
-import { exampleOf } from './example.js';
 import { install } from './install.js';
-import { librariesOf, packageOf, serversOf, type Package } from './package.js';
-import type { Case, Plan } from './plan.js';
+import { buildOf, librariesOf, packageOf, serversOf, type Package } from './package.js';
+import type { Case, LoginRequest, Plan } from './plan.js';
 import { probe } from './probe.js';
 import { RECIPES } from './prober/payloads/index.js';
 import { isServed, whyNotServed } from './protocols.js';
@@ -27,6 +27,8 @@ export interface Settings {
   start?: string;
   env?: Record<string, string>;
   headers?: Record<string, string>;
+  build?: string;
+  login?: LoginRequest[];
   signal?: AbortSignal;
   onConfirmation(finding: Finding, confirmation: Confirmation): void;
 }
@@ -46,26 +48,37 @@ export async function confirmFindings(subject: Subject, settings: Settings): Pro
   const root = realPath(subject.root);
   const sources = new Sources(subject.sourceOf);
   const batches = new Map<string, Batch>();
+  const originals = new Map<Finding, Finding>();
+  const tell = ({ finding }: Case, confirmation: Confirmation): void =>
+    settings.onConfirmation(originals.get(finding) as Finding, confirmation);
   for (const finding of subject.findings) {
-    const reason = obstacleTo(finding, subject.lifelines, settings);
+    const sent = asSent(finding);
+    const reason = obstacleTo(sent, subject.lifelines, settings);
     if (reason) settings.onConfirmation(finding, { status: 'unsupported', reason });
     else {
       const unit = packageOf(finding.inputs[0]?.at.file ?? finding.file, root);
       const servesNames = finding.rule === 'dns-lookup';
       const key = [unit.folder, servesNames].join();
       const batch = batches.get(key) ?? { unit, servesNames, cases: [] };
-      batch.cases.push(caseOf(finding, unit, { ...subject, root }, sources, settings));
+      batch.cases.push(caseOf(sent, unit, { ...subject, root }, sources, settings));
+      originals.set(sent, finding);
       batches.set(key, batch);
     }
   }
   for (const batch of batches.values()) {
     const unanswered = new Set(batch.cases);
     const fault = await runBatch(batch, root, settings, (item, confirmation) => {
-      if (unanswered.delete(item)) settings.onConfirmation(item.finding, confirmation);
+      if (unanswered.delete(item)) tell(item, confirmation);
     });
-    for (const { finding } of unanswered) settings.onConfirmation(finding, fault);
+    for (const item of unanswered) tell(item, fault);
   }
 }
+
+/** Stored text is sent to the route that saves it, and then read by its own. */
+const asSent = (finding: Finding): Finding => ({
+  ...finding,
+  inputs: finding.inputs.map((input) => (input.savedAs ? { ...input.savedAs, readBy: [input.lifelineId] } : input)),
+});
 
 function obstacleTo({ rule, inputs }: Finding, lifelines: Lifeline[], { sandboxed }: Settings): string | undefined {
   if (rule === 'dns-lookup' && !sandboxed) return 'needs a silent name server, which only the sandbox can have';
@@ -85,7 +98,9 @@ function caseOf(
   sources: Sources,
   { start }: Settings,
 ): Case {
-  const ids = new Set(finding.inputs.slice(0, MOST_INPUTS).map(({ lifelineId }) => lifelineId));
+  const ids = new Set(
+    finding.inputs.slice(0, MOST_INPUTS).flatMap(({ lifelineId, readBy = [] }) => [lifelineId, ...readBy]),
+  );
   const reaching = lifelines.filter(({ id }) => ids.has(id));
   const modules = new Set(reaching.flatMap((lifeline) => lifeline.export?.module ?? []));
   const beside = lifelines.filter(({ id, export: way }) => way && modules.has(way.module) && !ids.has(id));
@@ -108,7 +123,7 @@ function caseOf(
 async function runBatch(
   { unit, servesNames, cases }: Batch,
   root: string,
-  { sandboxed, needsInstall, env = {}, headers = {}, signal }: Settings,
+  { sandboxed, needsInstall, env = {}, headers = {}, login = [], build, start, signal }: Settings,
   onAnswer: (item: Case, confirmation: Confirmation) => void,
 ): Promise<Confirmation> {
   const scratch = new Scratch(unit.top, root);
@@ -126,7 +141,8 @@ async function runBatch(
       folder: scratch.inCopy(unit.folder),
     };
     const webSocketModule = createRequire(import.meta.url).resolve('ws');
-    const plan: Plan = { ...folders, sandboxed, servesNames, webSocketModule, env, headers, cases };
+    const plan: Plan = { ...folders, sandboxed, servesNames, webSocketModule, env, headers, login, cases };
+    plan.build = build ?? (start === undefined ? buildOf(unit) : undefined);
     const ending = await probe(
       plan,
       scratch,

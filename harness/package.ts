@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFile, relativePath, upwardsFrom } from '../analyzer/project/disk.js';
-import { readManifest, stringsIn, type Manifest } from '../analyzer/project/manifest.js';
+import { readManifest, startedPaths, stringsIn, type Manifest } from '../analyzer/project/manifest.js';
 import type { Launch } from './plan.js';
 
 export interface Package {
@@ -46,6 +46,14 @@ export function serversOf(unit: Package, root: string, routeFiles: string[]): La
     ...[...new Set(scripts)].filter(isNew).map((file) => ({ kind: 'script' as const, file })),
     ...[...new Set([...main, ...routeFiles])].map((file) => ({ kind: 'handlers' as const, file, factories })),
   ];
+}
+
+/** The package's `build` script, if what it starts or exports is not there without it. */
+export function buildOf({ folder, manifest }: Package): string | undefined {
+  const { start, build } = (manifest.scripts ?? {}) as Record<string, unknown>;
+  const needed = start === undefined ? stringsIn(manifest.main) : startedPaths({ scripts: { start } });
+  const isMissing = (path: string): boolean => ![path, `${path}.js`].some((name) => existsSync(join(folder, name)));
+  return needed.some(isMissing) ? stringsIn(build)[0] : undefined;
 }
 
 /** Node cannot load TypeScript, so the package's built entry stands in for it. */

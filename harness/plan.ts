@@ -17,7 +17,21 @@ export interface Plan {
   env: Record<string, string>;
   /** The user's headers for every request, such as a login. */
   headers: Record<string, string>;
+  /** The user's requests that log in, after each start. */
+  login: LoginRequest[];
+  /** The shell command that builds the package, if it needs that. */
+  build?: string;
   cases: Case[];
+}
+
+/** `{{name}}` in its texts stands for that field of an earlier reply. */
+export interface LoginRequest {
+  /** `POST`, if not given. */
+  method?: string;
+  path: string;
+  headers?: Record<string, string>;
+  json?: unknown;
+  form?: Record<string, string>;
 }
 
 export interface Case {

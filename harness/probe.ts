@@ -11,8 +11,8 @@ import { sandboxed } from './sandbox.js';
 import type { Scratch } from './scratch.js';
 
 const PROBER = fileURLToPath(new URL('./prober/main.js', import.meta.url));
-/** Well past the prober's own limit for a case: a target can stop the prober, which runs as the same user. */
-const SILENCE_LIMIT_MS = 300_000;
+/** Well past the prober's own limits for a build and a case: a target can stop the prober, which runs as the same user. */
+const SILENCE_LIMIT_MS = 480_000;
 const GRACE_MS = 3000;
 
 /** Returns why the prober ended, for the cases that it has left unanswered. */

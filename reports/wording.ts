@@ -115,13 +115,18 @@ function confirmationFacts(confirmation: Confirmation): (Fact | undefined)[] {
 
 /** What there is to say of a finding beyond its message and its places, ending with the fix. */
 export function factsOf(finding: Finding, { minConfidence }: Pick<Report, 'minConfidence'>): Fact[] {
-  const { regex, dependency, confirmation, lifelines, seen } = finding;
+  const { regex, witness, dependency, confirmation, lifelines, seen } = finding;
   const facts: (Fact | false | undefined)[] = [
     { label: 'stall', text: estimate(finding.cost) },
     { label: 'access', text: `${finding.access}: ${WHO[finding.access]}` },
     seen && { label: 'seen', text: seenText(seen) },
     regex && { label: 'pattern', text: shortened(`/${regex.source}/${regex.flags}`, 200), code: true },
     regex && { label: 'slow input', text: shortened(regex.slowInput.description, 200), code: true },
+    witness && { label: 'slow input', text: shortened(witness.description, 200), code: true },
+    witness?.measured && {
+      label: 'counted',
+      text: witness.measured.map(({ bytes, steps }) => `${number(steps)} steps on ${size(bytes)}`).join(', '),
+    },
     lifelines.length > 1 && { label: 'also from', text: otherLifelines(lifelines) },
     dependency && { label: 'dependency', text: `${dependency.chain.join(' > ')}@${dependency.version}` },
     ...(confirmation ? confirmationFacts(confirmation) : []),

@@ -3,6 +3,7 @@ import { connectionStarvation } from './connection-starvation/rule.js';
 import { cryptoCost } from './crypto-cost/rule.js';
 import { DEFENCES } from './defences.js';
 import { dnsLookup } from './dns-lookup/rule.js';
+import { endlessLoop } from './endless-loop/rule.js';
 import { fileRead } from './file-read/rule.js';
 import { fileWrite } from './file-write/rule.js';
 import type { RuleGuide } from './guide.js';
@@ -31,6 +32,7 @@ export const RULES: readonly Rule[] = [
   dnsLookup,
   unboundedWork,
   nestedLoop,
+  endlessLoop,
   codeEval,
   parserCost,
   nativeAddon,

@@ -1,5 +1,16 @@
 import { numberOf } from '../analyzer/query/index.js';
-import type { Call, Detector, Endpoint, Input, Program, Sink, Site, Stall, Traits } from '../analyzer/query/index.js';
+import type {
+  Call,
+  Detector,
+  Endpoint,
+  Input,
+  Program,
+  Sink,
+  Site,
+  Stall,
+  Traits,
+  Witnessed,
+} from '../analyzer/query/index.js';
 import type { Handler } from '../analyzer/result.js';
 import type { Defence } from './defences.js';
 import type { RuleGuide } from './guide.js';
@@ -14,6 +25,8 @@ export interface InputSink extends Sink {
 }
 
 export const MEGABYTE = 1e6;
+/** Cheaper than this is not worth a word, even as a low finding. */
+export const NEGLIGIBLE_MS = 5;
 
 /** Each call of a sink on a lifeline, with each input by which a client controls `wanted` there. */
 export function* reached<S extends InputSink>(
@@ -26,6 +39,25 @@ export function* reached<S extends InputSink>(
       for (const { value } of program.options(call, sink.input ?? '0'))
         for (const cause of program.inputs(call, value, wanted)) yield { sink, call, cause };
 }
+
+/** The stalls of one kind that have been seen on concrete input, in a rule's own words. */
+export const witnessed = (
+  program: Program,
+  kind: Witnessed['kind'],
+  words: (stall: Witnessed) => Pick<Stall, 'problem' | 'advice'>,
+): Stall[] =>
+  program
+    .trials()
+    .witnessed.filter((stall) => stall.kind === kind)
+    .map((stall) => ({ ...stall, ...words(stall) }));
+
+/** What stands at a site, for a sentence about it. */
+export const nameAt = ({ node }: Site): string =>
+  node?.op === 'call' && node.name
+    ? `\`${node.name}\``
+    : node?.op === 'spread' || node?.op === 'rest'
+      ? 'this copy'
+      : 'this loop';
 
 /** The event loop goes through the input once, in one step. */
 export function linearStall(

@@ -9,6 +9,7 @@ import type { Target } from './frame.js';
 import type { End, Fork } from './heap.js';
 import { assign, evaluate } from './interpreter.js';
 import { REJECTED } from './invoke.js';
+import { noteLoop } from './loop-notes.js';
 import type { Machine } from './machine.js';
 import { isOrdering } from './operators.js';
 import { repeat } from './repeat.js';
@@ -185,6 +186,7 @@ export function runLoop(m: Machine, node: Loop): undefined {
     if (node.update) evaluate(m, node.update);
   };
   const isEndless = !node.test || node.test.op === 'const';
+  noteLoop(m, node, m.moment());
 
   withTarget(m, node.breaks, () => {
     const { undecided } = frame;

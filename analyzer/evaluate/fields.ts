@@ -219,11 +219,11 @@ function asItCame(m: Machine, holder: Unknown, member: Unknown): Value {
   const ambient = api?.ambient && m.request ? own(m, m.request, api.ambient) : ABSENT;
   if (ambient !== ABSENT) return ambient;
   const { real } = holder;
-  if (real !== undefined && !api?.rows.length) {
+  if (real !== undefined && (!api?.rows.length || api.isOnlyPriced)) {
     const found = real instanceof Obj ? m.injector.memberOf(real, key, holder) : get(m, real, key);
     // A stand-in's function hides which library is called.
     const isWatched = m.settings.onlooker?.calls && found instanceof Obj && found.code?.module.isStandIn;
-    if (found !== ABSENT && holder.origin.kind !== 'store' && !isWatched) return found;
+    if (found !== ABSENT && holder.origin.kind !== 'store' && !isWatched && !api?.isOnlyPriced) return found;
     if (found !== ABSENT) member.real = found;
   }
   return key === 'default' && !api && holder.type === 'function' ? holder : member;

@@ -133,6 +133,7 @@ export function enter(m: Machine, closure: Obj, call: Call, moment: Moment, sent
     const { site, activation, guard, loops } = moment;
     const edge: Edge = { site, activation, guard, loops, callee, timing, bindings: undefined, isRecursive: false };
     callee.callers.push(edge);
+    if (!activation.code && m.request) m.seen.handlings.set(edge, { edge, closure, call });
     return edge;
   };
   const recalled = code.summaries && sent === undefined ? recall(m, closure, call, edgeTo) : DECLINED;

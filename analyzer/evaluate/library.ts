@@ -56,7 +56,8 @@ function dispatch(m: Machine, callee: Unknown, call: Call): Value {
     isCode &&
     membersOf(real).some((one) => isFunction(one) && (call.newTarget !== undefined || one.code?.ir.kind !== 'class'))
   )
-    return invokeReal(m, real, call);
+    return api?.isOnlyPriced ? besideCode(m, api, callee, call) : invokeReal(m, real, call);
+  if (api?.isOnlyPriced && m.heap.isInRequest) m.seen.reached.add(callee.origin);
   const modelled = api ? callApi(m, api, callee, call) : DECLINED;
   if (modelled !== DECLINED) return modelled;
   const isMethod =
@@ -69,7 +70,17 @@ function dispatch(m: Machine, callee: Unknown, call: Call): Value {
 }
 
 /** Rows know better than a dependency's code. */
-const isAboutCalls = (row: Row): boolean => (explainsCall(row) && !row.standIn) || row.watched !== undefined;
+const isAboutCalls = (row: Row): boolean =>
+  !row.isBesideCode && ((explainsCall(row) && !row.standIn) || row.watched !== undefined);
+
+/** The rules get to price the call, and the code says what it does. An instance keeps its type, for its own methods. */
+function besideCode(m: Machine, api: Api, callee: Unknown, call: Call): Value {
+  const priced = callApi(m, api, callee, call);
+  const real = invokeReal(m, callee.real, call);
+  return priced instanceof Unknown && priced.call?.api === api && api.member(CALL)
+    ? Object.assign(priced, { real })
+    : real;
+}
 
 export const invokeReal = (m: Machine, real: Value, call: Call): Value =>
   call.newTarget !== undefined && call.receiver === undefined ? m.construct(real, call.args) : invoke(m, real, call);

@@ -4,7 +4,7 @@ import type { ApiPath } from '../models/row.js';
 import { COUNT, ITEMS } from '../models/traits.js';
 import type { Package, Project } from '../project/project.js';
 import type { Site } from '../project/site.js';
-import type { Beat, Iteration, Timing } from './activation.js';
+import type { Beat, Edge, Iteration, Timing } from './activation.js';
 import { both, join } from './choices.js';
 import { thinned } from './folding.js';
 import { Frame } from './frame.js';
@@ -65,6 +65,9 @@ export class Observations {
   /** The calls of the library functions that rules watch. */
   readonly calls = new Map<Api, LibraryCall[]>();
   readonly iterations: Iteration[] = [];
+  /** The `for` and `while` loops that touch input, and what the framework has called for each request. */
+  readonly loops: Moment[] = [];
+  readonly handlings = new Map<Edge, { edge: Edge; closure: Obj; call: Call }>();
   /** The regexes that have been compiled, and by their sources where those that have been run are made. */
   readonly compiled: Pattern[] = [];
   readonly patternsRun = new Map<string, Set<Site>>();

@@ -6,7 +6,7 @@ import type { Site } from '../project/site.js';
 import { keeping, mapChoice, usable } from './choices.js';
 import { knownItems } from './collections.js';
 import { has, present } from './computed.js';
-import { bestKnown, textOf, textsOf } from './constants.js';
+import { bestKnown, numberOf, textOf, textsOf } from './constants.js';
 import { find, own } from './fields.js';
 import { accessTest } from './identity.js';
 import type { Machine } from './machine.js';
@@ -22,7 +22,7 @@ const COMBINATIONS = 16;
 export const LONGEST_TEXT = 100_000;
 
 /* eslint-disable eqeqeq -- these are the operators themselves */
-const ON_CONSTANTS: Record<string, (a: number, b: number) => Primitive> = {
+export const ON_CONSTANTS: Record<string, (a: number, b: number) => Primitive> = {
   '-': (a, b) => a - b,
   '*': (a, b) => a * b,
   '/': (a, b) => a / b,
@@ -65,7 +65,12 @@ export function binary(m: Machine, operator: string, left: Value, right: Value, 
   if (onConstants && isPrimitive(left) && isPrimitive(right)) return onConstants(left as number, right as number);
   const isTest = !onConstants || isEquality(operator) || isOrdering(operator);
   const size = membersOf(left).length * membersOf(right).length;
+  // A bound on a value that may be missing is a bound on it where it is there.
+  const given = isOrdering(operator) && left instanceof Choice && isInput(left) ? usable(left) : left;
+  if (!(given instanceof Choice) && given !== left) return binary(m, operator, given, right, site);
   // Beside input, a setting and its default stay together: the default is the bound.
+  if (isOrdering(operator) && left instanceof Unknown && left.isInput && numberOf(right) !== undefined)
+    return undecided(m, { operator, left, right, site });
   if (size <= COMBINATIONS || (isTest && !(left instanceof Choice && right instanceof Choice))) {
     if (left instanceof Choice && (isInput(left) || !isInput(right)))
       return mapChoice(m.heap, isTest ? left : usable(left), (one) => binary(m, operator, one, right, site));

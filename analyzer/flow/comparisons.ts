@@ -8,7 +8,7 @@ import { HARMLESS, MAX_DOUBT, NO_LIMIT } from '../models/limit.js';
 import { ESCAPE, ITEMS, MAGNITUDE, NUMERIC } from '../models/traits.js';
 import type { Site } from '../project/site.js';
 import { CHECKS, startingWith } from './checks.js';
-import { both, factOn, factsAbout } from './facts.js';
+import { accessOf, both, factOn, factsAbout } from './facts.js';
 import type { Fact, Facts } from './facts.js';
 import { signedWith } from './signatures.js';
 import { unchangedBy } from './unchanged.js';
@@ -95,9 +95,17 @@ export function measured({ parent, key, inflows: [only, another] }: Unknown): Un
   return only.kind === 'effect' && only.effect === 'size' ? only.from : undefined;
 }
 
+/** `options.maxCount`: a library's caller sets that, and not whoever wrote the data. */
+function isCallersOption(value: Value): boolean {
+  const { root, fields } = value instanceof Unknown ? accessOf(value) : {};
+  return (
+    LIMIT_NAME.test(fields?.at(-1) ?? '') && root?.inflows.some((one) => one.kind === 'input' && !one.type) === true
+  );
+}
+
 /** The number that a side sets as a limit: NaN for a setting that cannot be read, undefined if it is no limit. */
 export function ceilingOf({ value, node }: Side): number | undefined {
-  if (isInput(value)) return undefined;
+  if (membersOf(value).some((one) => isInput(one) && !isCallersOption(one))) return undefined;
   const names = [node ? nameOf(node) : '', ...membersOf(value).map((one) => (one instanceof Unknown ? one.key : ''))];
   return settingOf(value) ?? (names.some((name) => LIMIT_NAME.test(name)) ? NaN : undefined);
 }

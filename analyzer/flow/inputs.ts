@@ -39,11 +39,17 @@ export interface Input {
   form?: Flow['form'];
   /** What the text is known to start with. */
   prefix?: string;
+  /** It is parsed or decoded on the way, and so is something that a document says. */
+  isDecoded: boolean;
   doubt: number;
   source: Omit<InputSource, 'lifelineId' | 'at'>;
   /** The parser or the server that lets this much in, be that its default or not. */
   admittedAt?: Site;
   context?: RequestContext;
+  /** The lifelines that get to the sink, of which its own need not be one. */
+  readers?: () => readonly Lifeline[];
+  /** For stored text: the input that was saved. */
+  saved?: Input;
   /** For stored text: the lifeline that saved it. */
   savedBy?: Lifeline;
   trace(): Step[];
@@ -142,6 +148,7 @@ export class Inputs {
       ...saved,
       lifeline,
       savedBy,
+      saved,
       source: { part: 'stored', path: source, maxBytes: saved.source.maxBytes },
       trace: () => [
         ...saved.trace(),
@@ -293,6 +300,7 @@ function input(
     picks: flow.picks,
     form: flow.form,
     prefix: flow.prefix,
+    isDecoded: flow.decoded,
     doubt: flow.doubt,
     source: {
       part,

@@ -17,6 +17,7 @@ export class Api {
   private known?: Facts;
   private leadsToInput?: boolean;
   private takesHandlers?: boolean;
+  private hasOnlyPrices?: boolean;
 
   constructor(
     readonly module: string,
@@ -92,6 +93,16 @@ export class Api {
     return (this.takesHandlers = [...beneath].some(({ ownRows }) =>
       ownRows.some((row) => row.registers ?? row.serves),
     ));
+  }
+
+  /** All that is said of it, and of what it leads to, is what calls cost. */
+  get isOnlyPriced(): boolean {
+    if (this.hasOnlyPrices !== undefined) return this.hasOnlyPrices;
+    const beneath = new Set<Api>([this]);
+    for (const { lineage } of beneath)
+      for (const { children } of lineage) for (const child of children.values()) beneath.add(child);
+    const rows = [...beneath].flatMap((api) => api.rows);
+    return (this.hasOnlyPrices = rows.length > 0 && rows.every((row) => row.isBesideCode));
   }
 
   /** The names of the members that the client writes, but for a stream's chunks. */

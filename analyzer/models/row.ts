@@ -42,6 +42,8 @@ export interface Row {
   isStore?: true;
   /** A rule looks at its calls: those that are given input, or all. */
   watched?: 'with input' | 'always';
+  /** The row says only what a call costs. Where the library's code is read, that is followed as well. */
+  isBesideCode?: true;
   /** It turns this value into JSON, and so calls the `toJSON` of what is in it. */
   serialises?: Endpoint;
   /** The type of a call's result. */

@@ -7,7 +7,7 @@ import type { ApiPath, Row } from '../models/row.js';
 import type { Site } from '../project/site.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Judge } from '../regex/verdict.js';
-import type { Handler, InputSource, Level, RegexDetail, Step } from '../result.js';
+import type { Handler, InputSource, Level, RegexDetail, Step, Witness } from '../result.js';
 import type { Program } from './program.js';
 import type { Visit } from './visits.js';
 
@@ -16,6 +16,8 @@ export interface Sink {
   api: ApiPath;
   /** Its calls matter even where they are given no input. */
   needsNoInput?: true;
+  /** As a row's. */
+  isBesideCode?: true;
 }
 
 export interface Context {
@@ -63,6 +65,9 @@ export interface Stall {
   /** Where the one change goes that mends it, if not at its site: a regex's definition, say. */
   mendedAt?: Site;
   regex?: RegexDetail;
+  witness?: Witness;
+  /** On a library's export: it is no mere suspect, nor what the caller has asked for, so it can be more than low. */
+  isProven?: boolean;
 }
 
 export const isInput = (cause: Stall['cause']): cause is Input => cause !== undefined && 'bytes' in cause;
@@ -76,7 +81,14 @@ export function directInput(
   parser?: SetLimit,
 ): Input {
   const maxBytes = Number.isFinite(bytes) ? bytes : null;
-  const unchecked = { maxCount: Infinity, maxValue: Infinity, alphabet: ANY_CHARACTER, picks: 0, doubt: 0 };
+  const unchecked = {
+    maxCount: Infinity,
+    maxValue: Infinity,
+    alphabet: ANY_CHARACTER,
+    picks: 0,
+    doubt: 0,
+    isDecoded: false,
+  };
   const context = { access: accessUnder(lifeline.parsedUnder?.get(parser?.call)), timeoutMs: Infinity };
   return {
     ...unchecked,

@@ -1,4 +1,5 @@
 /** All that a rule may ask of the analyzer. */
+export { NS } from '../concrete/prices.js';
 export type { Iteration } from '../evaluate/activation.js';
 export { replaced } from '../evaluate/builtins/constants.js';
 export { fieldsOf, libraryValue, numberOf, patternsOf, textsOf } from '../evaluate/constants.js';
@@ -17,7 +18,9 @@ export { byPlace, placeOf, stepAt } from '../project/site.js';
 export type { Site } from '../project/site.js';
 export { directInput } from './detector.js';
 export type { Context, Detector, Sink, Stall } from './detector.js';
-export { iterationsAround } from './nesting.js';
+export { goesThroughText, iterationsAround } from './nesting.js';
 export type { Program } from './program.js';
 export * from './syntax.js';
+export { witnessAt } from './witnessed.js';
+export type { Witnessed } from './witnessed.js';
 export type { Visit } from './visits.js';

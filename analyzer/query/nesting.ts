@@ -93,3 +93,15 @@ export function iterationsAround(inner: Iteration): Iteration[] {
   }
   return [...found];
 }
+
+/** Whether its items are the characters of a text. */
+export function goesThroughText({ extent }: Iteration): boolean {
+  const open = new Set([extent]);
+  for (const { type, parent, key, inflows } of open) {
+    if (type === 'string') return true;
+    if (parent && key === 'length') open.add(parent);
+    for (const { kind, from } of inflows)
+      if (from && (kind === 'same' || kind === 'size' || kind === 'number')) open.add(from);
+  }
+  return false;
+}

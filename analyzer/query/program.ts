@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { Activation, Iteration } from '../evaluate/activation.js';
 import { withCallers } from '../evaluate/activation.js';
 import type { Field } from '../evaluate/constants.js';
@@ -26,6 +27,8 @@ import type { Package, Project } from '../project/project.js';
 import type { Site } from '../project/site.js';
 import { visitsTo } from './visits.js';
 import type { Visit } from './visits.js';
+import { tryLoops } from './witnessed.js';
+import type { Tried } from './witnessed.js';
 
 /** One evaluated package, as the rules see it. */
 export class Program {
@@ -36,11 +39,13 @@ export class Program {
   private readonly m: Machine;
   private readonly sources: Inputs;
   private readonly stored: StoredText;
+  private tried: Tried | undefined;
 
   constructor(
     private readonly explored: Explored,
     readonly sizes: InputSizes,
     private readonly search = new Search(),
+    private readonly whole?: Program,
   ) {
     ({ m: this.m, lifelines: this.lifelines } = explored);
     ({ project: this.project, unit: this.unit } = this.m);
@@ -57,7 +62,17 @@ export class Program {
   withoutExports(): Program {
     const { explored, sizes, search } = this;
     const byRun = new Map([...explored.byRun].filter(([, { kind }]) => kind !== 'export'));
-    return byRun.size === explored.byRun.size ? this : new Program({ ...explored, byRun }, sizes, search);
+    return byRun.size === explored.byRun.size ? this : new Program({ ...explored, byRun }, sizes, search, this);
+  }
+
+  /** The same package, in which they do. */
+  withExports(): Program {
+    return this.whole ?? this;
+  }
+
+  /** The stalls that have been seen in trying the suspect loops on concrete input, and the suspects never got to. */
+  trials(): Tried {
+    return this.whole?.trials() ?? (this.tried ??= tryLoops(this, this.explored));
   }
 
   /** The calls of those library functions, start-up's too. A site has one for each context that it ran in. */
@@ -100,7 +115,8 @@ export class Program {
     const { arrivals, isComplete } = this.search.from(firstState(start, path, wanted), sink);
     if (!isComplete) this.leaveUndecided(sink.site, 'the search for input ran out of steps');
     const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival));
-    for (const input of inputs) input.context = contextsAt(sink)(input.lifeline);
+    const readers = (): Lifeline[] => this.lifelinesOf(sink.activation);
+    for (const input of inputs) Object.assign(input, { readers, context: contextsAt(sink)(input.lifeline) });
     return [...inputs, ...arrivals.flatMap((arrival) => this.stored.inputsAt(arrival))];
   }
 
@@ -127,6 +143,15 @@ export class Program {
   /** Whether a regex that is made there is given to a store. */
   isStored(site: Site): boolean {
     return this.m.seen.patternsStored.has(site);
+  }
+
+  /** The version of a package that is installed for the code at a site, or else the range that is asked for. */
+  versionOf(name: string, { module: { path } }: Site): string | undefined {
+    const { resolver } = this.project;
+    const [installed, home] = [resolver.installedFolder(name, path), resolver.packageFolderOf(dirname(path))];
+    return installed
+      ? resolver.manifestIn(installed)?.version
+      : home && resolver.manifestIn(home)?.dependencies?.[name];
   }
 
   imports(packages: RegExp): boolean {

@@ -114,3 +114,33 @@ export function receiverAt(site: Site): { name: string; isCallbackParameter: boo
     isCallbackParameter: !name && params.length > 0 && receiver?.op === 'local' && receiver.index === 0,
   };
 }
+
+/** Whether the call's result is the exponent of a power, at once or by way of a variable. */
+export function isExponent(site: Site): boolean {
+  const { body } = functionAt(site);
+  const variable = nodesIn(body, 'assign').find(({ value }) => value === site.node)?.target;
+  return nodesIn(body, 'binary').some(
+    ({ operator, right }) =>
+      operator === '**' && (right === site.node || (variable && isSameVariable(right, variable))),
+  );
+}
+
+/** Whether what stands there is a spread into an object, as against one into a list. */
+export const copiesFields = (site: Site): boolean =>
+  nodesIn(functionAt(site).body, 'object').some(({ members }) => members.some((member) => member === site.node));
+
+/** How many nodes one round of a loop has. */
+export function sizeOfRound({ node }: Site): number {
+  let size = 0;
+  if (node?.op === 'loop' || node?.op === 'each') walk(node.body, () => void size++);
+  return size;
+}
+
+/** `at += size`, where `at` is in the loop's test: whether it advances depends on a value. */
+export function hasComputedStep(loop: Loop): boolean {
+  const counter = counterOf(loop);
+  return nodesIn(loop, 'assign').some(({ target, value }) => {
+    const step = value.op === 'concat' ? value.parts[1] : value.op === 'binary' ? value.right : undefined;
+    return counter && isSameVariable(target, counter) && isStep(value, counter) && step && step.op !== 'const';
+  });
+}

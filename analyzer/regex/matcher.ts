@@ -17,9 +17,20 @@ export interface Run {
   matches: [number, number][];
 }
 
+/** Whether it can match only where no character comes before, which is the one place where V8 tries it. */
+function startsAtTheStart(term: Term | undefined): boolean {
+  if (term?.kind === 'capture') return startsAtTheStart(term.body);
+  if (term?.kind === 'sequence') return startsAtTheStart(term.terms[0]);
+  if (term?.kind === 'choice') return term.terms.every(startsAtTheStart);
+  if (term?.kind !== 'look' || !term.behind || !term.negate) return false;
+  const { body } = term;
+  return body.kind === 'character' && [...'a0 \n'].every(body.matches);
+}
+
 /** A backtracking matcher that takes the same paths as V8's, and counts its steps instead of taking time. */
 export class Matcher {
   private readonly entry: Instruction;
+  private readonly isAnchored: boolean;
   private readonly tests = new Map<Character, Test>();
   /** The start and end of each group, then the working values of groups and loops. */
   private readonly registers: number[];
@@ -27,13 +38,14 @@ export class Matcher {
   private readonly trail: (Instruction | number)[] = [];
   private readonly trailValues: number[] = [];
   private next: Instruction | undefined;
-  private text: number[] = [];
+  private text: number[] | string = [];
   private steps = 0;
   private limit = 0;
 
   constructor(private readonly pattern: Pattern) {
     this.registers = termsOf(pattern.root).flatMap(({ kind }) => (kind === 'capture' ? [FAIL, FAIL] : []));
     this.entry = this.compile(pattern.root, this.accept, 1);
+    this.isAnchored = startsAtTheStart(pattern.root);
   }
 
   run(text: string, repeated: boolean, limit: number): Run {
@@ -50,6 +62,22 @@ export class Matcher {
       start = Math.max(end, start + 1);
     }
     return { steps: this.steps, matches };
+  }
+
+  /** The first match from `start` on, as the bounds of the whole and of each group. It reads UTF-16 units. */
+  find(text: string, start: number, limit: number): { steps: number; bounds?: ([number, number] | undefined)[] } {
+    [this.text, this.steps, this.limit] = [text, 0, limit];
+    const last = this.pattern.sticky || this.isAnchored ? start : text.length;
+    for (let at = start; at <= last && this.steps <= limit; at++) {
+      this.steps += STEPS.attempt;
+      const end = this.attempt(this.entry, at);
+      const groups = (end === FAIL ? [] : this.pattern.names).map((_, index): [number, number] | undefined =>
+        this.read(2 * index) === FAIL ? undefined : [this.read(2 * index), this.read(2 * index + 1)],
+      );
+      this.unwind(0);
+      if (end !== FAIL) return { steps: this.steps, bounds: [[at, end], ...groups] };
+    }
+    return { steps: this.steps };
   }
 
   private attempt(entry: Instruction, start: number): number {
@@ -106,7 +134,9 @@ export class Matcher {
   /** The character about to be read: a lookbehind reads backward, in `direction` -1. */
   private codeAt(at: number, direction: number): number | undefined {
     const index = direction > 0 ? at : at - 1;
-    return index >= 0 && index < this.text.length ? this.text[index] : undefined;
+    const { text } = this;
+    if (index < 0 || index >= text.length) return undefined;
+    return typeof text === 'string' ? text.charCodeAt(index) : text[index];
   }
 
   private testFor(character: Character): Test {
@@ -263,7 +293,7 @@ export class Matcher {
       if (from < 0 || from + length > this.text.length) return FAIL;
       for (let offset = 0; offset < length; offset++) {
         this.steps += STEPS.character;
-        const [wanted, found] = [this.text[start + offset], this.text[from + offset]];
+        const [wanted, found] = [this.codeAt(start + offset, 1), this.codeAt(from + offset, 1)];
         if (wanted !== found && !(ignoreCase && folded(wanted) === folded(found))) return FAIL;
       }
       return this.go(next, at + length * direction);

@@ -42,6 +42,8 @@ export interface Pattern {
   samples: Samples;
   /** Each distinct set that the pattern tests for. */
   sets: CharacterSet[];
+  /** The name of each group that captures. */
+  names: (string | null)[];
   sticky: boolean;
   unicode: boolean;
   /** False where samples cannot stand for every character, as with `\p{…}`, so that nothing can be proved. */
@@ -205,7 +207,7 @@ function simplify(tree: AST.Pattern, flags: AST.Flags): Pattern {
 
   const root = choice(tree.alternatives, flags);
   const sets = [...new Set([...characters.values()].map(({ set }) => set))];
-  return { root, samples, sets, sticky: flags.sticky, unicode, exact };
+  return { root, samples, sets, names: groups.map(({ name }) => name), sticky: flags.sticky, unicode, exact };
 }
 
 const look = (body: Term, behind: boolean, negate: boolean): Look => ({ kind: 'look', body, behind, negate });

@@ -15,7 +15,7 @@ import { idOf, placeOf } from '../project/site.js';
 import type { Site } from '../project/site.js';
 import type { Program } from '../query/program.js';
 import { atLeast } from '../result.js';
-import type { Finding, Lifeline as DrawnLifeline, Access } from '../result.js';
+import type { Finding, InputSource, Lifeline as DrawnLifeline, Access } from '../result.js';
 import { rootOf } from './causes.js';
 import { accessOf, findingOf, likenessOf } from './findings.js';
 import type { Group } from './findings.js';
@@ -88,7 +88,7 @@ class Description {
       ...this.relative(finding),
       trace: finding.trace.map(this.relative),
       related: finding.related.map(this.relative),
-      inputs: finding.inputs.map((input) => ({ ...input, at: this.relative(input.at) })),
+      inputs: finding.inputs.map(this.relativeInput),
       ...(dependency && { dependency }),
     };
   }
@@ -150,6 +150,12 @@ class Description {
       isModelled: installed.isModelled.get(folder) ?? false,
     }));
   }
+
+  private readonly relativeInput = ({ savedAs, ...input }: InputSource): InputSource => ({
+    ...input,
+    at: this.relative(input.at),
+    ...(savedAs && { savedAs: this.relativeInput(savedAs) }),
+  });
 
   private readonly relative = <T extends { file: string }>(item: T): T => ({ ...item, file: this.pathOf(item.file) });
 

@@ -19,6 +19,7 @@ import { inContext } from './causes.js';
 const ENDLESS_MS = 86_400_000;
 const HELD = { 'event-loop': 'the event loop', 'worker-pool': 'a pool thread' };
 const CURVE_POINTS = 12;
+const MOST_READERS = 4;
 
 interface Rated extends Rating {
   stall: Stall;
@@ -62,6 +63,8 @@ export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): F
     ...new Map(group.flatMap(({ stall: { cause } }) => (cause ? [[idOf(cause.lifeline), cause.lifeline.name]] : []))),
   ];
   const cost = costOf(stall);
+  const witness = group.find((one) => one.stall.witness && one.stall.cause?.lifeline === cause?.lifeline)?.stall
+    .witness;
   const related = [...new Set(group.flatMap((one) => one.stall.related ?? []))];
   if (isInput(cause) && cause.limitAt && stall.msAt)
     related.push(
@@ -89,12 +92,20 @@ export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): F
     cost,
     inputs: distinct(group.slice(0, MAX_INPUTS).flatMap((one) => sourceOf(one.stall, idOf))),
     ...(regex && { regex }),
+    ...(witness && { witness }),
   };
 }
 
-function sourceOf({ cause }: Stall, idOf: (lifeline: Lifeline) => string): InputSource[] {
+function sourceOf({ cause }: Pick<Stall, 'cause'>, idOf: (lifeline: Lifeline) => string): InputSource[] {
   if (!isInput(cause)) return [];
-  return [{ lifelineId: idOf(cause.lifeline), at: placeOf(cause.lifeline.registration.site), ...cause.source }];
+  const { lifeline, source, saved } = cause;
+  const readers = lifeline.route && !saved ? (cause.readers?.() ?? []) : [];
+  const readBy = readers.includes(lifeline) ? [] : readers.slice(0, MOST_READERS).map(idOf);
+  const [savedAs] = sourceOf({ cause: saved && { ...saved, readers: undefined } }, idOf);
+  const at = placeOf(lifeline.registration.site);
+  return [
+    { lifelineId: idOf(lifeline), at, ...source, ...(readBy.length > 0 && { readBy }), ...(savedAs && { savedAs }) },
+  ];
 }
 
 function nameOf(site: Site): string {

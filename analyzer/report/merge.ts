@@ -3,7 +3,16 @@ import { digest } from '../digest.js';
 import { byText, relativePath } from '../project/disk.js';
 import type { Survey } from '../project/survey.js';
 import { atLeast, mostOpen } from '../result.js';
-import type { Coverage, Finding, InstalledCopy, Lifeline, ScanResult, UnusedIgnore, Vertex } from '../result.js';
+import type {
+  Coverage,
+  Finding,
+  InputSource,
+  InstalledCopy,
+  Lifeline,
+  ScanResult,
+  UnusedIgnore,
+  Vertex,
+} from '../result.js';
 import { rankOf } from '../severity.js';
 import { byPlace } from '../project/site.js';
 import { distinct, groupByPlace, MAX_INPUTS, placeKey } from './package-report.js';
@@ -63,6 +72,12 @@ function findingOf(group: Candidate[], ids: Ids, fingerprint: string): Finding |
   if (!worst) return undefined;
   const parts = group.flatMap(({ finding }) => finding ?? []);
   const idOf = (key: string): string => ids.get(key) ?? '';
+  const withIds = ({ readBy, savedAs, ...input }: InputSource): InputSource => ({
+    ...input,
+    lifelineId: idOf(input.lifelineId),
+    ...(readBy && { readBy: readBy.map(idOf) }),
+    ...(savedAs && { savedAs: withIds(savedAs) }),
+  });
   const names = new Map(
     parts.flatMap(({ lifelineIds, lifelines }) => lifelineIds.map((key, at) => [idOf(key), lifelines[at] ?? ''])),
   );
@@ -74,7 +89,7 @@ function findingOf(group: Candidate[], ids: Ids, fingerprint: string): Finding |
     lifelines: [...names.values()],
     lifelineIds: [...names.keys()],
     related: distinct(parts.flatMap(({ related }) => related)),
-    inputs: inputs.map((input) => ({ ...input, lifelineId: idOf(input.lifelineId) })),
+    inputs: inputs.map(withIds),
   };
 }
 

@@ -5,7 +5,7 @@ import { types } from 'node:util';
 import type { Launch } from '../plan.js';
 import { serveHandlers } from './handlers.js';
 import { messageOf, orders, tell } from './log.js';
-import { CALLBACK, LISTENER, type Move } from './protocol.js';
+import { CALLBACK, INSTANCE, LISTENER, type Move } from './protocol.js';
 import { armTripwire, trip } from './tripwire.js';
 
 /** A promise may be waiting for something that will never come. */
@@ -20,6 +20,7 @@ const STAND_INS = new Map<unknown, unknown>([
 const launch = JSON.parse(process.argv.splice(2)[0] ?? '') as Extract<Launch, { kind: 'handlers' | 'library' }>;
 const exported = await load(launch.file);
 const { exit } = process;
+let maker: (() => unknown) | undefined;
 
 process.on('uncaughtException', (error) => tell({ type: 'threw', message: messageOf(error) }));
 process.on('disconnect', () => exit());
@@ -40,6 +41,7 @@ async function load(file: string): Promise<unknown> {
 async function answerTo(moves: Move[]): Promise<string> {
   let holder: unknown;
   let value = exported;
+  maker = undefined;
   try {
     for (const move of moves) {
       if ('get' in move) [holder, value] = [value, member(value, move.get)];
@@ -65,6 +67,11 @@ function invoke(value: unknown, holder: unknown, { invoke: how, args }: Extract<
   if (typeof callee !== 'function') throw new TypeError('the export is not a function');
   // An exported regex may be assembled as the code runs, and so have a pattern that the scan did not foresee.
   if (orders.culprit === 'regex' && types.isRegExp(holder)) trip();
-  const given = args.map((arg) => STAND_INS.get(arg) ?? arg);
+  if (how === 'new') maker ??= callee;
+  const revived = (arg: unknown): unknown => {
+    const own = (arg as Record<string, unknown[]> | undefined)?.[INSTANCE];
+    return own && maker ? Reflect.construct(maker, own.map(revived)) : (STAND_INS.get(arg) ?? arg);
+  };
+  const given = args.map(revived);
   return how === 'new' ? Reflect.construct(callee, given) : Reflect.apply(callee, holder, given);
 }

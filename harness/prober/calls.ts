@@ -114,14 +114,14 @@ function carrierOf(call: Call, { maxBytes }: InputSource): Carrier {
   };
 }
 
-function write(code: string, move: Move): string {
+export function write(code: string, move: Move): string {
   if ('get' in move) return /^[a-z_$][\w$]*$/i.test(move.get) ? `${code}.${move.get}` : `${code}[${quoted(move.get)}]`;
   const args = move.args
     .map((arg) =>
       arg === CALLBACK || arg === LISTENER ? arg : inspect(arg, { depth: null, breakLength: Infinity, compact: true }),
     )
     .join(', ')
-    .replaceAll(`'${INPUT}'`, INPUT);
+    .replace(/'(INPUT(?:\["[\d.]+"\])?)'/g, '$1');
   if (move.invoke === 'call') return `${code}(${args})`;
   return `new ${code.includes('(') ? `(${code})` : code}(${args})`;
 }

@@ -1,4 +1,5 @@
 import type { Value } from './payload.js';
+import type { Session } from './session.js';
 import type { Send } from './target.js';
 
 /** One guess at a request or a call that takes a value to the finding. */
@@ -8,6 +9,8 @@ export interface Carrier {
   /** Whether the source admits the value, once it is encoded. */
   fits(value: Value): boolean;
   carry(value: Value): Send;
+  /** What it sends stays in the target, which must then be started again for the next. */
+  leavesState?: true;
   /** Of a call: which argument or field it fills, and whether with a list. What has elements may be a list or a text. */
   slot?: { name: string; isList: boolean };
 }
@@ -16,10 +19,10 @@ export const INPUT = 'INPUT';
 
 /** Ports go by their order, since a target that is started again gets new ones. */
 export const toPort =
-  (index: number, send: (port: number, signal: AbortSignal) => Promise<string>): Send =>
-  async ({ ports }, signal) => {
+  (index: number, send: (port: number, signal: AbortSignal, session: Session) => Promise<string>): Send =>
+  async ({ ports, session }, signal) => {
     const port = ports[index];
-    return port === undefined ? 'did not listen' : send(port, signal);
+    return port === undefined ? 'did not listen' : send(port, signal, session);
   };
 
 /** `value` at the end of a path of fields, where `[]` is any element and `{}` any key. Objects also get the `others`. */

@@ -61,7 +61,8 @@ function scaleAt(index: number, { carrier, payload }: Guess, previous: number): 
 /** The second text differs a little from the first, whose answer the target may remember. */
 async function prove(guess: Guess, top: number, climbed: Map<number, number>): Promise<Outcome> {
   const { carrier, payload } = guess;
-  const scale = payload.isNumber ? top : top + (carrier.fits(payload.slow(top + 1)) ? 1 : -1);
+  const hasOneSize = payload.scales.length === 1;
+  const scale = payload.isNumber || hasOneSize ? top : top + (carrier.fits(payload.slow(top + 1)) ? 1 : -1);
   const growth = [];
   for (const smaller of payload.scales.filter((one) => one < top * 0.98).slice(-2)) {
     const ownMs = climbed.get(smaller) ?? (await observe(guess, payload.slow(smaller))).ownMs;
@@ -72,7 +73,7 @@ async function prove(guess: Guess, top: number, climbed: Map<number, number>): P
   const slow = await observe(guess, payload.slow(scale));
   if (slow.ownMs < STALL_MS || slow.ownMs < 2 * control.worstMs) return { kind: 'unrepeatable' };
   growth.push({ size: sizeOf(payload, scale), ms: Math.round(slow.ownMs) });
-  return confirmed(guess, scale, { ms: slow.ownMs, cutOff: slow.cutOff }, control, growth);
+  return confirmed(guess, scale, { ms: slow.ownMs, cutOff: slow.cutOff }, control, hasOneSize ? undefined : growth);
 }
 
 /** A wait is timed by the clock, so it is long, and must be seen twice. */
@@ -118,7 +119,10 @@ function confirmed(
   };
 }
 
-export const observe = ({ target, carrier, payload }: Guess, value: Value): Promise<Observation> =>
-  target.observe(carrier.carry(value), payload);
+export async function observe({ target, carrier, payload }: Guess, value: Value): Promise<Observation> {
+  const seen = await target.observe(carrier.carry(value), payload);
+  if (carrier.leavesState && seen.runs > 0) target.stop();
+  return seen;
+}
 
 const sizeOf = (payload: Payload, scale: number): number => (payload.isNumber ? scale : bytesOf(payload.slow(scale)));

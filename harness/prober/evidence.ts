@@ -65,7 +65,8 @@ export class Evidence {
     const answers = [...this.#answers].sort(([, a], [, b]) => b - a).map(([answer]) => answer);
     const refusal = answers.find((answer) => ASKS_FOR_LOGIN.test(answer));
     const [contact] = this.#contacts;
-    if (refusal) return unsupported(`needs a login: the server ${refusal}. Set confirm.headers in the config`);
+    if (refusal)
+      return unsupported(`needs a login: the server ${refusal}. Set confirm.login or confirm.headers in the config`);
     if (contact) return unsupported(`needs a database or another service: it tried to connect to ${contact}`);
     if (isLate) return inconclusive('time ran out before any input reached the line');
     if (answers.length > 0) return inconclusive(`no input reached the line: the target ${answers[0]}`);

@@ -18,20 +18,43 @@ const OWN_HEAD_BYTES = 100;
 export const headBytes = ({ url, headers }: Request): number =>
   OWN_HEAD_BYTES + url.length + Object.entries(headers).flat().join(': ').length;
 
-/** Resolves to what happened, in words. Redirects are not followed. */
-export function send({ method, url, headers, body }: Request, port: number, signal: AbortSignal): Promise<string> {
-  return new Promise<string>((resolve, reject) => {
+export interface Reply {
+  /** What happened, in words. The others are set only if there was a reply. */
+  answer: string;
+  status?: number;
+  cookies?: string[];
+  location?: string;
+  /** Its body, if that is short and JSON. */
+  data?: unknown;
+}
+
+const LONGEST_READ = 2 ** 16;
+
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Redirects are not followed. */
+export function exchange({ method, url, headers, body }: Request, port: number, signal: AbortSignal): Promise<Reply> {
+  return new Promise<Reply>((resolve, reject) => {
     const length = body === undefined ? {} : { 'content-length': Buffer.byteLength(body) };
     const options = { host: LOOPBACK, port, method, path: url, headers: { ...headers, ...length }, agent: false };
     request({ ...options, signal }, (response) => {
+      const { statusCode: status, headers: { location, 'set-cookie': cookies } } = response; // prettier-ignore
+      let text = '';
       response
-        .on('close', () => resolve(answerOf(response)))
-        .on('error', reject)
-        .resume();
+        .setEncoding('utf8')
+        .on('data', (chunk: string) => (text += text.length < LONGEST_READ ? chunk : ''))
+        .on('close', () => resolve({ answer: answerOf(response), status, cookies, location, data: jsonIn(text) }))
+        .on('error', reject);
     })
       .on('error', reject)
       .end(body);
-  }).catch(failureOf);
+  }).catch((error: NodeJS.ErrnoException) => ({ answer: failureOf(error) }));
 }
 
 export const answerOf = ({ statusCode, headers: { location } }: IncomingMessage): string =>

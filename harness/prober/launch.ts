@@ -13,13 +13,22 @@ const PRELOAD = new URL('../agent/preload.js', import.meta.url);
 const PORT = '38080';
 const IS_WINDOWS = process.platform === 'win32';
 
-/** Starts the target as the leader of a process group, with nothing of the user's environment but `PATH`. */
-export function startProcess(launch: Launch, orders: Orders, plan: Plan): ChildProcess {
+export const HAS_GROUPS = !IS_WINDOWS;
+
+/** It has nothing of the user's own but `PATH`. */
+export function environmentOf(plan: Plan): NodeJS.ProcessEnv {
   const home = join(plan.scratch, 'home');
-  const env = {
+  return {
     PATH: [...binFolders(plan), dirname(process.execPath), process.env.PATH].join(delimiter),
     ...{ HOME: home, USERPROFILE: home, TMPDIR: home, TEMP: home, TMP: home, PORT, HOST: '127.0.0.1' },
     ...plan.env,
+  };
+}
+
+/** Starts the target as the leader of a process group. */
+export function startProcess(launch: Launch, orders: Orders, plan: Plan): ChildProcess {
+  const env = {
+    ...environmentOf(plan),
     NODE_OPTIONS: `--max-old-space-size=${MEMORY_LIMIT_MB} --import ${PRELOAD.href} ${plan.env.NODE_OPTIONS ?? ''}`,
     EHP_SCAN_TIMEOUT: String(WATCHDOG_MS),
     // The agent takes samples of its own, and tells a blocked target by its using no CPU time.
@@ -28,7 +37,7 @@ export function startProcess(launch: Launch, orders: Orders, plan: Plan): ChildP
     EHP_SCAN_OUTPUT: orders.log,
     [ORDERS]: JSON.stringify(orders),
   };
-  const options = { cwd: plan.folder, env, detached: !IS_WINDOWS };
+  const options = { cwd: plan.folder, env, detached: HAS_GROUPS };
   const stdio = ['ignore', 'ignore', 'pipe'] as const;
   if (launch.kind === 'command') return spawn(launch.command, { ...options, stdio: [...stdio], shell: true });
 

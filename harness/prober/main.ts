@@ -2,6 +2,7 @@
 // It reads a plan, and prints an answer for each case. It ends, with its target, when its stdin is closed.
 import { readFileSync } from 'node:fs';
 import type { Answer, Plan } from '../plan.js';
+import { build } from './build.js';
 import { serveNames } from './name-server.js';
 import type { StartFailure } from './target.js';
 import { Trial } from './trial.js';
@@ -15,8 +16,10 @@ process.on('SIGTERM', () => process.exit(1));
 process.stdin.on('close', () => process.exit()).resume();
 
 if (plan.servesNames) await serveNames();
+const reason = plan.build === undefined ? undefined : await build(plan.build, plan);
 for (const [index, item] of plan.cases.entries()) {
   trial = new Trial(item, plan, failedLaunches);
-  console.log(JSON.stringify({ index, confirmation: await trial.run() } satisfies Answer));
+  const confirmation = reason === undefined ? await trial.run() : { status: 'unsupported' as const, reason };
+  console.log(JSON.stringify({ index, confirmation } satisfies Answer));
 }
 process.stdin.destroy();

@@ -124,7 +124,9 @@ function carrierOf(guess: Guess, source: InputSource, portIndex: number, plan: P
     },
     carry(value) {
       const { handshake, ...talk } = guess(value);
-      return toPort(portIndex, (port, signal) => sendOverWebSocket(handshake, talk, { port, signal, plan }));
+      return toPort(portIndex, (port, signal, session) =>
+        sendOverWebSocket(session.applyTo(handshake), talk, { port, signal, plan }),
+      );
     },
   };
 }

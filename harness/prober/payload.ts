@@ -1,6 +1,11 @@
 /** What is sent, whichever way it travels. */
 
-export type Value = string | number | Buffer | unknown[] | Record<string, unknown>;
+/** The parts of a witness, each as data: by the part of a request, or as `STEP.ARGUMENT` of a call. */
+export class Parts {
+  constructor(readonly data: Record<string, unknown>) {}
+}
+
+export type Value = string | number | Buffer | Parts | unknown[] | Record<string, unknown>;
 
 /** A family of inputs that get slower as their scale rises. */
 export interface Payload {
@@ -17,6 +22,8 @@ export interface Payload {
   waits?: string;
   /** The value only works as the whole of a body. */
   contentType?: string;
+  /** Its values are `Parts`. */
+  isWitness?: true;
 }
 
 /** No input is larger, whatever the source admits. */
@@ -31,7 +38,10 @@ export function ladder(first: number, last: number, next: (scale: number) => num
 export const asText = (value: Value): string =>
   typeof value === 'object' && !Buffer.isBuffer(value) ? JSON.stringify(value) : String(value);
 
-export const bytesOf = (value: Value): number => Buffer.byteLength(Buffer.isBuffer(value) ? value : asText(value));
+export const bytesOf = (value: Value): number =>
+  value instanceof Parts
+    ? Object.values(value.data).reduce((sum: number, part) => sum + bytesOf(part as Value), 0)
+    : Buffer.byteLength(Buffer.isBuffer(value) ? value : asText(value));
 
 /** A string literal in printable ASCII. */
 export const quoted = (text: string): string =>

@@ -3,8 +3,9 @@ import type { InputSource, Lifeline } from '../../analyzer/result.js';
 import type { Case, Plan, Words } from '../plan.js';
 import { isSocket } from '../protocols.js';
 import { distinct, INPUT, interleave, nest, toPort, type Carrier } from './carrier.js';
-import { escapeIn, headBytes, send, type Request } from './http.js';
+import { escapeIn, exchange, headBytes, type Request } from './http.js';
 import { asText, MOST_BYTES, type Payload, type Value } from './payload.js';
+import { thenReading } from './second-requests.js';
 
 /** Puts a value into a request that is otherwise complete. */
 type Placing = (request: Request, value: Value) => Request;
@@ -17,12 +18,8 @@ const UNPRINTABLE = /[^!-~]/gu;
 const IN_SEGMENT = /[^!-~]|[#%/?\\]/gu;
 const IN_FIELD = /[^ -~]|[#%&+;=]/gu;
 
-export function requestsTo(
-  portIndex: number,
-  { finding, lifelines, words }: Case,
-  plan: Plan,
-  payload: Payload,
-): Carrier[] {
+export function requestsTo(portIndex: number, item: Case, plan: Plan, payload: Payload): Carrier[] {
+  const { finding, lifelines, words } = item;
   const guesses = finding.inputs.map((source) => {
     const lifeline = lifelines.find(({ id }) => id === source.lifelineId);
     if (!lifeline?.route || isSocket(lifeline)) return [];
@@ -31,10 +28,12 @@ export function requestsTo(
     const placings = payload.contentType ? [asBody(payload.contentType)] : placingsOf(source, route.path, words);
     return placings.flatMap((place) =>
       methods.flatMap((method) =>
-        urlsOf(route.path, words).map((url) => {
+        urlsOf(route.path, words).flatMap((url) => {
           const hasBody = method === 'POST' || method === 'PUT';
           const request = { method, url, headers: plan.headers, body: hasBody ? '' : undefined };
-          return carrierOf((value) => place(request, value), source, portIndex, plan);
+          const make = (value: Value): Request => place(request, value);
+          const first = carrierOf(make, source, portIndex, plan);
+          return source.readBy ? thenReading(first, make, source, portIndex, item, plan) : [first];
         }),
       ),
     );
@@ -42,14 +41,14 @@ export function requestsTo(
   return distinct(interleave(guesses));
 }
 
-function methodsOf({ method }: NonNullable<Lifeline['route']>, { part }: InputSource, rule: string): string[] {
+export function methodsOf({ method }: NonNullable<Lifeline['route']>, { part }: InputSource, rule: string): string[] {
   if (method !== 'ALL') return [method];
   if (part === 'body' || part === 'upload') return ['POST', 'PUT'];
   return rule === 'file-write' ? ['PUT', 'POST', 'GET'] : ['GET', 'POST'];
 }
 
 /** A handler that takes every request tells them apart itself, by the paths that it spells out. */
-function urlsOf(path: string, words: Words): string[] {
+export function urlsOf(path: string, words: Words): string[] {
   return path.endsWith('/*') ? [path, ...pathsIn(words).map((text) => path.slice(0, -2) + text)] : [path];
 }
 
@@ -96,7 +95,14 @@ export function placingsOf({ part, path, format }: InputSource, route: string, w
         ...words.strings.filter(isMediaType),
       ];
       const structured = format === 'form' ? [...each(inForm), ...each(inJson)] : [...each(inJson), ...each(inForm)];
-      if (first !== '[]') return structured;
+      if (first !== '[]')
+        return [
+          ...structured,
+          ...words.properties
+            .slice(0, MOST_WORDS)
+            .filter((name) => name !== first)
+            .map((name) => inBoth(path, name)),
+        ];
       return [...(format === 'json' ? [inJson(path, {})] : []), ...whole.map(asBody), ...structured];
     }
   }
@@ -150,6 +156,12 @@ const inJson =
   (request, value) =>
     asBody('application/json')(request, JSON.stringify(nest(fields, value, others)));
 
+/** The work may be on a pair of fields, as an edit distance is. */
+const inBoth =
+  (fields: string[], other: string): Placing =>
+  (request, value) =>
+    asBody('application/json')(request, JSON.stringify(nest(fields, value, { [other]: value })));
+
 const inForm =
   (fields: string[], others: Fields): Placing =>
   (request, value) =>
@@ -183,7 +195,12 @@ export function describe({ method, url, headers, body }: Request, plan: Plan): s
   );
 }
 
-function carrierOf(make: (value: Value) => Request, source: InputSource, portIndex: number, plan: Plan): Carrier {
+export function carrierOf(
+  make: (value: Value) => Request,
+  source: InputSource,
+  portIndex: number,
+  plan: Plan,
+): Carrier {
   const hasBody = source.part === 'body' || source.part === 'upload';
   return {
     written: describe(make(INPUT), plan),
@@ -193,6 +210,10 @@ function carrierOf(make: (value: Value) => Request, source: InputSource, portInd
       if (!hasBody) return headBytes(request) <= limit;
       return headBytes(request) <= HEAD_LIMIT && Buffer.byteLength(request.body ?? '') <= Math.min(limit, MOST_BYTES);
     },
-    carry: (value) => toPort(portIndex, (port, signal) => send(make(value), port, signal)),
+    carry: (value) =>
+      toPort(
+        portIndex,
+        async (port, signal, session) => (await exchange(session.applyTo(make(value)), port, signal)).answer,
+      ),
   };
 }

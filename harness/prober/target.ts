@@ -9,6 +9,7 @@ import { EventLog } from './event-log.js';
 import { NO_ANSWER } from './http.js';
 import { endProcess, startProcess } from './launch.js';
 import type { Payload } from './payload.js';
+import { Session } from './session.js';
 import { Timeline } from './timeline.js';
 
 export interface Observation {
@@ -51,6 +52,7 @@ const START_PATIENCE = { idleMs: 5000, frozenMs: 10_000, circlingMs: 6000, allMs
 
 export class Target {
   ports: number[] = [];
+  session = new Session();
   /** Where it has tried to connect to. */
   readonly contacts = new Set<string>();
   readonly #blame: Blame;
@@ -85,6 +87,11 @@ export class Target {
       if ((!isConfigured && timeline.idleMs > idleMs) || Date.now() > deadline) throw failure('did not become ready');
       await sleep(POLL_MS);
     }
+    const [port] = this.ports;
+    this.session = new Session();
+    const refusal = port && (await this.session.logIn(this.plan.login, port, AbortSignal.timeout(allMs)));
+    this.#read(timeline);
+    if (refusal) throw new StartFailure(refusal, '', [...this.contacts]);
   }
 
   stop(): void {

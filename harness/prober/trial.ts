@@ -7,9 +7,10 @@ import { climb, observe, type Guess } from './climb.js';
 import { Evidence } from './evidence.js';
 import { messagesTo } from './messages.js';
 import type { Payload } from './payload.js';
-import { RECIPES } from './payloads/index.js';
+import { payloadsFor } from './payloads/index.js';
 import { requestsTo } from './requests.js';
 import { StartFailure, Target } from './target.js';
+import { witnessTo } from './witnesses.js';
 
 const TIME_LIMIT_MS = 90_000;
 const MOST_CARRIERS = 400;
@@ -49,7 +50,7 @@ export class Trial {
 
   async run(): Promise<Confirmation> {
     const { item, plan } = this;
-    const payloads = RECIPES[item.finding.rule]?.(item, plan) ?? [];
+    const payloads = payloadsFor(item, plan);
     for (const launch of item.launches) {
       // Another way to start the same server would lead to the same line.
       if (this.#isLate || (this.#evidence.hasRun && launch.kind !== 'library')) continue;
@@ -95,7 +96,10 @@ export class Trial {
     this.#losses.clear();
     this.#setbacks = this.#doubts = 0;
     const reaching = new Set<string>();
-    for (const [round, payload] of payloads.entries()) {
+    const witnesses = payloads.filter(({ isWitness }) => isWitness).length;
+    for (const [index, payload] of payloads.entries()) {
+      // A witness has carriers of its own, so the guessing starts after it.
+      const round = Math.max(0, index - witnesses);
       const all = this.#carriers(target, payload).filter(({ written }) => (this.#losses.get(written) ?? 0) < 2);
       const known = all.filter(({ written }) => reaching.has(written));
       const rank = ({ written }: Carrier): number => Number(!this.#accepted.has(written));
@@ -114,7 +118,7 @@ export class Trial {
         this.#evidence.climbed(outcome, payload);
         if (outcome.kind !== 'quick') {
           if (++this.#doubts >= MOST_DOUBTS) return undefined;
-          if (outcome.kind !== 'unrepeatable' && round < payloads.length - 1) break;
+          if (outcome.kind !== 'unrepeatable' && index < payloads.length - 1) break;
         }
         // A wait has one size, so trying it costs no more than finding the line did.
         if (!payload.waits && --climbs === 0) break;
@@ -125,6 +129,7 @@ export class Trial {
 
   #carriers({ launch, ports }: Target, payload: Payload): Carrier[] {
     const { item, plan } = this;
+    if (payload.isWitness) return witnessTo(launch, ports, item, plan, payload);
     if (launch.kind === 'library') return callsInto(launch.module, item).slice(0, MOST_CARRIERS);
     const guesses = ports.flatMap((_, index) => [requestsTo, messagesTo].map((to) => to(index, item, plan, payload)));
     return interleave(guesses).slice(0, MOST_CARRIERS);

@@ -35,7 +35,7 @@ const TEMPLATES: EvalSink[] = [
   { api: '{ejs,pug,jade,swig,swig-templates,art-template,squirrelly}:{compile,render}' },
   { api: '{{handlebars:,handlebars:create().,hbs:}compile,lodash:template,dot:{template,compile},velocityjs:render}' },
   { api: '{nunjucks:{,configure().,Environment().}renderString,nunjucks:compile,eta:Eta().renderString{,Async}}' },
-  { api: 'liquidjs:Liquid().parseAndRender{,Sync}', makersTimeout: '0.renderLimit' },
+  { api: 'liquidjs:Liquid().{parse,parseAndRender,parseAndRenderSync}', makersTimeout: '0.renderLimit' },
   { api: 'twig:twig', input: '0.data' },
 ];
 

@@ -1,12 +1,9 @@
 import { MAGNITUDE, TEXT } from '../../analyzer/query/index.js';
 import type { Call, Program, Stall } from '../../analyzer/query/index.js';
-import { apiName, expressApp, isSynchronous, linearStall, numberAt, reached } from '../rule.js';
+import { apiName, expressApp, isSynchronous, linearStall, NEGLIGIBLE_MS, numberAt, reached } from '../rule.js';
 import type { Rule } from '../rule.js';
 import { COSTLY, DIGESTS, hashMs } from './sinks.js';
 import type { CostlySink } from './sinks.js';
-
-/** Cheaper than this is not worth a word, even as a low finding. */
-const NEGLIGIBLE_MS = 5;
 
 export const cryptoCost: Rule = {
   id: 'crypto-cost',
@@ -51,7 +48,8 @@ app.post('/signup', express.json(), async (req, res) => {
   ],
 
   *detect({ program }) {
-    for (const sink of COSTLY) for (const call of program.calls(sink.api)) yield* stallsOf(program, sink, call);
+    for (const sink of COSTLY)
+      for (const call of program.withExports().calls(sink.api)) yield* stallsOf(program, sink, call);
     for (const { call, cause } of reached(program, DIGESTS, TEXT)) {
       const problem = `\`${call.name}\` goes through all of its input in one step`;
       const advice = 'Limit the input, or feed it in chunk by chunk as it arrives.';
@@ -68,12 +66,14 @@ function* stallsOf(program: Program, sink: CostlySink, call: Call): Generator<St
 
   for (const endpoint of [sink.work, ...(sink.scaledBy ?? [])])
     for (const { value } of program.options(call, endpoint))
-      for (const cause of program.inputs(call, value, MAGNITUDE)) {
+      for (const cause of program.withExports().inputs(call, value, MAGNITUDE)) {
         const worst = endpoint === sink.work ? sink.ms(cause.maxValue) : Number.isFinite(cause.maxValue) ? 0 : Infinity;
         const problem = `the client sets how much work \`${name}\` does`;
         const advice = 'Fix the cost on the server, or clamp the number with `Math.min`.';
+        // A library's caller may choose the cost. A token that the library parses may not.
+        const isProven = cause.isDecoded;
         if (worst >= NEGLIGIBLE_MS)
-          yield { site: call.site, cause, handler, ms: worst, growth: 'set by the client', problem, advice };
+          yield { site: call.site, cause, handler, ms: worst, growth: 'set by the client', problem, advice, isProven };
       }
 
   if (!blocks || (ms < NEGLIGIBLE_MS && !sink.derivesKey)) return;

@@ -1,14 +1,23 @@
-import { ITEMS, iterationsAround, sharesCursor, stepAt } from '../../analyzer/query/index.js';
+import {
+  copiesFields,
+  goesThroughText,
+  ITEMS,
+  iterationsAround,
+  NS,
+  sharesCursor,
+  sizeOfRound,
+  stepAt,
+} from '../../analyzer/query/index.js';
 import type { Input, Iteration, Program, Stall } from '../../analyzer/query/index.js';
-import { apiName, expressApp, reached } from '../rule.js';
+import { MEDIUM_MS } from '../../analyzer/severity.js';
+import { apiName, expressApp, nameAt, reached, witnessed } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
 
 /** A five-digit number and its comma. */
 export const BYTES_PER_ITEM = 6;
-/** Nanoseconds for each item that the inner iteration looks at. */
-export const NS = { builtIn: 1, scripted: 2.5 };
 
 const BUILT_IN = /^(?:indexOf|lastIndexOf|includes|concat)$/;
+const MOVES = /^(?:shift|unshift|splice)$/;
 
 /** These compare each item with each of a second list's, or of their own. Lodash's other set functions hash. */
 const PAIRWISE: (InputSink & { against: string })[] = [
@@ -23,13 +32,15 @@ export const pairsMs = (outer: number, inner: number, ns: number): number => (ou
 
 export const nestedLoop: Rule = {
   id: 'nested-loop',
-  title: 'Quadratic work on a collection',
+  title: 'Quadratic work on input',
   reports:
     'A loop, a search such as `indexOf` or `find`, or a copy that goes through a collection from input, once for each ' +
-    "item of another or of the same one. Going through each item's own children is linear, and is not reported.",
+    "item of another or of the same one. Going through each item's own children is linear, and is not reported. " +
+    'A `shift`, an `unshift` or a `splice` moves all the other items, and so counts as a copy. A loop or a recursion ' +
+    "that may go through a text again and again is tried in the scan's own interpreter, on longer and longer input.",
   harm:
-    'A body of 500 kB holds 85,000 small numbers, which make 3.6 billion pairs. The estimate takes six bytes an item, ' +
-    'unless a check bounds their number.',
+    'A body of 500 kB holds 85,000 small numbers, which make 3.6 billion pairs. The estimate takes six bytes an item and one ' +
+    'a character, unless a check bounds their number. With a witness, it is the steps that were counted, scaled up.',
   advice: 'Look items up in a `Set` or a `Map`, or refuse a collection of more than a few thousand.',
   defence: 'dispersion',
   example: {
@@ -53,49 +64,70 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
   sinks: PAIRWISE,
 
   *detect({ program }) {
-    yield* pairwiseCalls(program);
-    const known = new Map<Iteration, Input[]>();
-    const inputsOf = (iteration: Iteration): Input[] => {
-      if (!known.has(iteration)) known.set(iteration, program.inputs(iteration, iteration.extent, iteration.measure));
-      return known.get(iteration) ?? [];
-    };
-    for (const { inner, ns, name } of iterationsIn(program))
-      for (const outer of iterationsAround(inner)) {
-        if (sharesCursor(inner.site, outer.site)) continue;
-        const rounds = new Map(
-          inputsOf(outer)
-            .toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes)
-            .map((input) => [input.lifeline, input]),
-        );
-        const related = [stepAt(outer.site, 'the outer iteration is here')];
-        for (const cause of rounds.size > 0 ? inputsOf(inner) : []) {
-          // An inner collection that took more picks to get at is part of an outer item, and all those add up to one input.
-          const around = rounds.get(cause.lifeline);
-          if (!around || around.picks < cause.picks) continue;
-          const msAt = (bytes: number): number => pairsMs(itemsIn(around, bytes), itemsIn(cause, bytes), ns);
-          yield {
-            site: inner.site,
-            cause,
-            handler: 'event-loop',
-            ms: msAt(Infinity),
-            msAt,
-            doubt: around.doubt,
-            growth: 'quadratic',
-            problem: `${name} goes through a collection from input once for each item of one`,
-            advice: 'Look the items up in a `Set` or a `Map`, or refuse more than 2,000 of them before this line.',
-            related,
-          };
-        }
-      }
+    const reasoned = [...pairwiseCalls(program), ...nestedIterations(program)];
+    const seen = witnessed(program, 'growing', ({ site, growth }) => ({
+      problem: `the work of ${nameAt(site)} is ${growth} in the size of the input`,
+      advice:
+        'Go on from where the last round left off, so that nothing is searched or copied twice, or limit the input.',
+    }));
+    yield* reasoned;
+    for (const stall of seen) {
+      // What reasoning has found is the same stall, and only gains a witness.
+      const same = reasoned.filter(
+        ({ ms, cause }) => ms >= MEDIUM_MS && cause?.lifeline === stall.cause?.lifeline && !cause?.lifeline.export,
+      );
+      const here = same.find(({ site }) => site === stall.site);
+      if (here || same.length === 0) yield here ? { ...here, witness: stall.witness } : stall;
+    }
   },
 };
+
+function* nestedIterations(program: Program): Generator<Stall> {
+  const known = new Map<Iteration, Input[]>();
+  const inputsOf = (iteration: Iteration): Input[] => {
+    if (!known.has(iteration)) known.set(iteration, program.inputs(iteration, iteration.extent, iteration.measure));
+    return known.get(iteration) ?? [];
+  };
+  for (const inner of program.iterations().filter(isWork))
+    for (const outer of iterationsAround(inner)) {
+      if (sharesCursor(inner.site, outer.site)) continue;
+      const rounds = new Map(
+        inputsOf(outer)
+          .toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes)
+          .map((input) => [input.lifeline, input]),
+      );
+      const related = [stepAt(outer.site, 'the outer iteration is here')];
+      for (const cause of rounds.size > 0 ? inputsOf(inner) : []) {
+        // An inner collection that took more picks to get at is part of an outer item, and all those add up to one input.
+        const around = rounds.get(cause.lifeline);
+        if (!around || around.picks < cause.picks) continue;
+        const ns = nsForAnItem(inner);
+        const msAt = (bytes: number): number =>
+          pairsMs(itemsIn(around, bytes, outer), itemsIn(cause, bytes, inner), ns);
+        yield {
+          site: inner.site,
+          cause,
+          handler: 'event-loop',
+          ms: msAt(Infinity),
+          msAt,
+          doubt: around.doubt,
+          growth: 'quadratic',
+          problem: `${nameAt(inner.site)} goes through a collection from input once for each item of one`,
+          advice: MOVES.test(calledAt(inner))
+            ? 'Go through the list by an index, or add to and take from its end, where nothing has to move.'
+            : 'Look the items up in a `Set` or a `Map`, or refuse more than 2,000 of them before this line.',
+          related,
+        };
+      }
+    }
+}
 
 function* pairwiseCalls(program: Program): Generator<Stall> {
   for (const { sink, call, cause } of reached(program, PAIRWISE, ITEMS)) {
     const others = program.options(call, sink.against).flatMap(({ value }) => program.inputs(call, value, ITEMS));
     const other = others.find(({ lifeline }) => lifeline === cause.lifeline);
     if (!other) continue;
-    const msAt = (bytes: number): number => pairsMs(itemsIn(other, bytes), itemsIn(cause, bytes), NS.scripted);
+    const msAt = (bytes: number): number => pairsMs(itemsIn(other, bytes), itemsIn(cause, bytes), NS.round);
     const problem = `\`${apiName(call)}\` compares every pair of items`;
     const advice = 'Give each item a key and use a `Set`, or refuse more than 2,000 of them before this line.';
     yield {
@@ -111,15 +143,18 @@ function* pairwiseCalls(program: Program): Generator<Stall> {
   }
 }
 
-const itemsIn = ({ bytes, maxCount }: Input, most: number): number =>
-  Math.min(maxCount, Math.min(bytes, most) / BYTES_PER_ITEM);
+const itemsIn = ({ bytes, maxCount }: Input, most: number, iteration?: Iteration): number =>
+  Math.min(maxCount, Math.min(bytes, most) / (iteration && goesThroughText(iteration) ? 1 : BYTES_PER_ITEM));
 
-function* iterationsIn(program: Program): Generator<{ inner: Iteration; ns: number; name: string }> {
-  for (const inner of program.iterations().filter(({ awaits }) => !awaits)) {
-    const { node } = inner.site;
-    if (node?.op !== 'call') yield { inner, ns: NS.scripted, name: node?.op === 'spread' ? 'this copy' : 'this loop' };
-    // What goes through those is found as a loop of its own.
-    else if (!/^(?:keys|values|entries)$/.test(node.name))
-      yield { inner, ns: BUILT_IN.test(node.name) ? NS.builtIn : NS.scripted, name: `\`${node.name}\`` };
-  }
+const calledAt = ({ site: { node } }: Iteration): string => (node?.op === 'call' ? node.name : '');
+
+/** What goes through the keys or the values of something is found as a loop of its own. */
+const isWork = (iteration: Iteration): boolean =>
+  !iteration.awaits && !/^(?:keys|values|entries)$/.test(calledAt(iteration));
+
+function nsForAnItem(iteration: Iteration): number {
+  const name = calledAt(iteration);
+  if (MOVES.test(name)) return NS.move;
+  if (BUILT_IN.test(name)) return goesThroughText(iteration) ? NS.search : NS.item;
+  return copiesFields(iteration.site) ? NS.key : Math.max(NS.round, sizeOfRound(iteration.site) * NS.hotStep);
 }

@@ -3,6 +3,8 @@ import type { Call, Endpoint, Program } from '../../analyzer/query/index.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { apiName, expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
+import { LIBRARIES, LIBRARY_ROWS } from './libraries.js';
+import { pricedCalls } from './priced.js';
 
 interface ParserSink extends InputSink {
   expands: 'entities' | 'aliases';
@@ -49,16 +51,25 @@ const SINKS: ParserSink[] = [
 /** About the smallest document that nests enough references to matter. */
 const SHORTEST_BOMB = 200;
 
+const PRICED = LIBRARIES.flatMap((row) => [row, row.safeAfter ?? []].flat());
+
 const IMPORTS = "import libxml from 'libxmljs2';";
 
 export const parserCost: Rule = {
   id: 'parser-cost',
-  title: 'Parser with a known blow-up',
-  reports: 'Input given to an XML parser that expands entities, or to a YAML parser that does not cap aliases.',
+  title: 'Costly parser or library',
+  reports:
+    'Input given to an XML parser that expands entities, or to a YAML parser that does not cap aliases. Also input given ' +
+    'to a library that has been measured to be slow on it: diffs and edit distances, Markdown renderers, highlighters, ' +
+    'HTML parsers and sanitisers, tokenisers, GraphQL validation, recurrence rules, spreadsheets, brace expansion, and ' +
+    'decoders of images and PDF that are written in JavaScript.',
   harm:
     'An entity or an alias can refer ten times to one that refers ten times to the next. Nine such levels fit in a ' +
-    'kilobyte and stand for a billion items, which the parser, or the first code to walk its result, goes through.',
-  advice: 'Switch the expansion off, or use a parser that caps it.',
+    'kilobyte and stand for a billion items, which the parser, or the first code to walk its result, goes through. ' +
+    "A measured library's estimate is its time on a slow input, scaled to the size that reaches it.",
+  advice:
+    'Switch the expansion off, or use a parser that caps it. Give a costly library the option that bounds its work, which ' +
+    'the finding names, or limit the length of its input.',
   defence: 'dispersion',
   example: {
     slow: expressApp(
@@ -76,9 +87,11 @@ app.post('/feed', express.text({ type: 'text/xml' }), (req, res) => {
 });`,
     ),
   },
-  sinks: SINKS,
+  sinks: [...SINKS, ...PRICED.map(({ api }) => ({ api, isBesideCode: true as const }))],
+  rows: LIBRARY_ROWS,
 
   *detect({ program }) {
+    yield* pricedCalls(program);
     for (const { sink, call, cause } of reached(program, SINKS, TEXT))
       if (cause.bytes >= SHORTEST_BOMB && isSwitchedOn(program, call, sink))
         yield {

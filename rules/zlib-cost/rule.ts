@@ -53,9 +53,11 @@ app.post('/logs', express.raw({ limit: '1mb' }), (req, res, next) => {
     ),
   },
   sinks: [...EXPANDERS, ...UNPACKERS, ...COMPRESSORS],
+  // To a library, the sender of a message is a stranger who holds the key.
+  rows: [{ api: 'crypto:createDecipheriv().update', stored: ['result'], isReply: true }],
 
   *detect({ program }) {
-    for (const { call, cause } of reached(program, EXPANDERS, TEXT)) {
+    for (const { call, cause } of reached(program.withExports(), EXPANDERS, TEXT)) {
       const [name, handler] = [apiName(call), handlerOf(call)];
       const ceiling = numberAt(program, call, '1.maxOutputLength');
       const hasCeiling = program.options(call, '1.maxOutputLength').length > 0;
@@ -64,7 +66,7 @@ app.post('/logs', express.raw({ limit: '1mb' }), (req, res, next) => {
       const msAt = (bytes: number): number => expandMs(Math.min(bytes * ratio, ceiling ?? Infinity));
       const problem = `\`${name}\` expands its input up to ${ratio.toLocaleString('en')} times`;
       const advice = hasCeiling ? 'Use the asynchronous form.' : 'Pass a `maxOutputLength` of a few megabytes.';
-      yield { ...linearStall(call.site, cause, msAt, problem, advice), handler };
+      yield { ...linearStall(call.site, cause, msAt, problem, advice), handler, isProven: !hasCeiling };
     }
     for (const { call, cause } of reached(program, UNPACKERS, TEXT)) {
       const ceiling = declaredSizeLimit(call) ?? Infinity;

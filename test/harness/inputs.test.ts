@@ -6,12 +6,13 @@ import zlib from 'node:zlib';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import type { InputSource } from '../../api/index.js';
-import { exampleOf } from '../../harness/example.js';
+import { exampleOf } from '../../analyzer/regex/example.js';
 import type { Case, Plan } from '../../harness/plan.js';
 import { bytesOf, type Payload } from '../../harness/prober/payload.js';
 import { archives, bombs, collections, documents, loops, numbers } from '../../harness/prober/payloads/amounts.js';
 import { injectedPatterns, regexPayloads } from '../../harness/prober/payloads/regex.js';
 import { requestsTo } from '../../harness/prober/requests.js';
+import { Session } from '../../harness/prober/session.js';
 import type { Target } from '../../harness/prober/target.js';
 import { finding, lifeline, place } from '../support/results.js';
 
@@ -68,7 +69,7 @@ test.each([
   const server = createServer(async (req, res) => res.end(void (arrived = read(req.url!, await readAll(req)))));
   onTestFinished(() => void server.close());
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const target = { ports: [(server.address() as AddressInfo).port] } as Target;
+  const target = { ports: [(server.address() as AddressInfo).port], session: new Session() } as Target;
   const carrier = firstRequest({ part, path: [...path], format });
   await fc.assert(
     fc.asyncProperty(fc.oneof(anyText, fc.string({ minLength: 1 })), async (text) => {

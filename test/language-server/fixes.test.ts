@@ -249,3 +249,62 @@ test('mended TypeScript passes the strict compiler', async () => {
     errors.map(({ messageText, file }) => [ts.flattenDiagnosticMessageText(messageText, ' '), file?.text]),
   ).toEqual([]);
 });
+
+describe('a loop that does not end', () => {
+  const body = (text: string) => ({ body: { text } });
+
+  test('an exec moves past an empty match, and finds the same', async () => {
+    const [fixed] = await mended(
+      route(`const [blanks, found] = [/ */g, []];
+let match;
+while ((match = blanks.exec(req.body.text))) {
+  found.push(match[0].length);
+}
+res.send(found);`),
+    );
+    expect(fixed).toContain("    if (match[0] === '') blanks.lastIndex++;\n    found.push");
+    expect(await answer(fixed!, body('a  '))).toEqual([0, 2, 0]);
+  });
+
+  test('a scan stops at the end of its text', async () => {
+    const [fixed] = await mended(
+      route(`const text = String(req.body.text);\nlet at = 0;\nwhile (text[at] !== '=') at++;\nres.send(at);`),
+    );
+    expect([await answer(fixed!, body('ab=c')), await answer(fixed!, body('abc'))]).toEqual([2, 3]);
+  });
+
+  test('a step is at least 1', async () => {
+    const [fixed] = await mended(
+      route('let count = 0;\nfor (let at = 0; at < 9; at += req.body.step) count++;\nres.send(count);'),
+    );
+    expect(await Promise.all([3, 0].map((step) => answer(fixed!, { body: { step } })))).toEqual([3, 9]);
+  });
+
+  test('a walk has its rounds counted', async () => {
+    const [fixed] = await mended(
+      route('let at = req.body.start;\nwhile (req.body.next[at]) at = req.body.next[at];\nres.send(at);'),
+    );
+    const walks = [{ a: 'b' }, { a: 'a' }].map((next) => answer(fixed!, { body: { start: 'a', next } }));
+    expect(await Promise.all(walks)).toEqual(['b', 400]);
+  });
+
+  test('a length that is only claimed is refused', async () => {
+    const [fixed] = await mended(
+      route(
+        'const { list } = req.body;\nlet sum = 0;\nfor (let i = 0; i < list.length; i++) sum += list[i];\nres.send(sum);',
+      ),
+    );
+    expect(await Promise.all([[1, 2], { length: 2e9 }].map((list) => answer(fixed!, { body: { list } })))).toEqual([
+      3, 400,
+    ]);
+  });
+});
+
+test.each([
+  ["require('diff').diffLines(req.body.a, req.body.b);", 'diffLines(req.body.a, req.body.b, { timeout: 50 })'],
+  ['validate(app.schema, parse(req.body.query, { noLocation: true }));', '{ noLocation: true, maxTokens: 1000 }'],
+])('a costly library is given its bound: %s', async (call, bounded) => {
+  expect(await mended(route(call, "const { parse, validate } = require('graphql');"))).toContainEqual(
+    expect.stringContaining(bounded),
+  );
+});

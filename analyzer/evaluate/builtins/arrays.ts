@@ -144,6 +144,8 @@ function copyOf(m: Machine, collection: Value): Obj {
   return copy;
 }
 
+const MOVES_ITEMS = /^(?:shift|unshift|splice)$/;
+
 /** Changes a list in place by the host's own method, if all is known. Otherwise its items lose their places. */
 const rearranging = (
   change: (items: Value[], args: readonly Value[], m: Machine, array: Obj) => Value,
@@ -158,6 +160,7 @@ const rearranging = (
       for (const item of items) append(m, array, item);
       return result;
     }
+    if (MOVES_ITEMS.test(m.site.node?.op === 'call' ? m.site.node.name : '')) m.noteIteration(array);
     const [item, length] = [anyItem(m, array), own(m, array, 'length')];
     set(m, array, 'length', 0);
     define(m, array, 'length', inputIn(m, length, 'itself') ?? SOME_NUMBER);

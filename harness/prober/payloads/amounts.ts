@@ -12,6 +12,17 @@ export const numbers = (): Payload[] => [
   { scales: MAGNITUDES, isNumber: true, slow: (number) => number, controls: () => [4, 1], written: String },
 ];
 
+/** A few characters that spell a number with that many digits. */
+export const exponents = (): Payload[] => [
+  {
+    scales: ladder(1000, 2 ** 28, timesFour),
+    isNumber: true,
+    slow: (digits) => `1e${digits}`,
+    controls: (digits) => [`1${digits}`],
+    written: (digits) => `'1e${digits}'`,
+  },
+];
+
 export function loops(): Payload[] {
   const source = (rounds: string): string => `(function(){for(var i=0,s=0;i<${rounds};i++)s^=i;return(s)})()`;
   const expression: Payload = {
@@ -22,7 +33,13 @@ export function loops(): Payload[] {
     written: (rounds) => `'${source(String(rounds))}'`,
   };
   const holes = [['<%=', '%>'], ['#{', '}'], ['{{=', '}}'], ['${', '}'], ["'+", "+'"], ['"+', '+"'], ['p=', '']] as const; // prettier-ignore
-  return [expression, ...holes.map(([before, after]) => wrapped(expression, before, after))];
+  const range: Payload = { ...expression, slow: String, controls: () => ['1'], written: (rounds) => `'${rounds}'` };
+  const liquid = wrapped(
+    { ...range, scales: ladder(1000, 2 ** 24, timesFour) },
+    '{% for i in (1..',
+    ') %}{% endfor %}',
+  );
+  return [expression, ...holes.map(([before, after]) => wrapped(expression, before, after)), liquid];
 }
 
 export function collections(): Payload[] {

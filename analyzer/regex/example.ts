@@ -4,10 +4,11 @@ import { RegExpParser, type AST } from '@eslint-community/regexpp';
 const LETTERS = [...'a0A -.', ...Array.from({ length: 128 }, (_, code) => String.fromCharCode(code))];
 const MOST_COPIES = 100;
 
-/** Lookarounds and back-references are not heeded, so it is a guess. */
-export function exampleOf(source: string, flags: string): string {
+/** Lookarounds and back-references are not heeded, so it is a guess. Variants take other branches, and optional parts. */
+export function exampleOf(source: string, flags: string, variant = 0): string {
   const modes = { unicode: flags.includes('u'), unicodeSets: flags.includes('v') };
-  const first = ([alternative]: AST.Alternative[]): string => alternative?.elements.map(spell).join('') ?? '';
+  const oneOf = (alternatives: AST.Alternative[]): string =>
+    alternatives[variant % alternatives.length]?.elements.map(spell).join('') ?? '';
 
   function spell(element: AST.Element): string {
     switch (element.type) {
@@ -15,21 +16,21 @@ export function exampleOf(source: string, flags: string): string {
         return String.fromCodePoint(element.value);
       case 'Group':
       case 'CapturingGroup':
-        return first(element.alternatives);
+        return oneOf(element.alternatives);
       case 'Quantifier':
-        return spell(element.element).repeat(Math.min(element.min, MOST_COPIES));
+        return spell(element.element).repeat(Math.min(Math.max(element.min, Math.sign(variant % 3)), MOST_COPIES));
       case 'Assertion':
       case 'Backreference':
         return '';
       default: {
         const set = new RegExp(element.raw, flags.replace(/[gy]/g, ''));
-        return LETTERS.find((letter) => set.test(letter)) ?? '';
+        return LETTERS[variant % 4 === 3 ? 'findLast' : 'find']((letter) => set.test(letter)) ?? '';
       }
     }
   }
 
   try {
-    return first(new RegExpParser().parsePattern(source, 0, source.length, modes).alternatives);
+    return oneOf(new RegExpParser().parsePattern(source, 0, source.length, modes).alternatives);
   } catch {
     // Part of the pattern is only known when the code runs.
     return '';

@@ -1,0 +1,73 @@
+/** Which loops are worth trying on concrete input: those whose cost their text does not show. */
+import { isSameVariable, isVariable, nodesIn, walk } from '../ir.js';
+import type { Loop, Node, Variable } from '../ir.js';
+import { memoized } from '../memoized.js';
+import { functionAt } from '../project/site.js';
+import type { Site } from '../project/site.js';
+
+/** The built-ins that go through all of their receiver, or of their first argument. */
+const OF_RECEIVER =
+  /^(?:shift|unshift|splice|concat|slice|join|indexOf|lastIndexOf|includes|replace|replaceAll|match|search|split|sort|reverse|to(?:Lower|Upper)Case|toString|filter|find|findIndex|some|every|map|reduce|flat)$/;
+const OF_ARGUMENT =
+  /^(?:test|exec|keys|values|entries|stringify|parse|assign|concat|from|byteLength|join|resolve|Set|Map)$/;
+
+function rootOf(node: Node | undefined): Variable | undefined {
+  if (node?.op === 'load') return rootOf(node.object);
+  if (node?.op === 'array') return rootOf(node.items[0]);
+  return node?.op === 'spread' ? rootOf(node.value) : node && isVariable(node) ? node : undefined;
+}
+
+/** Whether the code goes through, in one step, something that `isLasting` says outlives it. */
+function rescans(code: Node, isLasting: (variable: Variable) => boolean): boolean {
+  let found = false;
+  walk(code, (node) => {
+    const receiver =
+      node.op === 'call' && node.callee.op === 'load' && OF_RECEIVER.test(node.name) && node.callee.object;
+    const argument = node.op === 'call' && OF_ARGUMENT.test(node.name) && node.args[0];
+    const operands = node.op === 'spread' ? [node] : node.op === 'each' ? [node.over] : [receiver, argument];
+    found ||= operands
+      .map((one) => rootOf(one || undefined))
+      .some((root) => root && root.op !== 'top' && isLasting(root));
+    return !found;
+  });
+  return found;
+}
+
+/** Whether each round of a loop, or each call of a callback, may go through all that the earlier ones did. */
+export const mayRescan = memoized(({ node, module }: Site): boolean => {
+  if (node?.op === 'call') {
+    const callback = node.args.find((arg) => arg.op === 'function');
+    const body = callback && module.ir.functions[callback.id]?.body;
+    const carries = node.name.startsWith('reduce');
+    return body !== undefined && rescans(body, ({ op, index }) => op === 'captured' || (carries && index === 0));
+  }
+  if (node?.op !== 'loop' && node?.op !== 'each') return false;
+  const declared = nodesIn(node.body, 'assign').filter(({ declares }) => declares);
+  const isLasting = (variable: Variable): boolean => !declared.some(({ target }) => isSameVariable(target, variable));
+  return [node.body, node.op === 'loop' && node.test].some((part) => part && rescans(part, isLasting));
+}, new WeakMap());
+
+/** Whether a function that calls itself does so twice, or goes through its arguments each time. */
+export function mayMultiply(site: Site): boolean {
+  const { body, params } = functionAt(site);
+  const name = site.node?.op === 'call' ? site.node.name : '';
+  const calls = nodesIn(body, 'call').filter((call) => call.name === name);
+  return calls.length > 1 || rescans(body, ({ op, index }) => op === 'local' && index < params.length);
+}
+
+/** The variable that a loop compares with a bound, and that only its head moves, by a constant. */
+export function steadyCounterOf({ test, update, body }: Loop): Variable | undefined {
+  if (test?.op === 'logical' && test.operator === '&&')
+    return [test.left, test.right].map((part) => steadyCounterOf({ test: part, update, body } as Loop)).find(Boolean);
+  if (test?.op !== 'binary' || !/^[<>]=?$/.test(test.operator) || !update) return undefined;
+  const isSteady = ({ value }: { value: Node }): boolean =>
+    value.op === 'unary' ||
+    (value.op === 'concat' ? value.parts[1]?.op === 'const' : value.op === 'binary' && value.right.op === 'const');
+  const moved = nodesIn(body, 'assign');
+  return nodesIn(update, 'assign')
+    .filter(isSteady)
+    .map(({ target }) => target)
+    .find(
+      (target) => isSameVariable(target, test.left) && !moved.some((other) => isSameVariable(other.target, target)),
+    );
+}
