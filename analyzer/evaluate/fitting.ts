@@ -4,6 +4,7 @@
  * where it had input. That last step is reported as undecided.
  */
 import { memoized } from '../memoized.js';
+import { idOf } from '../project/site.js';
 import type { Activation, Edge } from './activation.js';
 import type { Code } from './code.js';
 import { Fitter, SMALLEST_LIMIT } from './fitter.js';
@@ -15,7 +16,7 @@ import { apply, FIRST_ARGUMENT, isValid, operandsOf } from './summaries.js';
 import type { Summary } from './summaries.js';
 import { callUnknown } from './unknown-calls.js';
 import { inputIn } from './unknowns.js';
-import { isFunction, isInput, isPrimitive, membersOf, Obj } from './values.js';
+import { isFunction, isInput, isPrimitive, membersOf, Obj, Unknown } from './values.js';
 import type { Call, Moment, Value } from './values.js';
 
 /** A function is costly if a run takes this many steps on average, once its runs have taken this many in all. */
@@ -46,6 +47,9 @@ function outlineOf({ heap }: Machine, operands: readonly Value[]): string {
       ? `${value.code.id}@${heap.isFrozen(value) ? value.born : value.code.module.record.born}`
       : '';
   const outline = (value: Value): string => {
+    // A schema is a set of limits.
+    if (value instanceof Unknown && value.call && value.api?.base?.module.endsWith('#Schema'))
+      return idOf(value.call.site);
     if (!(value instanceof Obj))
       return isInput(value)
         ? '?'

@@ -81,6 +81,7 @@ function equalTo(subject: Unknown, other: Side): Facts {
   // `file === root`, beside a check that it is inside.
   if (call?.api.module === 'path' && /^(?:resolve|join|normalize)$/.test(name) && !maker?.args.includes(subject))
     return startingWith(subject, HOLE);
+  if (call?.api.module === 'path' && name === 'relative' && other.value === '') return startingWith(call.args[1], HOLE);
   if (call && name === 'dirname') return startingWith(call.args[0], HOLE);
   const [only, another] = membersOf(other.value);
   if (!membersOf(other.value).every(isPrimitive)) return [];

@@ -149,9 +149,10 @@ export const EFFECTS: Record<EffectName, Effect> = {
   split: ({ wanted, path, call }): Answer => {
     const cutsAtSlashes = membersOf(call.args[0]).some((separator) => textOf(separator).match(/^\/$|\[.*\/.*\]|\\\//));
     const pieces = cutsAtSlashes ? (wanted & ~T.ESCAPE) | T.ifWanted(wanted, T.SEGMENT, T.ANY_DOTS) : reshaped(wanted);
+    const gone = !path.isWhole && call.args[0] === '.' ? T.ANY_DOTS | T.SEGMENT : 0;
     const maxCount = path.isWhole ? (numberOf(call.args[1]) ?? Infinity) : Infinity;
     const items = path.isWhole ? T.ifWanted(wanted, T.ITEMS, T.TEXT) : wanted & T.ITEMS;
-    return { wanted: (pieces & ~T.ITEMS) | items, flow: { maxCount, boundAt: call.site } };
+    return { wanted: wanted & ~gone ? (pieces & ~T.ITEMS) | items : 0, flow: { maxCount, boundAt: call.site } };
   },
   matched,
   joined: scalar(({ wanted }) => ({

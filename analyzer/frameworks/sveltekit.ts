@@ -1,10 +1,8 @@
 /** SvelteKit: endpoints, loads, form actions, hooks and remote functions. */
 import { join } from 'node:path';
-import type { Module } from '../evaluate/code.js';
 import { objectOf } from '../evaluate/collections.js';
 import { fieldAt, fieldsOf, flattened } from '../evaluate/constants.js';
 import { get } from '../evaluate/fields.js';
-import type { SetLimit } from '../evaluate/limits.js';
 import { limitAt } from '../evaluate/limits.js';
 import type { Hook, Machine } from '../evaluate/machine.js';
 import { requestValue } from '../evaluate/request.js';
@@ -19,6 +17,7 @@ import { closureIn, membersIn, stepAt } from './framework.js';
 
 const EVENT = 'sveltekit#Event:';
 const ROUTE_FILE = /^src\/routes((?:\/.*)?)\/\+(server|page|layout)(?:@[^/.]*)?(?:\.server)?\.[jt]s$/;
+const CONFIG_FILE = /^svelte\.config\.[jt]s$/;
 const HOOKS_FILE = /^src\/hooks\.server(?:\/index)?\.[jt]s$/;
 const REMOTE_FILE = /\.remote\.[jt]s$/;
 /** Where a project says how its server is started. */
@@ -46,16 +45,16 @@ const remoteFunction: Hook = (m, { args }) =>
 export const sveltekit: Framework = (m) => ({
   hooks: { [SUPERFORMS]: superValidate, [REMOTE_FUNCTIONS]: remoteFunction },
   ...byConvention(m, 'sveltekit', ['@sveltejs/kit'], {
-    prepare: (files) =>
-      files.alias({ $lib: 'src/lib' }, fieldAt(fieldAt(files.config(/^svelte\.config\.[jt]s$/), 'kit'), 'alias')),
+    prepare: (files) => files.alias({ $lib: 'src/lib' }, fieldAt(fieldAt(files.config(CONFIG_FILE), 'kit'), 'alias')),
     read: (files) => read(m, files),
   }),
 });
 
 function read(m: Machine, files: Conventions): void {
-  const size = configuredSize(m);
-  const limitsIn = (module: Module): SetLimit[] =>
-    limitAt(SVELTEKIT_LIMIT, { site: module.code(0).site, args: [size], receiver: undefined });
+  const routes = files.files(ROUTE_FILE);
+  // One setting holds for every route, and the configuration is the nearest place to it in the code.
+  const site = [...files.files(CONFIG_FILE), ...routes][0]?.[0].code(0).site;
+  const limits = site && limitAt(SVELTEKIT_LIMIT, { site, args: [configuredSize(m)], receiver: undefined });
   for (const [module] of files.files(HOOKS_FILE)) {
     const steps = flattened([files.exportOf(module, 'handle')]).map((handle) =>
       stepAt(m, closureIn(handle)?.site ?? module.code(0).site, () =>
@@ -64,9 +63,8 @@ function read(m: Machine, files: Conventions): void {
     );
     files.serve(module, steps, { kind: 'middleware', first: true, isPart: true });
   }
-  const routes = files.files(ROUTE_FILE);
   for (const [module, folder = '', role] of routes) {
-    const shared = { paths: [urlOf(folder)], params: [EVENT], limits: limitsIn(module) };
+    const shared = { paths: [urlOf(folder)], params: [EVENT], limits };
     const load = files.exportOf(module, 'load');
     if (role === 'server') files.serveMethods(module, 'fallback', shared);
     if (role === 'page' && load) {
@@ -93,7 +91,7 @@ function read(m: Machine, files: Conventions): void {
         methods: ['REMOTE'],
         paths: [name],
         params: ['sveltekit#Argument:'],
-        limits: limitsIn(module),
+        limits,
       });
 }
 

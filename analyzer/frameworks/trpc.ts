@@ -12,7 +12,7 @@ import { isCallable } from '../evaluate/unknown-calls.js';
 import { membersOf, Obj } from '../evaluate/values.js';
 import type { LibraryCall, Unknown, Value } from '../evaluate/values.js';
 import { ADAPTERS } from '../models/frameworks/trpc.js';
-import type { BodyLimit } from '../models/row.js';
+import type { ApiPath, BodyLimit } from '../models/row.js';
 import { conform, shapeOf } from '../schemas/conform.js';
 import { stepAt } from './framework.js';
 import type { Framework, Plugin } from './framework.js';
@@ -26,7 +26,7 @@ class Procedures implements Plugin {
   private readonly waiting: LibraryCall[] = [];
   private readonly routers = new Set<Obj>();
   /** The adapters' `createContext`. */
-  private readonly contexts = new Set<Value>();
+  private readonly contexts = new Map<Value, ApiPath>();
 
   constructor(private readonly m: Machine) {}
 
@@ -42,7 +42,8 @@ class Procedures implements Plugin {
     },
     [ADAPTERS]: (m, call) => {
       const createContext = fieldAt(call.args[0], 'createContext');
-      if (isCallable(createContext) && !(m.request && this.contexts.size > 0)) this.contexts.add(createContext);
+      if (isCallable(createContext) && !(m.request && this.contexts.size > 0))
+        this.contexts.set(createContext, call.api.library.includes('svelte') ? 'sveltekit#Event:' : 'trpc#Incoming:');
       add(m, {
         site: call.site,
         framework: 'trpc',
@@ -93,11 +94,11 @@ class Procedures implements Plugin {
   private serve({ receiver, args: [resolver], api }: LibraryCall): Value {
     const { m } = this;
     const ctx = m.object();
-    for (const create of this.contexts)
+    for (const [create, type] of this.contexts)
       spread(
         m,
         ctx,
-        m.attempt(() => m.call(create, [requestValue(m, 'trpc#Incoming:')])),
+        m.attempt(() => m.call(create, [requestValue(m, type)])),
       );
     const next = m.native((_, { args: [given] }) => (spread(m, ctx, given && get(m, given, 'ctx')), m.unknown()));
     let input = requestValue(m, api.name === 'mutation' ? 'trpc#Mutation:' : 'trpc#Query:');

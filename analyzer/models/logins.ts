@@ -14,6 +14,7 @@ const ON_THE_REQUEST: Row[] = [
     identity: 'user',
   },
   { api: 'adonis#Context:auth.{,use().}{user,check,isAuthenticated,isLoggedIn}', identity: 'user' },
+  { api: '{sveltekit#Event,astro#Context}:locals.user', identity: 'user' },
   { api: 'hono#Context:var.jwtPayload', identity: 'user' },
 ];
 

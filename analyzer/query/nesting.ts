@@ -2,8 +2,9 @@
 import type { Activation, Iteration } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { Unknown } from '../evaluate/values.js';
-import type { Guard, Moment } from '../evaluate/values.js';
+import type { Guard, Inflow, Moment } from '../evaluate/values.js';
 import { ELEMENT, KEY } from '../ir.js';
+import { memoized } from '../memoized.js';
 import type { EffectName } from '../models/row.js';
 
 /** Those whose result is as large as their operand. */
@@ -39,6 +40,48 @@ function olderSources(extents: Iterable<Unknown>, since: number): Unknown[] {
     }
   return [...open].filter(({ born }) => born < since);
 }
+
+/** The values that flow into one by any of the inflows that are followed, with the inflows at which that ends. */
+function endsOf(
+  value: Unknown,
+  isEnd: (inflow: Inflow) => boolean,
+  isFollowed: (inflow: Inflow) => boolean,
+): Set<Unknown> {
+  const [open, ends] = [new Set([value]), new Set<Unknown>()];
+  for (const { inflows } of open)
+    for (const inflow of inflows)
+      if (inflow.from && (isEnd(inflow) || isFollowed(inflow))) (isEnd(inflow) ? ends : open).add(inflow.from);
+  return ends;
+}
+
+/** The collections that it is made from one item of. */
+const pickedFrom = memoized(
+  (value: Unknown) =>
+    endsOf(
+      value,
+      (inflow) => inflow.kind === 'field' && inflow.key === ELEMENT,
+      () => true,
+    ),
+  new WeakMap(),
+);
+
+/** The collections that it is as long as, because a loop over them has built it. */
+const builtFrom = memoized((extent: Unknown) => {
+  const found = new Set([extent]);
+  for (const one of found)
+    for (const source of endsOf(
+      one,
+      ({ kind }) => kind === 'size',
+      ({ kind }) => kind === 'same' || kind === 'summary',
+    ))
+      found.add(source);
+  found.delete(extent);
+  return found;
+}, new WeakMap());
+
+/** A list that an earlier loop has built holds what that loop made of each item, and so each round gets its own. */
+const isOfOneItem = (source: Unknown, { extent }: Iteration): boolean =>
+  [...builtFrom(extent)].some((collection) => pickedFrom(source).has(collection));
 
 /** Whether each value that this may be is a key of some object. */
 function isKey(value: Unknown): boolean {
@@ -77,7 +120,7 @@ export function iterationsAround(inner: Iteration): Iteration[] {
       if (
         !outer.awaits &&
         outer.site !== inner.site &&
-        olderSources(extents, outer.start).length > 0 &&
+        olderSources(extents, outer.start).some((source) => !isOfOneItem(source, outer)) &&
         !isForOneItem(guard, outer)
       )
         found.add(outer);

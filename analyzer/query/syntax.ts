@@ -144,3 +144,10 @@ export function hasComputedStep(loop: Loop): boolean {
     return counter && isSameVariable(target, counter) && isStep(value, counter) && step && step.op !== 'const';
   });
 }
+
+/** `try { new RegExp(text); } catch { … }`: the call is made only to see whether it throws. */
+export const isOnlyTried = (site: Site): boolean =>
+  nodesIn(functionAt(site).body, 'try').some(({ body, handler }) => {
+    const statements = body.op === 'block' ? body.items : [body];
+    return handler && statements.some((one) => one === site.node);
+  });

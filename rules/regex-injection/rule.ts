@@ -1,4 +1,4 @@
-import { isPutInAField, PATTERN, patternsOf } from '../../analyzer/query/index.js';
+import { isOnlyTried, isPutInAField, PATTERN, patternsOf } from '../../analyzer/query/index.js';
 import type { Call, Program } from '../../analyzer/query/index.js';
 import { expressApp, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
@@ -51,7 +51,11 @@ app.get('/books', (req, res) => {
 
   *detect({ program }) {
     for (const { sink, call, cause } of reached(program, SINKS, PATTERN))
-      if (cause.bytes >= SHORTEST_SLOW_PATTERN && (!sink.onText || isCalledOnText(program, call)))
+      if (
+        cause.bytes >= SHORTEST_SLOW_PATTERN &&
+        (sink.onText || !isOnlyTried(call.site)) &&
+        (!sink.onText || isCalledOnText(program, call))
+      )
         yield {
           site: call.site,
           cause,

@@ -5,7 +5,7 @@ import { QUERY } from './http.js';
 
 export const ADAPTERS =
   '{@trpc/server/adapters/{express:createExpressMiddleware,standalone:{createHTTPServer,createHTTPHandler},' +
-  'next:createNextApiHandler,fetch:fetchRequestHandler},@hono/trpc-server:trpcServer}';
+  'next:createNextApiHandler,fetch:fetchRequestHandler},@hono/trpc-server:trpcServer,trpc-sveltekit:createTRPCHandle,trpc-svelte-query/server:createTRPCSvelteServer}';
 
 export const TRPC: Row[] = [
   { api: '@trpc/server:initTRPC.{context,meta}', flows: ['this -> result'] },
