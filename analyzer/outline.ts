@@ -1,7 +1,7 @@
 /** The functions of a file, in a form that can be compared between releases. */
 import { digest } from './digest.js';
-import { at, nameOf, walk } from './ir.js';
-import type { FunctionIr, ModuleIr, Node } from './ir.js';
+import { at, nameOf, nodesIn, walk } from './ir.js';
+import type { CallNode, FunctionIr, ModuleIr, Node } from './ir.js';
 
 export interface FunctionOutline {
   name: string;
@@ -13,6 +13,8 @@ export interface FunctionOutline {
   digest: string;
   /** Its regex literals, each with the variable or field that it is put in. */
   regexes: { name: string; source: string }[];
+  /** The names of the values that it runs as regexes. */
+  runs: string[];
 }
 
 /** Numbers that shift when other code changes. */
@@ -27,7 +29,13 @@ export function outlineOf({ functions }: ModuleIr): FunctionOutline[] {
     path: pathOf(one),
     digest: digest(JSON.stringify(one.body, (key, value: unknown) => (POSITIONAL.has(key) ? undefined : value))),
     regexes: regexesIn(one.body),
+    runs: [...new Set(nodesIn(one.body, 'call').flatMap(regexRunBy))],
   }));
+}
+
+function regexRunBy({ name, callee, args: [first] }: CallNode): string[] {
+  if (/^(?:exec|test)$/.test(name) && callee.op === 'load') return [nameOf(callee.object)];
+  return /^(?:match|matchAll|replace|replaceAll|search|split)$/.test(name) && first ? [nameOf(first)] : [];
 }
 
 function regexesIn(body: Node): FunctionOutline['regexes'] {

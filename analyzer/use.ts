@@ -24,7 +24,7 @@ export type Term =
   /** Something that came from that library by a way that was not kept. */
   | { op: 'product'; of: Term; isInput: boolean }
   /** A handler that evaluates `body`, in which `parameter` is one of its own. */
-  | { op: 'handler'; body: Term }
+  | { op: 'handler'; body: Term; isRoute: boolean }
   | { op: 'parameter'; index: number };
 
 export interface InputTerm {

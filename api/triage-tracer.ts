@@ -76,9 +76,14 @@ export class Tracer {
       ]),
     );
     const traced = await trace(project.folder, names, { ...options, links: new Map(links) });
+    // A fetched file is shown where it would be installed.
     const pathOf = (file: string): string => {
       const [copy, folder] = [...folders].find(([, folder]) => isWithin(folder, file)) ?? [];
-      return copy && folder ? `${copy.name}@${copy.version}/${relativePath(folder, file)}` : traced.pathOf(file);
+      return copy && folder
+        ? traced.pathOf(
+            join(dirname(project.lockfile), copy.folder ?? join('node_modules', copy.name), relativePath(folder, file)),
+          )
+        : traced.pathOf(file);
     };
     // What is not installed cannot be run.
     this.scanned = undefined;

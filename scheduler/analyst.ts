@@ -84,10 +84,12 @@ export class Analyst {
     const project = new Project({ ...scope, members: [] }, { files, lower: this.lower });
     const { detectors } = analysisOf({ sizes, minSeverity });
     const catalogue = catalogueFor({ detectors });
-    // A model will do for a package that leads to no advisory.
+    // Of the packages that lead to no advisory only one-file helpers are read: the others build themselves with those.
+    const isHelper = (file: string): boolean =>
+      project.modules.load(file)?.ir.imports.every((name) => !name.startsWith('.') || name.endsWith('.json')) ?? false;
     const follows = (file: string): boolean => {
       const name = copyOf(moduleOf(file)).replace(/@[^@]*$/, '');
-      return name !== '' && (usesOf.includes(name) || !catalogue.module(name));
+      return name !== '' && (usesOf.includes(name) || (!catalogue.module(name) && isHelper(file)));
     };
     const judges = { catalogue, detectors, regexes: { judge }, sizes, thresholds };
     const answers = await answer(project, { follows, fileOf, moduleOf }, questions, judges);

@@ -73,7 +73,7 @@ export async function answer(
   const named = <T extends { file: string }>(place: T): T => ({ ...place, file: moduleOf(place.file) });
   const idOf = ({ module, functionId }: Site): FunctionId => ({ file: moduleOf(module.path), id: functionId });
   const callees = calleesAmong(withCallers(entries.withInput));
-  return replayed.map(({ lifeline, failure, unfinished }): Answer => {
+  return replayed.map(({ lifeline, failure, unfinished, explored, unknownRegexes }): Answer => {
     const entered = enteredOn(lifeline, callees, entries.withInput).map(named);
     const files = new Set(entered.map(({ file }) => file));
     const own = unjudged.filter(([site]) => files.has(idOf(site).file));
@@ -88,15 +88,20 @@ export async function answer(
       }),
       gaps: [
         ...(failure ? [{ reason: failure }] : []),
-        ...(unfinished.length > 0 ? [gapIn(unfinished, idOf)] : []),
+        ...(unfinished.length > 0 ? [gapIn(unfinished, explored, idOf)] : []),
+        ...unknownRegexes.map((site) => ({
+          file: idOf(site).file,
+          reason: "a route's regex is not known",
+          rule: 'redos',
+        })),
         ...own.map(([site, reason, rule]) => ({ file: idOf(site).file, reason, rule })),
       ],
     };
   });
 }
 
-function gapIn(unfinished: Obj[], idOf: (site: Site) => FunctionId): Gap {
-  const { codes, imports } = atRiskFrom(unfinished);
+function gapIn(unfinished: Obj[], explored: ReadonlySet<Code>, idOf: (site: Site) => FunctionId): Gap {
+  const { codes, imports } = atRiskFrom(unfinished, explored);
   const atRisk: Record<string, number[]> = {};
   for (const { file, id } of Array.from(codes, ({ site }) => idOf(site))) (atRisk[file] ??= []).push(id);
   const { site, ir } = unfinished.at(-1)?.code as Code;

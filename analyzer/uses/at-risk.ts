@@ -8,17 +8,22 @@ import { at, isVariable, walk } from '../ir.js';
 import type { Node, Variable } from '../ir.js';
 import { packageNameOf } from '../project/resolver.js';
 
+const isPath = (node: Node): boolean =>
+  isVariable(node) || (node.op === 'load' && typeof node.key === 'string' && isPath(node.object));
+
 export interface AtRisk {
   codes: Set<Code>;
   /** The packages that those would import only once they run. */
   imports: Set<string>;
 }
 
-export function atRiskFrom(closures: Iterable<Obj>): AtRisk {
+/** A function that has been `explored` has shown what it does with input, so nothing is at risk through it. */
+export function atRiskFrom(closures: Iterable<Obj>, explored: ReadonlySet<Code>): AtRisk {
   const risk: AtRisk = { codes: new Set(), imports: new Set() };
   const objects = new Set(closures);
   const mention = (value: Value): void => {
-    for (const one of membersOf(value)) if (one instanceof Obj) objects.add(one);
+    for (const one of membersOf(value))
+      if (one instanceof Obj && !(one.code && explored.has(one.code))) objects.add(one);
   };
   const read = (code: Code, closure: Obj, captured: (variable: Variable) => Value): void => {
     const { module, ir } = code;
@@ -41,7 +46,7 @@ export function atRiskFrom(closures: Iterable<Obj>): AtRisk {
       const value = isVariable(node) || node.op === 'load' || node.op === 'import' ? valueOf(node) : undefined;
       mention(value);
       // `library.one` names that member, and not all of them.
-      return !(node.op === 'load' && membersOf(value).some((one) => one !== undefined));
+      return !(node.op === 'load' && typeof node.key === 'string' && isPath(node.object));
     });
   };
   for (const object of objects) {

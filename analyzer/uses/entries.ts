@@ -38,7 +38,9 @@ export class Entries implements Onlooker {
   readonly withInput = new Set<Activation>();
   /** The functions that were running when this question, or one of its calls, ran out of steps. The innermost come first. */
   readonly unfinished = new Map<Code, Obj>();
-  /** Those among them that had steps of their own, and are not tried again. */
+  /** The functions that have been run on input to their end, in this question. */
+  explored = new Set<Code>();
+  /** The unfinished ones that had steps of their own, and are not tried again. */
   private readonly abandoned = new Set<Code | undefined>();
   /** While set, no call leaves a summary: one that compiles a regex must do so again for the next to ask. */
   isForgetful = false;
@@ -53,6 +55,7 @@ export class Entries implements Onlooker {
   beginQuestion(): void {
     this.runs.clear();
     this.unfinished.clear();
+    this.explored = new Set();
     this.abandoned.clear();
     for (const activation of this.partial) activation.isStale = true;
     this.partial = [];
@@ -91,6 +94,7 @@ export class Entries implements Onlooker {
     const [before, isFirst] = [m.steps, runs.count++ === 0];
     const result =
       hasData && call.args.every(isInert) ? this.withOwnSteps(m, STEPS_FOR_A_CALL, closure, call, run) : run();
+    if (hasData && !this.unfinished.has(code)) this.explored.add(code);
     runs.steps = Math.max(isFirst ? 0 : runs.steps, m.steps - before);
     if (membersOf(result).some((one) => holdsBehaviour(one, 2))) runs.gives = 'behaviour';
     return result;

@@ -1,5 +1,6 @@
 /** Evaluates uses on the real code of their libraries, in a machine that holds nothing of the project's. */
 import { BUILT_INS } from '../evaluate/builtins/index.js';
+import type { Code } from '../evaluate/code.js';
 import { arrayOf, objectOf } from '../evaluate/collections.js';
 import { fieldAt, singlesIn, textsOf } from '../evaluate/constants.js';
 import { get } from '../evaluate/fields.js';
@@ -9,19 +10,21 @@ import type { Registration } from '../evaluate/registrations.js';
 import { requestValue } from '../evaluate/request.js';
 import { takesRequests } from '../evaluate/unknown-calls.js';
 import { inputIn, inputOfType } from '../evaluate/unknowns.js';
-import { isFunction, isNullish, membersOf, Obj, Pattern, Unknown } from '../evaluate/values.js';
+import { HOLE, isFunction, isNullish, membersOf, Obj, Pattern, Unknown } from '../evaluate/values.js';
 import type { Value } from '../evaluate/values.js';
 import { closureIn } from '../frameworks/framework.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { Requests } from '../lifelines/requests.js';
 import { SharedMemory } from '../lifelines/shared-memory.js';
+import type { Site } from '../project/site.js';
 import { REQUEST, termsIn } from '../use.js';
 import type { InputTerm, Question, Term } from '../use.js';
 import type { Entries } from './entries.js';
 import { keyOf } from './terms.js';
 
-/** Of a handler's steps. */
-const SHARES = { server: 1, call: 0.3, route: 0.3 };
+/** Of a handler's steps, for a use that is given only data and no whole request. */
+const SHARE_OF_A_CALL = 0.3;
+const OF_THE_REQUEST: Term['op'][] = ['input', 'typed', 'parameter', 'product'];
 const NODE_HANDLER = ['http#Request:', 'http#Response:'];
 const NODE_UPGRADE = ['http#Request:', 'net#Socket:', 'net#Socket:'];
 
@@ -30,6 +33,9 @@ export interface Replayed {
   /** Why the use could not be followed into its library, and the functions that were not followed to their end. */
   failure: string | undefined;
   unfinished: Obj[];
+  explored: ReadonlySet<Code>;
+  /** Where a route's regex is compiled, if it could not be worked out. */
+  unknownRegexes: Site[];
 }
 
 interface Scope {
@@ -78,22 +84,30 @@ export class Replay {
     const { site } = m.loader.host;
     const registration = { site, framework: 'library' };
     const lifeline: Lifeline = { kind: 'route', name: REQUEST, registration, chain: [], limits: [], runs: [] };
+    const share = kind === 'server' || [...termsIn(term)].some(({ op }) => op === 'typed') ? 1 : SHARE_OF_A_CALL;
     const request = (work: () => Value): void => {
       const atLeisure = (): Value => {
         // A hurry would cut calls short, and `Entries` bounds the work without that.
         m.hurriesAt = m.leisure = Infinity;
         return work();
       };
-      this.requests.run(site, lifeline, () => this.requests.step(site, atLeisure, SHARES[kind]));
+      this.requests.run(site, lifeline, () => this.requests.step(site, atLeisure, share));
     };
     this.failure = undefined;
     m.seen.undecided.clear();
     this.entries.beginQuestion();
     if (kind === 'call') request(() => this.settled(this.evaluate(term, {})));
-    else if (kind === 'route') for (const pattern of this.compiledBy(term)) request(() => this.tryOnUrl(pattern));
-    else this.serve(term, request);
+    else if (kind === 'server') this.serve(term, request);
+    const compiled = kind === 'route' ? this.compiledBy(term) : [];
+    for (const pattern of compiled) request(() => this.tryOnUrl(pattern));
     if (m.seen.undecided.has(site) && this.entries.unfinished.size === 0) this.giveUp('following it ran out of steps');
-    return { lifeline, failure: this.failure, unfinished: [...this.entries.unfinished.values()] };
+    return {
+      lifeline,
+      failure: this.failure,
+      unfinished: [...this.entries.unfinished.values()],
+      explored: this.entries.explored,
+      unknownRegexes: compiled.filter(({ source }) => source.includes(HOLE)).map(({ site }) => site),
+    };
   }
 
   private startUp(work: () => Value): Value {
@@ -164,7 +178,8 @@ export class Replay {
     if (given) return;
     // With no door, it is given its requests by calls, which are uses of their own.
     for (const body of own) request(() => this.evaluate(body, { self: server }));
-    if (doors.length === 0 && bodies.length > 0 && !this.isCalledDirectly(server))
+    const hasRoute = own.length === 0 && [...termsIn(term)].some((one) => one.op === 'handler' && one.isRoute);
+    if (hasRoute || (doors.length === 0 && !this.isCalledDirectly(server)))
       this.giveUp('no request could be followed into its server');
   }
 
@@ -241,7 +256,7 @@ export class Replay {
           return module ? m.loader.exportsOf(module) : m.unknown();
         });
       case 'call':
-        return term.atStartUp && !('self' in scope)
+        return (term.atStartUp || isFixed(term)) && !('self' in scope)
           ? this.once(term, () => this.call(term, scope))
           : this.call(term, scope);
     }
@@ -323,9 +338,14 @@ export class Replay {
   }
 }
 
+/** A connection that a request opens is the same for each, and is no part of what it does with input. */
+const isFixed = (term: Term): boolean => [...termsIn(term)].every(({ op }) => !OF_THE_REQUEST.includes(op));
+
+/** What comes from a package that is not followed counts too: that leads to no advisory. */
 const isCode = (value: Value): boolean =>
   membersOf(value).some(
-    (one) => !isNullish(one) && (one instanceof Unknown ? (one.api ?? one.real) : one instanceof Obj),
+    (one) =>
+      !isNullish(one) && (one instanceof Unknown ? (one.api ?? one.real ?? one.origin.specifier) : one instanceof Obj),
   );
 
 const typesFor = ({ call, params }: Registration): string[] =>

@@ -1,16 +1,19 @@
 /** Explains the values in recorded calls: which library gave each, by which calls, or which input it is. */
 import { isBuiltin } from 'node:module';
+import { isAbsolute, join } from 'node:path';
 import type { Heap } from '../evaluate/heap.js';
 import { SOME_TEXT } from '../evaluate/values.js';
 import type { Moment, Unknown } from '../evaluate/values.js';
 import type { Input } from '../flow/inputs.js';
 import { Path } from '../flow/path.js';
-import type { Api } from '../models/catalogue.js';
+import { CALL } from '../models/catalogue.js';
+import type { Api, Catalogue } from '../models/catalogue.js';
 import { ESCAPE, ITEMS, MAGNITUDE, TEXT } from '../models/traits.js';
 import { relativePath } from '../project/disk.js';
 import { packageNameOf } from '../project/resolver.js';
 import type { Program } from '../query/program.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
+import { termsIn } from '../use.js';
 import type { Term } from '../use.js';
 import type { Recorded, Recorder, Sketch } from './recorder.js';
 
@@ -71,8 +74,9 @@ export class Terms {
   }
 
   callOn(callee: Term, call: Recorded, context: Context): Term & { op: 'call' } {
-    const args = call.args.map((arg) => this.sketch(arg, call, context));
     const { atStartUp, given } = call;
+    const exact = call.args.map((arg) => this.sketch(arg, call, context));
+    const args = call.callee.origin.kind === 'store' && !atStartUp ? exact.map(blurred) : exact;
     return { op: 'call', callee, args, isNew: given.newTarget !== undefined, atStartUp, setup: [] };
   }
 
@@ -117,8 +121,35 @@ export class Terms {
   private moduleOf({ origin: { specifier, importer } }: Unknown): string | undefined {
     if (!specifier || !importer || isBuiltin(specifier)) return undefined;
     const { installed, modules } = this.program.project;
-    const file = installed.fileFor(specifier, importer, modules.load(importer)?.ir.isEsm ?? false);
-    const folder = file && installed.folderOf(file);
+    // A stand-in, which is in no folder, asks for the library that it stands in for.
+    const from = isAbsolute(importer) ? importer : join(this.program.unit.folder, 'package.json');
+    const file = installed.fileFor(specifier, from, modules.load(from)?.ir.isEsm ?? false);
+    return file && this.moduleAt(file);
+  }
+
+  /** The modules, among the wanted dependencies of those packages, whose call gives a router. */
+  routersUnder(names: string[], catalogue: Catalogue): string[] {
+    const { project, unit } = this.program;
+    const { resolver } = project;
+    const foldersOf = (wanted: string[], from: string): string[] =>
+      wanted.flatMap(
+        (name) => (this.packages.has(name) && resolver.installedFolder(name, join(from, 'package.json'))) || [],
+      );
+    const folders = new Set(foldersOf(names, unit.folder));
+    const routers: string[] = [];
+    for (const folder of folders) {
+      const { name = '', dependencies } = resolver.manifestIn(folder) ?? {};
+      const adds = catalogue.module(name)?.member(CALL)?.member('get');
+      const file = adds?.rows.some((row) => row.registers) && resolver.exported(folder, '.', false);
+      if (file) routers.push(...[this.moduleAt(file) ?? []].flat());
+      else for (const next of foldersOf(Object.keys(dependencies ?? {}), folder)) folders.add(next);
+    }
+    return routers;
+  }
+
+  private moduleAt(file: string): string | undefined {
+    const { installed } = this.program.project;
+    const folder = installed.folderOf(file);
     if (!folder) return undefined;
     const { name, version } = installed.describe(folder);
     this.folders.set(`${name}@${version}`, folder);
@@ -182,6 +213,13 @@ export class Terms {
 
 /** The import, or the call's result, that a value is a member of: `app` of `app.engine.use`. */
 export const rootOf = (value: Unknown): Unknown => (value.parent ? rootOf(value.parent) : value);
+
+/** Queries and replies come in as many shapes as there are routes, and input may take any shape in any case. */
+export function blurred(term: Term): Term {
+  if (term.op === 'constant') return UNKNOWN;
+  const input = [...termsIn(term)].find(({ op }) => op === 'input');
+  return term.op === 'object' || term.op === 'array' ? (input ?? UNKNOWN) : term;
+}
 
 export const onSelf = (owner: Unknown, member: Unknown): Term =>
   member === owner || !member.parent

@@ -18,7 +18,7 @@ import type { Program } from '../query/program.js';
 import { copyOf, termsIn } from '../use.js';
 import type { Question, Term, Usage, Use } from '../use.js';
 import type { Recorded, Recorder } from './recorder.js';
-import { Context, distinct, keyOf, onSelf, rootOf, Terms, typeOf } from './terms.js';
+import { blurred, Context, distinct, keyOf, onSelf, rootOf, Terms, typeOf } from './terms.js';
 
 const NOTHING: Term = { op: 'unknown' };
 const CALLBACK: Term = { op: 'callback' };
@@ -50,6 +50,7 @@ class Listing {
     for (const [value, activation] of this.recorder.handed) this.addReads(value, activation);
     for (const server of this.servers) if (!this.isPart(server)) this.addServer(server);
     this.addRegistered();
+    this.addHosted();
     const importsOf = (modules: Iterable<Module>): string[] => {
       const specifiers = [...modules].flatMap(({ source, resolved }) => [...source.ir.imports, ...resolved.keys()]);
       return [...new Set(specifiers.map(packageNameOf))].filter((name) => this.packages.has(name)).sort(byText);
@@ -62,9 +63,42 @@ class Listing {
       uses: withoutBeginnings([...this.uses.values()]),
       imported: importsOf(m.loader.modules.values()),
       running: importsOf(running),
-      servers: [...new Set(lifelines.map(({ registration }) => packageNameOf(registration.framework)))],
+      servers: this.serverPackages(),
       folders: [...new Set(this.importedFolders())],
     };
+  }
+
+  /** A plug-in goes by a short name, as `nest` does for all of `@nestjs`. */
+  private packagesOf({ registration: { framework, call } }: Lifeline): string[] {
+    const isNamed = (name: string): boolean => name.split(/[@/]/).some((part) => part.replace(/js$/, '') === framework);
+    return call ? [packageNameOf(call.api.library)] : [...this.packages].filter(isNamed);
+  }
+
+  private serverPackages(): string[] {
+    const served = this.explored.lifelines.filter(({ kind }) => kind === 'route' || kind === 'message');
+    const serving = this.recorder.recorded.filter(({ callee }) => callee.api?.rows.some((row) => row.serves));
+    const names = serving.map(({ callee }) => packageNameOf(callee.origin.specifier ?? ''));
+    return [...new Set([...served.flatMap((lifeline) => this.packagesOf(lifeline)), ...names])];
+  }
+
+  /** A framework that finds its routes by itself gives them to a router that it depends on, as NestJS does to Express. */
+  private addHosted(): void {
+    const { lifelines, m } = this.explored;
+    const routes = lifelines.filter(({ route, registration }) => route && !registration.call);
+    for (const module of this.terms.routersUnder(
+      [...new Set(routes.flatMap((one) => this.packagesOf(one)))],
+      m.catalogue,
+    )) {
+      const app = callOf({ op: 'import', module, setup: [] }, []);
+      const adding = (of: Term, path: string, handler: Term): Term =>
+        callOf({ op: 'get', of, key: 'get' }, [{ op: 'constant', value: path }, handler]);
+      const setup = [adding({ op: 'self' }, '/', { op: 'handler', body: NOTHING, isRoute: true })];
+      for (const lifeline of routes) {
+        const { registration, route } = lifeline;
+        this.add({ kind: 'server', term: { ...app, setup } }, registration.site, [lifeline]);
+        this.add({ kind: 'route', term: adding(app, route?.path ?? '/', CALLBACK) }, registration.site, [lifeline]);
+      }
+    }
   }
 
   private importedFolders(): string[] {
@@ -102,6 +136,7 @@ class Listing {
 
   /** A client may have written what a store gives, as with a README that is published and later rendered. */
   private addOnStoredData(call: Recorded): void {
+    if (call.callee.origin.kind === 'store' || registersOf(call)) return;
     const context = Object.assign(new Context(), { storedData: { isFound: false } });
     const term = this.terms.call(call, context);
     if (term && context.storedData.isFound)
@@ -140,7 +175,7 @@ class Listing {
     const type = typeOf(value);
     for (const [key, member] of type ? (value.members ?? []) : []) {
       const site = member.site ?? this.lifelinesOf(activation)[0]?.registration.site;
-      if (type && site && member.site?.node?.op === 'load')
+      if (type && site && /^\w/.test(key))
         this.addInHandler(type, site, activation, (context) => ({ op: 'get', of: context.handed(type), key }));
     }
   }
@@ -164,7 +199,8 @@ class Listing {
     for (const server of this.packages.has(type.library) ? this.servers : []) {
       const adding = this.terms.setups.get(server)?.find((call) => paramsOf(call).includes(`${type.module}:`));
       const kind = this.recorder.makers.get(server)?.callee.api;
-      if (adding && !byKind.has(kind) && !this.isPart(server)) byKind.set(kind, [server, adding]);
+      if (adding && typeOf(server)?.library === type.library && !byKind.has(kind) && !this.isPart(server))
+        byKind.set(kind, [server, adding]);
     }
     return [...byKind.values()];
   });
@@ -186,7 +222,8 @@ class Listing {
     const maker = this.recorder.makers.get(server);
     const { lifelines } = this.explored;
     const served = lifelines.filter(({ registration }) => registration.framework === typeOf(server)?.library);
-    if (term && maker) this.add({ kind: 'server', term }, maker.site, served);
+    if (term && maker && !served.some(({ kind }) => kind === 'timer'))
+      this.add({ kind: 'server', term }, maker.site, served);
   }
 
   /** The server with its settings, and with one handler in place of all the project's. */
@@ -194,10 +231,12 @@ class Listing {
     const context = new Context();
     context.open.add(server);
     const setup = (this.terms.setups.get(server) ?? [])
-      .filter((call) => call === adding || !registersOf(call))
+      .filter((call) => call === adding || !registersOf(call) || call.args.length === 0)
       .map((call): Term => {
         const term = this.terms.callOn(onSelf(server, call.callee), call, context);
-        return call === adding ? withHandler(term, call, { op: 'handler', body }) : term;
+        return call === adding
+          ? withHandler(term, call, { op: 'handler', body, isRoute: registersOf(call)?.kind !== 'message' })
+          : term;
       });
     const maker = this.recorder.makers.get(server);
     return maker && this.terms.call(maker, context, distinct(setup));
@@ -275,17 +314,19 @@ function withoutBeginnings(uses: Use[]): Use[] {
   });
 }
 
+const callOf = (callee: Term, args: Term[]): Term & { op: 'call' } => ({
+  op: 'call',
+  callee,
+  args,
+  isNew: false,
+  atStartUp: true,
+  setup: [],
+});
+
 const registersOf = ({ callee }: Recorded): Api['rows'][number]['registers'] =>
   callee.api?.rows.find((row) => row.registers)?.registers;
 
 const paramsOf = (call: Recorded): string[] => registersOf(call)?.params ?? [];
-
-/** The shape of a reply's data changes nothing that a framework does with it. */
-function blurred(term: Term): Term {
-  if (term.op === 'constant') return NOTHING;
-  const input = [...termsIn(term)].find(({ op }) => op === 'input');
-  return term.op === 'object' || term.op === 'array' ? (input ?? NOTHING) : term;
-}
 
 /** The call that adds handlers, with just this one, and for every path. */
 function withHandler(term: Term & { op: 'call' }, call: Recorded, handler: Term): Term {

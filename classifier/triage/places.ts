@@ -91,7 +91,8 @@ export class Sources {
         ({ file, path, name, digest }) => file === one.file && path === one.path && (name || digest === one.digest),
       ),
     );
-    return placeOf('fix', functions, functions, own.flatMap(({ regexes }) => regexes).filter(isRemoved));
+    const regexes = own.flatMap(({ regexes }) => regexes).filter(isRemoved);
+    return placeOf('fix', functions, [...functions, ...(await this.runnersOf(folder, regexes))], regexes);
   }
 
   private async namedIn(folder: string, names: string[]): Promise<FaultPlace | undefined> {
@@ -109,7 +110,14 @@ export class Sources {
       named.some(({ file, path }) => file === one.file && `${one.path}/`.startsWith(`${path}/`));
     const regexes = own.flatMap(({ regexes }) => regexes).filter(({ name }) => names.includes(name));
     const shown = named.map((one) => ({ name: nameOf(one) }));
-    return placeOf('advisory', shown, own.filter(isInside), regexes);
+    return placeOf('advisory', shown, [...own.filter(isInside), ...(await this.runnersOf(folder, regexes))], regexes);
+  }
+
+  /** A regex that is written as a template for another is known by its name alone when it runs. */
+  private async runnersOf(folder: string, regexes: Repair['regexes']): Promise<Located[]> {
+    const names = regexes.map(({ name }) => name).filter(Boolean);
+    const own = await this.functionsIn(folder, (_, text) => names.some((name) => text.includes(name)));
+    return own.filter(({ runs }) => runs.some((name) => names.includes(name)));
   }
 
   private async functionsIn(folder: string, isWanted: (file: string, text: string) => boolean): Promise<Located[]> {

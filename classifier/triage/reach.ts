@@ -122,7 +122,7 @@ const isIn =
 const isServing =
   (head: string) =>
   ({ use }: Followed): boolean =>
-    Object.keys(use.copies).some((id) => id.startsWith(`${head}@`));
+    use.kind === 'server' && Object.keys(use.copies).some((id) => id.startsWith(`${head}@`));
 
 type Stall = Followed['answer']['stalls'][number];
 

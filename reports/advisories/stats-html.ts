@@ -54,7 +54,7 @@ function chart(bars: Bar[]): string {
   const most = Math.max(...bars.map((bar) => bar.total));
   const rect = (kind: string, amount: number): string =>
     `<rect class="${kind}" width="${((100 * amount) / most).toFixed(2)}%" height="100%"/>`;
-  const legend = '<th class="bar"><span class="ehp">■</span> EHP <span class="rest">■</span> other</th>';
+  const legend = '<th class="bar"><span class="ehp">■</span>&nbsp;EHP <span class="rest">■</span>&nbsp;other</th>';
   const rows = bars.map((bar) => {
     const drawing = `<td class="bar"><svg aria-hidden="true">${rect('rest', bar.total)}${rect('ehp', bar.ehp)}</svg></td>`;
     return row([bar.label, number(bar.total), number(bar.ehp), percent(bar)], 'td', drawing);

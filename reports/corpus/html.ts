@@ -28,7 +28,7 @@ article li { margin-top: 0.4rem; }
 section article p { margin: 0.1rem 0 0; }
 footer { margin-top: 2rem; font-size: 0.85rem; }
 @media screen {
-  article { content-visibility: auto; contain-intrinsic-size: auto 8rem; }
+  article:nth-of-type(n + 200) { content-visibility: auto; contain-intrinsic-size: auto 8rem; }
 }
 @media (max-width: 40rem) {
   .figures { width: 100%; font-size: 0.85rem; }

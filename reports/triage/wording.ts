@@ -80,7 +80,7 @@ export function factsOf(advisory: TriagedAdvisory, install: Install, pathOf = (f
   const { reach, reason, findings, chains, calls = [] } = install;
   const stalls = findings.slice(0, MOST.findings).map(({ lifelines, file, line, cost, confirmation }) => {
     const trial = confirmation ? `; ${trialText(confirmation)}` : '';
-    return `${someOf(lifelines, 2)} reaches ${pathOf(file)}:${line}, and can stall ${stall(cost).replace(/^(about|under)/, 'for $1')}${trial}`;
+    return `${someOf(lifelines, 2)} ${lifelines.length > 1 ? 'reach' : 'reaches'} ${pathOf(file)}:${line}, and can stall ${stall(cost).replace(/^(about|under)/, 'for $1')}${trial}`;
   });
   const called = calls.slice(0, findings.length > 0 ? 0 : MOST.findings).map(({ lifelines, file, line, functions }) => {
     const names = keepEnds(functions.map(({ name }) => name).filter(Boolean), MOST.functions, () => '…');

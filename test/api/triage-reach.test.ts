@@ -97,6 +97,21 @@ describe('a framework that has a model', () => {
     });
   });
 
+  test('is followed under a framework that runs on it, and the rest under that one is not cleared', async () => {
+    const server = `const { NestFactory } = require('@nestjs/core');
+      const { Controller, Get, Module } = require('@nestjs/common');
+      @Controller() class Flights { @Get(':from-:to') list() {} }
+      @Module({ controllers: [Flights] }) class App {}
+      NestFactory.create(App).then((app) => app.listen(80));`;
+    const target = shop('', { ...FRAMEWORK, '@nestjs/core': { needs: ['express'], code: '' } });
+    writeFileSync(join(target, 'main.ts'), server);
+    expect(await verdicts(target, RECORDS)).toMatchObject({
+      paths: { reach: 'reached' },
+      query: { reach: 'reached' },
+      stale: { reach: 'not-analysed' },
+    });
+  });
+
   test('is not cleared if no request can be followed into it', async () => {
     const opaque = { ...FRAMEWORK, express: { needs: ['paths'], code: 'module.exports = () => ({ get() {} });' } };
     const { paths } = await verdicts(shop("require('express')().get('/', (req, res) => res.end());", opaque), RECORDS);
@@ -126,6 +141,15 @@ describe("an advisory's own place", () => {
       reach: 'no-path-found',
       reason: expect.stringContaining('elsewhere, at node_modules/text/index.js:5'),
     });
+  });
+
+  test('may be a regex that is only a template for the one that runs', async () => {
+    const code = `const rules = { link: /label+/ };
+      rules.link = new RegExp(rules.link.source.replace('label', process.env.LABEL));
+      exports.tidy = (text) => rules.link.exec(text);`;
+    const target = shop(listening("require('text').tidy(req.headers.name)"), { text: { code } });
+    const { text } = await verdicts(target, [about('text', { details: 'The regex `rules.link` backtracks.' })]);
+    expect(text).toMatchObject({ reach: 'reached', place: { names: ['link'] } });
   });
 
   test('is told by its fix, which also settles an advisory with no versions', async () => {
@@ -205,7 +229,7 @@ describe('with a lockfile alone', () => {
     const registry = await mockRegistry(Object.fromEntries(published));
     vi.stubEnv('npm_config_registry', registry.url);
     const { text, result } = await verdicts(bare(), [about('text'), about('idle')], { fetch: true });
-    expect(text).toMatchObject({ reach: 'reached', findings: [{ file: 'text@1.0.0/index.js' }] });
+    expect(text).toMatchObject({ reach: 'reached', findings: [{ file: 'node_modules/text/index.js' }] });
     expect(registry.downloads()).toEqual(['outer@1.0.0', 'text@1.0.0']);
     expect(result.notes).toEqual([expect.stringContaining('cannot fetch npm:text@2.0.0')]);
   });

@@ -7,7 +7,7 @@ import { safeRegExp } from '../../regex/language.js';
 import { mapChoice, usable } from '../choices.js';
 import { arrayOf, objectOf } from '../collections.js';
 import { bestKnown, textOf } from '../constants.js';
-import { define, get } from '../fields.js';
+import { define, get, own } from '../fields.js';
 import { derived } from '../flows.js';
 import { DECLINED } from '../machine.js';
 import type { Hook, Hooks, Machine } from '../machine.js';
@@ -15,6 +15,7 @@ import { asText, concat, LONGEST_TEXT, unary } from '../operators.js';
 import { isCallable } from '../unknown-calls.js';
 import { inputIn } from '../unknowns.js';
 import {
+  ABSENT,
   Choice,
   HOLE,
   isInput,
@@ -127,11 +128,15 @@ const replace: Fold = (m, [receiver, pattern, replacement], { api: { name } }) =
 
 function matching(m: Machine, regex: Single, text: Single, name: string): Value {
   const host = typeof text === 'string' && regex instanceof Obj ? hostPattern(regex, text) : undefined;
-  // A global regex goes on from where it was, which is not followed.
-  if (!(host instanceof RegExp) || typeof text !== 'string' || (name !== 'match' && (host.global || host.sticky)))
-    return m.unknown();
-  if (name === 'test') return host.test(text);
-  const found = text.match(host);
+  if (!(host instanceof RegExp) || typeof text !== 'string') return m.unknown();
+  // A global regex goes on from where it was, which requests would have to share.
+  const goesOn = name !== 'match' && (host.global || host.sticky);
+  const from = goesOn ? own(m, regex as Obj, 'lastIndex') : ABSENT;
+  if (goesOn && (m.heap.isInRequest || (from !== ABSENT && typeof from !== 'number'))) return m.unknown();
+  host.lastIndex = typeof from === 'number' ? from : 0;
+  const found = name === 'match' ? text.match(host) : host.exec(text);
+  if (goesOn) define(m, regex as Obj, 'lastIndex', host.lastIndex);
+  if (name === 'test') return found !== null;
   const made = found && fromHost(m, [...found]);
   if (made instanceof Obj && found?.index !== undefined) {
     define(m, made, 'index', found.index).isEnumerable = false;
