@@ -8,6 +8,7 @@ import * as ciphers from '../rules/crypto-cost/sinks.js';
 import { parseMs, stringifyMs, stringifyTextMs } from '../rules/json-input/rule.js';
 import { pairsMs } from '../rules/nested-loop/rule.js';
 import { MEGABYTE as MB } from '../rules/rule.js';
+import { BIG_NS, powerMs } from '../rules/unbounded-work/big-numbers.js';
 import { NS, recursionNs } from '../rules/unbounded-work/rule.js';
 import { brotliMs, deflateMs, expandMs } from '../rules/zlib-cost/rule.js';
 import { installed } from './third-party.js';
@@ -26,6 +27,7 @@ const require = installed(
   [
     { name: 'bcryptjs', version: '3.0.2' },
     { name: '@node-rs/argon2', version: '2.0.2' },
+    { name: 'big.js', version: '7.0.1' },
     { name: 'crypto-js', version: '4.2.0' },
   ],
   join(tmpdir(), 'ehp-scan-cost'),
@@ -33,6 +35,7 @@ const require = installed(
 const bcrypt = require('bcryptjs') as { hashSync(text: string, rounds: number): string };
 const argon2 = require('@node-rs/argon2') as { hashSync(text: string, options: object): string };
 const cryptoJs = require('crypto-js') as { PBKDF2(text: string, salt: string, options: object): unknown };
+const Big = require('big.js') as (number: number | string) => { toFixed(): string; pow(exponent: number): unknown };
 
 const on =
   <T>(make: () => T, work: (input: T) => unknown): Workload['prepare'] =>
@@ -129,6 +132,16 @@ function rollDice(rounds: number): number[] {
 const fibonacci = (n: number): number => (n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2));
 
 const unbounded: Row[] = [
+  ['big.js, 2 million digits written out', 2 * BIG_NS.digit, alone(() => Big('1e2000000').toFixed())],
+  ['big.js, 3 to the power of 20,000', powerMs(2e4), alone(() => Big(3).pow(2e4))],
+  [
+    'a `BigInt` to the power of 5 million',
+    5 * BIG_NS.bit,
+    on(
+      () => 5_000_000n,
+      (exponent) => 3n ** exponent,
+    ),
+  ],
   ['`Array.from`, 1 million elements', NS.element, alone(() => Array.from({ length: 1e6 }, (_, index) => index))],
   ['`Array(n).fill`, 5 million', 5 * NS.slot, alone(() => Array(5e6).fill(0))],
   ['`Buffer.alloc`, 50 MB, filled', 50 * NS.byte, alone(zeros(50 * MB))],
@@ -160,6 +173,11 @@ const nested: Row[] = [
     'a spread in `reduce`, 6,000 items',
     pairsMs(6e3, 6e3, PAIR_NS.round),
     on(numbers(6e3), (all) => all.reduce<number[]>((kept, item) => [...kept, item], [])),
+  ],
+  [
+    'an object spread in `reduce`, 1,200 keys',
+    pairsMs(1200, 1200, PAIR_NS.key),
+    on(numbers(1200), (all) => all.reduce((kept, item) => ({ ...kept, [`k${item}`]: item }), {})),
   ],
 ];
 

@@ -55,6 +55,8 @@ export class Meter {
   limit = 0;
   depth = 0;
   deepest = 0;
+  /** The length of the longest text that the run has made. */
+  longest = 0;
   /** How often the run has rested on code or data that it cannot see. */
   blind = 0;
   /** How often other requests would have had a turn. */
@@ -102,6 +104,7 @@ export class Meter {
     this.guesses = guesses;
     this.novel = this.firsts.length = 0;
     this.vast = undefined;
+    this.longest = 1;
     this.spots = [];
     this.reads = [];
   }

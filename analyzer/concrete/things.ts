@@ -162,6 +162,8 @@ export class Bytes extends Thing {
   }
 
   override keys(): string[] {
+    // Only code that has taken it for a record lists these.
+    this.world.meter.misfits++;
     this.world.meter.toil(this.view.length);
     return indicesTo(this.view.length);
   }

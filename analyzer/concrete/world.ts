@@ -102,6 +102,7 @@ export class World {
   readonly timers: (() => void)[] = [];
   files!: Files;
   symbols = 0;
+  lastRecased = '';
   /** `Math.random` and the clock go by this, so that a run can be repeated. */
   ticks = 0;
   private readonly prototypes = new Map<string, Thing>();
@@ -123,6 +124,7 @@ export class World {
   forgetRun(): void {
     this.sources.clear();
     this.parsed.clear();
+    this.lastRecased = '';
     this.timers.length = this.ticks = 0;
   }
 
@@ -130,9 +132,10 @@ export class World {
     let prototype = this.prototypes.get(name);
     if (prototype) return prototype;
     const { methods = {}, parent = 'Object' } = this.builtIns[name] ?? {};
-    const members = { ...methods, constructor: { get: () => this.global(name) } };
-    prototype = new Namespace(this, members, name === 'Object' ? null : this.prototypeOf(parent));
+    prototype = new Namespace(this, methods, name === 'Object' ? null : this.prototypeOf(parent));
     this.prototypes.set(name, prototype);
+    const owner = new NativeFn(this, () => this.global(name), {}, null);
+    prototype.hide('constructor', new Accessor(owner, undefined));
     return prototype;
   }
 
@@ -257,7 +260,9 @@ export class World {
 
   /** V8 joins texts without copying them, so they can grow past what any later step has room for. */
   fitting<T>(value: T): T {
-    if (typeof value === 'string' && value.length > LONGEST_TEXT) throw new Halt('other');
+    if (typeof value !== 'string') return value;
+    if (value.length > LONGEST_TEXT) throw new Halt('other');
+    this.meter.longest = Math.max(this.meter.longest, value.length);
     return value;
   }
 

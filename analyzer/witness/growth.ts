@@ -2,7 +2,7 @@
 import type { Meter, Spot } from '../concrete/meter.js';
 import type { Sample } from '../result.js';
 import { COPY } from '../samples.js';
-import { changed, copied, copyOf, isSpelled, literal, positionsIn, textOf } from './attempt.js';
+import { copied, copyOf, isSpelled, literal, positionsIn, textOf } from './attempt.js';
 import type { Attempt } from './attempt.js';
 import type { Random } from './random.js';
 import { run } from './runner.js';
@@ -17,14 +17,16 @@ const ENOUGH_STEPS = 150_000;
 const STEEP = 3.3;
 /** From this degree on, a few sizes cannot tell a power from an exponential. */
 const AS_IF_EXPONENTIAL = 5;
-/** About as many calls as V8 has room for. */
+/** V8 throws at about this many calls, and at a text of this length. */
 const DEEPEST_STACK = 10_000;
+const LONGEST_TEXT = 2 ** 29;
 const SEPARATORS = ['', ' ', '\n', ',', '/', '.', '&'];
 
 interface Size {
   count: number;
   steps: number;
   deepest: number;
+  longest: number;
   blind: number;
   turns: number;
   ns: Map<Spot, number>;
@@ -63,20 +65,22 @@ function repeating(sample: Sample, random: Random, isWhole: boolean): Sample | u
   return { ...sample, pieces: [...pieces, text.slice(end)] };
 }
 
-/** The attempt with one part repeated, or with `isWhole` all its texts and lists. */
+/**
+ * The attempt with one part repeated, or with `isWhole` all its texts and lists. Of an export, that is a first argument
+ * or else its texts: long options, or a list that is held against another, are its caller's doing.
+ */
 export function pumped(attempt: Attempt, random: Random, isWhole: boolean): Attempt | undefined {
-  const positions = positionsIn(attempt);
-  const open = positions.flatMap(({ sample }, index) =>
-    isSpelled(sample) || sample.kind === 'list' || sample.kind === 'record' ? [index] : [],
-  );
-  if (!isWhole) {
-    const index = random.pick(open);
-    const sample = positions[index] && repeating(positions[index].sample, random, false);
-    return sample && changed(attempt, index, sample);
-  }
+  const { mainPart, firstPart } = attempt.entry;
   const copy = copyOf(attempt);
-  const outermost = positionsIn(copy).filter(({ sample, path }) => sample.kind !== 'record' && !path.includes('[]'));
-  const pumps = outermost.map((position) => [position, repeating(position.sample, random, true)] as const);
+  const all = positionsIn(copy).filter(
+    ({ sample }) => isSpelled(sample) || sample.kind === 'list' || sample.kind === 'record',
+  );
+  const data = all.filter(({ path: [part] }) => !mainPart || part === mainPart || part === firstPart);
+  const texts = all.filter(({ sample, path }) => isSpelled(sample) && path.length === 1);
+  const outermost = data.filter(({ sample, path }) => sample.kind !== 'record' && !path.includes('[]'));
+  const whole = !mainPart ? outermost : texts.some((text) => data.includes(text)) ? texts : outermost.slice(0, 1);
+  const chosen = isWhole ? whole : data.length > 0 ? [random.pick(data)] : [];
+  const pumps = chosen.map((position) => [position, repeating(position.sample, random, isWhole)] as const);
   for (const [position, sample] of pumps) if (sample) position.replace(sample);
   return pumps.some(([, sample]) => sample) ? copy : undefined;
 }
@@ -111,11 +115,11 @@ export function growthOf(
       watch: { gaps },
     });
     if (halt) break;
-    const { steps, deepest, blind, turns, ns: total } = meter;
+    const { steps, deepest, longest, blind, turns, ns: total } = meter;
     const ns = new Map(meter.spots.map((spot) => [spot, spot.ns]));
     // Work that the copies add nothing to has no growth to speak of.
     if (sizes.length === 1 && total <= sumOf(sizes[0] as Size)) return undefined;
-    sizes.push({ count, steps, deepest, blind, turns, ns, gaps });
+    sizes.push({ count, steps, deepest, longest, blind, turns, ns, gaps });
     if (sizes.length < 3) continue;
     rising = meter.spots.filter(
       (spot) =>
@@ -139,6 +143,8 @@ export function growthOf(
   const atLast = (excess * 4 ** power) / ((2 ** power - 1) * (2 ** power - 2));
   const linear = Math.max(0, sumOf(last) - atLast);
   const byDepth = (DEEPEST_STACK * before.count) / Math.max(0, last.deepest - before.deepest);
+  const swelling = Math.log2(last.longest / before.longest);
+  const byLength = swelling > 0 ? last.count * (LONGEST_TEXT / last.longest) ** (1 / swelling) : Infinity;
   return {
     kind: 'growing',
     attempt,
@@ -149,7 +155,7 @@ export function growthOf(
     alike: rising,
     degree: power >= AS_IF_EXPONENTIAL ? 'exponential' : power,
     msAt: (count) => (atLast * (count / last.count) ** power + (linear * count) / last.count) / 1e6,
-    mostCopies: Math.min(byDepth, last.count * (1 + reachOf(sizes.slice(-3).map(({ gaps }) => gaps)))),
+    mostCopies: Math.min(byDepth, byLength, last.count * (1 + reachOf(sizes.slice(-3).map(({ gaps }) => gaps)))),
     measured: sizes.slice(-3).map(({ count, steps }) => ({ count, steps })),
   };
 }

@@ -10,6 +10,7 @@ import type { Lifeline } from '../lifelines/lifeline.js';
 import { memoized } from '../memoized.js';
 import { functionAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
+import type { Entry } from './attempt.js';
 import { ExportEntry, Library } from './exports.js';
 import { Inquiry } from './inquiry.js';
 import { RequestEntry } from './requests.js';
@@ -19,7 +20,7 @@ import { mayMultiply, mayRescan, steadyCounterOf } from './suspects.js';
 import type { Found } from './witness.js';
 
 const FOR_A_LIFELINE: Budget = { steps: 3_000_000, idle: 1_200_000 };
-const STEPS_FOR_A_SERVER = 16_000_000;
+const STEPS_FOR_A_SERVER = 12_000_000;
 /** A library has steps for each of its suspects and fewer for each other loop, up to a ceiling. */
 const FOR_A_LIBRARY = { suspect: 4_000_000, loop: 2_000_000, most: 60_000_000, idle: 4_000_000 };
 
@@ -54,71 +55,94 @@ function withoutOtherBuilds(exported: Lifeline[]): Lifeline[] {
   return [...new Map(exported.toReversed().map((lifeline) => [outlineOf(lifeline), lifeline])).values()].reverse();
 }
 
-export function tryOut(explored: Explored, counts: (found: Found) => boolean): Trials {
-  const { m, byRun, lifelines } = explored;
-  const trials: Trials = { found: [], suspects: new Map(), unreached: [] };
-  const all = suspectsIn(explored);
-  const meter = new Meter();
-  const compile = compilerFor(meter);
-  const reached = new Set<Site | undefined>();
-  const search = (entries: (ExportEntry | RequestEntry)[], budget: Budget): void => {
-    const inquiry = new Inquiry(meter, counts);
-    const one = new Search(meter, inquiry, entries);
-    one.run(budget, m.project.checkpoint);
-    trials.found.push(...inquiry.found);
-    for (const site of one.reached) reached.add(site);
-  };
+class Trying {
+  readonly trials: Trials = { found: [], suspects: new Map(), unreached: [] };
+  private readonly meter = new Meter();
+  private readonly compile = compilerFor(this.meter);
+  private readonly reached = new Set<Site | undefined>();
 
-  const lifelinesOf = memoized((activation: Moment['activation']) =>
-    [...withCallers([activation])].flatMap((one) => byRun.get(one) ?? []),
-  );
-  const bySite = new Map<Site, Set<Lifeline>>();
-  for (const suspect of all)
-    for (const lifeline of lifelinesOf(suspect.activation).filter(
-      ({ kind }) => kind !== 'export' && kind !== 'timer',
-    )) {
-      if (!trials.suspects.get(lifeline)?.push(suspect)) trials.suspects.set(lifeline, [suspect]);
-      bySite.set(suspect.site, (bySite.get(suspect.site) ?? new Set()).add(lifeline));
+  constructor(
+    private readonly explored: Explored,
+    private readonly counts: (found: Found) => boolean,
+  ) {}
+
+  run(): Trials {
+    const suspects = suspectsIn(this.explored);
+    this.tryRequests(suspects);
+    // A server's exports are its own parts, which get their input from its routes.
+    if (!this.explored.lifelines.some(({ kind }) => kind === 'route')) this.tryExports(suspects);
+    return { ...this.trials, unreached: suspects.filter(({ site }) => !this.reached.has(site)) };
+  }
+
+  /** For each place, one of its moments and the lifelines that lead to any. */
+  private byPlace(moments: Moment[]): { moment: Moment; lifelines: Lifeline[] }[] {
+    const groups = new Map<Site, Moment[]>();
+    for (const moment of moments) if (!groups.get(moment.site)?.push(moment)) groups.set(moment.site, [moment]);
+    return Array.from(groups.values(), (group) => {
+      const callers = [...withCallers(group.map(({ activation }) => activation))];
+      const lifelines = new Set(callers.flatMap((one) => this.explored.byRun.get(one) ?? []));
+      return { moment: group[0] as Moment, lifelines: [...lifelines] };
+    });
+  }
+
+  private search(entries: Entry[], budget: Budget): void {
+    const inquiry = new Inquiry(this.meter, this.counts);
+    const search = new Search(this.meter, inquiry, entries);
+    search.run(budget, this.explored.m.project.checkpoint);
+    this.trials.found.push(...inquiry.found);
+    for (const site of search.reached) this.reached.add(site);
+  }
+
+  private tryRequests(all: Moment[]): void {
+    const [{ meter, compile }, { suspects }, { handlings }] = [this, this.trials, this.explored.m.seen];
+    const places = this.byPlace(all);
+    const turns = places.flatMap(({ moment, lifelines }) =>
+      lifelines
+        .filter(({ kind }) => kind === 'route' || kind === 'message')
+        .map((lifeline, turn) => ({ moment, lifeline, turn })),
+    );
+    // Each suspect has one lifeline tried before any has a second.
+    for (const { moment, lifeline } of turns.sort((a, b) => a.turn - b.turn))
+      if (!suspects.get(lifeline)?.push(moment)) suspects.set(lifeline, [moment]);
+    let waiting = new Set(turns.filter(({ turn }) => turn === 0).map(({ lifeline }) => lifeline)).size;
+    for (const [lifeline, own] of suspects) {
+      const share = (STEPS_FOR_A_SERVER - meter.spent) / Math.max(1, waiting--);
+      if (share <= 0) return;
+      const calls = (lifeline.runs.at(-1)?.beats ?? []).flatMap(
+        (beat) => ('callee' in beat && handlings.get(beat)) || [],
+      );
+      // What the request has made itself is called by its own code.
+      const handlers = calls.filter(({ closure, edge }) => closure.born < edge.callee.frozenBefore);
+      const budget = {
+        ...FOR_A_LIFELINE,
+        steps: Math.min(FOR_A_LIFELINE.steps, share),
+        goals: own.map(({ site }) => site),
+      };
+      this.search([new RequestEntry(lifeline, handlers, meter, compile)], budget);
     }
-  // Each suspect has one lifeline tried before any has a second.
-  const inTurn = [...bySite.values()].flatMap((own) => [...own].map((lifeline, turn) => ({ lifeline, turn })));
-  const queue = [...new Set(inTurn.sort((a, b) => a.turn - b.turn).map(({ lifeline }) => lifeline))];
-  queue.forEach((lifeline, index) => {
-    const share = (STEPS_FOR_A_SERVER - meter.spent) / Math.max(1, Math.min(bySite.size, queue.length) - index);
-    const handlings = (lifeline.runs.at(-1)?.beats ?? []).flatMap(
-      (beat) => ('callee' in beat && m.seen.handlings.get(beat)) || [],
-    );
-    const entry = new RequestEntry(
-      lifeline,
-      handlings.filter(({ closure, edge }) => closure.born < edge.callee.frozenBefore),
-      meter,
-      compile,
-    );
-    if (share > 0) search([entry], { ...FOR_A_LIFELINE, steps: Math.min(FOR_A_LIFELINE.steps, share) });
-  });
+  }
 
-  // A server's exports are its own parts, which get their input from its routes.
-  const exported = lifelines.filter((lifeline) => lifeline.export && !lifeline.export.pattern);
-  const count = (moments: Moment[]): number => new Set(moments.map(({ site }) => site)).size;
-  const loops = [...all, ...m.seen.loops, ...m.seen.iterations];
-  const steps = count(all) * FOR_A_LIBRARY.suspect + count(loops) * FOR_A_LIBRARY.loop;
-  if (steps > 0 && exported.length > 0 && !lifelines.some(({ kind }) => kind === 'route')) {
+  private tryExports(suspects: Moment[]): void {
+    const { m, lifelines } = this.explored;
+    const exported = lifelines.filter((lifeline) => lifeline.export && !lifeline.export.pattern);
+    const places = exported.length > 0 ? this.byPlace([...suspects, ...m.seen.loops, ...m.seen.iterations]) : [];
+    const sharesOf = memoized<Lifeline, Map<Site, number>>(() => new Map());
+    for (const { moment, lifelines: reaching } of places)
+      for (const lifeline of reaching) sharesOf(lifeline).set(moment.site, 1 / reaching.length);
     const libraryOf = memoized((path: string) => {
       const module = m.loader.modules.get(path);
-      return module && new Library(module, meter, compile);
+      return module && new Library(module, this.meter, this.compile);
     });
-    const sharesOf = memoized<Lifeline, Map<Site, number>>(() => new Map());
-    const reachingAt = memoized<Site, Set<Lifeline>>(() => new Set());
-    for (const { site, activation } of loops)
-      for (const lifeline of lifelinesOf(activation)) reachingAt(site).add(lifeline);
-    for (const site of new Set(loops.map((one) => one.site)))
-      for (const lifeline of reachingAt(site)) sharesOf(lifeline).set(site, 1 / reachingAt(site).size);
-    const entries = withoutOtherBuilds(exported).flatMap((lifeline) => {
+    const entries = withoutOtherBuilds(places.length > 0 ? exported : []).flatMap((lifeline) => {
       const library = libraryOf(lifeline.export?.module.path ?? '');
       return library ? [new ExportEntry(lifeline, library, sharesOf(lifeline))] : [];
     });
-    if (entries.length > 0) search(entries, { steps: Math.min(FOR_A_LIBRARY.most, steps), idle: FOR_A_LIBRARY.idle });
+    const { suspect, loop, most, idle } = FOR_A_LIBRARY;
+    const steps = new Set(suspects.map(({ site }) => site)).size * suspect + places.length * loop;
+    if (entries.length > 0) this.search(entries, { steps: Math.min(most, steps), idle });
   }
-  trials.unreached = all.filter(({ site }) => !reached.has(site));
-  return trials;
 }
+
+/** `counts` says whether a stall will be reported. */
+export const tryOut = (explored: Explored, counts: (found: Found) => boolean): Trials =>
+  new Trying(explored, counts).run();

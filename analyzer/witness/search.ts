@@ -24,6 +24,8 @@ export interface Budget {
   steps: number;
   /** It ends sooner once it has found nothing new for this many, and for as many as it took to get that far. */
   idle: number;
+  /** It gives up sooner still while it has got to none of these. */
+  goals?: Site[];
 }
 
 /** What an export is given first. */
@@ -104,8 +106,10 @@ export class Search {
     const isIdle = (): boolean =>
       meter.spent - Math.max(this.lastNew, this.lastBusy) > Math.max(budget.idle, this.lastNew - start) &&
       lines.every(({ urgent, later }) => urgent.length + later.length === 0);
+    const isLost = (): boolean =>
+      meter.spent - this.lastNew > budget.idle / 3 && budget.goals?.every((site) => !this.reached.has(site)) === true;
     meter.startSearch();
-    while (meter.spent - start < budget.steps && !isIdle()) {
+    while (meter.spent - start < budget.steps && !isIdle() && !isLost()) {
       checkpoint?.();
       const line = this.cheapest(lines, 24, (one) => (one.spent + STEPS_IN_A_TURN) / this.weightOf(one)) as Line;
       const { spent } = meter;

@@ -5,11 +5,10 @@ import { memoized } from '../memoized.js';
 import { functionAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
 
-/** The built-ins that go through all of their receiver, or of their first argument. */
+/** The built-ins that go through all of their receiver, or of their first argument, and that reasoning does not price. */
 const OF_RECEIVER =
-  /^(?:shift|unshift|splice|concat|slice|join|indexOf|lastIndexOf|includes|replace|replaceAll|match|search|split|sort|reverse|to(?:Lower|Upper)Case|toString|filter|find|findIndex|some|every|map|reduce|flat)$/;
-const OF_ARGUMENT =
-  /^(?:test|exec|keys|values|entries|stringify|parse|assign|concat|from|byteLength|join|resolve|Set|Map)$/;
+  /^(?:shift|unshift|splice|concat|slice|join|replace|replaceAll|match|search|split|reverse|lastIndexOf)$/;
+const OF_ARGUMENT = /^(?:test|exec|stringify|concat|byteLength|join|resolve)$/;
 
 function rootOf(node: Node | undefined): Variable | undefined {
   if (node?.op === 'load') return rootOf(node.object);
@@ -24,7 +23,7 @@ function rescans(code: Node, isLasting: (variable: Variable) => boolean): boolea
     const receiver =
       node.op === 'call' && node.callee.op === 'load' && OF_RECEIVER.test(node.name) && node.callee.object;
     const argument = node.op === 'call' && OF_ARGUMENT.test(node.name) && node.args[0];
-    const operands = node.op === 'spread' ? [node] : node.op === 'each' ? [node.over] : [receiver, argument];
+    const operands = [receiver, argument];
     found ||= operands
       .map((one) => rootOf(one || undefined))
       .some((root) => root && root.op !== 'top' && isLasting(root));

@@ -152,7 +152,8 @@ const TOKENISERS: CostlyLibrary[] = [
   quadratic('gpt-3-encoder', 'gpt-3-encoder:encode', MERGES, AS, 20_000, 330),
 ].map((row) => ({ ...row, ...CUT_WORDS }));
 
-const FIELDS = ['{', '__typename ', '}'];
+/** The pairs are compared before it turns out that there is no such field. */
+const FIELDS = ['{', 'a ', '}'];
 const PAIRS_OF_FIELDS = 'compares every pair of fields that have one name';
 
 const GRAPHQL: CostlyLibrary[] = [
@@ -256,7 +257,7 @@ const FILES: CostlyLibrary[] = [
     name: 'jpeg-js',
     api: 'jpeg-js:decode',
     does: PIXELS,
-    cost: { bytes: 4000, ms: 400, power: 1 },
+    cost: { bytes: 4000, ms: 90, power: 1 },
     safeWith: '1.maxResolutionInMP',
     advice: 'Pass a `maxResolutionInMP` of a few, or use `sharp`, which works in the pool.',
   },

@@ -9,6 +9,9 @@ import type { InputSink } from '../rule.js';
 /** Nanoseconds for each digit that is written out, and for each bit of a power. */
 export const BIG_NS = { digit: 60, bit: 40 };
 
+/** These libraries multiply digit by digit. */
+export const powerMs = (exponent: number): number => exponent ** 2 / 1e6;
+
 /** V8 refuses a larger `BigInt`. */
 const MOST_BITS = 2 ** 30;
 const MAKERS = { 'big.js': '{,Big}', 'bignumber.js': '{,BigNumber}', 'decimal.js': '{,Decimal}' };
@@ -53,7 +56,7 @@ export function* bigNumbers(program: Program): Generator<Stall> {
   const advice = 'Clamp the exponent with `Math.min`, or refuse one that is too large.';
   const problem = 'the client sets the exponent of a power that is worked out in full';
   for (const { call, cause } of reached(program, POWERS, MAGNITUDE))
-    yield { ...stall, site: call.site, cause, ms: cause.maxValue ** 2 / 1e6, problem, advice };
+    yield { ...stall, site: call.site, cause, ms: powerMs(cause.maxValue), problem, advice };
   for (const { call, cause } of reached(program, BIG_INTEGERS, MAGNITUDE))
     if (isExponent(call.site))
       yield {

@@ -125,7 +125,7 @@ const join = reading((world, items, [separator = ',']) => {
     texts.reduce((sum, { length }) => sum + length + between.length, 0),
     NS.sweep,
   );
-  return texts.join(between);
+  return world.fitting(texts.join(between));
 });
 
 function* pairs(world: World, entries: Iterable<[Value, Value]>): Generator<Value> {

@@ -126,7 +126,12 @@ const STRING_METHODS: Members = {
     onText((world, text, args) => world.fitting(method(world, text, name, args))),
   ),
   ...each('toLowerCase toUpperCase toLocaleLowerCase toLocaleUpperCase normalize', (name) =>
-    onText((world, text, args) => (world.meter.charge(text.length, NS.item), method(world, text, name, args))),
+    onText((world, text, args) => {
+      // V8 moves such a call out of a loop that gives it the same text each time.
+      if (text !== world.lastRecased) world.meter.charge((world.lastRecased = text).length, NS.sweep);
+      world.meter.toil(text.length >> 6);
+      return method(world, text, name, args);
+    }),
   ),
   ...each('startsWith endsWith', (name) =>
     onText((world, text, args) => {
