@@ -12,7 +12,7 @@ export interface Edge extends Moment {
   callee: Activation;
   timing: Timing;
   /** Set if a summary stood in for the call: the caller's values, by those that the summary was made with. */
-  bindings: Map<object, Value | Slot> | undefined;
+  bindings: Map<Unknown, Unknown> | undefined;
   isRecursive: boolean;
 }
 
@@ -43,6 +43,8 @@ export class Activation {
   listed: Map<Obj | Unknown, Set<string>> | undefined = undefined;
   /** It has done something that no summary can repeat, such as adding a route. */
   isImpure: boolean;
+  /** No summary will be made of it or of its callers, so what it reads is not noted. */
+  isBlind: boolean;
   /** Something in the frozen heap that it read has since been written. */
   isStale = false;
   /** The outermost call that has yet to make a recursive call on its behalf. */
@@ -62,7 +64,7 @@ export class Activation {
     /** What was born before this was frozen when it ran. */
     readonly frozenBefore = 0,
   ) {
-    this.isImpure = code === undefined;
+    this.isImpure = this.isBlind = code === undefined;
   }
 }
 

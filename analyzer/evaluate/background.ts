@@ -9,14 +9,21 @@ import { memoized } from '../memoized.js';
 import { Module } from './code.js';
 import type { Code } from './code.js';
 import { fieldsOf } from './constants.js';
+import { holdsBehaviour } from './folding.js';
 import type { Frame } from './frame.js';
 import type { Machine } from './machine.js';
+import { outlineOf } from './outline.js';
+import { operandsOf } from './summaries.js';
+import type { Summary } from './summaries.js';
 import { isRouter, takesRequests } from './unknown-calls.js';
 import { membersOf, Obj, Unknown } from './values.js';
 import type { Call, Value } from './values.js';
 
 /** Start-up does all that it is asked for this many steps after it has last added a handler. */
 const PATIENCE = 20_000;
+/** What a function computes may be a route's name, so it is run each time unless it takes this many steps on average. */
+const LONG_RUN = 2000;
+const STEPS_BEFORE_SKIPPING = 1500;
 
 /** It waits for something, and makes none of the program's own objects. */
 const isErrand = memoized(({ isAsync, body }: FunctionIr): boolean => {
@@ -56,3 +63,13 @@ export function isInStoreWork(m: Machine): boolean {
   while (frame && !frame.activation.usesStore) frame = frame.caller;
   return frame !== undefined;
 }
+
+/** Takes note of a long run, or one that uses a store, if it has left nothing behind but plain data. */
+export function noteIfIdle(m: Machine, code: Code, { activation, operands, writes, result, throws }: Summary): void {
+  if (throws || code.spent < (activation.usesStore ? STEPS_BEFORE_SKIPPING : code.runs * LONG_RUN)) return;
+  const left = [result, ...writes.map(([, value]) => value)].flatMap(membersOf);
+  if (!left.some((one) => holdsBehaviour(one, 3))) (code.idle ??= new Set()).add(outlineOf(m, operands));
+}
+
+export const isIdle = (m: Machine, closure: Obj, call: Call): boolean =>
+  closure.code?.idle?.has(outlineOf(m, operandsOf(m, closure, call))) === true;

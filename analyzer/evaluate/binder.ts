@@ -1,6 +1,8 @@
 /** Holds a call against a summary: finds out what stands for each thing that the summary was made with. */
+import { ELEMENT } from '../ir.js';
+import type { Site } from '../project/site.js';
 import type { Edge } from './activation.js';
-import { slotAt } from './fields.js';
+import { markWritten, slotAt } from './fields.js';
 import type { Machine } from './machine.js';
 import type { Summary } from './summaries.js';
 import { memberOf } from './unknowns.js';
@@ -10,19 +12,39 @@ import type { Value } from './values.js';
 /** What stands at a call for an unknown value that is older than the callee; undefined if the callee was not given it. */
 export function boundAt({ bindings }: Pick<Edge, 'bindings'>, formal: Unknown): Unknown | undefined {
   if (!bindings) return formal;
-  const bound = bindings.get(formal);
-  if (bound instanceof Unknown) return bound;
-  const holder = formal.parent && boundAt({ bindings }, formal.parent);
-  return holder && memberOf(holder, formal.key);
+  const holder = bindings.has(formal) ? undefined : formal.parent && boundAt({ bindings }, formal.parent);
+  return holder ? partOf(holder, formal.key) : bindings.get(formal);
 }
 
-export class Binder {
-  readonly bindings = new Map<object, Value | Slot>();
+/** Of the input in an object of the program's, that which is under a key. */
+function partOf(whole: Unknown, key: string): Unknown {
+  const { inflows } = whole;
+  const isListed = inflows.every((inflow) => inflow.kind === 'holds' && inflow.key !== ELEMENT);
+  return (
+    (isListed && inflows.find((inflow) => inflow.kind === 'holds' && inflow.key === key)?.from) || memberOf(whole, key)
+  );
+}
+
+/** What a summary needs to know of a call that it stands in for. */
+export interface Binding {
+  /** For the search: the call's input, by the input that the summary was made with. */
+  readonly bindings: Map<Unknown, Unknown>;
+  /** The caller now depends on what the summary has read. */
+  commit(): void;
+  valueFor(formal: Obj | Unknown): Value;
+  variableFor(formal: Slot): Slot;
+  write(formal: Slot, value: Value, site: Site | undefined): void;
+}
+
+export class Binder implements Binding {
+  readonly bindings = new Map<Unknown, Unknown>();
+  private readonly objects = new Map<Obj, Obj>();
+  private readonly variables = new Map<Slot, Slot>();
   private taken: Set<Obj> | undefined = undefined;
-  protected readonly slots: Slot[] = [];
+  private readonly slots: Slot[] = [];
 
   constructor(
-    protected readonly m: Machine,
+    private readonly m: Machine,
     readonly summary: Summary,
   ) {}
 
@@ -40,7 +62,6 @@ export class Binder {
     return summary.listed.every(([formal, keys]) => hasOnly(this.holderFor(formal), keys));
   }
 
-  /** The caller now depends on what the summary has read. */
   commit(): void {
     const { heap } = this.m;
     for (const slot of this.slots) heap.read(slot);
@@ -50,15 +71,31 @@ export class Binder {
     }
   }
 
-  slotFor(formal: Slot): Slot | undefined {
-    if (!formal.holder)
-      return (this.bindings.get(formal) as Slot | undefined) ?? (this.isShared(formal) ? formal : undefined);
+  valueFor(formal: Obj | Unknown): Value {
+    return (formal instanceof Unknown ? boundAt(this, formal) : this.objects.get(formal)) ?? formal;
+  }
+
+  variableFor(formal: Slot): Slot {
+    return this.variables.get(formal) ?? formal;
+  }
+
+  write(formal: Slot, value: Value, site: Site | undefined): void {
+    const slot = this.slotFor(formal);
+    if (!slot) return;
+    if (slot.holder instanceof Unknown) markWritten(this.m, slot.holder);
+    slot.site = site;
+    slot.isEnumerable = formal.isEnumerable;
+    this.m.heap.write(slot, value);
+  }
+
+  private slotFor(formal: Slot): Slot | undefined {
+    if (!formal.holder) return this.variables.get(formal) ?? (this.isShared(formal) ? formal : undefined);
     const holder = this.holderFor(formal.holder);
     return holder === formal.holder ? formal : holder && slotAt(holder, formal.key);
   }
 
-  protected holderFor(formal: Obj | Unknown): Obj | Unknown | undefined {
-    const bound = formal instanceof Unknown ? boundAt(this, formal) : (this.bindings.get(formal) as Obj | undefined);
+  private holderFor(formal: Obj | Unknown): Obj | Unknown | undefined {
+    const bound = formal instanceof Unknown ? boundAt(this, formal) : this.objects.get(formal);
     if (bound instanceof Unknown && isScalar(bound)) return undefined;
     return bound ?? (this.isShared(formal) ? formal : undefined);
   }
@@ -70,7 +107,7 @@ export class Binder {
     );
   }
 
-  protected match(formal: Value, actual: Value): boolean {
+  private match(formal: Value, actual: Value): boolean {
     if (formal instanceof Obj) return actual instanceof Obj && this.matchObject(formal, actual);
     if (formal instanceof Unknown) return this.matchUnknown(formal, actual);
     if (!(formal instanceof Choice)) return Object.is(formal, actual);
@@ -83,7 +120,7 @@ export class Binder {
 
   private matchObject(formal: Obj, actual: Obj): boolean {
     if (formal.born < this.summary.activation.frozenBefore) return formal === actual;
-    const bound = this.bindings.get(formal);
+    const bound = this.objects.get(formal);
     if (bound !== undefined) return bound === actual;
     const isAlike =
       formal.kind === actual.kind &&
@@ -92,17 +129,17 @@ export class Binder {
       formal.pattern?.site === actual.pattern?.site &&
       formal.pattern?.source === actual.pattern?.source;
     if (!isAlike || this.m.heap.isFrozen(actual) || this.taken?.has(actual)) return false;
-    this.bindings.set(formal, actual);
+    this.objects.set(formal, actual);
     (this.taken ??= new Set()).add(actual);
     const fits =
       formal.captures?.every((slot, index) => this.matchVariable(slot, actual.captures?.[index] as Slot)) ?? true;
     return fits && this.match(formal.proto, actual.proto);
   }
 
-  protected matchVariable(formal: Slot, actual: Slot): boolean {
+  private matchVariable(formal: Slot, actual: Slot): boolean {
     if (formal.born < this.summary.activation.frozenBefore) return formal === actual;
-    const bound = this.bindings.get(formal);
-    if (bound === undefined) this.bindings.set(formal, actual);
+    const bound = this.variables.get(formal);
+    if (bound === undefined) this.variables.set(formal, actual);
     return bound === undefined || bound === actual;
   }
 
@@ -133,7 +170,7 @@ export class Binder {
 }
 
 /** A router or a schema is what it was made with, and what start-up has made may have been written to. */
-export const hasIdentity = ({ api, call, isInput, born, origin }: Unknown, frozenBefore: number): boolean =>
+const hasIdentity = ({ api, call, isInput, born, origin }: Unknown, frozenBefore: number): boolean =>
   (api !== undefined && call !== undefined && !isInput && origin.kind !== 'store') ||
   (born < frozenBefore && !isInput && origin.kind !== 'later');
 

@@ -1,5 +1,5 @@
 /** Joins values. Nothing is ever dropped: what is alike is made one, and the rest is kept side by side. */
-import { Choice, isLater, isLikeOrigin, isNullish, isScalar, SOME_NUMBER, Unknown } from './values.js';
+import { Choice, isFunction, isLater, isLikeOrigin, isNullish, isScalar, SOME_NUMBER, Unknown } from './values.js';
 import type { Guard, Inflow, Origin, Single, Value } from './values.js';
 
 export interface Clock {
@@ -125,3 +125,6 @@ export const objectsIn = (value: Value): Value =>
   keeping(usable(value), (member) => typeof member !== 'boolean' && !(member instanceof Unknown && isFlag(member)));
 
 const isFlag = (value: Unknown): boolean => isScalar(value) && value.type === 'boolean';
+
+/** What is left of a value that the program writes a field of. A function among data is a marker, and is not meant. */
+export const targetsIn = (value: Value): Value => keeping(objectsIn(value), (member) => !isFunction(member));

@@ -3,8 +3,8 @@ import { at } from '../ir.js';
 import type { FunctionIr, Node, Placed } from '../ir.js';
 import type { SourceModule } from '../project/modules.js';
 import type { Site } from '../project/site.js';
-import type { Variants } from './fitting.js';
 import type { Frame } from './frame.js';
+import type { Variants } from './general.js';
 import type { Summary } from './summaries.js';
 import type { Obj, Slot, Value } from './values.js';
 
@@ -46,10 +46,15 @@ export class Code {
   readonly active: Frame[] = [];
   /** By a hash of the constants that they were given. */
   summaries: Map<string, Summary[]> | undefined = undefined;
-  /** The steps that its runs have taken, and the summaries of the costly ones, by where they had input. */
+  /** The steps that its runs at start-up have taken, with all that they called. */
   spent = 0;
-  costliest = 0;
-  costly: Map<string, Variants> | undefined = undefined;
+  /** The outlines of start-up's calls of it that have left nothing behind but plain data. */
+  idle: Set<string> | undefined = undefined;
+  /** How often requests have run it, and the steps of its own that this has taken. */
+  requestRuns = 0;
+  ownSteps = 0;
+  /** The templates of its calls, by their outlines. */
+  variants: Map<string, Variants> | undefined = undefined;
   private readonly sites: (Site | undefined)[] = [];
 
   constructor(

@@ -111,7 +111,8 @@ function ofArray(m: Machine, array: Obj, visit: Visit, rounds: Partial<Rounds>):
   const others: Value[] = [];
   let index = 0;
   for (let item; (item = own(m, array, String(index))) !== ABSENT; index++) {
-    if (index >= ONE_BY_ONE && m.heap.isInRequest && typeof item !== 'string') others.push(present(item));
+    if (m.isTired || (index >= ONE_BY_ONE && m.heap.isInRequest && typeof item !== 'string'))
+      others.push(present(item));
     else if (visitIfThere(m, item, index, visit)) return;
   }
   if (others.length > 0) inRounds(m, membersOf(m.join(...others)), undefined, SOME_NUMBER, visit, rounds);
@@ -210,13 +211,16 @@ export function forEachField(
 
 function ofFields(m: Machine, object: Obj, visit: Visit, rounds: Partial<Rounds> & { inherited?: true }): void {
   const seen = new Set<string>();
+  const others: Value[] = [];
   for (let holder: Value = object; holder instanceof Obj; holder = rounds.inherited && holder.proto)
     for (const key of keysOf(m, holder).filter((name) => isVisible(name) && !name.startsWith('#') && !seen.has(name))) {
       seen.add(key);
       const held = own(m, holder, key);
       const value = rounds.keysOnly || membersOf(held).includes(ABSENT) ? held : get(m, object, key);
-      if (visitIfThere(m, value, key, visit)) return;
+      if (m.isTired) others.push(present(value));
+      else if (visitIfThere(m, value, key, visit)) return;
     }
+  if (others.length > 0) inRounds(m, membersOf(m.join(...others)), undefined, SOME_TEXT, visit, rounds);
   ofOpenPart(m, object, seen.size === 0, visit, rounds);
   for (const source of membersOf(own(m, object, SPREAD)))
     if (source instanceof Unknown && !m.heap.isDead) ofUnknown(m, source, visit, rounds, true);

@@ -1,7 +1,7 @@
 /** Fields whose names are computed, and the copying of all of an object's fields. */
 import { ELEMENT, KEY } from '../ir.js';
 import { HARMLESS } from '../models/limit.js';
-import { join, keeping, mapChoice, objectsIn, usable } from './choices.js';
+import { join, keeping, mapChoice, objectsIn, targetsIn, usable } from './choices.js';
 import { isIndex, isVisible, textOf } from './constants.js';
 import { define, find, get, include, own, set, slotAt, TARGET } from './fields.js';
 import { MANY_MEMBERS } from './folding.js';
@@ -118,7 +118,7 @@ export function setAt(m: Machine, object: Value, key: Value, value: Value): void
   if (key instanceof Choice && isAnyName(m, key))
     return setAt(m, object, inputIn(m, key, 'itself') ?? SOME_TEXT, value);
   if (key instanceof Choice) return void m.forEachMember(usable(key), (one) => void setAt(m, object, one, value));
-  m.forEachMember(objectsIn(object), (holder) => {
+  m.forEachMember(targetsIn(object), (holder) => {
     if (!(holder instanceof Obj || (holder instanceof Unknown && !isScalar(holder)))) return undefined;
     // `target[name] = source[name]` is the heart of every copy and merge, and keeps the fields apart.
     const source = value instanceof Unknown && value.index === key ? value.indexed : undefined;

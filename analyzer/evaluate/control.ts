@@ -195,7 +195,8 @@ export function runLoop(m: Machine, node: Loop): undefined {
     for (let count = 0; !heap.isDead; count++) {
       if (count > 0 || node.testsFirst) value = test();
       if (truthOf(value) === false) return;
-      if (truthOf(value) === undefined || count >= limit || (isEndless && (frame.undecided > undecided || node.awaits)))
+      const isEnough = count >= limit || m.isTired;
+      if (truthOf(value) === undefined || isEnough || (isEndless && (frame.undecided > undecided || node.awaits)))
         break;
       round();
     }

@@ -1,7 +1,7 @@
 /** Reads and writes the fields of any value. */
 import { ELEMENT, KEY } from '../ir.js';
 import type { Site } from '../project/site.js';
-import { join, mapChoice, objectsIn } from './choices.js';
+import { join, mapChoice, objectsIn, targetsIn } from './choices.js';
 import { BASE, isIndex, isVisible } from './constants.js';
 import { slotOf } from './heap.js';
 import { REJECTED } from './invoke.js';
@@ -31,12 +31,15 @@ export function own(m: Machine, holder: Obj | Unknown, key: string): Value {
   return m.heap.read(slotAt(holder, key));
 }
 
+/** Whether it is the name of one field, which an unknown value has even if nothing was written there. */
+export const isNamed = (key: string): boolean => key !== ELEMENT && key !== KEY && !key.startsWith(HIDDEN);
+
 export function slotAt(holder: Obj | Unknown, key: string): Slot {
   const known = holder.slots?.get(key);
   if (known) return known;
   const slot = slotOf(holder, key);
   if (holder instanceof Unknown) {
-    if (key !== ELEMENT && key !== KEY && !key.startsWith(HIDDEN)) slot.value = memberOf(holder, key);
+    if (isNamed(key)) slot.value = memberOf(holder, key);
   } else if (key === 'prototype' && holder.code && holder.code.ir.kind !== 'arrow') {
     const prototype = new Obj('object', holder.born, holder.site);
     Object.assign(slotOf(prototype, 'constructor'), { value: holder, isEnumerable: false });
@@ -230,7 +233,7 @@ function asItCame(m: Machine, holder: Unknown, member: Unknown): Value {
 }
 
 export function set(m: Machine, object: Value, key: string, value: Value): void {
-  if (object instanceof Choice) return void m.forEachMember(objectsIn(object), (one) => void set(m, one, key, value));
+  if (object instanceof Choice) return void m.forEachMember(targetsIn(object), (one) => void set(m, one, key, value));
   if (object instanceof Unknown) return setOnUnknown(m, object, key, value);
   if (!(object instanceof Obj) || object === REJECTED) return;
   if (object.kind === 'proxy') return set(m, own(m, object, TARGET), key, value);

@@ -1,149 +1,251 @@
-/**
- * Holds a call against a summary that it does not match exactly, which is how a costly function comes to be run only a
- * few times. The summary must have been given input wherever this call has some, and the same functions, classes and
- * library values. Where other data differs that is a misfit, and the summary with the fewest is taken.
- */
-import { Binder, hasIdentity } from './binder.js';
-import { FIRST_ARGUMENT } from './summaries.js';
-import { inputIn } from './unknowns.js';
-import { ABSENT, isScalar, membersOf, Obj, Unknown } from './values.js';
+/** Holds a call against the summary of a general run, and finds what stands there for each value that it was made with. */
+import { ELEMENT } from '../ir.js';
+import { memoized } from '../memoized.js';
+import type { Site } from '../project/site.js';
+import type { Binding } from './binder.js';
+import { keeping } from './choices.js';
+import { define, get, include, isNamed, slotAt } from './fields.js';
+import {
+  areOfAKind,
+  holdsInput,
+  isData,
+  isFlag,
+  isFromAStore,
+  isLimit,
+  isName,
+  isObject,
+  isPlain,
+  isSameSource,
+  scalarTypeOf,
+} from './kinds.js';
+import type { Machine } from './machine.js';
+import type { Summary } from './summaries.js';
+import { flowingFrom, inputIn, isRecord, recordsAsInput } from './unknowns.js';
+import { ABSENT, HIDDEN, isArray, isInput, isLater, isScalar, membersOf, Obj, SOME_NUMBER, Unknown } from './values.js';
 import type { Single, Slot, Value } from './values.js';
 
-const isData = ({ kind, proto }: Obj): boolean =>
-  proto === undefined && kind !== 'function' && kind !== 'regex' && kind !== 'proxy';
-const isOpen = (value: Single): boolean => value instanceof Unknown && !value.api;
+/** How far a call is from a summary. Each is further than the one before. */
+export const Distance = {
+  none: 0,
+  /** The summary has followed more of the program than the call would. */
+  surplus: 1,
+  /** The call has data that the summary does not cover. */
+  data: 2,
+  /** It has parts of the program, or limits, that the summary does not. */
+  more: 3,
+  /** It has one such part where the summary has another. */
+  other: 4,
+} as const;
 
-export const SMALLEST_LIMIT = 16;
+type Holder = Obj | Unknown;
+type Field = Pick<Slot, 'key' | 'isEnumerable'>;
 
-export class Fitter extends Binder {
-  misfits = 0;
-  /** The functions and instances, and the input, that the call has and the summary knows nothing of. */
-  strangers = 0;
-  lostInputs = 0;
-  /** Those of either kind that are its operands themselves. */
-  lostOperands = 0;
-  /** The inputs that are its operands, or fields of its arguments. */
-  lostAtHand = 0;
-
-  get isCovered(): boolean {
-    return this.strangers + this.lostInputs === 0;
+/** What a summary has read, by the object or the variable that it was in. */
+const readsOf = memoized(({ reads }: Summary) => {
+  const byPlace = new Map<Holder | Slot, [Slot, Value][]>();
+  for (const read of reads) {
+    const [slot] = read;
+    const place = slot.holder ?? slot;
+    if (!byPlace.get(place)?.push(read)) byPlace.set(place, [read]);
   }
+  return byPlace;
+}, new WeakMap());
 
-  /** Says whether the call is covered. It gives up at the first sign that it is not, unless asked to go `toTheEnd`. */
-  fit(operands: Value[], toTheEnd: boolean): boolean {
+const listingsOf = memoized(({ listed }: Summary) => new Map(listed), new WeakMap());
+
+export class Fitter implements Binding {
+  distance: number = Distance.none;
+  readonly bindings = new Map<Unknown, Unknown>();
+  private readonly twins = new Map<Holder, Holder[]>();
+  private readonly data = new Map<Unknown, Value[]>();
+  private readonly variables = new Map<Slot, Slot[]>();
+  private readonly queue: [Holder, Holder][] = [];
+  private readonly read: Slot[] = [];
+
+  constructor(
+    private readonly m: Machine,
+    readonly summary: Summary,
+  ) {}
+
+  /** It gives up as soon as the call is further off than `furthest`. */
+  fit(operands: readonly Value[], furthest: number): this {
     const { summary, m } = this;
-    for (let index = 0; index < Math.max(operands.length, summary.operands.length); index++)
-      this.match(summary.operands[index], operands[index]);
-    this.lostOperands = this.strangers + this.lostInputs;
-    this.lostAtHand = this.lostInputs;
-    for (const [formal, value] of summary.reads) {
-      const { lostInputs } = this;
-      if (!this.isCovered && !toTheEnd) return false;
-      const slot = this.slotFor(formal);
-      if (slot) this.slots.push(slot);
-      if (formal.key === 'length' && typeof value === 'number') this.misfits += Number(slot?.value !== value);
-      else if (slot !== formal || slot.value !== value || typeof value === 'object') this.match(value, slot?.value);
-      if (this.lostInputs > lostInputs && summary.operands.includes(formal.holder, FIRST_ARGUMENT)) this.lostAtHand++;
+    operands.forEach((operand, index) => this.match(summary.operands[index], operand));
+    for (const [formal, actual] of this.queue) if (this.distance <= furthest) this.matchFields(formal, actual);
+    m.steps += this.read.length >> 2;
+    return this;
+  }
+
+  commit(): void {
+    const { m, bindings } = this;
+    for (const slot of this.read) m.heap.read(slot);
+    for (const [formal, twins] of this.twins) {
+      if (listingsOf(this.summary).has(formal))
+        for (const twin of twins) m.heap.noteListing(twin, () => new Set(twin.slots?.keys()));
+      if (formal instanceof Unknown)
+        bindings.set(formal, inputIn(m, m.join(...twins), 'itself') ?? (twins[0] as Unknown));
     }
-    for (const [formal, keys] of summary.listed)
-      for (const [key, { value }] of this.holderFor(formal)?.slots ?? [])
-        if (value !== ABSENT && !keys.has(key)) this.leaveOver(membersOf(value), []);
-    m.steps += summary.reads.length >> 2;
-    return this.isCovered;
+    const nothing = m.unknown();
+    for (const [formal, values] of this.data)
+      if (formal.isInput) bindings.set(formal, inputIn(m, recordsAsInput(m, m.join(...values))) ?? nothing);
   }
 
-  protected override match(formal: Value, actual: Value): boolean {
-    if (typeof formal !== 'object' && formal === actual) return true;
-    // A large number may be a limit, and then another one lets other input through.
-    if (typeof formal === 'number' && typeof actual === 'number' && Math.max(formal, actual) >= SMALLEST_LIMIT)
-      this.lostInputs++;
-    const [formals, rest] = [membersOf(formal), [...membersOf(actual)]];
-    const take = (passes: (one: Single) => boolean): Single | undefined => {
-      const index = rest.findIndex(passes);
-      return index < 0 ? undefined : rest.splice(index, 1)[0];
-    };
-    const inputs: Unknown[] = [];
-    for (const one of formals)
-      if (one instanceof Obj) this.pairObject(one, take);
-      else if (one instanceof Unknown && one.isInput && !one.api && one.writtenAt >= this.summary.activation.start)
-        inputs.push(one);
-      else if (one instanceof Unknown && (one.isInput || !isScalar(one))) this.pairUnknown(one, take);
-    if (inputs.length === 0) this.leaveOver(rest, formals);
-    else this.pairInput(inputs, rest);
-    return true;
-  }
-
-  private pairObject(formal: Obj, take: (passes: (one: Single) => boolean) => Single | undefined): void {
-    const { bindings, m } = this;
-    const bound = formal.born < this.summary.activation.frozenBefore ? formal : bindings.get(formal);
-    if (bound !== undefined) return void (take((one) => one === bound) ?? this.misfits++);
-    const isAlike = (one: Single): one is Obj =>
-      one instanceof Obj &&
-      !m.heap.isFrozen(one) &&
-      one.kind === formal.kind &&
-      one.code === formal.code &&
-      one.native === formal.native &&
-      one.pattern?.source === formal.pattern?.source &&
-      (one.proto === formal.proto ||
-        (formal.proto instanceof Obj && m.heap.isFromARequest(formal.proto)) ||
-        formal.proto instanceof Unknown);
-    const twin = (take((one) => one === formal && isAlike(one)) ??
-      take((one) => isAlike(one) && one.site === formal.site) ??
-      take(isAlike)) as Obj | undefined;
-    bindings.set(formal, twin ?? m.unknown());
-    if (!twin) return void this.misfits++;
-    formal.captures?.forEach(
-      (slot, index) => this.matchVariable(slot, twin.captures?.[index] as Slot) || this.misfits++,
-    );
-    if (twin.proto !== formal.proto) this.match(formal.proto, twin.proto);
-  }
-
-  private pairUnknown(formal: Unknown, take: (passes: (one: Single) => boolean) => Single | undefined): void {
-    const { bindings, summary, m } = this;
-    const bound = bindings.get(formal);
-    if (bound !== undefined) return void take((one) => one === bound);
-    const isItself = hasIdentity(formal, summary.activation.frozenBefore);
-    const isAlike = (one: Single): boolean =>
-      one instanceof Unknown &&
-      one.api === formal.api &&
-      one.isInput === formal.isInput &&
-      !isScalar(one) &&
-      (formal.writtenAt < summary.activation.start || one.writtenAt === Infinity || !one.isCarrier);
-    const twin = take((one) => (isItself ? one === formal : isAlike(one))) as Unknown | undefined;
-    bindings.set(formal, twin ?? (isItself ? formal : m.unknown(formal.origin)));
-    if (twin && twin.real !== formal.real) this.match(formal.real, twin.real);
-  }
-
-  private pairInput(formals: Unknown[], actuals: Single[]): void {
-    const { bindings, m } = this;
-    const isPlain = (one: Single): boolean =>
-      !(one instanceof Obj ? one.kind === 'function' : one instanceof Unknown && one.isCarrier);
-    this.leaveOver(
-      actuals.filter((one) => !isPlain(one)),
-      formals,
-    );
-    const given = actuals.filter(isPlain).map((one) => inputIn(m, one));
-    for (const formal of formals) {
-      const earlier = bindings.get(formal) as Unknown | undefined;
-      const all = [earlier, ...given].filter((one) => one?.isInput);
-      bindings.set(formal, (all.length > 0 ? inputIn(m, m.join(...all), 'itself') : earlier) ?? m.unknown());
-    }
-  }
-
-  private leaveOver(actuals: readonly Single[], formals: readonly Single[]): void {
+  valueFor(formal: Holder): Value {
     const { m } = this;
-    for (const one of actuals) {
-      const isBehaviour = one instanceof Obj ? !isData(one) : one instanceof Unknown && one.real instanceof Obj;
-      // Another of the same kind has been followed already.
-      const isKnown =
-        one instanceof Obj &&
-        formals.some(
-          (other) =>
-            other instanceof Obj && other.site === one.site && other.proto === one.proto && !m.heap.isFrozen(one),
-        );
-      if (!isKnown && inputIn(m, one)) this.lostInputs++;
-      else if (!isKnown && isBehaviour) this.strangers++;
-      else if (!formals.includes(one) && !formals.some(isOpen)) this.misfits++;
+    if (this.isFrozen(formal)) return formal;
+    const known = this.twins.get(formal) ?? this.data.get(formal as Unknown);
+    if (known || formal instanceof Obj) return m.join(...(known ?? []));
+    return formal.parent ? get(m, this.valueFor(formal.parent), formal.key) : m.unknown(formal.origin);
+  }
+
+  variableFor(formal: Slot): Slot {
+    return this.variables.get(formal)?.[0] ?? formal;
+  }
+
+  write(formal: Slot, value: Value, site: Site | undefined): void {
+    const { m } = this;
+    if (formal.holder) return this.writeField(formal.holder, formal, value, site, false);
+    const variables = this.variables.get(formal) ?? [];
+    for (const slot of variables) m.heap.write(slot, variables.length > 1 ? m.join(m.heap.read(slot), value) : value);
+  }
+
+  private writeField(holder: Holder, slot: Field, value: Value, site: Site | undefined, isPart: boolean): void {
+    const { m } = this;
+    const { key } = slot;
+    const isGiven = this.twins.has(holder) || this.data.has(holder as Unknown);
+    // A write deep inside data is one to its outermost field, or else a recursion would make ever deeper ones.
+    if (holder instanceof Unknown && holder.parent && !isGiven) {
+      const from = inputIn(m, value);
+      const part = flowingFrom(m, from ? [{ kind: 'holds', from, key, site }] : []);
+      return this.writeField(holder.parent, { key: holder.key, isEnumerable: true }, part, site, true);
+    }
+    // Of several things that it may be, a table of start-up's is a default that is only read.
+    const given = keeping(isGiven ? this.valueFor(holder) : undefined, (one) => isObject(one) && !m.heap.isFrozen(one));
+    const targets = membersOf(given).filter(
+      (one): one is Holder => one instanceof Obj || (one instanceof Unknown && !isScalar(one)),
+    );
+    // The run knew nothing of what such a place held before.
+    const isAdded = isPart || (!this.twins.has(holder) && !isNamed(key));
+    for (const target of targets) {
+      if (isPart && target instanceof Unknown && !isInput(value)) continue;
+      if (isAdded || targets.length > 1) include(m, target, key, value);
+      else define(m, target, key, value, site).isEnumerable = slot.isEnumerable;
+      if (isAdded && key === ELEMENT && isArray(target)) include(m, target, 'length', SOME_NUMBER);
     }
   }
+
+  private isFrozen({ born }: Holder | Slot): boolean {
+    return born < this.summary.activation.frozenBefore;
+  }
+
+  private miss(distance: number): void {
+    this.distance = Math.max(this.distance, distance);
+  }
+
+  private matchSlot(formal: Value, slot: Slot): void {
+    this.read.push(slot);
+    this.match(formal, slot.value, slot.key.startsWith(HIDDEN));
+  }
+
+  private matchFields(formal: Holder, actual: Holder): void {
+    const reads = readsOf(this.summary);
+    for (const [{ key }, value] of reads.get(formal) ?? []) this.matchSlot(value, slotAt(actual, key));
+    const keys = listingsOf(this.summary).get(formal);
+    for (const [key, { value }] of keys ? (actual.slots ?? []) : [])
+      if (!keys?.has(key) && value !== ABSENT && !(actual instanceof Unknown && value === actual.members?.get(key)))
+        this.miss(Distance.data);
+    if (formal instanceof Unknown && actual instanceof Unknown) {
+      const isWatched = formal.writtenAt < this.summary.activation.start;
+      if ((actual.isInput && !formal.isInput) || (!isWatched && actual.writtenAt !== Infinity))
+        this.miss(Distance.data);
+      this.match(formal.real, actual.real, true);
+    }
+    if (!(formal instanceof Obj && actual instanceof Obj)) return;
+    if (formal.proto && actual.proto) this.match(formal.proto, actual.proto, true);
+    formal.captures?.forEach((slot, index) => {
+      const variable = actual.captures?.[index];
+      if (!variable || this.isFrozen(slot) || !addTo(this.variables, slot, variable)) return;
+      for (const [, value] of reads.get(slot) ?? []) this.matchSlot(value, variable);
+    });
+  }
+
+  private match(formal: Value, actual: Value, keepsObjects = false): void {
+    if (formal === actual && (typeof formal !== 'object' || formal === null)) return;
+    const { unused, strangers } = this.pair(formal, actual, keepsObjects);
+    if (unused.length + strangers.length > 0) this.judge(unused, strangers);
+  }
+
+  private pair(formal: Value, actual: Value, keepsObjects: boolean): { unused: Single[]; strangers: Single[] } {
+    const { m, summary } = this;
+    const formals = membersOf(formal);
+    const open = formals.find((one) => this.isOpen(one));
+    const [covered, paired, strangers]: [Single[], Single[], Single[]] = [[], [], []];
+    for (const one of membersOf(actual)) {
+      const isShared = !isObject(one) || m.heap.isFrozen(one);
+      if (isShared && formals.some((other) => Object.is(other, one) || (isLater(one) && isLater(other))))
+        paired.push(one);
+      else if (open && !(keepsObjects && one instanceof Obj) && this.covers(open, one)) covered.push(one);
+      else {
+        const twin = isShared
+          ? undefined
+          : formals.find(
+              (other): other is Holder =>
+                isObject(other) &&
+                other !== open &&
+                !this.isFrozen(other) &&
+                areOfAKind(other, summary.activation.frozenBefore, one, m.heap.frozenBefore),
+            );
+        if (!twin) strangers.push(one);
+        else if (paired.push(twin) && addTo(this.twins, twin, one as Holder)) this.queue.push([twin, one as Holder]);
+      }
+    }
+    if (open && !this.isFrozen(open) && covered.length > 0)
+      addTo(
+        this.data,
+        open,
+        keeping(actual, (one) => covered.includes(one)),
+      );
+    else if (open && !this.isFrozen(open) && !this.data.has(open)) this.data.set(open, []);
+    return { unused: formals.filter((one) => one !== open && !paired.includes(one)), strangers };
+  }
+
+  /** `unused` is what the summary has and the call has not, and `strangers` is the other way round. */
+  private judge(unused: Single[], strangers: Single[]): void {
+    const { m } = this;
+    const isPart = (one: Single): boolean => (isObject(one) ? !isPlain(one) : isName(m, one));
+    const isSetting = (one: Single): boolean => isLimit(one) || (one instanceof Obj && this.isFrozen(one));
+    const isReplaced = unused.some(isPart);
+    if (isReplaced) this.miss(Distance.surplus);
+    for (const one of strangers)
+      if (isReplaced && (isPart(one) || typeof one === 'string')) this.miss(Distance.other);
+      else this.miss(isPart(one) || (!isFlag(one) && unused.some(isSetting)) ? Distance.more : Distance.data);
+  }
+
+  /** Whether it is one that stands for data. */
+  private isOpen(formal: Single): formal is Unknown {
+    if (!(formal instanceof Unknown) || !isPlain(formal) || isLater(formal)) return false;
+    return this.isFrozen(formal)
+      ? !formal.isInput && isScalar(formal) && formal.text === undefined
+      : formal.writtenAt >= this.summary.activation.start;
+  }
+
+  private covers(open: Unknown, actual: Single): boolean {
+    const { m } = this;
+    return (
+      actual !== ABSENT &&
+      (!isScalar(open) || open.type === scalarTypeOf(actual)) &&
+      (open.origin.kind !== 'store' || isFromAStore(actual)) &&
+      (open.origin.table ? isSameSource(open.origin, (actual as Unknown).origin) : open.isInput || !isRecord(actual)) &&
+      isData(m, actual) &&
+      (open.isInput || !holdsInput(m, actual))
+    );
+  }
+}
+
+/** Says whether it is new there. */
+function addTo<K, V>(lists: Map<K, V[]>, key: K, item: V): boolean {
+  const list = lists.get(key);
+  if (list?.includes(item)) return false;
+  if (!list?.push(item)) lists.set(key, [item]);
+  return true;
 }

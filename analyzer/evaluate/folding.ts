@@ -3,8 +3,9 @@
  * which gets the fields of all. Objects with other texts or other functions in them are never alike, so the rows of a
  * table stay apart however many there are.
  */
-import { either, join, merged } from './choices.js';
+import { either, join, mapChoice, merged } from './choices.js';
 import { slotAt } from './fields.js';
+import { areOfAKind, isData, isFlag, isFromAStore, isLimit, isName, scalarTypeOf } from './kinds.js';
 import type { Machine } from './machine.js';
 import { inputIn } from './unknowns.js';
 import {
@@ -16,6 +17,7 @@ import {
   isScalar,
   membersOf,
   Obj,
+  SOME_NUMBER,
   SOME_TEXT,
   Unknown,
 } from './values.js';
@@ -30,10 +32,23 @@ const DEPTH = 3;
 
 /** What to keep of a value that is stored. */
 export function thinned(m: Machine, choice: Choice): Value {
+  if (m.isTired) return thinnedHard(m, choice);
   if (choice.members.length <= FEW_MEMBERS) return choice;
-  m.steps += choice.members.length >> 2;
-  m.step();
+  m.spend(1 + (choice.members.length >> 2));
   return blurred(m, folded(m, choice));
+}
+
+/** In a function that has taken long, several pieces of data in one place are any data. */
+function thinnedHard(m: Machine, choice: Choice): Value {
+  const isLoose = (one: Single): boolean => !isFlag(one) && !isName(m, one) && !isLimit(one) && isData(m, one);
+  m.spend(choice.members.length >> 2);
+  const data = choice.members.filter(isLoose);
+  const vague = (one: Single): Value =>
+    scalarTypeOf(one) === 'number' && !isInput(one)
+      ? SOME_NUMBER
+      : (inputIn(m, one) ?? (scalarTypeOf(one) === 'string' ? SOME_TEXT : isFromAStore(one) ? one : m.unknown()));
+  const value = data.length > 1 ? mapChoice(m.heap, choice, (one) => (data.includes(one) ? vague(one) : one)) : choice;
+  return value instanceof Choice && value.members.length > 1 ? blurred(m, folded(m, value)) : value;
 }
 
 function blurred(m: Machine, value: Value): Value {
@@ -42,41 +57,31 @@ function blurred(m: Machine, value: Value): Value {
   const isOpen = members.some((one) => one instanceof Unknown && !isLater(one));
   if (!isOpen && !m.heap.isInRequest) return value;
   const open = new Set<Obj | Unknown>();
-  const kinds = new Set<unknown>();
-  // In a hurry, one instance of a class stands for the others, and one closure of a function.
-  const isRepeated = ({ code, proto, pattern }: Obj): boolean =>
-    m.steps > m.hurriesAt && kinds.size === kinds.add(code ?? pattern?.site ?? proto).size;
   const vague = members.map((one, index) => {
     if (index >= members.length - FEW_MEMBERS) return one;
     if (typeof one === 'string' || (one instanceof Unknown && one.text !== undefined && !one.isInput))
       return isOpen && (m.heap.isInRequest || members.length > 2 * MANY_MEMBERS ** 2) ? SOME_TEXT : one;
-    const isData =
+    const isLoose =
       one instanceof Obj
-        ? !holdsBehaviour(one, DEPTH) || isRepeated(one)
+        ? m.heap.isInRequest
+          ? isData(m, one)
+          : !holdsBehaviour(one, DEPTH)
         : one instanceof Unknown && isFoldable(one) && !one.real && one.writtenAt !== Infinity;
-    return isData && (!m.heap.isFrozen(one as Obj) || (one instanceof Unknown && one.isInput))
+    return isLoose && (!m.heap.isFrozen(one as Obj) || (one instanceof Unknown && one.isInput))
       ? (inputIn(m, one, 'data', open) ?? m.unknown())
       : one;
   });
-  const isCut = m.steps > m.hurriesAt && members.length > MANY_MEMBERS ** 2;
-  return join(
-    m.heap,
-    isCut ? vague.map((one, index) => (index < MANY_MEMBERS || mayMatter(m, one) ? one : m.unknown())) : vague,
-    guards,
-  );
+  return join(m.heap, vague, guards);
 }
 
-/** Of a very long choice, a handler in a hurry keeps the input, the regexes, and the functions that no request has run. */
-const mayMatter = (m: Machine, value: Value): boolean =>
-  value instanceof Obj
-    ? value.pattern !== undefined || value.code?.isServed === false || inputIn(m, value, 'data') !== undefined
-    : isInput(value);
-
 export function holdsBehaviour(value: Single, depth: number): boolean {
-  if (!(value instanceof Obj) || depth === 0) return isBehaviour(value);
-  if (isBehaviour(value) || value.proto instanceof Obj) return true;
-  for (const slot of value.slots?.values() ?? [])
-    if (membersOf(slot.value).some((one) => holdsBehaviour(one, depth - 1))) return true;
+  const depths = new Map([[value, depth]]);
+  for (const [one, left] of depths) {
+    if (isBehaviour(one) || (left > 0 && one instanceof Obj && one.proto instanceof Obj)) return true;
+    for (const slot of (left > 0 && one instanceof Obj && one.slots?.values()) || [])
+      for (const member of membersOf(slot.value))
+        if (typeof member === 'object' && !depths.has(member)) depths.set(member, left - 1);
+  }
   return false;
 }
 
@@ -148,12 +153,17 @@ function folded(m: Machine, choice: Choice): Value {
   let guards: (Guard | undefined)[] | undefined;
   const inputs: Unknown[] = [];
   const gone = new Set<number>();
+  const isRough = m.isTired;
   for (let index = members.length - 1; index >= 0; index--) {
     const one = members[index];
     if (!(one instanceof Obj || (one instanceof Unknown && isFoldable(one))) || heap.isFrozen(one)) continue;
-    const key = one instanceof Obj ? hashOf(one, 2) : (one.api ?? '');
+    const key = one instanceof Obj ? (isRough ? one.site : hashOf(one, 2)) : (one.api ?? '');
     const kept = byHash.get(key);
-    const twin = kept?.find((other) => areTwins(members[other], one));
+    const twin = kept?.find((other) =>
+      isRough && one instanceof Obj
+        ? areOfAKind(members[other] as Obj, heap.frozenBefore, one, heap.frozenBefore)
+        : areTwins(members[other], one),
+    );
     if (twin === undefined) {
       if (!kept?.push(index)) byHash.set(key, [index]);
       continue;
@@ -194,6 +204,7 @@ function absorb(m: Machine, kept: Obj | Unknown, other: Obj | Unknown): void {
       if (twin && !pairs.has(one)) pairs.set(one, twin);
       return !twin;
     });
+    m.spend(fresh.length > 0 ? 1 + (held.length >> 2) : 0);
     if (fresh.length > 0) heap.writeAsItIs(slot, blurred(m, join(heap, [...fresh, slot.value])));
   };
   for (const [from, to] of pairs) {

@@ -15,7 +15,7 @@ export interface Target {
 
 /** A recursive call. It is made once the outer call is over, and has a summary that it may fit. */
 export interface Postponed {
-  work: (outer: Summary | undefined) => Value;
+  work: () => Value;
   result: Unknown;
 }
 
@@ -41,6 +41,15 @@ export class Frame {
   unrolling = 0;
   /** The elements that it has taken by a computed index, so that a check of `a[i]` holds for the next `a[i]`. */
   picks: Unknown[] | undefined = undefined;
+  /** Where the machine's count of steps outside large runs stood when it began. */
+  firstStep = 0;
+  /** How many of its own steps are on its function's account. */
+  charged = 0;
+  isGivenUp = false;
+  /** It is a small part of a run that has taken long. */
+  startsTired = false;
+  /** For a general run: takes its summary, once before its postponed calls are made and once after. */
+  keep: ((summary: Summary) => void) | undefined = undefined;
   /** For a generator: what it has yielded, and what `next` was given. */
   yields: Obj | undefined = undefined;
   sent: Value = undefined;

@@ -3,10 +3,10 @@
  * writes can be summarised, and a request can be undone. Each object knows when it was born, by a clock that only goes
  * forward; "older than this call" and "frozen" are both comparisons with that.
  */
-import { Activation, withCallers } from './activation.js';
+import { Activation } from './activation.js';
 import { either, join } from './choices.js';
-import { ABSENT, Choice, isPrimitive, Obj, Slot, Unknown } from './values.js';
-import type { Guard, Value } from './values.js';
+import { ABSENT, Choice, isPrimitive, membersOf, Obj, Slot, Unknown } from './values.js';
+import type { Guard, Single, Value } from './values.js';
 
 /** Where control flow splits. */
 export interface Fork {
@@ -53,6 +53,8 @@ export class Heap {
   private otherClock = FIRST_REQUEST;
   /** Writes to what was born since the last fork need no undoing. */
   private lastFork = 0;
+  /** For each slot of the frozen heap that the running request has written: the entry that undoes this. */
+  private frozenValues = new Map<Slot, Entry>();
   private readonly journal: Entry[] = [];
 
   /** `thin` gives what to keep of a choice that is stored. */
@@ -60,6 +62,11 @@ export class Heap {
 
   tick(): number {
     return ++this.clock;
+  }
+
+  /** A time of birth for what a request adds to the frozen heap. */
+  tickFrozen(): number {
+    return ++this.otherClock;
   }
 
   get isInRequest(): boolean {
@@ -82,7 +89,7 @@ export class Heap {
     if (slot.born >= activation.start) return value;
     if (slot.born >= this.frozenBefore) this.note(slot, value, slot.writtenAt);
     else if (slot.holder ? !(value instanceof Obj && value.code) : slot.isShared) return this.readFrozen(slot);
-    else if (slot.isVolatile) this.note(slot, value, slot.writtenAt);
+    else if (slot.isVolatile || slot.writtenAt >= this.frozenBefore) this.note(slot, value, slot.writtenAt);
     return value;
   }
 
@@ -90,7 +97,7 @@ export class Heap {
     const { value, readers } = slot;
     if (!readers) slot.readers = [this.activation];
     else if (readers[readers.length - 1] !== this.activation) readers.push(this.activation);
-    if (slot.isVolatile) this.note(slot, value, slot.writtenAt);
+    if (slot.isVolatile || slot.writtenAt >= this.frozenBefore) this.note(slot, value, slot.writtenAt);
     const mayDiffer =
       isPrimitive(value) && slot.writtenAt < this.frozenBefore && (slot.isShared || this.assigned.has(slot.key));
     return mayDiffer ? this.orLater(value, slot) : value;
@@ -104,7 +111,7 @@ export class Heap {
 
   note(slot: Slot, value: Value, writtenAt: number): void {
     const { activation } = this;
-    if (writtenAt >= activation.start || activation.isImpure) return;
+    if (writtenAt >= activation.start || activation.isBlind) return;
     const reads = (activation.reads ??= new Map());
     if (!reads.has(slot)) reads.set(slot, { value, writtenAt });
   }
@@ -112,7 +119,7 @@ export class Heap {
   /** Notes that the running call depends on which fields an object has. */
   noteListing(holder: Obj | Unknown, keys: () => Set<string>): void {
     const { activation } = this;
-    if (holder.born >= activation.start || activation.isImpure || this.isFrozen(holder)) return;
+    if (holder.born >= activation.start || activation.isBlind || this.isFrozen(holder)) return;
     const listed = (activation.listed ??= new Map());
     if (!listed.has(holder)) listed.set(holder, keys());
   }
@@ -123,8 +130,11 @@ export class Heap {
 
   writeAsItIs(slot: Slot, value: Value): void {
     if (slot.born < this.lastFork) {
-      this.journal.push({ slot, before: slot.value, writtenAt: slot.writtenAt });
-      if (slot.born < this.frozenBefore ? !slot.isVolatile : slot.readers) this.disturb(slot);
+      const entry = { slot, before: slot.value, writtenAt: slot.writtenAt };
+      this.journal.push(entry);
+      if (slot.born < this.frozenBefore && slot.writtenAt < this.frozenBefore) this.frozenValues.set(slot, entry);
+      if (slot.born < this.frozenBefore ? !slot.isVolatile && isNews(slot.value, value) : slot.readers)
+        this.disturb(slot);
     }
     slot.value = value;
     slot.writtenAt = this.clock;
@@ -142,13 +152,40 @@ export class Heap {
     }
   }
 
-  /** Changes the frozen heap for good. Gives the calls that would have gone otherwise. */
-  publish(slot: Slot, value: Value): Set<Activation> {
-    slot.value = value;
+  /** The slots of the frozen heap that the running request has written, with what they hold now. */
+  takeFrozenWrites(): [Slot, Value][] {
+    const written = [...this.frozenValues.keys()].filter(({ writtenAt }) => writtenAt >= this.frozenBefore);
+    return written.map((slot) => {
+      const { value, writtenAt } = slot;
+      if (isNews(this.frozenValueOf(slot), value)) this.note(slot, value, writtenAt);
+      return [slot, value];
+    });
+  }
+
+  /** What a slot of the frozen heap holds for a request that has not written it. */
+  frozenValueOf(slot: Slot): Value {
+    const entry = this.frozenValues.get(slot);
+    return entry && slot.writtenAt >= this.frozenBefore ? entry.before : slot.value;
+  }
+
+  /** Makes a slot of the frozen heap as if the running request had not written it. */
+  revert(slot: Slot): void {
+    const { before, writtenAt } = this.frozenValues.get(slot) as Entry;
+    this.journal.push({ slot, before: slot.value, writtenAt: slot.writtenAt });
+    slot.value = before;
+    slot.writtenAt = writtenAt;
+  }
+
+  /** Changes the frozen heap for good. Gives the calls that have read what was there. */
+  publish(slot: Slot, members: Single[]): Activation[] {
+    const value = members.length > 1 ? new Choice(members, undefined) : members[0];
+    const readers = slot.readers ?? [];
     this.disturb(slot);
-    const affected = withCallers(slot.readers ?? []);
-    for (const activation of affected) activation.isStale = true;
-    return affected;
+    slot.readers = undefined;
+    if (slot.writtenAt < this.frozenBefore) slot.value = value;
+    for (const entry of this.frozenValues.has(slot) ? this.journal : [])
+      if (entry.slot === slot && entry.writtenAt < this.frozenBefore) entry.before = value;
+    return readers;
   }
 
   fork(): Fork {
@@ -257,9 +294,10 @@ export class Heap {
 
   /** Runs one request on the frozen heap, and then undoes it. `work` gets the fork at which it began. */
   inRequest<T>(work: (fork: Fork) => T): T {
-    const { frozenBefore, activation, isDead, passing } = this;
+    const { frozenBefore, activation, isDead, passing, frozenValues } = this;
     if (!frozenBefore) this.swapClocks();
     const fork = this.fork();
+    this.frozenValues = new Map();
     [this.frozenBefore, this.activation, this.guard] = [
       fork.time,
       new Activation(undefined, fork.time, fork.time),
@@ -269,7 +307,7 @@ export class Heap {
       return work(fork);
     } finally {
       this.rewind(fork);
-      Object.assign(this, { frozenBefore, activation, isDead, passing });
+      Object.assign(this, { frozenBefore, activation, isDead, passing, frozenValues });
       if (!frozenBefore) this.swapClocks();
     }
   }
@@ -295,6 +333,14 @@ export class Heap {
     this.lastFork = this.tick();
   }
 }
+
+/** Whether a write to the frozen heap brings more than other data, which each read of it allows for. */
+export const isNews = (before: Value, after: Value): boolean =>
+  membersOf(after).some(
+    (one) =>
+      (one instanceof Obj || (one instanceof Unknown && (one.isInput || (one.api ?? one.real) !== undefined))) &&
+      !membersOf(before).includes(one),
+  );
 
 /** The slot of a field, made empty if it is new. */
 export function slotOf(holder: Obj | Unknown, key: string): Slot {

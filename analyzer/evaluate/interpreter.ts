@@ -41,7 +41,7 @@ export function evaluate(m: Machine, node: Node): Value {
   m.depth++;
   const value = evaluateCompound(m, node);
   m.depth--;
-  return value instanceof Choice && value.members.length > MANY_MEMBERS ? thinned(m, value) : value;
+  return value instanceof Choice && (value.members.length > MANY_MEMBERS || m.isTired) ? thinned(m, value) : value;
 }
 
 function evaluateCompound(m: Machine, node: Exclude<Node, Variable | NodeOf<'const'>>): Value {
@@ -181,6 +181,7 @@ function load(m: Machine, object: Value, node: Load): Value {
   const name = keyFor(m, key);
   const site = (m.site = m.frame.siteOf(node));
   const value = typeof name === 'string' ? get(m, object, name) : getAt(m, object, name);
+  if (typeof key !== 'string' && object instanceof Obj && m.heap.isFrozen(object)) m.noteName(name, value);
   if (value instanceof Unknown && (value.isInput || value.origin.fields)) value.site ??= site;
   return isOptional && object instanceof Choice && object.members.some(isNullish) ? m.join(value, undefined) : value;
 }
@@ -349,6 +350,7 @@ function call(m: Machine, node: CallNode): Value {
   if (!isMethod) return invoke(m, subject, made, isOptional);
   if (isPrimitive(key)) made.name = String(key);
   frame.beforePromise = guard;
+  if (typeof key === 'string' && key !== written.key && subject instanceof Obj) m.names.add(key);
   return invokeMethod(m, subject, key ?? ELEMENT, made, isOptional);
 }
 

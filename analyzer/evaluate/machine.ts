@@ -6,18 +6,21 @@ import type { Package, Project } from '../project/project.js';
 import type { Site } from '../project/site.js';
 import type { Beat, Edge, Iteration, Timing } from './activation.js';
 import { both, join } from './choices.js';
+import { RunTooLong, STEPS_FOR_A_RUN } from './effort.js';
 import { thinned } from './folding.js';
 import { Frame } from './frame.js';
 import { Heap } from './heap.js';
 import type { End } from './heap.js';
 import { Injector } from './injector.js';
 import { construct, invoke, invokeMethod } from './invoke.js';
+import { isPlain } from './kinds.js';
 import { Loader } from './loader.js';
 import type { Onlooker } from './onlooker.js';
 import { LONGEST_TEXT } from './operators.js';
 import type { Saved } from './records.js';
 import { makePostponedCalls } from './recursion.js';
 import type { Registration } from './registrations.js';
+import { SharedMemory } from './shared-memory.js';
 import { inputIn, partlyKnown, SIZE } from './unknowns.js';
 import { Choice, FOREIGN, membersOf, Obj, SOME_TEXT, truthOf, Unknown } from './values.js';
 import type {
@@ -102,6 +105,7 @@ export class Machine {
   readonly seen = new Observations();
   readonly loader: Loader = new Loader(this);
   readonly injector: Injector = new Injector(this);
+  readonly memory: SharedMemory = new SharedMemory(this);
   readonly hooks = new Map<Api, Hook>();
   frame!: Frame;
   site!: Site;
@@ -113,11 +117,10 @@ export class Machine {
   timing: Timing = 'now';
   steps = 0;
   stepLimit = Infinity;
-  /** Past this many steps, the running question takes what summaries there are, and past that many it ends. */
-  hurriesAt = Infinity;
-  givesUpAt = Infinity;
-  /** How many steps the running handler had before it would hurry. */
-  leisure = Infinity;
+  /** The steps of large runs, which are not counted as their callers' own. */
+  largeSteps = 0;
+  /** The texts that have been seen to choose code. */
+  readonly names = new Set<string>();
   /** While a server's exports are being called: it is not built again, and keeps nothing of what they do. */
   isBuilt = false;
   /** What the limit is again once work that was only being tried has proved to matter. */
@@ -138,6 +141,24 @@ export class Machine {
 
   step(): void {
     if (++this.steps > this.stepLimit) throw new OutOfSteps();
+  }
+
+  /** The steps of the running function, and of the small runs that it has led to. */
+  get ownSteps(): number {
+    return this.steps - this.largeSteps - this.frame.firstStep;
+  }
+
+  /** A request's function that has taken long takes the rounds of a loop, and the data in one place, together. */
+  get isTired(): boolean {
+    return this.heap.isInRequest && (this.frame.startsTired || this.ownSteps > STEPS_FOR_A_RUN.fresh);
+  }
+
+  /** Counts steps that grow with the size of values, and ends a run in which that has got out of hand. */
+  spend(steps: number): void {
+    this.steps += steps;
+    const { frame, heap } = this;
+    if (this.ownSteps > STEPS_FOR_A_RUN.most && heap.isInRequest && frame.closure && !frame.isGivenUp)
+      throw new RunTooLong();
   }
 
   install(hooks: Hooks): void {
@@ -169,6 +190,12 @@ export class Machine {
     if (!(holder instanceof Obj)) return;
     if (value instanceof Obj && value.code) value.home ??= holder;
     this.seen.holders.get(key)?.add(holder);
+  }
+
+  /** Takes note of a text by which the program has found a function or an instance. */
+  noteName(key: Value, found: Value): void {
+    if (typeof key === 'string' && membersOf(found).some((one) => one instanceof Obj && !isPlain(one)))
+      this.names.add(key);
   }
 
   prototypeOf(type: Api): Obj {
@@ -231,7 +258,7 @@ export class Machine {
   markImpure(): void {
     for (let frame: Frame | undefined = this.frame; frame && !frame.activation.isImpure; frame = frame.caller) {
       frame.activation.isImpure = true;
-      frame.activation.reads = undefined;
+      if (!frame.activation.frozenBefore) Object.assign(frame.activation, { isBlind: true, reads: undefined });
     }
   }
 
@@ -310,7 +337,7 @@ export class Machine {
       heap.rewind(fork);
     }
     if (ends.length === count) frame.undecided--;
-    for (const { changes } of ends) this.steps += changes.size >> 1;
+    for (const { changes } of ends) this.spend(changes.size >> 1);
     this.site = site;
     return heap.merge(fork, ends);
   }
@@ -331,22 +358,19 @@ export class Machine {
   /** Runs work whose results every request shares, such as loading a file, whenever it comes up. */
   atStartUp<T>(work: () => T): T {
     const { frame, request, site, heap } = this;
-    const { steps, stepLimit, hurriesAt, lastEssential } = this;
+    const { steps, largeSteps, stepLimit, lastEssential } = this;
     // It is done once and for all, so it is not charged to whoever happens to ask first.
     Object.assign(this, {
       request: undefined,
       stepLimit: heap.isInRequest ? steps + STEPS_FOR_START_UP : Math.max(stepLimit, this.fullLimit),
-      hurriesAt: Infinity,
     });
     try {
       return heap.isInRequest ? heap.atStartUp(() => this.asRoot(work)) : work();
     } finally {
       const spent = this.steps - steps;
-      this.givesUpAt += spent;
-      if (heap.isInRequest) Object.assign(this, { frame, site });
+      if (heap.isInRequest) Object.assign(this, { frame, site, largeSteps: largeSteps + spent });
       Object.assign(this, {
         request,
-        hurriesAt: hurriesAt + spent,
         stepLimit: Math.max(stepLimit + spent, this.lastEssential > lastEssential && !request ? this.fullLimit : 0),
       });
     }
@@ -363,6 +387,7 @@ export class Machine {
       heap.fork(),
       undefined,
     ));
+    frame.firstStep = this.steps - this.largeSteps;
     const result = work();
     heap.isDead = false;
     while (frame.waiting?.length || frame.postponed) {

@@ -6,6 +6,7 @@ import { join, mapChoice } from './choices.js';
 import { isIndex } from './constants.js';
 import { define, own, slotAt } from './fields.js';
 import type { Change, End } from './heap.js';
+import { isPlain } from './kinds.js';
 import type { Machine } from './machine.js';
 import { countOf, SIZE } from './unknowns.js';
 import { ABSENT, isInput, isNullish, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
@@ -52,14 +53,13 @@ export function repeat(
     const wasRead = new Set([...end.changes.keys()].filter(({ readAt }) => readAt >= fork.time));
     const changes = generalised(m, end, count, isFirst);
     // What the rounds make themselves is new each time, and has been seen in full by the second.
-    isGrowing = [...changes].some(
-      ([slot, { after }]) =>
-        slot.born < start &&
-        wasRead.has(slot) &&
-        !(m.steps > m.hurriesAt ? isInput(slot.value) || !isInput(after) : covers(slot.value, after)),
-    );
+    const earlier = [...changes.keys()]
+      .filter((slot) => slot.born < start && wasRead.has(slot))
+      .map((slot) => ({ slot, before: slot.value }));
     const skipped: End = { ...end, changes: new Map(), guard: fork.guard };
     heap.merge(fork, [skipped, { ...end, changes, guard: end.guard }]);
+    isGrowing = earlier.some(({ slot, before }) => !(m.isTired ? coversRoughly : covers)(before, slot.value));
+    m.spend(changes.size >> 1);
     if (item?.isInput && end.guard && end.guard !== fork.guard && !isGrowing)
       heap.guard = { kind: 'each', parent: fork.guard, inner: end.guard, item };
   }
@@ -127,5 +127,15 @@ function covers(before: Value, after: Value): boolean {
     if (one instanceof Obj) return known.some((other) => other instanceof Obj && other.site === one.site);
     if (one instanceof Unknown && one.isInput) return isInput(before);
     return isOpen || known.includes(one) || one === ABSENT || (isNullish(one) && known.some(isNullish));
+  });
+}
+
+/** As `covers`, but of data it asks only whether there is input in it. */
+function coversRoughly(before: Value, after: Value): boolean {
+  const known = membersOf(before);
+  return membersOf(after).every((one) => {
+    if (one instanceof Obj && !isPlain(one))
+      return known.some((other) => other instanceof Obj && other.site === one.site);
+    return !isInput(one) || isInput(before);
   });
 }

@@ -2,21 +2,23 @@
  * A summary is one run of a function: all that it read of the heap, and all that it left there. It stands in for any
  * later call that would read the same, whatever request makes it. Objects are compared by shape and input by its being
  * input, so a summary never mixes its callers, and using one changes no result. A costly function that keeps being called
- * in new ways is given the summary that fits best, as fitting.ts says.
+ * in new ways gets a more general one, as general.ts says.
  */
 import type { Site } from '../project/site.js';
 import type { Activation, Edge } from './activation.js';
+import { noteIfIdle } from './background.js';
 import { Binder } from './binder.js';
+import type { Binding } from './binder.js';
+import { CoarseCopier } from './coarse.js';
 import type { Code } from './code.js';
 import { Copier } from './copier.js';
-import { markWritten } from './fields.js';
-import { COSTLY, keepVariant } from './fitting.js';
+import { isHeavy } from './effort.js';
 import type { Frame } from './frame.js';
-import { afterCall } from './invoke.js';
 import { DECLINED } from './machine.js';
 import type { Machine } from './machine.js';
-import { isPrimitive, Obj, Unknown } from './values.js';
-import type { Call, Slot, Value } from './values.js';
+import { afterCall } from './run.js';
+import { isPrimitive, Obj } from './values.js';
+import type { Call, Slot, Unknown, Value } from './values.js';
 
 export interface Summary {
   activation: Activation;
@@ -33,6 +35,8 @@ export interface Summary {
 
 /** A run of fewer steps is made again as fast as its summary is applied. */
 const SHORTEST = 24;
+/** One of this many is worth a summary, however much it has read. */
+const LONG = 100;
 /** Of the summaries for the same constants, this many of the latest are tried. */
 const TRIED = 6;
 
@@ -56,35 +60,31 @@ function keyOf(m: Machine, operands: Value[]): string {
 
 /** Keeps a summary of a call that is over, if that can save work. */
 export function summarise(m: Machine, frame: Frame, result: Value, steps: number): void {
-  const { activation, code } = frame;
+  const { activation, code, keep: keepGeneral } = frame;
+  if (keepGeneral) m.memory.publish();
+  if (keepGeneral) return keepGeneral(summaryOf(m, frame, result, Infinity) as Summary);
   const isWorthIt =
-    steps >= Math.min(COSTLY.each, SHORTEST + (activation.reads?.size ?? 0)) && (m.heap.isInRequest || code.runs > 1);
+    steps >= Math.min(LONG, SHORTEST + (activation.reads?.size ?? 0)) &&
+    (m.heap.isInRequest ? !isHeavy(code) : code.runs > 1);
   const summary = isWorthIt && isRepeatable(frame) ? summaryOf(m, frame, result, 4 * steps) : undefined;
-  if (summary) keep(m, code, summary, steps >= COSTLY.each);
-}
-
-/** The summary of a call whose postponed calls are yet to be made. */
-export function forceSummary(m: Machine, frame: Frame, result: Value): Summary | undefined {
-  const summary = summaryOf(m, frame, result, Infinity);
-  if (summary && isRepeatable(frame)) keep(m, frame.code, summary, true);
-  return summary;
+  if (summary) keep(m, code, summary);
 }
 
 const isRepeatable = ({ activation, code }: Frame): boolean =>
   !activation.isImpure && !activation.isStale && !code.module.isStandIn;
 
-function keep(m: Machine, code: Code, summary: Summary, isCostly: boolean): void {
+function keep(m: Machine, code: Code, summary: Summary): void {
   const key = keyOf(m, summary.operands);
   const kept = (code.summaries ??= new Map<string, Summary[]>()).get(key) ?? [];
   code.summaries.set(
     key,
     [summary, ...kept.filter((one) => one.activation !== summary.activation && isValid(one))].slice(0, TRIED),
   );
-  if (isCostly && !summary.throws) keepVariant(m, code, summary);
+  if (!m.heap.isInRequest) noteIfIdle(m, code, summary);
 }
 
 /** One that waits for an outer call's recursion is whole only inside that call. */
-export const isValid = ({ activation }: Summary): boolean =>
+const isValid = ({ activation }: Summary): boolean =>
   !activation.isStale && !(activation.waitsFor?.isOver && activation.waitsFor !== activation);
 
 /** The caller goes on to change what the call has made, so the summary takes a copy, of at most `room` objects. */
@@ -92,21 +92,25 @@ function summaryOf(m: Machine, frame: Frame, result: Value, room: number): Summa
   const { heap } = m;
   const { activation, closure, call, returns, thrown } = frame;
   const end = heap.tick();
-  const copier = new Copier(m, activation.start, end, undefined, room);
+  const copier = new (frame.keep ? CoarseCopier : Copier)(m, activation.start, end, undefined, undefined, room);
   const changes = heap.changesSince(returns.fork, activation.start);
-  const summary: Summary = {
+  const lasting = [...changes].filter(([slot]) => !heap.isFrozen(slot) || slot.writtenAt >= heap.frozenBefore);
+  const writes = lasting.map(([slot, { after }]): Summary['writes'][0] => [slot, copier.copy(after), slot.site]);
+  const copied = copier.copy(result);
+  if (!copier.finish()) return undefined;
+  return {
     activation,
     operands: operandsOf(m, closure, call),
-    reads: Array.from(activation.reads ?? [], ([slot, { value }]) => [slot, value]),
+    reads: [...(activation.reads ?? [])].flatMap(([slot, { value }]) =>
+      frame.keep && heap.isFrozen(slot) ? [] : [[slot, value]],
+    ),
     listed: [...(activation.listed ?? [])],
-    writes: Array.from(changes, ([slot, { after }]) => [slot, copier.copy(after), slot.site]),
-    result: copier.copy(result),
+    writes,
+    result: copied,
     thrown,
     throws: heap.isDead,
-    end,
+    end: heap.tick(),
   };
-  heap.tick();
-  return copier.finish() ? summary : undefined;
 }
 
 export function recall(
@@ -123,25 +127,20 @@ export function recall(
   return DECLINED;
 }
 
-export function apply(m: Machine, summary: Summary, binder: Binder, edge: Edge): Value {
+export function apply(m: Machine, summary: Summary, binder: Binding, edge: Edge): Value {
   const { heap } = m;
   const { activation, writes, throws } = summary;
+  m.spend(writes.length);
   binder.commit();
   edge.bindings = binder.bindings;
-  edge.isRecursive = !activation.isOver;
-  if (edge.isRecursive && activation.start < (heap.activation.waitsFor?.start ?? Infinity))
+  edge.isRecursive ||= !activation.isOver;
+  if (!activation.isOver && activation.start < (heap.activation.waitsFor?.start ?? Infinity))
     heap.activation.waitsFor = activation;
-  const copier = new Copier(m, activation.start, summary.end, edge, Infinity);
-  for (const [formal, value, site] of writes) {
-    const slot = binder.slotFor(formal);
-    if (!slot) continue;
-    if (slot.holder instanceof Unknown) markWritten(m, slot.holder);
-    slot.site = site;
-    slot.isEnumerable = formal.isEnumerable;
-    heap.write(slot, copier.copy(value));
-  }
+  const copier = new Copier(m, activation.start, summary.end, edge, binder, Infinity);
+  const values = writes.map(([, value]) => copier.copy(value));
   const [result, thrown] = [copier.copy(summary.result), copier.copy(summary.thrown)];
   copier.finish();
+  writes.forEach(([formal, , site], index) => binder.write(formal, values[index], site));
   if (activation.exit) heap.guard = { kind: 'after', parent: heap.guard, inner: activation.exit, edge };
   heap.isDead = throws;
   afterCall(m, edge, thrown);

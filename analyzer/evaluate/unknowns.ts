@@ -90,6 +90,13 @@ export const asStoredText = (m: Machine, value: Value): Value =>
     ? mapChoice(m.heap, value, (one) => (isStoredField(one) ? memberOf(one, AS_TEXT) : one))
     : value;
 
+/** A record as input, for code that no longer knows which table or field it is of. */
+export const recordsAsInput = (m: Machine, value: Value): Value =>
+  mapChoice(m.heap, value, (one) => (isRecord(one) && !one.isInput ? memberOf(one, AS_TEXT) : one));
+
+export const isRecord = (value: Value): value is Unknown =>
+  value instanceof Unknown && value.origin.table !== undefined;
+
 export const isStoredField = (value: Value): value is Unknown =>
   value instanceof Unknown && value.origin.fields !== undefined && !value.isInput;
 

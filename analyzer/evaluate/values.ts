@@ -86,6 +86,22 @@ export class Obj {
     readonly born: number,
     readonly site: Site,
   ) {}
+
+  /** For a copy that stands for several objects, of which one may be the prototype of another. */
+  inherit(proto: Value): void {
+    for (let one = proto; one instanceof Obj; one = one.proto) if (one === this) return;
+    this.proto ??= proto;
+  }
+
+  /** One of the same kind, with no fields, prototype or variables. */
+  emptyTwin(born: number): Obj {
+    const twin = new Obj(this.kind, born, this.site);
+    twin.code = this.code;
+    twin.native = this.native;
+    twin.pattern = this.pattern;
+    twin.isCopy = this.isCopy;
+    return twin;
+  }
 }
 
 /** What kind of code an unknown value comes from, which says what a call of it does with input. */
@@ -138,6 +154,8 @@ export type Inflow =
   | { kind: 'summary'; from: Unknown; edge: Edge }
   /** The client writes it: it is a value of the type, or with none an export's argument. */
   | { kind: 'input'; from?: undefined; type: Api | undefined; index: number; root: Activation | undefined }
+  /** A request has left `source` in the frozen heap, in that call and under that guard. */
+  | { kind: 'shared'; from?: undefined; source: Unknown; activation: Activation; guard: Guard | undefined }
   /** It comes from a file, a database or another server. */
   | { kind: 'stored'; from?: undefined; call: LibraryCall | undefined; origin: Origin };
 
@@ -187,6 +205,17 @@ export class Unknown {
     public origin: Origin,
     public site?: Site,
   ) {}
+
+  /** One of the same kind, with no fields and no input. */
+  emptyTwin(born: number): Unknown {
+    const twin = new Unknown(born, this.origin, this.site);
+    twin.isCarrier = this.isCarrier;
+    twin.type = this.type;
+    twin.text = this.text;
+    twin.api = this.api;
+    if (this.api) twin.call = this.call;
+    return twin;
+  }
 }
 
 /** Any of several values. A guard says what held where its member was chosen. */

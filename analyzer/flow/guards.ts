@@ -89,15 +89,21 @@ function plain(test: Value, outcome: Outcome): [Value, Outcome] {
     : [test, outcome];
 }
 
-/** Whether `guard` holds only where the newest test of `branch` came out the other way. */
-export function contradicts(guard: Guard | undefined, branch: Guard): boolean {
+/** Whether the newest test of `branch` has come out the other way. */
+export function contradicts(outcomes: ReadonlyMap<Value, Outcome>, branch: Guard): boolean {
   if (branch.kind !== 'test' || branch.outcome === 'returned') return false;
   const [test, outcome] = plain(branch.test, branch.outcome);
-  for (let one = guard; one && one !== branch.parent; one = one.parent) {
-    const [other, result] = one.kind === 'test' ? plain(one.test, one.outcome) : [];
-    if (other === test) return result === OPPOSITE[outcome];
+  return outcomes.get(test) === OPPOSITE[outcome];
+}
+
+/** The latest outcome of each test on the way. */
+export function outcomesUnder(guard: Guard | undefined): Map<Value, Outcome> {
+  const outcomes = new Map<Value, Outcome>();
+  for (let one = guard; one; one = one.parent) {
+    const [test, outcome] = one.kind === 'test' ? plain(one.test, one.outcome) : [];
+    if (outcome && !outcomes.has(test)) outcomes.set(test, outcome);
   }
-  return false;
+  return outcomes;
 }
 
 /** Every comparison that has been made on the way, whichever way it came out. */

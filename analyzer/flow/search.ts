@@ -1,28 +1,30 @@
 /**
  * Walks backward from a sink to the input that reaches it. Inside a call it follows inflows. At a value that is older
  * than the call it goes up to each caller on its own, and at a value that a summary gave it goes through that summary
- * and comes back to the same call, so a shared helper never mixes its callers.
+ * and comes back to the same call, so a shared helper never mixes its callers. It takes the plainest ways first, so a
+ * search whose steps run out has lost only the far-fetched ones.
  */
 import type { Activation, Edge } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
-import { isExhaustion, OutOfSteps } from '../evaluate/machine.js';
-import type { Guard, Inflow, Moment, Unknown } from '../evaluate/values.js';
+import type { Guard, Inflow, Moment, Outcome, Unknown, Value } from '../evaluate/values.js';
 import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import type { Site } from '../project/site.js';
-import { after, precede, subsumes } from './flow.js';
-import { contradicts } from './guards.js';
+import { Asked, PATHS_AT_A_VALUE } from './asked.js';
+import { after, precede } from './flow.js';
+import { contradicts, outcomesUnder } from './guards.js';
 import { Path } from './path.js';
 import { firstState, guarded, step } from './steps.js';
 import type { State } from './steps.js';
 
 /** A step is one question about one value. Each sink has its own, and one that runs out is reported as undecided. */
-const STEPS_FOR_A_SINK = 64_000;
-
+const STEPS_FOR_A_SINK = 24_000;
 /** It has this many more for each call that has got to it. */
-const STEPS_FOR_A_CONTEXT = 800;
-const STEP_FOR_A_CALLER = 0.25;
-const PATHS_AT_A_VALUE = 16;
+const STEPS_FOR_A_CONTEXT = 400;
+/** And this many for each caller that it goes up to, so that a helper of a thousand routes is followed to them all. */
+const STEPS_FOR_A_CALLER = 16;
+/** Of a longer path, the rest is any field. */
+const LONGEST_PATH = 6;
 
 /** The walk has come to where input enters. */
 export interface Arrival {
@@ -32,45 +34,221 @@ export interface Arrival {
   activation: Activation;
 }
 
-/** What a walk finds inside one call. */
-interface Walk {
-  /** The questions about values that the call was given. */
-  exits: State[];
-  arrivals: Omit<Arrival, 'activation'>[];
+/** Where a walk leaves a call: by a value that the call was given, or by an inflow that leads out of all calls. */
+interface Exit {
+  state: State;
+  by?: Arrival['origin'] | (Inflow & { kind: 'shared' });
 }
 
-/** A walk through a summary. While it is open, a recursive use of it gets what has been found so far. */
-interface Crossing extends Walk {
-  path: Path;
-  wanted: Traits;
-  isOpen: boolean;
-  isReentered: boolean;
-}
+/** A walk inside one call, from a place under a guard. */
+class Walk {
+  readonly asked = new Asked();
+  /** What it has yet to ask. That is left here when a search runs out of steps. */
+  pending: State[] = [];
+  /** The search that it is taking part in. */
+  search: object | undefined = undefined;
+  private outcomes: Map<Value, Outcome> | undefined = undefined;
+  private ways: Map<Inflow, Asked> | undefined = undefined;
 
-/** The states that have been asked, so that none is asked again that can find no more. */
-class Asked {
-  private readonly states = new Map<Unknown, Map<Path, State[]>>();
+  constructor(
+    readonly activation: Activation,
+    readonly guard: Guard | undefined,
+  ) {}
 
-  /** A value that is asked for this many fields is a node of some tree, and is then asked for all that is in it. */
-  isWornOut({ value, path }: State): boolean {
-    const byPath = this.states.get(value);
-    return path.keys.length > 1 && byPath !== undefined && byPath.size >= PATHS_AT_A_VALUE && !byPath.has(path);
+  rulesOut(branch: Guard): boolean {
+    return this.guard !== undefined && contradicts((this.outcomes ??= outcomesUnder(this.guard)), branch);
   }
 
-  isNew(state: State): boolean {
-    const { value, path, branch, wanted, flow } = state;
-    let byPath = this.states.get(value);
-    if (!byPath) this.states.set(value, (byPath = new Map()));
-    const earlier = byPath.get(path);
-    for (const other of earlier ?? [])
-      if (
-        (other.branch === branch || !other.branch) &&
-        (other.wanted & wanted) === wanted &&
-        subsumes(other.flow, flow)
-      )
-        return false;
-    if (!earlier?.push(state)) byPath.set(path, [state]);
-    return true;
+  /** What has come back to it by one way out. */
+  askedOf(way: Inflow): Asked {
+    const asked = this.ways?.get(way) ?? new Asked();
+    (this.ways ??= new Map()).set(way, asked);
+    return asked;
+  }
+}
+
+/** A walk through a summary, from one of its results. It serves each call that the summary stood in for. */
+class Crossing extends Walk {
+  readonly exits: Exit[] = [];
+  users: { walk: Walk; state: State; edge: Edge }[] = [];
+  inner: Crossing[] = [];
+  isDone = false;
+
+  constructor(
+    callee: Activation,
+    readonly path: Path,
+    readonly wanted: Traits,
+  ) {
+    super(callee, undefined);
+  }
+}
+
+export class Search {
+  private readonly crossings = new Map<Unknown, Crossing[]>();
+  private readonly stepsBySink = new Map<Site, number>();
+
+  /** `isComplete` is false if the steps ran out. */
+  from(start: State, { site, activation, guard }: Moment): { arrivals: Arrival[]; isComplete: boolean } {
+    // All that is in a value, or its size, has far more ways in than one text has, and most of them say the same.
+    const share = start.path === Path.DEEP || (start.wanted & (ITEMS | COUNT)) !== 0 ? 1 / 8 : 1;
+    const spare = this.stepsBySink.get(site) ?? share * STEPS_FOR_A_SINK;
+    // No one call takes all that the others may need.
+    const kept = spare / 2;
+    const question = new Question(this.crossings, kept + share * STEPS_FOR_A_CONTEXT);
+    const isComplete = question.answer(start, new Walk(activation, guard));
+    this.stepsBySink.set(site, Math.min(spare, kept + Math.max(0, question.stepsLeft)));
+    return { arrivals: question.arrivals, isComplete };
+  }
+}
+
+class Question {
+  readonly arrivals: Arrival[] = [];
+  /** What is to be asked, by how far-fetched it is. */
+  private readonly queues: { walks: Walk[]; states: State[]; next: number }[] = [];
+  private nearest = 0;
+  private readonly walks = new Map<object, Walk>();
+  private readonly exits = new Map<Activation, Asked>();
+  private readonly crossed: Crossing[] = [];
+
+  constructor(
+    private readonly crossings: Map<Unknown, Crossing[]>,
+    public stepsLeft: number,
+  ) {}
+
+  answer(start: State, walk: Walk): boolean {
+    walk.search = this;
+    this.visit(walk, start);
+    while (this.nearest < this.queues.length && this.stepsLeft > 0) {
+      const queue = this.queues[this.nearest];
+      if (!queue || queue.next === queue.states.length) this.nearest++;
+      else this.ask(queue.walks[queue.next] as Walk, queue.states[queue.next++] as State);
+    }
+    const isComplete = this.queues.every(({ states, next }) => next === states.length);
+    this.queues.forEach(({ walks, states, next }) => {
+      for (let index = next; index < states.length; index++) walks[index]?.pending.push(states[index] as State);
+    });
+    for (const crossing of this.crossed) {
+      crossing.search = undefined;
+      crossing.users = isComplete ? [] : crossing.users.filter((user) => user.walk instanceof Crossing);
+      if (!isComplete) continue;
+      Object.assign(crossing, { isDone: true, inner: [] });
+      crossing.asked.clear();
+    }
+    return isComplete;
+  }
+
+  private visit(walk: Walk, given: State): void {
+    const { value, path, wanted } = given;
+    if (wanted === 0 || !value.isInput) return;
+    this.stepsLeft--;
+    const isTooDeep = !value.isCarrier && (path.keys.length > LONGEST_PATH || walk.asked.isWornOut(given));
+    const general = value.isCyclic ? widened(given) : isTooDeep && !value.parent ? guessed(given) : given;
+    const state = guarded(guarded(general, walk.guard), given.branch);
+    if (state.wanted !== 0 && walk.asked.isNew(state)) this.enqueue(walk, state);
+  }
+
+  private enqueue(walk: Walk, state: State): void {
+    if (walk.search !== this) return void walk.pending.push(state);
+    const { value, path, flow } = state;
+    const distance = value.isCarrier || value.parent ? 0 : path.keys.length + 2 * flow.doubt;
+    const queue = (this.queues[distance] ??= { walks: [], states: [], next: 0 });
+    queue.walks.push(walk);
+    queue.states.push(state);
+    this.nearest = Math.min(this.nearest, distance);
+  }
+
+  private ask(walk: Walk, state: State): void {
+    const { activation } = walk;
+    const { born, inflows } = state.value;
+    // What an earlier request left in the frozen heap is the same for every caller.
+    if (born < activation.start && (walk instanceof Crossing || born >= activation.frozenBefore))
+      return this.leave(walk, { state });
+    for (const inflow of inflows)
+      if (inflow.kind === 'input' || inflow.kind === 'stored' || inflow.kind === 'shared')
+        this.leave(walk, { state, by: inflow });
+      else if (inflow.kind === 'summary') this.cross(walk, state, inflow);
+      else if (inflow.kind !== 'same' || !inflow.guard || !walk.rulesOut(inflow.guard))
+        step(state, inflow, (next) => this.visit(walk, next));
+  }
+
+  private leave(walk: Walk, exit: Exit): void {
+    const { state, by } = exit;
+    if (walk instanceof Crossing) {
+      walk.exits.push(exit);
+      for (const user of walk.users) this.comeBack(user.walk, user.state, user.edge, exit);
+    } else if (by?.kind === 'shared') {
+      const stored = { ...state, value: by.source, branch: undefined, next: state, by, through: undefined };
+      this.visit(this.walkAt(by), stored);
+    } else if (by) this.arrivals.push({ state, origin: by, activation: walk.activation });
+    else this.goUp(walk.activation, state);
+  }
+
+  private goUp(callee: Activation, exit: State): void {
+    const asked = this.exits.get(callee) ?? new Asked();
+    this.exits.set(callee, asked);
+    for (const edge of asked.isNew({ ...exit, branch: undefined }) ? callee.callers : []) {
+      const given = across(edge, exit);
+      if (given) this.visit(this.walkAt(edge), { ...given, next: exit, by: edge, through: undefined });
+    }
+  }
+
+  private walkAt(place: Pick<Moment, 'activation' | 'guard'>): Walk {
+    let walk = this.walks.get(place);
+    if (!walk) this.stepsLeft += STEPS_FOR_A_CALLER;
+    if (!walk) this.walks.set(place, (walk = new Walk(place.activation, place.guard)));
+    walk.search = this;
+    return walk;
+  }
+
+  private cross(walk: Walk, asked: State, { from, edge }: Inflow & { kind: 'summary' }): void {
+    const all = this.crossings.get(from) ?? [];
+    const answers = ({ path, wanted }: State): Crossing | undefined =>
+      all.find((one) => one.path === path && one.wanted === wanted);
+    const general = edge.isRecursive ? widened(asked) : asked;
+    const isWornOut = all.length >= 2 * PATHS_AT_A_VALUE && general.path.keys.length > 1 && !from.isCarrier;
+    const state = isWornOut && !answers(general) ? guessed(general) : general;
+    let crossing = answers(state);
+    if (!crossing) {
+      this.crossings.set(from, [...all, (crossing = new Crossing(edge.callee, state.path, state.wanted))]);
+      this.visit(crossing, firstState(from, state.path, state.wanted));
+    }
+    for (const exit of [...crossing.exits]) this.comeBack(walk, state, edge, exit);
+    if (crossing.isDone) return;
+    crossing.users.push({ walk, state, edge });
+    if (walk instanceof Crossing) walk.inner.push(crossing);
+    this.resume(crossing);
+  }
+
+  private resume(outermost: Crossing): void {
+    const open = [outermost];
+    for (let crossing; (crossing = open.pop());) {
+      if (crossing.search === this || crossing.isDone) continue;
+      crossing.search = this;
+      this.crossed.push(crossing);
+      for (const state of crossing.pending.splice(0)) this.enqueue(crossing, state);
+      for (const inner of crossing.inner) open.push(inner);
+    }
+  }
+
+  /** Goes on in the caller from one of a crossing's exits. */
+  private comeBack(walk: Walk, asked: State, edge: Edge, { state: inner, by }: Exit): void {
+    const onward = by ? inner : across(edge, inner);
+    if (!onward) return;
+    const { value, path, wanted } = onward;
+    const flow = after(inner.flow, asked.flow);
+    const state: State = {
+      value,
+      path,
+      wanted,
+      flow,
+      branch: asked.branch,
+      next: asked,
+      by: undefined,
+      through: inner,
+    };
+    if (!by) return this.visit(walk, state);
+    this.stepsLeft--;
+    if (walk.askedOf(by).isNew(state)) this.leave(walk, { state, by });
   }
 }
 
@@ -79,139 +257,11 @@ const widened = (state: State): State => (state.path.keys.length > 1 ? { ...stat
 
 const guessed = (state: State): State => ({ ...state, path: Path.DEEP, flow: precede(state.flow, { doubt: 1 }) });
 
-export class Search {
-  private readonly crossings = new Map<Unknown, Crossing[]>();
-  private readonly stepsBySink = new Map<Site, number>();
-  private stepsLeft = 0;
-  /** How often a walk has been given an open crossing's exits, and so may have missed some. */
-  private partial = 0;
-
-  /** `isComplete` is false if the steps ran out. */
-  from(start: State, { site, activation, guard }: Moment): { arrivals: Arrival[]; isComplete: boolean } {
-    const arrivals: Arrival[] = [];
-    // All that is in a value, or its size, has far more ways in than one text has, and most of them say the same.
-    const isBroad = start.path === Path.DEEP || (start.wanted & (ITEMS | COUNT)) !== 0;
-    const asked = new Map<Edge, Asked>();
-    const queue = [{ state: start, activation, guard }];
-    const spare = this.stepsBySink.get(site) ?? (isBroad ? STEPS_FOR_A_SINK / 8 : STEPS_FOR_A_SINK);
-    // No one call takes all that the others may need.
-    const kept = spare / 2;
-    this.stepsLeft = spare - kept + (isBroad ? STEPS_FOR_A_CONTEXT / 8 : STEPS_FOR_A_CONTEXT);
-    try {
-      for (const { state, activation, guard } of queue) {
-        const walk = this.walk(state, activation, guard, false);
-        for (const arrival of walk.arrivals) arrivals.push({ ...arrival, activation });
-        for (const exit of walk.exits)
-          for (const edge of activation.callers) {
-            this.stepsLeft -= STEP_FOR_A_CALLER;
-            const given = across(edge, exit, exit.next);
-            if (given && (asked.get(edge) ?? asked.set(edge, new Asked()).get(edge))?.isNew(given))
-              queue.push({
-                state: { ...given, next: exit, by: edge, through: undefined },
-                activation: edge.activation,
-                guard: edge.guard,
-              });
-          }
-      }
-    } catch (error) {
-      if (!isExhaustion(error)) throw error;
-      return { arrivals, isComplete: false };
-    } finally {
-      this.stepsBySink.set(site, Math.min(spare, kept + Math.max(0, this.stepsLeft)));
-    }
-    return { arrivals, isComplete: true };
-  }
-
-  private walk(start: State, activation: Activation, guard: Guard | undefined, isSummary: boolean): Walk {
-    const result: Walk = { exits: [], arrivals: [] };
-    const asked = new Asked();
-    const queue: State[] = [];
-    const visit = (given: State): void => {
-      if (--this.stepsLeft < 0) throw new OutOfSteps();
-      if (given.wanted === 0 || !given.value.isInput) return;
-      const state = guarded(
-        guarded(
-          given.value.isCyclic
-            ? widened(given)
-            : asked.isWornOut(given) && !given.value.isCarrier
-              ? guessed(given)
-              : given,
-          guard,
-        ),
-        given.branch,
-      );
-      if (state.wanted !== 0 && asked.isNew(state)) queue.push(state);
-    };
-
-    visit(start);
-    for (const state of queue) {
-      const { born, inflows } = state.value;
-      // What an earlier request left in the frozen heap is the same for every caller.
-      const isGiven = born < activation.start && (isSummary || born >= activation.frozenBefore);
-      if (isGiven) result.exits.push(state);
-      for (const inflow of isGiven ? [] : inflows)
-        if (inflow.kind === 'input' || inflow.kind === 'stored') result.arrivals.push({ state, origin: inflow });
-        else if (inflow.kind === 'summary') this.cross(state, inflow, visit, result);
-        else if (inflow.kind !== 'same' || !inflow.guard || !contradicts(guard, inflow.guard))
-          step(state, inflow, visit);
-    }
-    return result;
-  }
-
-  private cross(
-    state: State,
-    { from, edge }: Inflow & { kind: 'summary' },
-    visit: (state: State) => void,
-    result: Walk,
-  ): void {
-    const { path, wanted } = edge.isRecursive ? widened(state) : state;
-    const { exits, arrivals } = this.crossingOf(from, path, wanted, edge.callee);
-    const onward = (inner: State): State => ({
-      ...inner,
-      flow: after(inner.flow, state.flow),
-      branch: state.branch,
-      next: state,
-      by: undefined,
-      through: inner,
-    });
-    for (const exit of exits) {
-      const given = across(edge, onward(exit), state);
-      if (given) visit({ ...given, branch: state.branch });
-    }
-    for (const { state: inner, origin } of arrivals) result.arrivals.push({ state: onward(inner), origin });
-  }
-
-  private crossingOf(value: Unknown, path: Path, wanted: Traits, callee: Activation): Walk {
-    const all = this.crossings.get(value) ?? [];
-    const known = all.find((one) => one.path === path && one.wanted === wanted);
-    if (known) {
-      known.isReentered ||= known.isOpen;
-      if (known.isOpen) this.partial++;
-      return known;
-    }
-    const crossing: Crossing = { path, wanted, exits: [], arrivals: [], isOpen: true, isReentered: false };
-    this.crossings.set(value, [...all, crossing]);
-    const { partial } = this;
-    try {
-      for (let count = -1; count < crossing.exits.length && (count < 0 || crossing.isReentered);) {
-        count = crossing.exits.length;
-        Object.assign(crossing, this.walk(firstState(value, path, wanted), callee, undefined, true));
-      }
-      crossing.isOpen = false;
-      return crossing;
-    } finally {
-      // One that was cut short, or that rests on another which is still open, is no answer to keep.
-      if (crossing.isOpen || (this.partial > partial && !crossing.isReentered)) this.crossings.set(value, all);
-    }
-  }
-}
-
 /** The same question, about the caller's value. */
-function across(edge: Edge, state: State, next: State | undefined): State | undefined {
+function across(edge: Edge, state: State): State | undefined {
   const { value, path } = edge.isRecursive ? widened(fromOperand(edge, state)) : state;
-  const given = boundAt(edge, value) ?? (value.born < edge.callee.frozenBefore ? value : undefined);
-  const { wanted, flow, by, through } = state;
-  return given?.isInput ? { value: given, path, wanted, flow, branch: undefined, next, by, through } : undefined;
+  const given = value.born < edge.callee.frozenBefore ? value : boundAt(edge, value);
+  return given?.isInput ? { ...state, value: given, path, branch: undefined } : undefined;
 }
 
 /** Asks about a field of a field as a path into what the call was given, so that no new values are made on each round. */

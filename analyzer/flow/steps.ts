@@ -47,7 +47,7 @@ export const firstState = (value: Unknown, path: Path, wanted: Traits): State =>
 
 export function step(
   state: State,
-  inflow: Exclude<Inflow, { kind: 'summary' | 'input' | 'stored' }>,
+  inflow: Exclude<Inflow, { kind: 'summary' | 'input' | 'stored' | 'shared' }>,
   visit: (state: State) => void,
 ): void {
   const { wanted, flow } = state;

@@ -18,9 +18,8 @@ import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
 import { isListening, libraryFiles, noteHandovers } from './served.js';
-import { SharedMemory } from './shared-memory.js';
 
-/** Further runs may take this many steps, or a quarter of what the first have. Those left over are reported as undecided. */
+/** Further runs may take this many steps, or half of what the first have. Those left over are reported as undecided. */
 const STEPS_FOR_SHARING = 300_000;
 
 /** One package, evaluated. */
@@ -35,7 +34,6 @@ export const explore = (m: Machine): Explored => new Exploration(m).run();
 
 class Exploration {
   private readonly plugins: Plugin[];
-  private readonly memory: SharedMemory;
   private readonly requests: Requests;
   private readonly ids = new Map<Registration, number>();
   /** What requests have registered, so that doing it again adds nothing. */
@@ -47,8 +45,7 @@ class Exploration {
     m.site = m.loader.host.site;
     this.plugins = FRAMEWORKS.map((framework) => framework(m));
     for (const hooks of [...BUILT_INS, ...this.plugins.map((plugin) => plugin.hooks ?? {})]) m.install(hooks);
-    this.memory = new SharedMemory(m);
-    this.requests = new Requests(m, this.memory);
+    this.requests = new Requests(m);
   }
 
   run(): Explored {
@@ -146,10 +143,11 @@ class Exploration {
 
   /** Lets each request see what the others have stored. */
   private share(exports: Exports): void {
-    const { m, requests, memory } = this;
-    requests.stopsSharingAt = m.steps + Math.max(STEPS_FOR_SHARING, m.steps / 4);
+    const { m, requests } = this;
+    const { memory } = m;
+    requests.stopsSharingAt = m.steps + Math.max(STEPS_FOR_SHARING, m.steps / 2);
     let hasRunCallbacks = false;
-    for (let affected = memory.publish(); ; affected = memory.publish()) {
+    for (let affected = memory.nextRound(); ; affected = memory.nextRound()) {
       const current = new Set([...this.served.values(), ...exports.lifelines]);
       const again = requests.lifelinesThrough(affected, (lifeline) => current.has(lifeline));
       const runsCallbacks: boolean = memory.holdsInput && !hasRunCallbacks;

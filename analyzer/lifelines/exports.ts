@@ -2,7 +2,6 @@
 import type { Code, Module } from '../evaluate/code.js';
 import { fieldAt, isVisible } from '../evaluate/constants.js';
 import { get } from '../evaluate/fields.js';
-import { COSTLY } from '../evaluate/fitting.js';
 import { holdsBehaviour } from '../evaluate/folding.js';
 import { invoke } from '../evaluate/invoke.js';
 import type { Machine } from '../evaluate/machine.js';
@@ -21,8 +20,8 @@ import type { Requests } from './requests.js';
 /** Given to a function that reads `arguments` or has a rest parameter. */
 const SPARE_ARGUMENTS = 3;
 
-/** One export may be all that a library does, so it has the steps of several handlers. */
-const SHARE_OF_AN_EXPORT = 4;
+/** A function that start-up's runs of take this many steps on average is a part of the server. */
+const LONG_RUN = 100;
 
 const PRIVATE_NAME = /^(?:#|_(?!(?:transform|write)$)|(?:constructor|prototype)$)/;
 
@@ -58,7 +57,11 @@ export class Exports {
 
   expose(modules: Module[]): void {
     for (const { code } of this.m.seen.closures)
-      if (code?.buildsServer || (code?.runs && (code.ir.kind === 'class' || code.spent > code.runs * COSTLY.each)))
+      if (
+        code?.buildsServer ||
+        code?.isServed ||
+        (code?.runs && (code.ir.kind === 'class' || code.spent > code.runs * LONG_RUN))
+      )
         this.ofTheServer.add(code);
     for (const module of modules)
       this.offer(
@@ -74,7 +77,7 @@ export class Exports {
 
   runAgain(lifeline: Lifeline): void {
     const call = this.calls.get(lifeline);
-    if (call) this.requests.againIfTimeLeft(lifeline, call);
+    if (call && !this.hasRoutes) this.requests.againIfTimeLeft(lifeline, call);
   }
 
   private offer(value: Value, module: Module, steps: ExportStep[], receiver: Value): void {
@@ -171,10 +174,8 @@ export class Exports {
             ? m.unknown()
             : flowingFrom(m, [{ kind: 'input', type: undefined, index, root: m.heap.activation }]),
         );
-        return requests.step(
-          lifeline.registration.site,
-          () => (isNew ? m.construct(value, args) : invoke(m, value, m.callOf(args, receiver))),
-          SHARE_OF_AN_EXPORT,
+        return requests.step(lifeline.registration.site, () =>
+          isNew ? m.construct(value, args) : invoke(m, value, m.callOf(args, receiver)),
         );
       });
     this.calls.set(lifeline, run);

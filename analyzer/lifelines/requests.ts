@@ -3,7 +3,6 @@ import type { Activation, Edge } from '../evaluate/activation.js';
 import { singlesIn } from '../evaluate/constants.js';
 import { optionsAt } from '../evaluate/endpoints.js';
 import { define, getPath, own, slotAt } from '../evaluate/fields.js';
-import { STEPS_AT_LEISURE } from '../evaluate/fitting.js';
 import type { Fork } from '../evaluate/heap.js';
 import { callApi } from '../evaluate/library.js';
 import { limitsOf } from '../evaluate/limits.js';
@@ -19,13 +18,11 @@ import { closureIn } from '../frameworks/framework.js';
 import type { Site } from '../project/site.js';
 import { conformInPlace, shapeOf } from '../schemas/conform.js';
 import type { Lifeline } from './lifeline.js';
-import type { SharedMemory } from './shared-memory.js';
 
 /** Each handler has this many steps of its own. One that needs more is reported as undecided. */
-const STEPS_FOR_A_HANDLER = 150_000;
+const STEPS_FOR_A_HANDLER = 1_500_000;
+const STEPS_FOR_A_CALLBACK = 15_000;
 
-/** A lifeline is not run again once its runs have taken this many steps. */
-const STEPS_FOR_FURTHER_RUNS = 8000;
 const FURTHER_RUNS = 4;
 
 export class Requests {
@@ -39,19 +36,14 @@ export class Requests {
   private readonly left = new Map<Value, Set<string>>();
   private readonly grown = new Set<Value>();
   private isRunningAgain = false;
-  private readonly spent = new Map<Lifeline, number>();
 
-  constructor(
-    private readonly m: Machine,
-    private readonly memory: SharedMemory,
-  ) {}
+  constructor(private readonly m: Machine) {}
 
   /** Does work as one request, and then undoes all but what later ones may see of it. */
   run<T>(site: Site, lifeline: Lifeline | undefined, work: (state: Obj) => T): T {
     const { m } = this;
-    const { steps } = m;
     m.project.checkpoint?.();
-    return m.heap.inRequest((fork) => {
+    return m.heap.inRequest(() => {
       m.site = site;
       const state = (m.request = m.object());
       m.heap.passing = slotAt(state, PASSED);
@@ -59,11 +51,10 @@ export class Requests {
       lifeline?.runs.push(m.heap.activation);
       try {
         const result = work(state);
-        if (!m.isBuilt) m.asRoot(() => this.memory.note(fork, lifeline ?? site));
+        if (!m.isBuilt) m.asRoot(() => m.memory.publish());
         return result;
       } finally {
         m.request = undefined;
-        if (lifeline) this.spent.set(lifeline, (this.spent.get(lifeline) ?? 0) + m.steps - steps);
       }
     });
   }
@@ -113,12 +104,8 @@ export class Requests {
 
   /** One that has used up its steps is reported as undecided instead. */
   againIfTimeLeft(lifeline: Lifeline, run: () => unknown = () => this.serve(lifeline)): void {
-    const { m, spent } = this;
-    if (
-      (spent.get(lifeline) ?? 0) > STEPS_FOR_FURTHER_RUNS ||
-      lifeline.runs.length > FURTHER_RUNS ||
-      m.steps > this.stopsSharingAt
-    )
+    const { m } = this;
+    if (lifeline.runs.length > FURTHER_RUNS || m.steps > this.stopsSharingAt)
       return m.leaveUndecided(
         lifeline.registration.site,
         'what other requests store for this one was not followed to its end',
@@ -128,18 +115,13 @@ export class Requests {
     this.isRunningAgain = false;
   }
 
-  /** One call that the framework makes, with all that it sets going. It has `share` times the usual steps. */
-  step(site: Site, work: () => Value, share = 1): Value {
+  /** One call that the framework makes, with all that it sets going. */
+  step(site: Site, work: () => Value, steps = STEPS_FOR_A_HANDLER): Value {
     const { m } = this;
     let result: Value;
     m.site = site;
-    const steps = this.isRunningAgain || m.isBuilt ? STEPS_AT_LEISURE : share * STEPS_FOR_A_HANDLER;
-    m.givesUpAt = m.steps + steps;
-    m.leisure = m.isBuilt ? 0 : this.isRunningAgain ? STEPS_FOR_FURTHER_RUNS : share * STEPS_AT_LEISURE;
-    m.hurriesAt = m.steps + m.leisure;
     if (!m.within(steps, () => void (result = m.asRoot(() => m.attempt(work)))))
       m.leaveUndecided(site, 'following this handler ran out of steps, so some of what it calls was not looked at');
-    m.hurriesAt = Infinity;
     return result;
   }
 
@@ -148,7 +130,7 @@ export class Requests {
     const { m } = this;
     const args = (): Value[] => callback.code?.ir.params.map(() => m.unknown()) ?? [];
     this.run(callback.site, undefined, () =>
-      m.within(STEPS_AT_LEISURE, () => void m.asRoot(() => m.call(callback, args()))),
+      m.within(STEPS_FOR_A_CALLBACK, () => void m.asRoot(() => m.call(callback, args()))),
     );
   }
 

@@ -4,6 +4,7 @@
  */
 import type { Activation } from '../evaluate/activation.js';
 import type { Code } from '../evaluate/code.js';
+import { isHeavy } from '../evaluate/effort.js';
 import { holdsBehaviour } from '../evaluate/folding.js';
 import { OutOfSteps } from '../evaluate/machine.js';
 import type { Machine } from '../evaluate/machine.js';
@@ -16,8 +17,6 @@ import type { Call, Single, Value } from '../evaluate/values.js';
 const RUNS = { data: 1, behaviour: 6 };
 /** A function that takes no more steps than this is always run. */
 const CHEAP = 40;
-/** One whose run has taken more than this is not run again for other constants. */
-const COSTLY = 2000;
 /** For a function's own work on data, without that of its callees. */
 const STEPS_FOR_A_CALL = 8000;
 /** For a call at the top of a file, with its callees: it may build a whole library. */
@@ -37,6 +36,7 @@ interface Runs {
 export class Entries implements Onlooker {
   readonly withInput = new Set<Activation>();
   /** The functions that were running when this question, or one of its calls, ran out of steps. The innermost come first. */
+  givesUpAt = Infinity;
   readonly unfinished = new Map<Code, Obj>();
   /** The functions that have been run on input to their end, in this question. */
   explored = new Set<Code>();
@@ -84,7 +84,7 @@ export class Entries implements Onlooker {
     const hasData = call.args.some((arg) => holds(arg, isData));
     if (this.isPassingThrough && hasData && call.args.every(isInert)) return this.passedOn(m, call);
     const known = this.runs.get(code) ?? new Map<string, Runs>();
-    const isExact = known.size < EXACT_KINDS && !(hasData && (code.active.length > 0 || code.costliest > COSTLY));
+    const isExact = known.size < EXACT_KINDS && !(hasData && (code.active.length > 0 || isHeavy(code)));
     const key = [closure, call.receiver, ...call.args].map((operand) => likenessOf(m, operand, isExact)).join();
     const runs = known.get(key) ?? { count: 0, steps: Infinity, gives: 'data' };
     this.runs.set(code, known.set(key, runs));
@@ -106,7 +106,7 @@ export class Entries implements Onlooker {
     const fork = heap.fork();
     let result: Value;
     const isDone = m.within(allowed, () => void (result = run()));
-    if (m.steps > (heap.isInRequest ? m.givesUpAt : this.startsUntil)) throw new OutOfSteps();
+    if (m.steps > (heap.isInRequest ? this.givesUpAt : this.startsUntil)) throw new OutOfSteps();
     m.stepLimit += m.steps - steps;
     if (isDone) return result;
     heap.rewind(fork);

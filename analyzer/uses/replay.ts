@@ -15,15 +15,14 @@ import type { Value } from '../evaluate/values.js';
 import { closureIn } from '../frameworks/framework.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { Requests } from '../lifelines/requests.js';
-import { SharedMemory } from '../lifelines/shared-memory.js';
 import type { Site } from '../project/site.js';
 import { REQUEST, termsIn } from '../use.js';
 import type { InputTerm, Question, Term } from '../use.js';
 import type { Entries } from './entries.js';
 import { keyOf } from './terms.js';
 
-/** Of a handler's steps, for a use that is given only data and no whole request. */
-const SHARE_OF_A_CALL = 0.3;
+/** For a use that is given a whole request, and for one that is given only data. */
+const STEPS = { request: 150_000, data: 45_000 };
 const OF_THE_REQUEST: Term['op'][] = ['input', 'typed', 'parameter', 'product'];
 const NODE_HANDLER = ['http#Request:', 'http#Response:'];
 const NODE_UPGRADE = ['http#Request:', 'net#Socket:', 'net#Socket:'];
@@ -67,7 +66,7 @@ export class Replay {
     m.site = m.loader.host.site;
     this.unstarted = m.unknown();
     for (const hooks of BUILT_INS) m.install(hooks);
-    this.requests = new Requests(m, new SharedMemory(m));
+    this.requests = new Requests(m);
     // A framework gives Node's request its own methods in this way.
     const api = m.catalogue.at('global:Object.setPrototypeOf');
     Object.assign(get(m, m.loader.global('Object'), api.name) as Unknown, { type: 'function' });
@@ -84,14 +83,10 @@ export class Replay {
     const { site } = m.loader.host;
     const registration = { site, framework: 'library' };
     const lifeline: Lifeline = { kind: 'route', name: REQUEST, registration, chain: [], limits: [], runs: [] };
-    const share = kind === 'server' || [...termsIn(term)].some(({ op }) => op === 'typed') ? 1 : SHARE_OF_A_CALL;
+    const steps = kind === 'server' || [...termsIn(term)].some(({ op }) => op === 'typed') ? STEPS.request : STEPS.data;
     const request = (work: () => Value): void => {
-      const atLeisure = (): Value => {
-        // A hurry would cut calls short, and `Entries` bounds the work without that.
-        m.hurriesAt = m.leisure = Infinity;
-        return work();
-      };
-      this.requests.run(site, lifeline, () => this.requests.step(site, atLeisure, share));
+      this.entries.givesUpAt = m.steps + steps;
+      this.requests.run(site, lifeline, () => this.requests.step(site, work, steps));
     };
     this.failure = undefined;
     m.seen.undecided.clear();

@@ -199,7 +199,9 @@ const viewing =
 const next = onArrays((m, yields, [sent]) => {
   const [closure, receiver, returned, ...args] = knownItems(m, present(own(m, yields, GENERATOR))) ?? [];
   const again =
-    closure instanceof Obj && inputIn(m, sent) ? enter(m, closure, m.callOf(args, receiver), m.moment(), sent) : yields;
+    closure instanceof Obj && inputIn(m, sent)
+      ? enter(m, closure, m.callOf(args, receiver), m.moment(), { sent })
+      : yields;
   return objectOf(m, { value: m.join(anyItem(m, again), returned), done: SOME_BOOLEAN });
 });
 

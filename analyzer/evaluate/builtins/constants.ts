@@ -152,6 +152,7 @@ const regExp: Hook = (m, call) => {
   const texts = bestKnown(
     sources.map((one) => (one instanceof Obj && one.pattern ? one.pattern.source : textOf(one ?? ''))),
   );
+  for (const one of sources) if (typeof one === 'string') m.names.add(one);
   const inherited = sources.map((one) => (one instanceof Obj ? one.pattern?.flags : undefined)).find(Boolean);
   const regexes = texts.map((text) => {
     const pattern = new Pattern(

@@ -7,11 +7,18 @@ import { spreadArguments } from '../interpreter.js';
 import { construct, invoke } from '../invoke.js';
 import { DECLINED } from '../machine.js';
 import type { Hook, Hooks, Machine } from '../machine.js';
-import { HIDDEN, isNullish, Obj, SOME_BOOLEAN, Unknown } from '../values.js';
+import { Choice, HIDDEN, isNullish, membersOf, Obj, SOME_BOOLEAN, Unknown } from '../values.js';
 import type { Call, Native, Value } from '../values.js';
 
 const RECEIVER = `${HIDDEN}receiver`;
 const ARGUMENTS = `${HIDDEN}arguments`;
+
+/** One object may stand for a bound function and for the one that it was bound from, and is then its own target. */
+function targetOf(m: Machine, bound: Obj): Value {
+  const target = own(m, bound, TARGET);
+  const others = membersOf(target).filter((one) => !(one instanceof Obj && one.site === bound.site && one.native));
+  return target instanceof Choice || target === bound ? m.join(...others) : target;
+}
 
 const callBound: Native = (m, call, self) => {
   const given = own(m, self, ARGUMENTS) as Obj;
@@ -19,7 +26,7 @@ const callBound: Native = (m, call, self) => {
     ...Array.from({ length: own(m, given, 'length') as number }, (_, index) => own(m, given, String(index))),
     ...call.args,
   ];
-  const target = own(m, self, TARGET);
+  const target = targetOf(m, self);
   if (call.newTarget !== undefined && call.receiver === undefined) return construct(m, target, { ...call, args });
   return invoke(m, target, {
     ...call,

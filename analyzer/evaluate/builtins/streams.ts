@@ -66,6 +66,7 @@ const emit: Hook = (m, { receiver, args: [event, ...args] }) => {
   const keys = isAny
     ? [...(receiver.slots?.keys() ?? [])].filter((key) => key.startsWith(LISTENERS))
     : [...names, HOLE].map((name) => LISTENERS + name);
+  for (const name of isAny ? [] : names) m.names.add(name);
   for (const listener of keys.flatMap((key) => heldIn(m, receiver, key))) {
     if (relaying.has(listener)) continue;
     if (listener instanceof Obj && listener.native) relaying.add(listener);

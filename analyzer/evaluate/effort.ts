@@ -1,0 +1,56 @@
+/**
+ * How much work a function has been in requests, which decides how exactly it is followed from then on. A run's own steps
+ * are those of its body and of the small runs that it leads to. A large run has its own account.
+ */
+import type { Code } from './code.js';
+import type { Frame } from './frame.js';
+import type { Machine } from './machine.js';
+
+const LARGE_RUN = 60;
+/** A function is in such a class once its runs have taken that many steps of their own, each on average and in all. */
+const COSTLY = { each: LARGE_RUN, inAll: 400 };
+const BUSY = { each: 0, inAll: 2500 };
+const HEAVY = { each: 300, inAll: BUSY.inAll };
+/** A run is tired past the first of these, and is given up past the second. */
+export const STEPS_FOR_A_RUN = { fresh: 400, most: 30_000 };
+
+const hasTaken =
+  ({ each, inAll }: typeof COSTLY) =>
+  ({ ownSteps, requestRuns }: Code): boolean =>
+    ownSteps >= inAll && ownSteps >= requestRuns * each;
+
+/** It gets general summaries. */
+export const isCostly = hasTaken(COSTLY);
+/** Its general runs take any data that has differed for input, so that input needs no further run. */
+export const isBusy = hasTaken(BUSY);
+/** Each further run of it costs much, so all are general, and tired from the start. */
+export const isHeavy = hasTaken(HEAVY);
+
+/** Thrown when the running function has used up the steps of its own. */
+export class RunTooLong extends Error {}
+
+/** Opens a run's account. A tired caller hands that on, but to a function that requests have yet to run. */
+export function beginRun(m: Machine, frame: Frame): void {
+  const { code } = frame;
+  const isPart = (): boolean => code.module.isStandIn || code.requestRuns > 0 || isWrittenIn(code, m.frame);
+  frame.startsTired = isHeavy(code) || (m.isTired && isPart());
+  frame.firstStep = m.steps - m.largeSteps;
+}
+
+function isWrittenIn(inner: Code, { code, caller }: Frame): boolean {
+  if (code.module.isStandIn && caller) return isWrittenIn(inner, caller);
+  return code.module === inner.module && code.id === inner.ir.parent;
+}
+
+/** Puts the running function's steps so far on its account. */
+export function charge({ frame, ownSteps }: Machine): void {
+  frame.code.ownSteps += ownSteps - frame.charged;
+  frame.charged = ownSteps;
+}
+
+export function endRun(m: Machine): void {
+  const { frame, ownSteps } = m;
+  charge(m);
+  frame.code.requestRuns++;
+  if (ownSteps >= LARGE_RUN && !frame.code.module.isStandIn) m.largeSteps += ownSteps;
+}
