@@ -141,7 +141,7 @@ class Question {
     const { value, path, wanted } = given;
     if (wanted === 0 || !value.isInput) return;
     this.stepsLeft--;
-    const isTooDeep = !value.isCarrier && (path.keys.length > LONGEST_PATH || walk.asked.isWornOut(given));
+    const isTooDeep = value.isCarrier ? path.keys.length > 2 * LONGEST_PATH : path.keys.length > LONGEST_PATH || walk.asked.isWornOut(given);
     const general = value.isCyclic ? widened(given) : isTooDeep && !value.parent ? guessed(given) : given;
     const state = guarded(guarded(general, walk.guard), given.branch);
     if (state.wanted !== 0 && walk.asked.isNew(state)) this.enqueue(walk, state);
@@ -259,9 +259,16 @@ const guessed = (state: State): State => ({ ...state, path: Path.DEEP, flow: pre
 
 /** The same question, about the caller's value. */
 function across(edge: Edge, state: State): State | undefined {
-  const { value, path } = edge.isRecursive ? widened(fromOperand(edge, state)) : state;
+  const { value, path } = edge.isRecursive || isDeepField(state.value) ? widened(fromOperand(edge, state)) : state;
   const given = value.born < edge.callee.frozenBefore ? value : boundAt(edge, value);
   return given?.isInput ? { ...state, value: given, path, branch: undefined } : undefined;
+}
+
+/** No program spells out so many fields in a row: the search has been going round a cycle. */
+function isDeepField(value: Unknown): boolean {
+  let depth = 0;
+  for (let holder = value.parent; holder && depth <= LONGEST_PATH; holder = holder.parent) depth++;
+  return depth > LONGEST_PATH;
 }
 
 /** Asks about a field of a field as a path into what the call was given, so that no new values are made on each round. */

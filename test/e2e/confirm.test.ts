@@ -173,7 +173,7 @@ describe.concurrent('a server', () => {
   });
 
   test.each([
-    ['crashes', 'process.exit(3);', 'ended with status 3'],
+    ['crashes', 'if (!process.env.NEVER) process.exit(3);', 'ended with status 3'],
     ['blocks', 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);', 'hung'],
     ['ignores it', 'if (!process.env.NEVER) return;', 'did not answer'],
   ])('that %s at every request is given up on before its time runs out', async (_, inside, outcome) => {
@@ -257,7 +257,7 @@ describe.concurrent('a library', () => {
       ['inconclusive'],
       `module.exports = (text) => require('idle')(/^(b+)+$/, text);`,
     ],
-    ['code that V8 drops as dead', ['inconclusive'], dead(`0 && ${SLOW}.test(text);`)],
+    ['dead code, which is no finding', [], dead(`0 && ${SLOW}.test(text);`)],
     ['a branch that is never taken', ['inconclusive'], dead(`if (process.env.NEVER) ${SLOW}.test(text);`)],
   ] as const;
   const outcomesOf = together(
