@@ -259,9 +259,9 @@ function sizeOn({ limits, route }: Lifeline, row: InputRow, inside: string[], he
   return largestOf(fitting, row) ?? row;
 }
 
-/** As against a wildcard, or a parameter with a pattern of its own. */
+/** As against a wildcard. */
 const isPlainParameter = (route: string, [name = ELEMENT]: string[]): boolean =>
-  /^\w+$/.test(name) ? !route.includes(`:${name}(`) : !/[*(]/.test(route);
+  /^\w+$/.test(name) || !route.includes('*');
 
 function largestOf(limits: SetLimit[], row: InputRow): Size | undefined {
   const [largest] = limits.toSorted((a, b) => b.bytes - a.bytes);

@@ -53,6 +53,8 @@ const JOI_AND_YUP: Row[] = [
   ...builders('yup', 'yup:'),
   checking('yup#Schema:{validate,validateSync}', BY_RECEIVER),
   checking('yup#Schema:{isValid,isValidSync}', { ...BY_RECEIVER, ...IF_TRUE }),
+  // Asynchronous rules all start at once.
+  { api: 'yup#Schema:{validate,isValid}', runsEveryRule: true },
   { api: 'yup#Schema:cast', flows: ['0 -> result'] },
 ];
 

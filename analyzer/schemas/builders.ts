@@ -53,7 +53,7 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
   };
   const keywords = (value: Value): Shape[] =>
     library === 'typebox' && value instanceof Obj ? [jsonSchemaShape(value, reader)] : [];
-  const stopsEarly = library === 'joi' || library === 'vine';
+  const stopsEarly = library === 'joi' || library === 'vine' || library === 'yup';
   // `schema.pick(keys)`, or `pick(schema, keys)`.
   const [whole, mask] = second ? [reader.read(first), second] : [before, first];
 
@@ -162,7 +162,7 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
     case 'matches':
     case 'pattern': {
       if (name === 'pattern' && libraryValue(second)?.call) return and(under([ELEMENT], reader.read(second)));
-      // Only Joi and Vine stop at the first rule that fails: the others run the regex on text that is too long, too.
+      // zod and valibot go on after a rule has failed, and so run the regex on text that is too long, too.
       const rule = matching(first, site, stopsEarly ? before : undefined);
       return and(fieldsAt(second, 'invert').length > 0 ? { ...rule, bounds: [] } : rule);
     }
