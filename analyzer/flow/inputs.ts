@@ -6,7 +6,8 @@ import type { LibraryCall } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import type { Api } from '../models/catalogue.js';
-import { DEEP, limitAt } from '../models/limit.js';
+import { QUEUED } from '../models/frameworks/messages.js';
+import { DEEP, limitAt, MAX_DOUBT } from '../models/limit.js';
 import type { Input as InputRow } from '../models/row.js';
 import { STORE_METHODS } from '../models/stores.js';
 import * as T from '../models/traits.js';
@@ -205,7 +206,9 @@ export class Inputs {
     const keepsPaths =
       row.shape === 'fileName' && limits.some(({ call }) => call && optionsAt(call, '0.preservePath').length > 0);
     if (!(wanted & (row.shape && !keepsPaths ? OFFERED_BY[row.shape] : OFFERED))) return undefined;
-    flow = precede(flow, { alphabet: row.alphabet ?? ANY_CHARACTER });
+    // A path in a queued message is mostly one that the publisher, a service of one's own, has made.
+    const doubt = row === QUEUED && !(state.wanted & ~T.PATH_FORMS) ? MAX_DOUBT : 0;
+    flow = precede(flow, { alphabet: row.alphabet ?? ANY_CHARACTER, doubt });
     if (row.shape === 'savedUpload' && !flow.gathered) return input(lifeline, state, flow, row.part, [], ONE_CHUNK);
     if (row.shape !== 'chunks')
       return input(
