@@ -1,6 +1,7 @@
 /** Measures each costly library on its row's slow input, and holds the row against that. Fails past a factor of 3. */
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { spell } from '../analyzer/samples.js';
 import { jpeg, png } from '../harness/prober/payloads/images.js';
 import { LIBRARIES } from '../rules/parser-cost/libraries.js';
@@ -18,6 +19,7 @@ type Use = (library: any, slow: any, other: string) => unknown;
 
 interface Measured {
   version: string;
+  isModule?: true;
   /** One for each of the library's rows, in their order. */
   uses: Use[];
   /** For a file, by its size; for a row with no power, a small one that asks for some hundred milliseconds. */
@@ -46,6 +48,7 @@ const MEASURED: Record<string, Measured> = {
   'fast-levenshtein': { version: '3.0.0', uses: [({ get }, a, b) => get(a, b)] },
   'markdown-it': { version: '15.2.2', uses: [(It, text) => new (It.default ?? It)().render(text)] },
   marked: { version: '15.0.12', uses: [({ parse }, text) => parse(text)] },
+  micromark: { version: '4.0.3', isModule: true, uses: [({ micromark }, text) => micromark(text)] },
   commonmark: { version: '0.31.2', uses: [({ Parser }, text) => new Parser().parse(text)] },
   showdown: { version: '2.1.0', uses: [({ Converter }, text) => new Converter().makeHtml(text)] },
   'highlight.js': {
@@ -63,7 +66,9 @@ const MEASURED: Record<string, Measured> = {
   parse5: { version: '7.3.0', uses: [({ parse }, html) => parse(html)] },
   'js-tiktoken': { version: '1.0.21', uses: [({ getEncoding }, text) => encoderOf(getEncoding).encode(text)] },
   tiktoken: { version: '1.0.22', uses: [({ get_encoding }, text) => encoderOf(get_encoding).encode(text)] },
-  // It remembers each word.
+  zxcvbn: { version: '4.4.2', uses: [(rate, password) => rate(password)] },
+  // These two remember each word.
+  'gpt-tokenizer': { version: '2.9.0', uses: [({ encode }, text) => encode(text + 'a'.repeat(++encoded))] },
   'gpt-3-encoder': { version: '1.1.4', uses: [({ encode }, text) => encode(text + 'a'.repeat(++encoded))] },
   graphql: {
     version: '16.9.0',
@@ -109,7 +114,7 @@ async function cpuMs(work: () => unknown): Promise<number> {
   return (user + system) / 1000;
 }
 
-const [only] = process.argv.slice(2);
+const only = new RegExp(process.argv[2] ?? '');
 const require = installed(
   Object.entries(MEASURED).map(([name, { version }]) => ({ name, version })),
   join(tmpdir(), 'ehp-scan-libraries'),
@@ -117,13 +122,14 @@ const require = installed(
 
 async function measure(row: CostlyLibrary): Promise<boolean> {
   const { name, cost, slow = [], other } = row;
-  const { version, uses, input } = MEASURED[name] as Measured;
+  const { version, uses, input, isModule } = MEASURED[name] as Measured;
   const use = uses[LIBRARIES.filter((one) => one.name === name).indexOf(row)] as Use;
   const bytes = cost.power ? Math.round(cost.bytes * (AIMED_MS / cost.ms) ** (1 / cost.power)) : cost.bytes;
   const textOf = (pieces: string[]): string => spell(pieces, copiesIn(pieces, other ? bytes / 2 : bytes), 0);
   const [first, second] = [input?.(bytes) ?? textOf(slow), textOf(other?.slow ?? [])];
+  const library: unknown = isModule ? await import(pathToFileURL(require.resolve(name)).href) : require(name);
   const times: number[] = [];
-  for (let round = 0; round < ROUNDS; round++) times.push(await cpuMs(() => use(require(name), first, second)));
+  for (let round = 0; round < ROUNDS; round++) times.push(await cpuMs(() => use(library, first, second)));
   const real = times.sort((a, b) => a - b)[ROUNDS >> 1] ?? NaN;
   const estimate = cost.power ? msOn(cost, bytes) : undefined;
   const shown = estimate
@@ -136,7 +142,7 @@ async function measure(row: CostlyLibrary): Promise<boolean> {
 console.log(
   '| Library | What it does | Bytes | Estimate, ms | Real, ms | Estimate / real |\n| --- | --- | --: | --: | --: | --: |',
 );
-const rows = LIBRARIES.filter(({ name }) => name.includes(only ?? ''));
+const rows = LIBRARIES.filter(({ name }) => only.test(name));
 let held = 0;
 for (const row of rows) if (await measure(row)) held++;
 console.log(`\n${held} of ${rows.length} rows hold on Node ${process.version}`);

@@ -3,7 +3,7 @@ import type { Meter, Spot } from '../concrete/meter.js';
 import type { Sample } from '../result.js';
 import { COPY } from '../samples.js';
 import { copied, copyOf, isSpelled, literal, positionsIn, textOf } from './attempt.js';
-import type { Attempt } from './attempt.js';
+import type { Attempt, Position } from './attempt.js';
 import type { Random } from './random.js';
 import { run } from './runner.js';
 import { reachOf, sitesAround } from './witness.js';
@@ -80,7 +80,10 @@ export function pumped(attempt: Attempt, random: Random, isWhole: boolean): Atte
   const outermost = data.filter(({ sample, path }) => sample.kind !== 'record' && !path.includes('[]'));
   const whole = !mainPart ? outermost : texts.some((text) => data.includes(text)) ? texts : outermost.slice(0, 1);
   const chosen = isWhole ? whole : data.length > 0 ? [random.pick(data)] : [];
-  const pumps = chosen.map((position) => [position, repeating(position.sample, random, isWhole)] as const);
+  // Code that has gone through a text's characters would go through a list's items, of which each can be another.
+  const asList = ({ sample, form }: Position): Sample =>
+    sample.kind === 'text' && form === 'data' && random.oneIn(3) ? { kind: 'list', items: [sample] } : sample;
+  const pumps = chosen.map((position) => [position, repeating(asList(position), random, isWhole)] as const);
   for (const [position, sample] of pumps) if (sample) position.replace(sample);
   return pumps.some(([, sample]) => sample) ? copy : undefined;
 }

@@ -16,7 +16,7 @@ import { Inquiry } from './inquiry.js';
 import { RequestEntry } from './requests.js';
 import { Search } from './search.js';
 import type { Budget } from './search.js';
-import { mayMultiply, mayRescan, steadyCounterOf } from './suspects.js';
+import { isSteady, mayMultiply, mayRescan } from './suspects.js';
 import type { Found } from './witness.js';
 
 const FOR_A_LIFELINE: Budget = { steps: 3_000_000, idle: 1_200_000 };
@@ -32,16 +32,24 @@ export interface Trials {
   unreached: Moment[];
 }
 
-/** `for (i = 0; i < list.length; i++)`, where the client's JSON may hold any `length`. */
-const isClaimed = ({ extent: { key, parent }, site }: Iteration): boolean =>
-  site.node?.op === 'loop' && key === 'length' && parent?.type === undefined && parent?.parent !== undefined;
+/** `for (i = 0; i < list.length; i++)` and `Array.from(list)`, where the client's JSON may hold any `length`. */
+function isClaimed({ extent, site: { node } }: Iteration): boolean {
+  const isConverted = node?.op === 'call' && node.name === 'from';
+  const list = isConverted ? extent : node?.op === 'loop' && extent.key === 'length' ? extent.parent : undefined;
+  return list?.parent !== undefined && list.type === undefined;
+}
+
+/** Reasoning takes each `await` to let other requests run, which is sure only where a store is asked. */
+const mayNotWait = (outer: Iteration | undefined): outer is Iteration =>
+  outer?.awaits === true && !outer.activation.usesStore;
 
 function suspectsIn({ m: { seen } }: Explored): Moment[] {
-  const isUnsteady = memoized(({ node }: Site) => node?.op === 'loop' && (node.awaits || !steadyCounterOf(node)));
+  const isUnsteady = memoized(({ node }: Site) => node?.op === 'loop' && (node.awaits || !isSteady(node)));
   const multiplies = memoized(mayMultiply);
   return [
     ...seen.loops.filter(({ site }) => isUnsteady(site) || mayRescan(site)),
     ...seen.iterations.filter((one) => isClaimed(one) || mayRescan(one.site)),
+    ...seen.iterations.map(({ loops }) => loops).filter(mayNotWait),
     ...seen.recursions.filter(({ site }) => multiplies(site)),
   ].filter(({ activation }) => activation.frozenBefore > 0);
 }

@@ -8,7 +8,22 @@ export const NUMBERS = [...EDGES, 0, 1, 1, 2, 3, 10, -8, 1.5, 1e12];
 /** The ends of ranges. */
 export const EXTREMES = ['2000000000', '1000000000000', '-2000000000', '0001-01-01', '9999-12-31'];
 
-export const TEXTS = ['', 'a', 'a', 'ab', ' ', '\n', 'a b', 'a,b', 'a/b', 'a.b', 'a=b', '0001-01-01', '9999-12-31'];
+export const TEXTS = [
+  '',
+  'a',
+  'a',
+  'ab',
+  ' ',
+  '\n',
+  'a b',
+  'a,b',
+  'a/b',
+  'a.b',
+  'a=b',
+  '1-2',
+  '0001-01-01',
+  '9999-12-31',
+];
 
 /** Characters that parsers treat apart, or that one test takes and the next does not. */
 export const SIGNS = [...' \n\r\t\0"\'\\/<>()[]{}%&=,.:;*-_#$@!?|a0', '\u2028', '\ud800', '\u00e9', '\u{1f600}'];

@@ -54,19 +54,17 @@ export function mayMultiply(site: Site): boolean {
   return calls.length > 1 || rescans(body, ({ op, index }) => op === 'local' && index < params.length);
 }
 
-/** The variable that a loop compares with a bound, and that only its head moves, by a constant. */
-export function steadyCounterOf({ test, update, body }: Loop): Variable | undefined {
+/** Whether only its head moves its counter, by a constant, towards a length or a constant. */
+export function isSteady({ test, update, body }: Pick<Loop, 'test' | 'update' | 'body'>): boolean {
   if (test?.op === 'logical' && test.operator === '&&')
-    return [test.left, test.right].map((part) => steadyCounterOf({ test: part, update, body } as Loop)).find(Boolean);
-  if (test?.op !== 'binary' || !/^[<>]=?$/.test(test.operator) || !update) return undefined;
-  const isSteady = ({ value }: { value: Node }): boolean =>
+    return [test.left, test.right].some((part) => isSteady({ test: part, update, body }));
+  if (test?.op !== 'binary' || !/^[<>]=?$/.test(test.operator) || !update || isVariable(test.right)) return false;
+  const isByConstant = (value: Node): boolean =>
     value.op === 'unary' ||
-    (value.op === 'concat' ? value.parts[1]?.op === 'const' : value.op === 'binary' && value.right.op === 'const');
-  const moved = nodesIn(body, 'assign');
-  return nodesIn(update, 'assign')
-    .filter(isSteady)
-    .map(({ target }) => target)
-    .find(
-      (target) => isSameVariable(target, test.left) && !moved.some((other) => isSameVariable(other.target, target)),
-    );
+    (value.op === 'concat' ? value.parts[1] : value.op === 'binary' ? value.right : value)?.op === 'const';
+  const movesCounter = ({ target }: { target: Variable }): boolean => isSameVariable(target, test.left);
+  return (
+    nodesIn(update, 'assign').some((one) => movesCounter(one) && isByConstant(one.value)) &&
+    !nodesIn(body, 'assign').some(movesCounter)
+  );
 }

@@ -156,5 +156,7 @@ function nsForAnItem(iteration: Iteration): number {
   const name = calledAt(iteration);
   if (MOVES.test(name)) return NS.move;
   if (BUILT_IN.test(name)) return goesThroughText(iteration) ? NS.search : NS.item;
-  return copiesFields(iteration.site) ? NS.key : Math.max(NS.round, sizeOfRound(iteration.site) * NS.hotStep);
+  return name === 'assign' || copiesFields(iteration.site)
+    ? NS.key
+    : Math.max(NS.round, sizeOfRound(iteration.site) * NS.hotStep);
 }

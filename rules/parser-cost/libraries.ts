@@ -95,6 +95,13 @@ const RENDERERS: CostlyLibrary[] = [
     MARKDOWN,
     800,
   ),
+  linear(
+    'micromark',
+    '{micromark:micromark,mdast-util-from-markdown:fromMarkdown,remark:remark().{parse,process,processSync}}',
+    'parses all its Markdown',
+    MARKDOWN,
+    18_000,
+  ),
   linear('commonmark', 'commonmark:Parser().parse', 'parses all its Markdown', MARKDOWN, 700),
   quadratic(
     'showdown',
@@ -149,8 +156,20 @@ const TOKENISERS: CostlyLibrary[] = [
     20_000,
     500,
   ),
+  { ...quadratic('gpt-tokenizer', 'gpt-tokenizer:{encode,countTokens}', MERGES, AS, 16_000, 280), versions: '<3' },
   quadratic('gpt-3-encoder', 'gpt-3-encoder:encode', MERGES, AS, 20_000, 330),
 ].map((row) => ({ ...row, ...CUT_WORDS }));
+
+const PASSWORDS: CostlyLibrary[] = [
+  {
+    name: 'zxcvbn',
+    api: 'zxcvbn:',
+    does: 'rates every way to cut a password into pieces',
+    slow: ['', 'ab1', ''],
+    cost: { bytes: 200, ms: 500, power: 3 },
+    advice: 'Rate only the first 64 characters.',
+  },
+];
 
 /** The pairs are compared before it turns out that there is no such field. */
 const FIELDS = ['{', 'a ', '}'];
@@ -275,6 +294,7 @@ export const LIBRARIES: CostlyLibrary[] = [
   ...RENDERERS,
   ...HTML_TOOLS,
   ...TOKENISERS,
+  ...PASSWORDS,
   ...GRAPHQL,
   ...AMPLIFIERS,
   ...FILES,
@@ -283,6 +303,7 @@ export const LIBRARIES: CostlyLibrary[] = [
 /** How input gets to those calls. */
 export const LIBRARY_ROWS: Row[] = [
   { api: 'markdown-it:().{use,set,enable,disable}', flows: ['this -> result'] },
+  { api: 'remark:remark().use', flows: ['this -> result'] },
   { api: 'graphql:parse', flows: ['0 ~> result'] },
   { api: '{xlsx,@e965/xlsx}:read', flows: ['0 ~> result'], effect: 'parsed' as const },
   { api: 'rrule:{rrulestr,RRule.{fromString,fromText}}', returns: 'rrule#Rule:', flows: ['0 ~> result'] },

@@ -6,7 +6,7 @@ import { apiName, NEGLIGIBLE_MS, reached } from '../rule.js';
 import { LIBRARIES } from './libraries.js';
 import type { CostlyLibrary } from './libraries.js';
 
-const GROWTH = ['set by the client', 'linear', 'quadratic'];
+const GROWTH = ['set by the client', 'linear', 'quadratic', 'cubic'];
 /** An input that asks for any amount is repeated this often in its witness. */
 const COPIES_THAT_CHOOSE = 30;
 /** A witness is shown at the size that takes this long, if the source admits it. */

@@ -61,7 +61,7 @@ export const parserCost: Rule = {
   reports:
     'Input given to an XML parser that expands entities, or to a YAML parser that does not cap aliases. Also input given ' +
     'to a library that has been measured to be slow on it: diffs and edit distances, Markdown renderers, highlighters, ' +
-    'HTML parsers and sanitisers, tokenisers, GraphQL validation, recurrence rules, spreadsheets, brace expansion, and ' +
+    'HTML parsers and sanitisers, tokenisers, password meters, GraphQL validation, recurrence rules, spreadsheets, brace expansion, and ' +
     'decoders of images and PDF that are written in JavaScript.',
   harm:
     'An entity or an alias can refer ten times to one that refers ten times to the next. Nine such levels fit in a ' +

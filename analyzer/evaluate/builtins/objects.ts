@@ -117,7 +117,10 @@ export const OBJECTS: Hooks = {
     return object;
   },
   'global:Object.assign': (m, { args: [target, ...sources] }) => {
-    for (const source of sources) spread(m, target, source);
+    for (const source of sources) {
+      m.noteIteration(source);
+      spread(m, target, source);
+    }
     return target;
   },
   'global:Object.create': (m, { args: [prototype, descriptors] }) => {
