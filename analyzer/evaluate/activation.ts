@@ -36,7 +36,7 @@ export interface Read {
 }
 
 export class Activation {
-  readonly callers: Edge[] = [];
+  callers: Edge[] = [];
   beats: Beat[] | undefined = undefined;
   /** The slots from before its start that it has read, and the objects whose fields it has listed. */
   reads: Map<Slot, Read> | undefined = undefined;
@@ -54,6 +54,8 @@ export class Activation {
   /** What held each time that it asked a store for something other than who the client is. */
   storeGuards: (Guard | undefined)[] | undefined = undefined;
   isOver = false;
+  /** No request leads to it. */
+  isPruned = false;
   /** What held when it came back. */
   exit: Guard | undefined = undefined;
 

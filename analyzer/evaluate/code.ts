@@ -29,6 +29,11 @@ export class Module {
     readonly isStandIn = false,
   ) {}
 
+  /** Frees their memory for the search. */
+  forgetSummaries(): void {
+    for (const code of this.codes) if (code) code.summaries = code.variants = undefined;
+  }
+
   code(id: number): Code {
     return (this.codes[id] ??= new Code(this, id));
   }

@@ -47,7 +47,7 @@ export function objectOf(m: Machine, fields: Record<string, Value>): Obj {
 }
 
 export function append(m: Machine, array: Obj, item: Value): void {
-  const length = own(m, array, 'length');
+  const length = m.heap.readToAdd(slotAt(array, 'length'));
   // Another request may have added to a frozen list, so no place in it is sure.
   if (typeof length === 'number' && !m.heap.isFrozen(array)) {
     define(m, array, String(length), item);

@@ -65,7 +65,7 @@ export function markWritten(m: Machine, holder: Unknown): void {
 
 /** Adds to what a slot may hold. */
 export function include(m: Machine, holder: Obj | Unknown, key: string, value: Value): void {
-  const old = own(m, holder, key);
+  const old = m.heap.readToAdd(slotAt(holder, key));
   define(m, holder, key, old === ABSENT ? value : join(m.heap, [old, value]));
 }
 

@@ -191,7 +191,7 @@ function absorb(m: Machine, kept: Obj | Unknown, other: Obj | Unknown): void {
   const pairs = new Map([[other, kept]]);
   const add = (slot: Slot, from: Slot | undefined): void => {
     if (!from || from === slot) return;
-    const held = membersOf(heap.read(slot));
+    const held = membersOf(heap.readToAdd(slot));
     const fresh = membersOf(heap.read(from)).filter((one) => {
       if (one === ABSENT || held.includes(one)) return false;
       const isOwn = (value: Single): value is Obj => value instanceof Obj && !heap.isFrozen(value);

@@ -83,9 +83,14 @@ export class Heap {
 
   /** Reads a slot, and notes that the running call depends on it. */
   read(slot: Slot): Value {
+    slot.readAt = this.clock;
+    return this.readToAdd(slot);
+  }
+
+  /** Reads it only to write it back with more in it. A loop need not go round again for that. */
+  readToAdd(slot: Slot): Value {
     const { activation } = this;
     const { value } = slot;
-    slot.readAt = this.clock;
     if (slot.born >= activation.start) return value;
     if (slot.born >= this.frozenBefore) this.note(slot, value, slot.writtenAt);
     else if (slot.holder ? !(value instanceof Obj && value.code) : slot.isShared) return this.readFrozen(slot);
@@ -286,7 +291,7 @@ export class Heap {
     ends.forEach(({ changes, time }, index) => {
       const change = changes.get(slot);
       if (!change && (time < slot.born || (isForNext && !changes.has(passing)))) return;
-      values.push(change ? change.after : index < first && before !== slot.value ? before : this.read(slot));
+      values.push(change ? change.after : index < first && before !== slot.value ? before : this.readToAdd(slot));
       guards.push(allGuards[index]);
     });
     this.write(slot, join(this, values, guards));

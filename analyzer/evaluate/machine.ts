@@ -65,6 +65,8 @@ export interface Settings {
 /** What the rules and the lifelines are made from. */
 export class Observations {
   readonly registrations: Registration[] = [];
+  /** The calls that requests have made of the program's own functions. */
+  readonly edges: Edge[] = [];
   /** The calls of the library functions that rules watch. */
   readonly calls = new Map<Api, LibraryCall[]>();
   readonly iterations: Iteration[] = [];

@@ -18,11 +18,12 @@ import { firstState, guarded, step } from './steps.js';
 import type { State } from './steps.js';
 
 /** A step is one question about one value. Each sink has its own, and one that runs out is reported as undecided. */
-const STEPS_FOR_A_SINK = 24_000;
+const STEPS_FOR_A_SINK = 16_000;
 /** It has this many more for each call that has got to it. */
-const STEPS_FOR_A_CONTEXT = 400;
-/** And this many for each caller that it goes up to, so that a helper of a thousand routes is followed to them all. */
-const STEPS_FOR_A_CALLER = 16;
+const STEPS_FOR_A_CONTEXT = 200;
+/** And this many for each run of a lifeline, so that a helper of a thousand routes is followed to them all. */
+const STEPS_FOR_A_RUN = 24;
+const STEP_FOR_A_CALLER = 0.25;
 /** Of a longer path, the rest is any field. */
 const LONGEST_PATH = 6;
 
@@ -87,11 +88,14 @@ export class Search {
   private readonly crossings = new Map<Unknown, Crossing[]>();
   private readonly stepsBySink = new Map<Site, number>();
 
+  /** `runs` is how many requests have been run. */
+  constructor(private readonly runs: number) {}
+
   /** `isComplete` is false if the steps ran out. */
   from(start: State, { site, activation, guard }: Moment): { arrivals: Arrival[]; isComplete: boolean } {
     // All that is in a value, or its size, has far more ways in than one text has, and most of them say the same.
     const share = start.path === Path.DEEP || (start.wanted & (ITEMS | COUNT)) !== 0 ? 1 / 8 : 1;
-    const spare = this.stepsBySink.get(site) ?? share * STEPS_FOR_A_SINK;
+    const spare = this.stepsBySink.get(site) ?? share * (STEPS_FOR_A_SINK + this.runs * STEPS_FOR_A_RUN);
     // No one call takes all that the others may need.
     const kept = spare / 2;
     const question = new Question(this.crossings, kept + share * STEPS_FOR_A_CONTEXT);
@@ -141,7 +145,9 @@ class Question {
     const { value, path, wanted } = given;
     if (wanted === 0 || !value.isInput) return;
     this.stepsLeft--;
-    const isTooDeep = value.isCarrier ? path.keys.length > 2 * LONGEST_PATH : path.keys.length > LONGEST_PATH || walk.asked.isWornOut(given);
+    const isTooDeep = value.isCarrier
+      ? path.keys.length > 2 * LONGEST_PATH
+      : path.keys.length > LONGEST_PATH || walk.asked.isWornOut(given);
     const general = value.isCyclic ? widened(given) : isTooDeep && !value.parent ? guessed(given) : given;
     const state = guarded(guarded(general, walk.guard), given.branch);
     if (state.wanted !== 0 && walk.asked.isNew(state)) this.enqueue(walk, state);
@@ -187,6 +193,7 @@ class Question {
     const asked = this.exits.get(callee) ?? new Asked();
     this.exits.set(callee, asked);
     for (const edge of asked.isNew({ ...exit, branch: undefined }) ? callee.callers : []) {
+      this.stepsLeft -= STEP_FOR_A_CALLER;
       const given = across(edge, exit);
       if (given) this.visit(this.walkAt(edge), { ...given, next: exit, by: edge, through: undefined });
     }
@@ -194,7 +201,6 @@ class Question {
 
   private walkAt(place: Pick<Moment, 'activation' | 'guard'>): Walk {
     let walk = this.walks.get(place);
-    if (!walk) this.stepsLeft += STEPS_FOR_A_CALLER;
     if (!walk) this.walks.set(place, (walk = new Walk(place.activation, place.guard)));
     walk.search = this;
     return walk;

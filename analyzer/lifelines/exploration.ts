@@ -14,12 +14,13 @@ import { idOf } from '../project/site.js';
 import { Adoption } from './adoption.js';
 import { Exports } from './exports.js';
 import type { Lifeline } from './lifeline.js';
+import { prune } from './pruning.js';
 import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
 import { isListening, libraryFiles, noteHandovers } from './served.js';
 
-/** Further runs may take this many steps, or half of what the first have. Those left over are reported as undecided. */
+/** Further runs may take this many steps, or a quarter of what the first have. Those left over are reported as undecided. */
 const STEPS_FOR_SHARING = 300_000;
 
 /** One package, evaluated. */
@@ -70,7 +71,10 @@ class Exploration {
     const lifelines = [...this.served.values(), ...exports.lifelines];
     noteHandovers(m, lifelines);
     const current = new Set(lifelines);
-    return { m, lifelines, byRun: new Map([...requests.lifelines].filter(([, lifeline]) => current.has(lifeline))) };
+    const byRun = new Map([...requests.lifelines].filter(([, lifeline]) => current.has(lifeline)));
+    prune(m.seen.edges, (run) => requests.lifelines.has(run) && !byRun.has(run));
+    for (const module of m.loader.modules.values()) module.forgetSummaries();
+    return { m, lifelines, byRun };
   }
 
   private startUp(): void {
@@ -145,7 +149,7 @@ class Exploration {
   private share(exports: Exports): void {
     const { m, requests } = this;
     const { memory } = m;
-    requests.stopsSharingAt = m.steps + Math.max(STEPS_FOR_SHARING, m.steps / 2);
+    requests.stopsSharingAt = m.steps + Math.max(STEPS_FOR_SHARING, m.steps / 4);
     let hasRunCallbacks = false;
     for (let affected = memory.nextRound(); ; affected = memory.nextRound()) {
       const current = new Set([...this.served.values(), ...exports.lifelines]);

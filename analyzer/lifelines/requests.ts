@@ -21,6 +21,8 @@ import type { Lifeline } from './lifeline.js';
 
 /** Each handler has this many steps of its own. One that needs more is reported as undecided. */
 const STEPS_FOR_A_HANDLER = 1_500_000;
+/** Its first run has made the summaries of most that it calls. */
+const STEPS_FOR_A_FURTHER_RUN = 150_000;
 const STEPS_FOR_A_CALLBACK = 15_000;
 
 const FURTHER_RUNS = 4;
@@ -116,7 +118,11 @@ export class Requests {
   }
 
   /** One call that the framework makes, with all that it sets going. */
-  step(site: Site, work: () => Value, steps = STEPS_FOR_A_HANDLER): Value {
+  step(
+    site: Site,
+    work: () => Value,
+    steps = this.isRunningAgain ? STEPS_FOR_A_FURTHER_RUN : STEPS_FOR_A_HANDLER,
+  ): Value {
     const { m } = this;
     let result: Value;
     m.site = site;

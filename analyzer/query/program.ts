@@ -44,7 +44,7 @@ export class Program {
   constructor(
     private readonly explored: Explored,
     readonly sizes: InputSizes,
-    private readonly search = new Search(),
+    private readonly search = new Search(explored.byRun.size),
     private readonly whole?: Program,
   ) {
     ({ m: this.m, lifelines: this.lifelines } = explored);
@@ -97,7 +97,7 @@ export class Program {
   }
 
   private readonly mayMatter = ({ activation }: Moment): boolean =>
-    activation.frozenBefore > 0 && this.explored.byRun.size > 0;
+    activation.frozenBefore > 0 && !activation.isPruned && this.explored.byRun.size > 0;
 
   /** The values that an endpoint such as `1.maxOutputLength` names at a call, each with where it is written. */
   options(call: LibraryCall, endpoint: Endpoint): Field[] {
