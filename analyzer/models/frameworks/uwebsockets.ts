@@ -24,7 +24,7 @@ export const UWEBSOCKETS: Row[] = [
     },
   },
   { api: 'uws#App:listen', flows: [...CHAINS, 'last()'], timing: 'later' },
-  { api: 'uws#Message:', input: message(MAX_PAYLOAD, 'the default of maxPayloadLength') },
+  { api: 'uws#Message:', input: { ...message(MAX_PAYLOAD, 'the default of maxPayloadLength'), format: 'raw' } },
   { api: 'uws#{Request,Response}:', perRequest: true },
   { api: 'uws#Request:$url', input: { ...RAW_URL, ...HEAD } },
   { api: 'uws#Request:$query', input: { ...QUERY, ...HEAD } },
