@@ -149,6 +149,7 @@ export class Fitter implements Binding {
 
   private matchFields(formal: Holder, actual: Holder): void {
     const reads = readsOf(this.summary);
+    this.m.spend(1);
     for (const [{ key }, value] of reads.get(formal) ?? []) this.matchSlot(value, slotAt(actual, key));
     const keys = listingsOf(this.summary).get(formal);
     for (const [key, { value }] of keys ? (actual.slots ?? []) : [])

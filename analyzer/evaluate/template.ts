@@ -1,5 +1,5 @@
 /**
- * What the calls of a function have been given, in general terms. Data that has differed is any input, and objects of
+ * What the calls of a function have been given, in general terms. Data that has differed is any data, and objects of
  * one kind in one place are one object. A template only ever grows, so it comes to cover every call.
  */
 import { isNamed } from './fields.js';
@@ -55,13 +55,17 @@ class Shape {
 /** After this many runs, a template no longer waits for data to differ. */
 const PATIENT_RUNS = 2;
 
+/** Past this many shapes, one stands for all objects of a kind that are made at one place. */
+const SHAPES_KEPT_APART = 24;
+
 export class Template {
+  private readonly shapes: Shape[] = [];
   private runs = 0;
   private readonly operands: Cell[] = [];
 
   /** Makes it cover a call. Says whether that has changed it. */
   widen(m: Machine, operands: readonly Value[]): boolean {
-    const widening = new Widening(m);
+    const widening = new Widening(m, this.shapes);
     operands.forEach((operand, index) => widening.add((this.operands[index] ??= new Cell()), operand));
     return widening.finish();
   }
@@ -78,12 +82,15 @@ export class Template {
 class Widening {
   private hasChanged = false;
   /** The shapes that each object has been added to. */
-  private readonly shapes = new Map<Obj | Unknown, Shape[]>();
+  private readonly addedTo = new Map<Obj | Unknown, Set<Shape>>();
   private readonly variables = new Map<Slot, Cell>();
   private current: Shape | undefined = undefined;
   private readonly queue: [Shape, Obj | Unknown][] = [];
 
-  constructor(private readonly m: Machine) {}
+  constructor(
+    private readonly m: Machine,
+    private readonly shapes: Shape[],
+  ) {}
 
   finish(): boolean {
     for (const [shape, object] of this.queue) this.fill((this.current = shape), object);
@@ -133,20 +140,29 @@ class Widening {
   }
 
   private addObject(cell: Cell, object: Obj | Unknown): void {
-    const { m } = this;
-    const known = this.shapes.get(object) ?? [];
-    const isAlike = ({ sample, frozenBefore }: Shape): boolean =>
-      areOfAKind(sample, frozenBefore, object, m.heap.frozenBefore);
-    let shape = cell.shapes.find(isAlike);
+    const known = this.addedTo.get(object) ?? new Set();
+    let shape = cell.shapes.find((one) => this.isOfKind(one, object));
     if (!shape) {
-      // An object inside one from the same place is a link in a chain of any length.
-      for (shape = this.current; shape && !(shape.sample.site === object.site && isAlike(shape));) shape = shape.holder;
-      cell.shapes.push((shape ??= known[0] ?? new Shape(object, m.heap.frozenBefore, this.current)));
+      cell.shapes.push((shape = [...known][0] ?? this.shapeFor(object)));
       this.hasChanged = true;
     }
-    if (known.includes(shape)) return;
-    this.shapes.set(object, [...known, shape]);
+    if (known.has(shape)) return;
+    this.addedTo.set(object, known.add(shape));
     this.queue.push([shape, object]);
+  }
+
+  private isOfKind({ sample, frozenBefore }: Shape, object: Obj | Unknown): boolean {
+    return areOfAKind(sample, frozenBefore, object, this.m.heap.frozenBefore);
+  }
+
+  private shapeFor(object: Obj | Unknown): Shape {
+    const { m, shapes, current } = this;
+    const isTwin = (shape: Shape): boolean => shape.sample.site === object.site && this.isOfKind(shape, object);
+    // An object inside one from the same place is a link in a chain of any length.
+    for (let holder = current; holder; holder = holder.holder) if (isTwin(holder)) return holder;
+    const twin = shapes.length > SHAPES_KEPT_APART ? shapes.find(isTwin) : undefined;
+    if (!twin) shapes.push(new Shape(object, m.heap.frozenBefore, current));
+    return twin ?? (shapes.at(-1) as Shape);
   }
 
   private fill(shape: Shape, object: Obj | Unknown): void {
@@ -154,7 +170,8 @@ class Widening {
     const { cells, sample, isFilled } = shape;
     const unwritten = (holder: Obj | Unknown, key: string): Value =>
       holder instanceof Unknown && isNamed(key) ? memberOf(holder, key) : ABSENT;
-    m.steps += 1 + ((object.slots?.size ?? 0) >> 2);
+    m.step();
+    m.spend(cells.size >> 2);
     shape.isFilled = true;
     for (const [key, { value }] of object.slots ?? []) {
       const isAsItCame = value instanceof Unknown && value.parent === object && value.key === key;
