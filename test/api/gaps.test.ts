@@ -108,3 +108,17 @@ test('a class of the v flag is judged', async () => {
   });
   expect([coverage.undecided, findings.length]).toEqual([[], 1]);
 });
+
+test('where the search runs out, a slow regex is named with its rule and its fix', async () => {
+  const trimming = (at: number) =>
+    `app.use((req, res, next) => { let text${at} = req.text; ${`text${at} = text${at}.trim();`.repeat(5000)} req.text = text${at}; next(); });`;
+  const { coverage, findings } = await scanFiles({
+    'app.js': server(`app.use((req, res, next) => { req.text = req.query.text; next(); });
+${Array.from({ length: 14 }, (_, at) => trimming(at)).join('\n')}
+app.get('/', (req) => /^(a+)+$/.test(req.text));`),
+  });
+  expect(findings).toEqual([]);
+  expect(coverage.undecided.map(({ reason }) => reason)).toContainEqual(
+    expect.stringMatching(/^redos: .* exponential time, and whether input reaches it is undecided\. Rewrite/),
+  );
+});
