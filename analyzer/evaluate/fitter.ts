@@ -4,6 +4,7 @@ import { memoized } from '../memoized.js';
 import type { Site } from '../project/site.js';
 import type { Binding } from './binder.js';
 import { keeping } from './choices.js';
+import { patternsOf } from './constants.js';
 import { define, get, include, isNamed, slotAt } from './fields.js';
 import {
   areOfAKind,
@@ -21,7 +22,7 @@ import {
 import type { Machine } from './machine.js';
 import type { Summary } from './summaries.js';
 import { flowingFrom, inputIn, isRecord, recordsAsInput } from './unknowns.js';
-import { ABSENT, HIDDEN, isArray, isInput, isLater, isScalar, membersOf, Obj, SOME_NUMBER, Unknown } from './values.js';
+import { ABSENT, HIDDEN, isArray, isFunction, isInput, isLater, isScalar, membersOf, Obj, SOME_NUMBER, Unknown } from './values.js';
 import type { Single, Slot, Value } from './values.js';
 
 /** How far a call is from a summary. Each is further than the one before. */
@@ -35,6 +36,8 @@ export const Distance = {
   more: 3,
   /** It has one such part where the summary has another. */
   other: 4,
+  /** That part is a function, a regex or a name. */
+  otherCode: 5,
 } as const;
 
 type Holder = Obj | Unknown;
@@ -215,10 +218,12 @@ export class Fitter implements Binding {
     const { m } = this;
     const isPart = (one: Single): boolean => (isObject(one) ? !isPlain(one) : isName(m, one));
     const isSetting = (one: Single): boolean => isLimit(one) || (one instanceof Obj && this.isFrozen(one));
+    const isCode = (one: Single): boolean => isFunction(one) || patternsOf(one).length > 0 || isName(m, one);
     const isReplaced = unused.some(isPart);
     if (isReplaced) this.miss(Distance.surplus);
     for (const one of strangers)
-      if (isReplaced && (isPart(one) || typeof one === 'string')) this.miss(Distance.other);
+      if (isReplaced && (typeof one === 'string' || isCode(one)) && unused.some(isCode)) this.miss(Distance.otherCode);
+      else if (isReplaced && isPart(one)) this.miss(Distance.other);
       else this.miss(isPart(one) || (!isFlag(one) && unused.some(isSetting)) ? Distance.more : Distance.data);
   }
 

@@ -18,10 +18,8 @@ import type { Summary } from './summaries.js';
 import { Template } from './template.js';
 import type { Call, Obj, Value } from './values.js';
 
-/** Calls of one outline get a template each where they differ in anything but data, until their runs have taken this many steps. */
-const STEPS_TO_KEEP_ALL_APART = 1000;
-/** Where one has a part of the program in place of another's, they are kept apart for longer. */
-const STEPS_TO_KEEP_OTHERS_APART = { light: 200_000, heavy: 8000 };
+/** Calls of one outline that are so far apart get a template each, until their runs have taken this many steps. */
+const STEPS_TO_KEEP_APART = { anything: 1000, objects: 200_000, objectsIfHeavy: 8000, code: 200_000 };
 /** Past this many, the nearest summary has to do, and that is reported as undecided. */
 const STEPS_FOR_AN_OUTLINE = 250_000;
 /** This many of the latest templates are kept. */
@@ -65,7 +63,7 @@ export function callGenerally(
   variants.latest = [...new Set([variant, ...variants.latest])].slice(0, TEMPLATES);
   const { template } = variant;
   const fitAfresh = (): Fitter =>
-    new Fitter(m, runGenerally(m, code, variants, variant, call)).fit(operands, Distance.other);
+    new Fitter(m, runGenerally(m, code, variants, variant, call)).fit(operands, Infinity);
   let fitter = found;
   if (!fitter || isOutdated(m, variant)) {
     template.widen(m, operands);
@@ -100,9 +98,10 @@ const isOutdated = (m: Machine, { summary, round }: Variant): boolean =>
 
 /** The variant to use or to widen. It is a new one if all are further off than the function can afford to keep apart. */
 function nearest(m: Machine, code: Code, { latest, steps }: Variants, operands: Value[]): [Variant, Fitter?] {
-  const keepsAllApart = steps < STEPS_TO_KEEP_ALL_APART && !isHeavy(code);
-  const keepsOthersApart = steps < STEPS_TO_KEEP_OTHERS_APART[isHeavy(code) ? 'heavy' : 'light'];
-  let furthest: number = keepsAllApart ? Distance.data : keepsOthersApart ? Distance.more : Distance.other;
+  const { anything, objects, objectsIfHeavy, code: forCode } = STEPS_TO_KEEP_APART;
+  const keepsAllApart = steps < anything && !isHeavy(code);
+  let furthest: number = steps < forCode ? Distance.other : Distance.otherCode;
+  if (steps < (isHeavy(code) ? objectsIfHeavy : objects)) furthest = keepsAllApart ? Distance.data : Distance.more;
   let best: [Variant, Fitter] | undefined;
   for (const variant of latest) {
     const fitter = variant.summary && new Fitter(m, variant.summary).fit(operands, furthest);

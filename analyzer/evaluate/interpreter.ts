@@ -181,7 +181,7 @@ function load(m: Machine, object: Value, node: Load): Value {
   const name = keyFor(m, key);
   const site = (m.site = m.frame.siteOf(node));
   const value = typeof name === 'string' ? get(m, object, name) : getAt(m, object, name);
-  if (typeof key !== 'string' && object instanceof Obj && m.heap.isFrozen(object)) m.noteName(name, value);
+  if (typeof key !== 'string' && typeof name === 'string') m.noteTable(object);
   if (value instanceof Unknown && (value.isInput || value.origin.fields)) value.site ??= site;
   return isOptional && object instanceof Choice && object.members.some(isNullish) ? m.join(value, undefined) : value;
 }
@@ -350,7 +350,7 @@ function call(m: Machine, node: CallNode): Value {
   if (!isMethod) return invoke(m, subject, made, isOptional);
   if (isPrimitive(key)) made.name = String(key);
   frame.beforePromise = guard;
-  if (typeof key === 'string' && key !== written.key && subject instanceof Obj) m.names.add(key);
+  if (typeof key === 'string' && key !== written.key) m.noteTable(subject);
   return invokeMethod(m, subject, key ?? ELEMENT, made, isOptional);
 }
 

@@ -121,8 +121,9 @@ export class Machine {
   stepLimit = Infinity;
   /** The steps of large runs, which are not counted as their callers' own. */
   largeSteps = 0;
-  /** The texts that have been seen to choose code. */
+  /** The texts that choose code. */
   readonly names = new Set<string>();
+  private readonly tables = new Set<Obj>();
   /** While a server's exports are being called: it is not built again, and keeps nothing of what they do. */
   isBuilt = false;
   /** What the limit is again once work that was only being tried has proved to matter. */
@@ -194,10 +195,14 @@ export class Machine {
     this.seen.holders.get(key)?.add(holder);
   }
 
-  /** Takes note of a text by which the program has found a function or an instance. */
-  noteName(key: Value, found: Value): void {
-    if (typeof key === 'string' && membersOf(found).some((one) => one instanceof Obj && !isPlain(one)))
-      this.names.add(key);
+  /** The program picks from this object by a computed name, so the names of the functions and instances in it matter. */
+  noteTable(table: Value): void {
+    for (let holder = table; holder instanceof Obj && !this.tables.has(holder); holder = holder.proto) {
+      if (!this.heap.isFrozen(holder)) continue;
+      this.tables.add(holder);
+      for (const [key, { value }] of holder.slots ?? [])
+        if (membersOf(value).some((one) => one instanceof Obj && !isPlain(one))) this.names.add(key);
+    }
   }
 
   prototypeOf(type: Api): Obj {

@@ -57,7 +57,7 @@ function lookUp(m: Machine, map: Obj, entries: Obj, key: Single): Value {
   if (!isPrimitive(name)) return getAt(m, entries, name);
   if (has(m, entries, name, true) === undefined) return get(m, entries, String(name));
   const value = own(m, entries, String(name));
-  if (m.heap.isFrozen(entries)) m.noteName(key, value);
+  if (typeof key === 'string') m.noteTable(entries);
   return value === ABSENT && m.heap.isFrozen(entries) ? m.heap.orLater(ABSENT, slotAt(entries, String(name))) : value;
 }
 

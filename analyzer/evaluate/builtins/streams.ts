@@ -37,6 +37,7 @@ const readChunks: Native = (m, { args: [stream, listener] }) =>
 const listen: Hook = (m, { receiver, args: [event, listener] }) => {
   if (!canHold(receiver) || listener === undefined) return DECLINED;
   const names = namesOf(event);
+  if (!m.heap.isInRequest) for (const name of names) m.names.add(name);
   for (const name of names.length > 0 ? names : [HOLE]) include(m, receiver, LISTENERS + name, listener);
   const source = receiver instanceof Obj ? baseOf(m, receiver) : receiver;
   // The program's own emitters fire only what it emits. Others may fire anything.
@@ -66,7 +67,6 @@ const emit: Hook = (m, { receiver, args: [event, ...args] }) => {
   const keys = isAny
     ? [...(receiver.slots?.keys() ?? [])].filter((key) => key.startsWith(LISTENERS))
     : [...names, HOLE].map((name) => LISTENERS + name);
-  for (const name of isAny ? [] : names) m.names.add(name);
   for (const listener of keys.flatMap((key) => heldIn(m, receiver, key))) {
     if (relaying.has(listener)) continue;
     if (listener instanceof Obj && listener.native) relaying.add(listener);
