@@ -19,7 +19,7 @@ export function exploreWithDependencies(explore: (followed: ReadonlySet<string>)
   }
 }
 
-/** Triage needs to know which copies are imported at all, and of which some calls were left to model rows. */
+/** The coverage says which copies are imported at all, and of which some calls were left to model rows. */
 function noteImported({ loader, catalogue, project }: Machine): void {
   for (const { importer, specifier } of loader.external) {
     const folder = isBuiltin(specifier) ? undefined : project.resolver.installedFolder(specifier, importer.path);

@@ -17,6 +17,8 @@ import { trace, type TracingOptions } from '../scheduler/tracing.js';
 export class Tracer {
   readonly outliner: Outliner;
   scanned: Scan | undefined;
+  /** It has read packages that are not installed, so the project cannot be run. */
+  hasFetched = false;
 
   constructor(
     private readonly project: Project,
@@ -85,8 +87,7 @@ export class Tracer {
           )
         : traced.pathOf(file);
     };
-    // What is not installed cannot be run.
-    this.scanned = undefined;
+    this.hasFetched = true;
     return { ...traced, pathOf };
   }
 }

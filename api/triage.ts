@@ -44,7 +44,9 @@ export async function triage(options: TriageOptions = {}): Promise<TriageResult>
     now: new Date(),
   }).finally(() => releases?.remove());
   result.notes.push(...Array.from(releases?.failures ?? [], (failure) => `--fetch ${failure}.`));
-  if (!options.confirm || !tracer.scanned) return result;
+  if (options.confirm && tracer.hasFetched)
+    result.notes.push('Nothing was confirmed: the dependencies are not installed.');
+  if (!options.confirm || tracer.hasFetched || !tracer.scanned) return result;
   const { confirmReached } = await import('./triage-confirm.js');
   return confirmReached(result, tracer.scanned, {
     ...config.confirm,

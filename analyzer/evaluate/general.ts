@@ -49,7 +49,8 @@ export function callGenerally(
   must: boolean,
 ): Value | typeof DECLINED {
   const code = closure.code as Code;
-  if (!must && !isCostly(code)) return DECLINED;
+  // An onlooker that answers calls bounds the work itself, but for recursion.
+  if (!must && (!isCostly(code) || m.settings.onlooker?.invokes)) return DECLINED;
   const operands = operandsOf(m, closure, call);
   const outline = outlineOf(m, operands, isHeavy(code));
   const known = code.variants?.get(outline);

@@ -36,7 +36,6 @@ interface Runs {
 export class Entries implements Onlooker {
   readonly withInput = new Set<Activation>();
   /** The functions that were running when this question, or one of its calls, ran out of steps. The innermost come first. */
-  givesUpAt = Infinity;
   readonly unfinished = new Map<Code, Obj>();
   /** The functions that have been run on input to their end, in this question. */
   explored = new Set<Code>();
@@ -44,15 +43,16 @@ export class Entries implements Onlooker {
   private readonly abandoned = new Set<Code | undefined>();
   /** While set, no call leaves a summary: one that compiles a regex must do so again for the next to ask. */
   isForgetful = false;
-  /** While set, what is done with input is another question's concern. */
-  isPassingThrough = false;
-  /** The step past which start-up is given up. */
+  /** The steps past which a request, and start-up, are given up. */
+  givesUpAt = Infinity;
   startsUntil = Infinity;
   private readonly runs = new Map<Code, Map<string, Runs>>();
   /** The calls whose summaries lack what an earlier run has stood in for. */
   private partial: Activation[] = [];
 
   beginQuestion(): void {
+    // How much work a function has been decides how it is followed, and must not depend on what else was asked.
+    for (const code of this.runs.keys()) Object.assign(code, { ownSteps: 0, requestRuns: 0, variants: undefined });
     this.runs.clear();
     this.unfinished.clear();
     this.explored = new Set();
@@ -62,7 +62,7 @@ export class Entries implements Onlooker {
   }
 
   enters(m: Machine, { args, tail }: Call): void {
-    if (this.isForgetful || this.isPassingThrough) m.markImpure();
+    if (this.isForgetful) m.markImpure();
     else if (m.heap.isInRequest && [...args, tail].some((arg) => holds(arg, isWritten)))
       this.withInput.add(m.heap.activation);
   }
@@ -71,7 +71,9 @@ export class Entries implements Onlooker {
     const code = closure.code as Code;
     const run = (): Value => {
       try {
-        return enter();
+        const result = enter();
+        if (m.heap.isInRequest && m.seen.undecided.has(code.site)) this.unfinished.set(code, closure);
+        return result;
       } catch (error) {
         if (m.heap.isInRequest) this.unfinished.set(code, closure);
         throw error;
@@ -82,7 +84,6 @@ export class Entries implements Onlooker {
       return isOutermost ? this.withOwnSteps(m, STEPS_FOR_SETTING_UP, closure, call, run) : run();
     }
     const hasData = call.args.some((arg) => holds(arg, isData));
-    if (this.isPassingThrough && hasData && call.args.every(isInert)) return this.passedOn(m, call);
     const known = this.runs.get(code) ?? new Map<string, Runs>();
     const isExact = known.size < EXACT_KINDS && !(hasData && (code.active.length > 0 || isHeavy(code)));
     const key = [closure, call.receiver, ...call.args].map((operand) => likenessOf(m, operand, isExact)).join();

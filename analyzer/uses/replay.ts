@@ -37,6 +37,15 @@ export interface Replayed {
   unknownRegexes: Site[];
 }
 
+/** Does work as one request. */
+type Request = (work: () => Value) => void;
+
+/** A function that takes requests, with the types of its parameters. */
+interface Door {
+  item: Value;
+  types: string[];
+}
+
 interface Scope {
   self?: Value;
   parameters?: readonly Value[];
@@ -49,8 +58,7 @@ export class Replay {
   /** What the setup of the latest value has returned. */
   private returned: Value[] = [];
   private failure: string | undefined = undefined;
-  /** What the latest request's handler was given, if it got to one. */
-  private handled: readonly Value[] | undefined = undefined;
+  private onHandled: ((parameters: readonly Value[]) => void) | undefined = undefined;
   /** For a server that hands on Node's own request and response: those, as it has dressed them. */
   private readonly dressed = new Map<string, Unknown[]>();
 
@@ -84,13 +92,8 @@ export class Replay {
     const registration = { site, framework: 'library' };
     const lifeline: Lifeline = { kind: 'route', name: REQUEST, registration, chain: [], limits: [], runs: [] };
     const steps = kind === 'server' || [...termsIn(term)].some(({ op }) => op === 'typed') ? STEPS.request : STEPS.data;
-    const request = (work: () => Value): void => {
-      this.entries.givesUpAt = m.steps + steps;
-      this.requests.run(site, lifeline, () => this.requests.step(site, work, steps));
-    };
-    this.failure = undefined;
-    m.seen.undecided.clear();
-    this.entries.beginQuestion();
+    const request = this.requestOn(lifeline, steps);
+    this.forget();
     if (kind === 'call') request(() => this.settled(this.evaluate(term, {})));
     else if (kind === 'server') this.serve(term, request);
     const compiled = kind === 'route' ? this.compiledBy(term) : [];
@@ -102,6 +105,21 @@ export class Replay {
       unfinished: [...this.entries.unfinished.values()],
       explored: this.entries.explored,
       unknownRegexes: compiled.filter(({ source }) => source.includes(HOLE)).map(({ site }) => site),
+    };
+  }
+
+  private forget(): void {
+    this.failure = undefined;
+    this.m.seen.undecided.clear();
+    this.entries.beginQuestion();
+  }
+
+  private requestOn(lifeline: Lifeline | undefined, steps: number): Request {
+    const { m, entries, requests } = this;
+    const { site } = m.loader.host;
+    return (work) => {
+      entries.givesUpAt = m.steps + steps;
+      requests.run(site, lifeline, () => requests.step(site, work, steps));
     };
   }
 
@@ -141,25 +159,48 @@ export class Replay {
     return m.callMethod(Object.assign(m.object('regex'), { pattern }), 'test', [url]);
   }
 
-  /** Sends a request wherever the server has asked Node for them, or else to the function that it offers for that. */
-  private serve(term: Term, request: (work: () => Value) => void): void {
-    const { m } = this;
-    const before = m.seen.registrations.length;
-    const bodies = [...termsIn(term)].flatMap((one) => (one.op === 'handler' ? one.body : []));
-    const own = bodies.filter(({ op }) => op !== 'unknown');
+  private serve(term: Term, request: Request): void {
+    const handler = [...termsIn(term)].find((one) => one.op === 'handler');
+    const body = handler?.body.op === 'unknown' ? undefined : handler?.body;
     const key = JSON.stringify(term, (name, value: unknown) => (name === 'body' ? undefined : value));
-    const dressed = this.dressed.get(key);
-    if (dressed && own[0]) return request(() => this.evaluate(own[0] as Term, { parameters: this.fresh(dressed) }));
-    this.handled = undefined;
+    if (body && this.dressed.has(key)) return this.inHandler(key, body, request);
+    const before = this.m.seen.registrations.length;
     const server = this.evaluate(term, {});
-    const listeners = m.seen.registrations.slice(before).filter(({ kind }) => kind === 'route' || kind === 'message');
+    const doors = this.doorsOf(server, this.m.seen.registrations.slice(before));
+    // For a body, this only shows what a handler is given: the way there is the server's own question.
+    const given = this.send(doors, body ? this.requestOn(undefined, STEPS.request) : request);
+    if (body) this.forget();
+    const own = given?.slice(0, NODE_HANDLER.length);
+    if (own?.every((one) => one instanceof Unknown && one.api)) this.dressed.set(key, own as Unknown[]);
+
+    if (body && this.dressed.has(key)) this.inHandler(key, body, request);
+    else if (body && given) this.send(doors, request, body);
+    else if (body) request(() => this.evaluate(body, { self: server }));
+    // With no door, it may be given its requests by calls, which are uses of their own.
+    else if (!given && (handler?.isRoute || (doors.length === 0 && !this.isCalledDirectly(server))))
+      this.giveUp('no request could be followed into its server');
+  }
+
+  /** Wherever the server has asked Node for requests, or else the function that it offers for that. */
+  private doorsOf(server: Value, registrations: Registration[]): Door[] {
+    const listeners = registrations.filter(({ kind }) => kind === 'route' || kind === 'message');
     const doors = listeners.flatMap((one) => singlesIn(one.items).map((item) => ({ item, types: typesFor(one) })));
     for (const item of doors.length > 0 ? [] : [server, ...this.returned].flatMap(membersOf)) {
       const ir = closureIn(item)?.code?.ir;
       if (ir && takesRequests(ir)) doors.push({ item, types: NODE_HANDLER });
       else if (ir?.params[0] === 'ctx') doors.push({ item, types: ['koa#Context:', 'koa#Next:'] });
     }
-    this.entries.isPassingThrough = own.length > 0;
+    return doors;
+  }
+
+  /** Gives what the handler was given, if a request got to it. */
+  private send(doors: Door[], request: Request, body?: Term): readonly Value[] | undefined {
+    const { m } = this;
+    let given: readonly Value[] | undefined;
+    this.onHandled = (parameters) => {
+      if (body && !given) this.evaluate(body, { parameters: (given = parameters) });
+      given ??= parameters;
+    };
     for (const { item, types } of doors)
       request(() =>
         m.call(
@@ -167,15 +208,12 @@ export class Replay {
           types.map((type) => requestValue(m, type)),
         ),
       );
-    this.entries.isPassingThrough = false;
-    const given = (this.handled as readonly Value[] | undefined)?.slice(0, NODE_HANDLER.length);
-    if (given?.every((one) => one instanceof Unknown && one.api)) this.dressed.set(key, given as Unknown[]);
-    if (given) return;
-    // With no door, it is given its requests by calls, which are uses of their own.
-    for (const body of own) request(() => this.evaluate(body, { self: server }));
-    const hasRoute = own.length === 0 && [...termsIn(term)].some((one) => one.op === 'handler' && one.isRoute);
-    if (hasRoute || (doors.length === 0 && !this.isCalledDirectly(server)))
-      this.giveUp('no request could be followed into its server');
+    this.onHandled = undefined;
+    return given;
+  }
+
+  private inHandler(key: string, body: Term, request: Request): void {
+    request(() => this.evaluate(body, { parameters: this.fresh(this.dressed.get(key) ?? []) }));
   }
 
   private fresh(dressed: Unknown[]): Value[] {
@@ -233,12 +271,7 @@ export class Replay {
       case 'handler':
         return m.native((_, { args }) => {
           m.markImpure();
-          this.handled = args;
-          const { isPassingThrough } = this.entries;
-          this.entries.isPassingThrough = false;
-          const result = this.evaluate(term.body, { parameters: args });
-          this.entries.isPassingThrough = isPassingThrough;
-          return result;
+          return void this.onHandled?.(args);
         });
       case 'product':
         this.evaluate(term.of, scope);

@@ -11,7 +11,7 @@ const NAMINGS = [
   String.raw`\x60(?:new )?(${NAME})(?:\([^\x60\n]{0,60}\))?\x60`,
   String.raw`(?<![\w$.#])(${NAME})\(\)`,
   // "the braceExpand function", and "the function new Range"
-  String.raw`\b(?:the|in|via) ['"]?(${NAME})['"]? ${KIND}\b`,
+  String.raw`\b(?:the|in|via) (?!the\b)['"]?(${NAME})['"]? ${KIND}\b`,
   String.raw`\b(?:function|method) (?:new )?['"]?(${NAME})`,
 ].map((source) => new RegExp(source, 'g'));
 

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import pMap from 'p-map';
 import { InputError } from '../../analyzer/errors.js';
+import { memoized } from '../../analyzer/memoized.js';
 import { ScratchFolder } from '../../analyzer/scratch-folder.js';
 import { splitDescriptor, type Copy } from '../../classifier/lockfiles/graph.js';
 import type { Registry } from '../../classifier/triage/repairs.js';
@@ -23,9 +24,10 @@ export class Releases implements Registry {
     this.#settings = npmSettings(cwd);
   }
 
-  async versionsOf(name: string): Promise<string[]> {
-    return (await this.#attempt(async () => versionsOf(name, await this.#settings))) ?? [];
-  }
+  readonly versionsOf = memoized(
+    async (name: string): Promise<string[]> =>
+      (await this.#attempt(async () => versionsOf(name, await this.#settings))) ?? [],
+  );
 
   folderOf(name: string, version: string): Promise<string | undefined> {
     const id = `${name}@${version}`;

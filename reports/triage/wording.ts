@@ -150,7 +150,7 @@ export function remarksOn({ others, ignored, unversioned, notes }: TriageResult)
       .map((each) => `${each.id} calls ${each.package} malicious, and gives no versions: check yours.`),
     ...(unmatched.length > 0
       ? [
-          `Not matched, for lack of versions: ${advisories(new Set(unmatched.map(({ id }) => id)).size)} about ${names(unmatched)}.`,
+          `Not matched, for lack of versions: ${advisories(new Set(unmatched.map(({ id }) => id)).size)} about ${names(unmatched)}.${unmatched.some(({ ehp }) => ehp) ? ' With --fetch, triage settles those whose text names a repaired release.' : ''}`,
         ]
       : []),
     ...ignored.map((each) => {

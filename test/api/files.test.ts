@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeWhole } from '../../disk/write.js';
 import { project } from '../support/project.js';
+import { scanFiles } from '../support/scenarios.js';
 
 test('folders are made, and a link is written through', async () => {
   const root = project();
@@ -34,4 +35,13 @@ test('a write that runs out of room leaves the old file whole', () => {
   expect(run.status).not.toBe(0);
   expect(readFileSync(join(root, 'out'), 'utf8')).toBe('old');
   expect(readdirSync(root)).toEqual(['out']);
+});
+
+test('what is left out is counted under the outermost folder of which nothing was read', async () => {
+  const files = ['app.js', 'test/unit/a.js', 'test/b.js', 'lib/c.js', 'lib/c.test.js'];
+  const { coverage } = await scanFiles(Object.fromEntries(files.map((file) => [file, 'module.exports = 1;'])));
+  expect(coverage.leftOutIn).toEqual([
+    { folder: 'test', files: 2 },
+    { folder: 'lib', files: 1 },
+  ]);
 });
