@@ -22,6 +22,7 @@ import {
   Obj,
   Pattern,
   SOME_BOOLEAN,
+  SOME_TEXT,
   truthOf,
   Unknown,
 } from './values.js';
@@ -71,7 +72,7 @@ function evaluateCompound(m: Machine, node: Exclude<Node, Variable | NodeOf<'con
       return store(m, node);
     case 'unary':
       return node.operator === 'typeof' && node.operand.op === 'global' && !m.loader.hasGlobal(node.operand.name)
-        ? 'undefined'
+        ? typeOfMissing(m, node.operand.name)
         : unary(m, node.operator, evaluate(m, node.operand));
     case 'global':
       return m.loader.globalIn(frame.code.module, node.name);
@@ -155,6 +156,10 @@ function evaluateRare(m: Machine, node: Node): Value {
       return undefined;
   }
 }
+
+/** A global that Node lacks may still be there if it has a model: a polyfill may add it. */
+const typeOfMissing = (m: Machine, name: string): Value =>
+  m.catalogue.module('global')?.member(name) ? SOME_TEXT : 'undefined';
 
 function read(m: Machine, variable: Variable): Value {
   const value = m.heap.read(m.frame.slotOf(variable));
