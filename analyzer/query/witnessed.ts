@@ -183,17 +183,19 @@ function witnessOf(attempt: Attempt, count: number): Witness {
   const own = attempt.entry.lifeline.export?.steps;
   if (!own) return ofRequest(parts, count);
   const steps: ExportStep[] = attempt.isPrinted ? [...own, { get: 'toString' }, { invoke: 'call' }] : own;
-  let maker: string | undefined;
+  let [maker, receiver] = ['', ''];
   const description = steps.reduce((code, step, index) => {
+    if ('get' in step) receiver = code;
     if ('get' in step)
       return /^[a-z_$][\w$]*$/i.test(step.get)
         ? `${code}.${step.get}`
         : `${code}[${written({ kind: 'text', pieces: [step.get] }, 1)}]`;
     const callee = step.invoke === 'new' ? `new ${code.includes('(') ? `(${code})` : code}` : code;
-    if (step.invoke === 'new') maker ??= callee;
+    if (step.invoke === 'new') maker ||= callee;
     const args: string[] = [];
     for (const [name, sample] of Object.entries(parts))
-      if (name.startsWith(`${index}.`)) args[Number(name.split('.')[1])] = written(sample, count, maker);
+      if (name.startsWith(`${index}.`))
+        args[Number(name.split('.')[1])] = written(sample, count, maker || `new (${receiver}.constructor)`);
     return `${callee}(${Array.from(args, (arg) => arg ?? 'undefined').join(', ')})`;
   }, 'exports');
   return { description, parts, steps };

@@ -82,7 +82,8 @@ export class ExportEntry implements Entry {
     this.steps.forEach((step, index) => {
       const callee = value;
       if ('get' in step) return void ([receiver, value] = [value, world.get(value, step.get)]);
-      if (step.invoke === 'new') supply.construct ??= (args): Value => world.construct(callee, args);
+      const maker = step.invoke === 'new' ? callee : receiver instanceof Thing && world.get(receiver, 'constructor');
+      if (maker instanceof Closure) supply.construct ??= (args): Value => world.construct(maker, args);
       const args = Array.from({ length: arityOf(callee) }, (_, position) => supply.part(`${index}.${position}`));
       while (args.length > 0 && args.at(-1) === undefined) args.pop();
       value = step.invoke === 'new' ? world.construct(callee, args) : world.call(callee, receiver, args);

@@ -44,6 +44,9 @@ const MOST_FAILURES = 16;
 /** How much a suspect counts for once some attempt has got to it, and an entry that leads to none. */
 const WEIGHTS = { reached: 0.05, least: 0.0005 };
 
+/** Anything further in than a module's own exports may be one. */
+const isMethod = ({ lifeline }: Entry): boolean => (lifeline.export?.steps.length ?? 0) > 2;
+
 type Task = () => unknown;
 
 interface Kept {
@@ -94,7 +97,7 @@ export class Search {
   ) {
     for (const entry of entries) {
       const urgent = entry.mainPart ? FIRST_SAMPLES.map((sample) => () => this.begin(entry, sample)) : [];
-      if (entry.mainPart !== entry.firstPart) urgent.unshift(() => this.combine(entry));
+      if (isMethod(entry)) urgent.unshift(() => this.combine(entry));
       this.lines.set(entry, { entry, kept: [], urgent, later: [], readsFiles: false, spent: 0 });
     }
   }
@@ -109,6 +112,9 @@ export class Search {
     const isLost = (): boolean =>
       meter.spent - this.lastNew > budget.idle / 3 && budget.goals?.every((site) => !this.reached.has(site)) === true;
     meter.startSearch();
+    // Each entry gets its first try before any is gone into, the most promising first.
+    for (const { urgent } of lines.toSorted((a, b) => this.weightOf(b) - this.weightOf(a)))
+      if (meter.spent - start < budget.steps / 4) urgent.shift()?.();
     while (meter.spent - start < budget.steps && !isIdle() && !isLost()) {
       checkpoint?.();
       const line = this.cheapest(lines, 24, (one) => (one.spent + STEPS_IN_A_TURN) / this.weightOf(one)) as Line;

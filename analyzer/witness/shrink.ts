@@ -5,8 +5,8 @@ import { ABSENT, changed, isSpelled, positionsIn, spelled } from './attempt.js';
 import type { Attempt, Entry, Position } from './attempt.js';
 
 function* smaller({ sample, path }: Position, entry: Entry, present: number): Generator<Sample> {
-  // A request's last field stays, so that there is one to name and to send another value in.
-  const isNeeded = !entry.mainPart && present <= path.length;
+  // A request's parts and its last field stay, so that there is one to name and to send another value in.
+  const isNeeded = !entry.mainPart && (present <= path.length || path.length === 1);
   const isData = path.length === 1 && (path[0] === entry.mainPart || path[0] === entry.firstPart);
   if (!isAbsent(sample) && !isData && path.at(-1) !== '[]' && !isNeeded) yield ABSENT;
   if (sample.kind === 'list' && sample.items.length > Number(sample.repeats ?? 0))
@@ -24,7 +24,12 @@ function* smaller({ sample, path }: Position, entry: Entry, present: number): Ge
   }
 }
 
+/** A smaller witness is only easier to read, so it is not worth many steps. */
+const STEPS_TO_SHRINK = 1_000_000;
+
 export function shrunk(original: Attempt, tries: number, stillStalls: (attempt: Attempt) => boolean): Attempt {
+  const { meter } = original.entry;
+  const end = meter.spent + STEPS_TO_SHRINK;
   let attempt = original;
   for (let index = 0, left = tries; index < positionsIn(attempt).length && left > 0; index++)
     for (const sample of smaller(
@@ -33,7 +38,7 @@ export function shrunk(original: Attempt, tries: number, stillStalls: (attempt: 
       positionsIn(attempt).filter(({ sample }) => !isAbsent(sample)).length,
     )) {
       const next = changed(attempt, index, sample);
-      if (left-- <= 0 || !stillStalls(next)) continue;
+      if (left-- <= 0 || meter.spent > end || !stillStalls(next)) continue;
       attempt = next;
       index--;
       break;

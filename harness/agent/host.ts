@@ -67,7 +67,8 @@ function invoke(value: unknown, holder: unknown, { invoke: how, args }: Extract<
   if (typeof callee !== 'function') throw new TypeError('the export is not a function');
   // An exported regex may be assembled as the code runs, and so have a pattern that the scan did not foresee.
   if (orders.culprit === 'regex' && types.isRegExp(holder)) trip();
-  if (how === 'new') maker ??= callee;
+  const kind = (how === 'new' ? callee : Object(holder).constructor) as typeof callee;
+  if (kind !== Object && kind !== Function) maker ??= kind;
   const revived = (arg: unknown): unknown => {
     const own = (arg as Record<string, unknown[]> | undefined)?.[INSTANCE];
     return own && maker ? Reflect.construct(maker, own.map(revived)) : (STAND_INS.get(arg) ?? arg);

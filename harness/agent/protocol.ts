@@ -54,6 +54,6 @@ export type Move = Extract<ExportStep, { get: string }> | { invoke: 'call' | 'ne
 
 /** These stand for arguments that cannot be sent to another process: a function, and an object with every method. */
 export const CALLBACK = '() => {}';
-/** Under this name stand the arguments of an instance, which is made as the first `new` of the same call is. */
+/** Under this name stand the arguments of an instance, of the first class that the same call makes or uses. */
 export const INSTANCE = 'new Own';
 export const LISTENER = 'new Proxy({}, { get: () => () => {} })';
