@@ -20,7 +20,9 @@ function dense({ meter }: World, { items }: List): Value[] {
 function itemsIn(world: World, value: Value): Value[] {
   if (value instanceof List) return dense(world, value);
   const length = Math.max(0, Math.trunc(world.number(world.get(value, 'length'))) || 0);
-  world.meter.charge(length, NS.piece);
+  // V8 makes no such copy, so it is priced only where no method could get through it.
+  if (length > LARGEST) world.meter.charge(length, NS.piece);
+  world.meter.toil(length);
   return Array.from({ length }, (_, index) => world.get(value, index));
 }
 
