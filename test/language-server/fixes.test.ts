@@ -255,9 +255,9 @@ describe('a loop that does not end', () => {
 
   test('an exec moves past an empty match, and finds the same', async () => {
     const [fixed] = await mended(
-      route(`const [blanks, found] = [/ */g, []];
+      route(`const [blanks, found, text] = [/ */g, [], String(req.body.text)];
 let match;
-while ((match = blanks.exec(req.body.text))) {
+while ((match = blanks.exec(text))) {
   found.push(match[0].length);
 }
 res.send(found);`),
