@@ -68,7 +68,7 @@ function blurred(m: Machine, value: Value): Value {
           : !holdsBehaviour(one, DEPTH)
         : one instanceof Unknown && isFoldable(one) && !one.real && one.writtenAt !== Infinity;
     return isLoose && (!m.heap.isFrozen(one as Obj) || (one instanceof Unknown && one.isInput))
-      ? (inputIn(m, one, 'data', open) ?? m.unknown())
+      ? (inputIn(m, one, 'all', open) ?? m.unknown())
       : one;
   });
   return join(m.heap, vague, guards);

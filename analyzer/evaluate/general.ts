@@ -12,7 +12,7 @@ import { DECLINED } from './machine.js';
 import type { Machine } from './machine.js';
 import { outlineOf } from './outline.js';
 import { PASSED } from './request.js';
-import { frameFor, run } from './run.js';
+import { asUnknownCode, frameFor, run } from './run.js';
 import { apply, operandsOf } from './summaries.js';
 import type { Summary } from './summaries.js';
 import { Template } from './template.js';
@@ -22,6 +22,8 @@ import type { Call, Obj, Value } from './values.js';
 const STEPS_TO_KEEP_APART = { anything: 1000, objects: 200_000, objectsIfHeavy: 8000, code: 200_000 };
 /** Past this many, the nearest summary has to do, and that is reported as undecided. */
 const STEPS_FOR_AN_OUTLINE = 250_000;
+/** So it is for all the outlines of a function whose runs take this many on average, once they have taken that many in all. */
+const STEPS_FOR_A_FUNCTION = { each: 3000, inAll: 100_000 };
 /** This many of the latest templates are kept. */
 const TEMPLATES = 6;
 
@@ -63,17 +65,17 @@ export function callGenerally(
   const [variant, found] = nearest(m, code, variants, operands);
   variants.latest = [...new Set([variant, ...variants.latest])].slice(0, TEMPLATES);
   const { template } = variant;
-  const fitAfresh = (): Fitter =>
-    new Fitter(m, runGenerally(m, code, variants, variant, call)).fit(operands, Infinity);
+  const fitAfresh = (): Fitter => new Fitter(m, runGenerally(m, code, variants, variant, call)).fit(operands, Infinity);
   let fitter = found;
-  if (!fitter || isOutdated(m, variant)) {
+  if ((!fitter || isOutdated(m, variant)) && !isSpent(code, variants)) {
     template.widen(m, operands);
     fitter = fitAfresh();
   }
-  while (fitter.distance > Distance.surplus && variants.steps <= STEPS_FOR_AN_OUTLINE && template.widen(m, operands))
-    fitter = fitAfresh();
-  if (fitter.distance > Distance.surplus && variants.steps > STEPS_FOR_AN_OUTLINE)
+  const isCovered = (): boolean => fitter !== undefined && fitter.distance <= Distance.surplus;
+  while (!isCovered() && !isSpent(code, variants) && template.widen(m, operands)) fitter = fitAfresh();
+  if (!isCovered() && isSpent(code, variants))
     m.leaveUndecided(code.site, 'this function is called in too many ways to follow them all');
+  if (!fitter) return asUnknownCode(m, call);
   return applyFitted(m, fitter, edgeTo);
 }
 
@@ -93,6 +95,10 @@ export function recallGenerally(m: Machine, closure: Obj, call: Call, edgeTo: Ed
 
 const applyFitted = (m: Machine, fitter: Fitter, edgeTo: EdgeTo): Value =>
   apply(m, fitter.summary, fitter, edgeTo(fitter.summary.activation));
+
+const isSpent = ({ ownSteps, requestRuns }: Code, { steps }: Variants): boolean =>
+  steps > STEPS_FOR_AN_OUTLINE ||
+  ownSteps > Math.max(STEPS_FOR_A_FUNCTION.inAll, requestRuns * STEPS_FOR_A_FUNCTION.each);
 
 const isOutdated = (m: Machine, { summary, round }: Variant): boolean =>
   summary?.activation.isStale === true && round !== m.memory.round;

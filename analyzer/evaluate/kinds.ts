@@ -2,7 +2,7 @@
 import { memoized } from '../memoized.js';
 import type { Machine } from './machine.js';
 import { ABSENT, HOLE, isLater, isLikeOrigin, isNullish, isScalar, membersOf, Obj, SYMBOL, Unknown } from './values.js';
-import type { Origin, Single, Slot } from './values.js';
+import type { Origin, Single, Slot, Value } from './values.js';
 
 /** A smaller number is an index or a flag. */
 const SMALLEST_LIMIT = 16;
@@ -30,13 +30,21 @@ export function scalarTypeOf(value: Single): Unknown['type'] {
   return type === 'string' || type === 'number' || type === 'boolean' ? type : undefined;
 }
 
-/** Whether it is data itself, whatever is in it. So is a regex of which nothing is known. */
+/** Whether it is data itself, whatever is in it. So is a regex of which nothing is known, and an instance with no methods. */
 export function isPlain(value: Obj | Unknown): boolean {
   if (value instanceof Obj && value.pattern) return value.pattern.source === HOLE;
-  if (value instanceof Obj) return isNullish(value.proto) && (value.kind === 'object' || value.kind === 'array');
+  if (value instanceof Obj) return (value.kind === 'object' || value.kind === 'array') && !hasMethods(value.proto);
   const { api, real, isCarrier, origin, type } = value;
   return !api && real === undefined && !isCarrier && origin.kind !== 'addon' && type !== 'function';
 }
+
+const hasMethods = (proto: Value): boolean => (proto instanceof Obj ? givesMethods(proto) : !isNullish(proto));
+
+const givesMethods = memoized(
+  ({ slots, proto }: Obj): boolean =>
+    hasMethods(proto) || [...(slots ?? [])].some(([key, { value }]) => key !== 'constructor' && value instanceof Obj),
+  new WeakMap(),
+);
 
 /** Whether it can be taken for any data: it neither is nor holds a part of the program. */
 export function isData(m: Machine, value: Single): boolean {

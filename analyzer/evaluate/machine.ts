@@ -337,6 +337,7 @@ export class Machine {
     for (let index = 0; index < count; index++) {
       this.site = site;
       this.step();
+      this.spend(0);
       const value = work(index);
       // The last path that is left simply goes on, and all that follows depends on the test.
       if (index === count - 1 && ends.length === 0) return value;

@@ -3,9 +3,11 @@ import { describe, expect, test } from 'vitest';
 import { scanFiles } from '../support/scenarios.js';
 
 const SLOW = String.raw`/^(\w+\s?)+$/`;
-const times = (count: number, line: (index: number) => string) => Array.from({ length: count }, (_, i) => line(i)).join('\n');
+const times = (count: number, line: (index: number) => string) =>
+  Array.from({ length: count }, (_, i) => line(i)).join('\n');
 /** Work that changes nothing, and makes the function that it stands in costly. */
-const padding = (lines: number) => times(lines, (i) => `if (Math.random() > 0.${i}) console.log(${i});`).replaceAll('\n', ' ');
+const padding = (lines: number) =>
+  times(lines, (i) => `if (Math.random() > 0.${i}) console.log(${i});`).replaceAll('\n', ' ');
 const route = (name: string, body: string) => `app.post('/${name}', async (req, res) => { ${body}; res.end(); });`;
 /** Enough calls for any function to be run on a template from then on. */
 const others = (body: (index: number) => string) => times(12, (i) => route(`other${i}`, body(i)));
@@ -50,7 +52,9 @@ const PROGRAMS: Record<string, [(work: string) => string, string[]]> = {
     ['again', 'hit'],
   ],
   'a key of a table': [
-    (work) => `const table = { slow: (text) => ${SLOW}.test(text), ${times(12, (i) => `e${i}: (text) => text.length,`)} };
+    (
+      work,
+    ) => `const table = { slow: (text) => ${SLOW}.test(text), ${times(12, (i) => `e${i}: (text) => text.length,`)} };
       function dispatch({ type, text }) { ${work} table[type](text); }
       ${others((i) => `dispatch({ type: 'e${i}', text: req.body.name })`)}
       ${route('hit', `dispatch({ type: 'slow', text: req.body.name })`)}
@@ -79,7 +83,9 @@ const PROGRAMS: Record<string, [(work: string) => string, string[]]> = {
     ['hit'],
   ],
   'a recursion through two functions': [
-    (work) => `function visit(node) { ${work} if (node.children) visitAll(node.children); else ${SLOW}.test(node.text); }
+    (
+      work,
+    ) => `function visit(node) { ${work} if (node.children) visitAll(node.children); else ${SLOW}.test(node.text); }
       function visitAll(nodes) { ${work} for (const node of nodes) visit(node); }
       ${others((i) => `visit({ text: 'a${i}' })`)}
       ${route('hit', 'visitAll(req.body.nodes)')}`,
@@ -131,5 +137,11 @@ test('a function that is bound again each time that it is read from a cache is f
   const program = `const cache = { check: (text) => ${SLOW}.test(text) };
     ${route('bind', 'cache.check = cache.check.bind(null).bind(null)')}
     ${route('hit', 'cache.check(req.body.name)')}`;
+  expect(await blamed(program)).toEqual(['hit']);
+});
+
+test('a chunk that is piped round a ring of streams is followed once', async () => {
+  const program = `const { PassThrough } = require('stream');
+    ${route('hit', `const [a, b, c] = [new PassThrough(), new PassThrough(), new PassThrough()]; a.pipe(b); b.pipe(c); c.pipe(a); c.on('data', (text) => ${SLOW}.test(text)); a.write(req.body.name)`)}`;
   expect(await blamed(program)).toEqual(['hit']);
 });
