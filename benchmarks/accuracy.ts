@@ -1,4 +1,4 @@
-/** Runs ehp-scan beside three linters on packages with a known advisory, and prints the table of docs/accuracy.md. */
+/** Runs ehp-scan beside three linters on packages with a known advisory, for the table in docs/measurements.md. */
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
