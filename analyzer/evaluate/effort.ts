@@ -26,6 +26,15 @@ export const isBusy = hasTaken(BUSY);
 /** Each further run of it costs much, so all are general, and tired from the start. */
 export const isHeavy = hasTaken(HEAVY);
 
+/** A heavy function may take this many steps in all. Past a package's first million, that falls, so that every scan ends. */
+const STEPS_FOR_A_FUNCTION = { most: 150_000, least: 3000, fallsFrom: 1_000_000 };
+
+/** It is not run again. */
+export function isSpent({ largeSteps }: Machine, code: Code): boolean {
+  const { most, least, fallsFrom } = STEPS_FOR_A_FUNCTION;
+  return isHeavy(code) && code.ownSteps > Math.max(least, most * Math.min(1, fallsFrom / largeSteps) ** 3);
+}
+
 /** Thrown when the running function has used up the steps of its own. */
 export class RunTooLong extends Error {}
 

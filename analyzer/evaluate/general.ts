@@ -5,25 +5,24 @@
  */
 import type { Activation, Edge } from './activation.js';
 import type { Code } from './code.js';
-import { isBusy, isCostly, isHeavy } from './effort.js';
+import { isBusy, isCostly, isHeavy, isSpent } from './effort.js';
 import { slotAt } from './fields.js';
 import { Distance, Fitter } from './fitter.js';
 import { DECLINED } from './machine.js';
 import type { Machine } from './machine.js';
 import { outlineOf } from './outline.js';
 import { PASSED } from './request.js';
-import { asUnknownCode, frameFor, run } from './run.js';
+import { frameFor, run } from './run.js';
 import { apply, operandsOf } from './summaries.js';
 import type { Summary } from './summaries.js';
 import { Template } from './template.js';
+import { callUnknown } from './unknown-calls.js';
 import type { Call, Obj, Value } from './values.js';
 
 /** Calls of one outline that are so far apart get a template each, until their runs have taken this many steps. */
 const STEPS_TO_KEEP_APART = { anything: 1000, objects: 200_000, objectsIfHeavy: 8000, code: 200_000 };
 /** Past this many, the nearest summary has to do, and that is reported as undecided. */
 const STEPS_FOR_AN_OUTLINE = 250_000;
-/** So it is for all the outlines of a function whose runs take this many on average, once they have taken that many in all. */
-const STEPS_FOR_A_FUNCTION = { each: 3000, inAll: 100_000 };
 /** This many of the latest templates are kept. */
 const TEMPLATES = 6;
 
@@ -63,19 +62,20 @@ export function callGenerally(
 
   m.memory.publish();
   const [variant, found] = nearest(m, code, variants, operands);
-  variants.latest = [...new Set([variant, ...variants.latest])].slice(0, TEMPLATES);
+  if (found || !isSpent(m, code)) variants.latest = [...new Set([variant, ...variants.latest])].slice(0, TEMPLATES);
   const { template } = variant;
-  const fitAfresh = (): Fitter => new Fitter(m, runGenerally(m, code, variants, variant, call)).fit(operands, Infinity);
   let fitter = found;
-  if ((!fitter || isOutdated(m, variant)) && !isSpent(code, variants)) {
-    template.widen(m, operands);
-    fitter = fitAfresh();
+  let isCurrent = found !== undefined && !isOutdated(m, variant);
+  while (!fitter || !isCurrent || fitter.distance > Distance.surplus) {
+    if (variants.steps > STEPS_FOR_AN_OUTLINE || isSpent(m, code)) {
+      m.leaveUndecided(code.site, 'this function is called in too many ways to follow them all');
+      if (fitter) break;
+      return callUnknown(m, undefined, call);
+    }
+    if (!template.widen(m, operands) && fitter && isCurrent) break;
+    fitter = new Fitter(m, runGenerally(m, code, variants, variant, call)).fit(operands, Infinity);
+    isCurrent = true;
   }
-  const isCovered = (): boolean => fitter !== undefined && fitter.distance <= Distance.surplus;
-  while (!isCovered() && !isSpent(code, variants) && template.widen(m, operands)) fitter = fitAfresh();
-  if (!isCovered() && isSpent(code, variants))
-    m.leaveUndecided(code.site, 'this function is called in too many ways to follow them all');
-  if (!fitter) return asUnknownCode(m, call);
   return applyFitted(m, fitter, edgeTo);
 }
 
@@ -95,10 +95,6 @@ export function recallGenerally(m: Machine, closure: Obj, call: Call, edgeTo: Ed
 
 const applyFitted = (m: Machine, fitter: Fitter, edgeTo: EdgeTo): Value =>
   apply(m, fitter.summary, fitter, edgeTo(fitter.summary.activation));
-
-const isSpent = ({ ownSteps, requestRuns }: Code, { steps }: Variants): boolean =>
-  steps > STEPS_FOR_AN_OUTLINE ||
-  ownSteps > Math.max(STEPS_FOR_A_FUNCTION.inAll, requestRuns * STEPS_FOR_A_FUNCTION.each);
 
 const isOutdated = (m: Machine, { summary, round }: Variant): boolean =>
   summary?.activation.isStale === true && round !== m.memory.round;

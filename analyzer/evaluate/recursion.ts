@@ -60,13 +60,13 @@ export function postpone(m: Machine, outer: Frame, closure: Obj, call: Call, mom
       const { recursions = new Map<Site, number>() } = m.frame;
       const rounds = isRecursive ? (recursions.get(call.site) ?? 0) : 0;
       const canBeGeneral = m.heap.isInRequest && !closure.code?.module.isStandIn;
-      if (rounds >= 3 * ROUNDS && !canBeGeneral) return undefined;
+      if (rounds >= (m.heap.isInRequest ? 3 : 1) * ROUNDS && !canBeGeneral) return undefined;
       recursions.set(call.site, rounds + 1);
       [m.site, m.request] = [call.site, request];
       const isGeneral = rounds >= ROUNDS || m.isTired || outer.keep !== undefined;
       const round = (): undefined =>
         void (value = enter(m, closure, again, moment, { postponed: isGeneral ? 'general' : 'exact' }));
-      if (isGeneral) m.maybe(round);
+      if (isGeneral || !m.heap.isInRequest) m.maybe(round);
       else repeat(m, { extent, measure, isSilent: true }, round);
       return value;
     },

@@ -81,13 +81,9 @@ function withinItsSteps(m: Machine, frame: Frame, fork: Fork, work: (m: Machine,
     Object.assign(m, { depth, request, timing: 'now', frame });
     Object.assign(frame, { postponed: undefined, isGivenUp: true });
     m.leaveUndecided(code.site, 'following this function ran out of steps, so some of it was not looked at');
-    return asUnknownCode(m, call);
+    return callUnknown(m, undefined, { ...call, args: call.args.filter((arg) => !isFunction(arg)) });
   }
 }
-
-/** What a function that is not followed gives: its input, changed somehow. */
-export const asUnknownCode = (m: Machine, call: Call): Value =>
-  callUnknown(m, undefined, { ...call, args: call.args.filter((arg) => !isFunction(arg)) });
 
 /** What the caller takes over from any call, be it run or recalled. */
 export function afterCall(m: Machine, edge: Edge, thrown: Value): void {
