@@ -61,15 +61,16 @@ export function bestKnown(texts: string[]): string[] {
 }
 
 /** What stands under a name, in the object or in what it inherits from. `ELEMENT` gives every field. */
-export function fieldsAt(value: Value, key: string): Field[] {
+export function fieldsAt(value: Value, key: string, heirs: readonly Single[] = []): Field[] {
   return membersOf(value).flatMap((holder): Field[] => {
-    if (!(holder instanceof Obj || holder instanceof Unknown)) return [];
+    // What stands behind an unknown value may inherit from it.
+    if (!(holder instanceof Obj || holder instanceof Unknown) || heirs.includes(holder)) return [];
     if (key === ELEMENT) return [...fieldsOf(holder).values()];
     const slot = holder.slots?.get(key);
     const isWritten =
       slot && slot.value !== ABSENT && !(holder instanceof Unknown && slot.value === holder.members?.get(key));
     if (isWritten) return slot.value === undefined ? [] : [{ value: slot.value, site: slot.site }];
-    return fieldsAt(holder instanceof Obj ? holder.proto : holder.real, key);
+    return fieldsAt(holder instanceof Obj ? holder.proto : holder.real, key, [...heirs, holder]);
   });
 }
 
