@@ -31,6 +31,8 @@ interface Variant {
   summary?: Summary;
   /** The round of sharing in which that was made. It serves to the end of that round, whatever is stored meanwhile. */
   round?: number;
+  /** The version of the template that it was made on. */
+  version?: number;
 }
 
 /** The general runs of one function for calls of one outline. */
@@ -72,7 +74,8 @@ export function callGenerally(
       if (fitter) break;
       return callUnknown(m, undefined, call);
     }
-    if (!template.widen(m, operands) && fitter && isCurrent) break;
+    template.widen(m, operands);
+    if (fitter && isCurrent && variant.version === template.version) break;
     fitter = new Fitter(m, runGenerally(m, code, variants, variant, call)).fit(operands, Infinity);
     isCurrent = true;
   }
@@ -124,13 +127,14 @@ function runGenerally(m: Machine, code: Code, variants: Variants, variant: Varia
   m.request = state as Obj | undefined;
   heap.passing = m.request && slotAt(m.request, PASSED);
   const frame = frameFor(m, closure as Obj, { ...call, receiver, newTarget, tail, args });
+  const { version } = variant.template;
   let charged = 0;
   frame.keep = (summary): void => {
     variants.steps += m.ownSteps - charged;
     charged = m.ownSteps;
     // A run on a template that has since grown may end after the one on the grown template.
     if (summary.activation.start >= (variant.summary?.activation.start ?? 0))
-      Object.assign(variant, { summary, round: m.memory.round });
+      Object.assign(variant, { summary, version, round: m.memory.round });
   };
   try {
     run(m, frame);

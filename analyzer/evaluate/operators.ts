@@ -67,7 +67,7 @@ export function binary(m: Machine, operator: string, left: Value, right: Value, 
   const size = membersOf(left).length * membersOf(right).length;
   // A bound on a value that may be missing is a bound on it where it is there.
   const given = isOrdering(operator) && left instanceof Choice && isInput(left) ? usable(left) : left;
-  if (!(given instanceof Choice) && given !== left) return binary(m, operator, given, right, site);
+  if (left instanceof Choice && !(given instanceof Choice)) return binary(m, operator, given, right, site);
   // Beside input, a setting and its default stay together: the default is the bound.
   if (isOrdering(operator) && left instanceof Unknown && left.isInput && numberOf(right) !== undefined)
     return undecided(m, { operator, left, right, site });

@@ -59,15 +59,17 @@ const PATIENT_RUNS = 2;
 const SHAPES_KEPT_APART = 24;
 
 export class Template {
+  /** It goes up with each change. */
+  version = 0;
   private readonly shapes: Shape[] = [];
   private runs = 0;
   private readonly operands: Cell[] = [];
 
-  /** Makes it cover a call. Says whether that has changed it. */
-  widen(m: Machine, operands: readonly Value[]): boolean {
-    const widening = new Widening(m, this.shapes);
+  /** Makes it cover a call. */
+  widen(m: Machine, operands: readonly Value[]): void {
+    const widening = new Widening(m, this.shapes, () => this.version++);
     operands.forEach((operand, index) => widening.add((this.operands[index] ??= new Cell()), operand));
-    return widening.finish();
+    widening.finish();
   }
 
   /** Makes operands that can be anything that it covers. */
@@ -80,7 +82,6 @@ export class Template {
 }
 
 class Widening {
-  private hasChanged = false;
   /** The shapes that each object has been added to. */
   private readonly addedTo = new Map<Obj | Unknown, Set<Shape>>();
   private readonly variables = new Map<Slot, Cell>();
@@ -90,11 +91,11 @@ class Widening {
   constructor(
     private readonly m: Machine,
     private readonly shapes: Shape[],
+    private readonly noteChange: () => void,
   ) {}
 
-  finish(): boolean {
+  finish(): void {
     for (const [shape, object] of this.queue) this.fill((this.current = shape), object);
-    return this.hasChanged;
   }
 
   /** `keepsObjects`: the interpreter's own code relies on finding an object there. */
@@ -110,7 +111,7 @@ class Widening {
   private keep({ kept }: Cell, value: Single): void {
     if (isLater(value) ? kept.some(isLater) : kept.includes(value)) return;
     kept.push(value);
-    this.hasChanged = true;
+    this.noteChange();
   }
 
   private addData(cell: Cell, value: Single): void {
@@ -118,7 +119,7 @@ class Widening {
     if (Object.is(constant, value)) return;
     if (!open && constant === undefined && (!isObject(value) || this.m.heap.isFrozen(value))) {
       cell.constant = value;
-      return void (this.hasChanged = true);
+      return this.noteChange();
     }
     const first = constant ?? value;
     const known = open ?? { type: scalarTypeOf(first), origin: isFromAStore(first) ? first.origin : FOREIGN };
@@ -136,7 +137,7 @@ class Widening {
     if (open && open.type === type && open.origin === origin && open.isInput === isInput) return;
     cell.constant = undefined;
     cell.open = { type, origin, isInput };
-    this.hasChanged = true;
+    this.noteChange();
   }
 
   private addObject(cell: Cell, object: Obj | Unknown): void {
@@ -144,7 +145,7 @@ class Widening {
     let shape = cell.shapes.find((one) => this.isOfKind(one, object));
     if (!shape) {
       cell.shapes.push((shape = [...known][0] ?? this.shapeFor(object)));
-      this.hasChanged = true;
+      this.noteChange();
     }
     if (known.has(shape)) return;
     this.addedTo.set(object, known.add(shape));
@@ -186,7 +187,7 @@ class Widening {
     }
     this.add(shape.behind, object instanceof Obj ? object.proto : object.real, true);
     if (object instanceof Unknown) {
-      this.hasChanged ||= object.isInput && !shape.isInput;
+      if (object.isInput && !shape.isInput) this.noteChange();
       return void (shape.isInput ||= object.isInput);
     }
     object.captures?.forEach((slot, index) => {

@@ -167,7 +167,7 @@ function holdsData(m: Machine, object: Obj, reach: Reach): boolean {
 
 function contentsOf(m: Machine, holder: Obj | Unknown, reach: Reach, open: Set<Obj | Unknown>): Inflow[] {
   const inflows: Inflow[] = [];
-  m.steps++;
+  m.steps += 1 + ((holder.slots?.size ?? 0) >> 1);
   m.heap.noteListing(holder, () => new Set(holder.slots?.keys()));
   for (const [key, slot] of holder.slots ?? []) {
     if (key.startsWith(HIDDEN) && key !== SPREAD && key !== SIZE && key !== ENTRIES) continue;

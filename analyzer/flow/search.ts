@@ -92,9 +92,9 @@ export class Search {
   constructor(private readonly runs: number) {}
 
   /** `isComplete` is false if the steps ran out. */
-  from(start: State, { site, activation, guard }: Moment): { arrivals: Arrival[]; isComplete: boolean } {
+  from(start: State, { site, activation, guard }: Moment, effort = 1): { arrivals: Arrival[]; isComplete: boolean } {
     // All that is in a value, or its size, has far more ways in than one text has, and most of them say the same.
-    const share = start.path === Path.DEEP || (start.wanted & (ITEMS | COUNT)) !== 0 ? 1 / 8 : 1;
+    const share = start.path === Path.DEEP || (start.wanted & (ITEMS | COUNT)) !== 0 ? effort / 8 : effort;
     const spare = this.stepsBySink.get(site) ?? share * (STEPS_FOR_A_SINK + this.runs * STEPS_FOR_A_RUN);
     // No one call takes all that the others may need.
     const kept = spare / 2;

@@ -96,6 +96,7 @@ const UTILITIES: Row[] = [
   { api: 'net:{isIP,isIPv4,isIPv6}', check: 'isIdentifier' },
   { api: 'global:fetch().json', flows: ['this ~> result'], effect: 'gatheredAndParsed' },
   { api: 'global:fetch', stored: ['result'], isReply: true },
+  { api: 'global:XMLHttpRequest().{onreadystatechange,onload,onloadend}=', flows: ['0()'], timing: 'later' },
   { api: 'global:XMLHttpRequest().{getResponseHeader,getAllResponseHeaders}', stored: ['result'], isReply: true },
 ];
 

@@ -104,15 +104,15 @@ export class Program {
     return optionsAt(call, endpoint);
   }
 
-  /** The input by which a client controls `wanted` of a value, as that is used at `sink`. */
-  inputs(sink: Moment | LibraryCall, value: Value, wanted: Traits, path = Path.EMPTY): Input[] {
+  /** The input by which a client controls `wanted` of a value, as that is used at `sink`. The search has `effort` times its usual steps. */
+  inputs(sink: Moment | LibraryCall, value: Value, wanted: Traits, path = Path.EMPTY, effort = 1): Input[] {
     const { m } = this;
     const start =
       ('contents' in sink && sink.contents?.has(value) ? inputAt(sink, value) : undefined) ??
       (value instanceof Unknown ? value : m.heap.inRequest(() => inputIn(m, value, 'itself')));
     if (!start?.isInput) return [];
     this.project.checkpoint?.();
-    const { arrivals, isComplete } = this.search.from(firstState(start, path, wanted), sink);
+    const { arrivals, isComplete } = this.search.from(firstState(start, path, wanted), sink, effort);
     if (!isComplete) this.leaveUndecided(sink.site, 'the search for input ran out of steps');
     const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival));
     const readers = (): Lifeline[] => this.lifelinesOf(sink.activation);

@@ -1,4 +1,4 @@
-import { directInput, HOLE, Pattern, placeOf, stepAt, TEXT } from '../../analyzer/query/index.js';
+import { directInput, HOLE, Path, Pattern, placeOf, stepAt, TEXT } from '../../analyzer/query/index.js';
 import type { Context, Input, Site, Stall, Value } from '../../analyzer/query/index.js';
 import { ANY_CHARACTER } from '../../analyzer/regex/alphabet.js';
 import { slowInputWithin, stallMs } from '../../analyzer/regex/cost.js';
@@ -13,6 +13,8 @@ import { sourceAfter } from './prefixed.js';
 import { runsIn, SINKS } from './runs.js';
 import type { Run } from './runs.js';
 
+/** Few regexes are suspects, and a stall hangs on each, so the search for their input is given more steps. */
+const EFFORT = 4;
 const GROWTH = ['', 'linear', 'quadratic', 'cubic'];
 /** The size at which a regex that no input reaches is priced. */
 const NOMINAL_BYTES = 100 * 1024;
@@ -61,7 +63,7 @@ app.get('/tags', (req, res) => {
       const suspects = patterns.filter(({ pattern, repeated }) => mayBeSlow(pattern.source, pattern.flags, repeated));
       if (suspects.length === 0) continue;
       const wasOpen = program.undecided.has(call.site);
-      const inputs = program.inputs(call, subject, TEXT);
+      const inputs = program.inputs(call, subject, TEXT, Path.EMPTY, EFFORT);
       if (program.undecided.has(call.site) && (!wasOpen || open.has(call.site)))
         open.set(call.site, [...(open.get(call.site) ?? []), ...suspects]);
       for (const { pattern, repeated } of inputs.length > 0 ? suspects : []) {
