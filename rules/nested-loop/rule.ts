@@ -111,6 +111,8 @@ function* nestedIterations(program: Program): Generator<Stall> {
           ms: msAt(Infinity),
           msAt,
           doubt: around.doubt,
+          // Guesses about both lengths multiply, and leave a mere suspect.
+          ...(around.doubt + cause.doubt > 1 && { atMost: 'low' }),
           growth: 'quadratic',
           problem: `${nameAt(inner.site)} goes through a collection from input once for each item of one`,
           advice: MOVES.test(calledAt(inner))
