@@ -1,6 +1,7 @@
 /** Runs a package's files from their first line, as Node would. */
 import { dirname } from 'node:path';
 import { Module } from '../evaluate/code.js';
+import { OWN_EXPORTS } from '../ir.js';
 import type { NodeOf } from '../ir.js';
 import { nodeModule } from './builtins/node.js';
 import { Frame } from './closures.js';
@@ -14,7 +15,7 @@ const following = (read: () => Value): Cell =>
   Object.defineProperty(new Cell(undefined), 'value', { get: read, set: () => undefined });
 
 export class Loader implements Files {
-  private readonly files = new Map<Module, { record: Thing; exports: Thing; cells: Cell[] }>();
+  private readonly files = new Map<Module, { record: Thing; cells: Cell[] }>();
 
   constructor(
     private readonly world: World,
@@ -25,7 +26,7 @@ export class Loader implements Files {
     const { world } = this;
     if (!this.files.has(module)) {
       const [exports, code, cells] = [world.object(), module.code(0), [] as Cell[]];
-      this.files.set(module, { record: world.object({ exports }), exports, cells });
+      this.files.set(module, { record: world.object({ exports, [OWN_EXPORTS]: exports }), cells });
       if (module.source.ir.isEsm) exports.hide('__esModule', true);
       if (code.ir.self !== undefined) cells[code.ir.self] = new Cell(exports);
       const { run, steps } = this.compile(code);
@@ -50,7 +51,8 @@ export class Loader implements Files {
   }
 
   global(name: string, module: Module): Value | typeof NONE {
-    if (name === 'module' || name === 'exports') return this.files.get(module)?.[name === 'module' ? 'record' : name];
+    if (name === 'module') return this.files.get(module)?.record;
+    if (name === 'exports') return this.world.get(this.files.get(module)?.record, OWN_EXPORTS);
     if (name === 'require' || name === 'import')
       return this.world.native((world, _, [specifier]) => this.import(world.text(specifier), module));
     return ofAnyFile(name, module);

@@ -8,7 +8,7 @@ import { patternsOf } from './constants.js';
 import { define, get, include, isNamed, slotAt } from './fields.js';
 import {
   areOfAKind,
-  holdsInput,
+  containsInput,
   isData,
   isFlag,
   isFromAStore,
@@ -22,7 +22,19 @@ import {
 import type { Machine } from './machine.js';
 import type { Summary } from './summaries.js';
 import { flowingFrom, inputIn, isRecord, recordsAsInput } from './unknowns.js';
-import { ABSENT, HIDDEN, isArray, isFunction, isInput, isLater, isScalar, membersOf, Obj, SOME_NUMBER, Unknown } from './values.js';
+import {
+  ABSENT,
+  HIDDEN,
+  isArray,
+  isFunction,
+  isInput,
+  isLater,
+  isScalar,
+  membersOf,
+  Obj,
+  SOME_NUMBER,
+  Unknown,
+} from './values.js';
 import type { Single, Slot, Value } from './values.js';
 
 /** How far a call is from a summary. Each is further than the one before. */
@@ -243,7 +255,7 @@ export class Fitter implements Binding {
       (open.origin.kind !== 'store' || isFromAStore(actual)) &&
       (open.origin.table ? isSameSource(open.origin, (actual as Unknown).origin) : open.isInput || !isRecord(actual)) &&
       isData(m, actual) &&
-      (open.isInput || !holdsInput(m, actual))
+      (open.isInput || !containsInput(m, actual))
     );
   }
 }

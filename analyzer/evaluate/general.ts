@@ -75,7 +75,10 @@ export function callGenerally(
       return callUnknown(m, undefined, call);
     }
     template.widen(m, operands);
-    if (fitter && isCurrent && variant.version === template.version) break;
+    if (fitter && isCurrent && variant.version === template.version) {
+      m.leaveUndecided(code.site, 'this function is given something that could not be followed into it');
+      break;
+    }
     fitter = new Fitter(m, runGenerally(m, code, variants, variant, call)).fit(operands, Infinity);
     isCurrent = true;
   }

@@ -72,7 +72,9 @@ function equalityTest(subject: Value, other: Value, isEqual: boolean): Choice | 
   const shown = accessShownBy(subject);
   if (!shown) return isSetting(other) && isCredential(subject) ? ifGranted(isEqual, !isEqual) : undefined;
   if (other instanceof Choice || !(isPrimitive(other) || wordOf(other))) return undefined;
-  if (!other) return ifGranted(!isEqual, isEqual, other === false ? shown : 'signed-in');
+  // A stranger's field is undefined, and that is not false either.
+  if (other === false) return undefined;
+  if (!other) return ifGranted(!isEqual, isEqual);
   return ifGranted(isEqual, !isEqual, other === true ? shown : accessByRoles([other], subject));
 }
 

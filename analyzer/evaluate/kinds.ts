@@ -51,7 +51,7 @@ export function isData(m: Machine, value: Single): boolean {
   if (!isObject(value)) return true;
   if (!isPlain(value) || (value instanceof Unknown && value.origin.identity)) return false;
   if (!value.slots) return true;
-  if (m.heap.isFrozen(value)) return isFrozenData(value);
+  if (m.heap.isFrozen(value) && !(value instanceof Obj && value.isChanged)) return isFrozenData(value);
   const isRough = m.isTired;
   for (const { value: field } of value.slots.values())
     for (const one of membersOf(field))
@@ -112,7 +112,7 @@ const isOwn = (value: Single | Slot, since: number): boolean =>
   typeof value === 'object' && value !== null && value.born >= since;
 
 /** Whether there is input in it now. This is no read, so the running call does not come to depend on it. */
-export function holdsInput({ heap }: Machine, value: Single): boolean {
+export function containsInput({ heap }: Machine, value: Single): boolean {
   if (!isObject(value) || (value instanceof Unknown && (value.isInput || value.writtenAt === Infinity)))
     return value instanceof Unknown && value.isInput;
   const open = new Set([value]);

@@ -39,8 +39,8 @@ export const tableNamed = (name: string): string =>
     .toLowerCase()
     .replace(/ as .*|_/g, '')
     .replace(/(?<=.)(?:table|entity|model)$/, '')
-    .replace(/ies$/, 'y')
-    .replace(/s$/, '');
+    .replace(/ies?$/, 'y')
+    .replace(/(?<=ss|x|[cs]h)es?$|(?<=u)ses?$|(?<!s)s$/, '');
 
 /** Of a model, an entity's class or an instance of that. */
 export function tableOfValue(value: Value): string | undefined {

@@ -21,6 +21,8 @@ export const DEEPEST = 800;
 const CONCRETE_LEVELS = 48;
 /** In one recursion, each call is made this often as it is. After that it is a general one, or at start-up is left out. */
 const ROUNDS = 2;
+/** A stand-in has no general runs. It only moves values about, so further rounds than these would show nothing new. */
+const ROUNDS_OF_A_STAND_IN = 6;
 
 /** The running call that this one has to wait for, if any. */
 export function outerCallOf(m: Machine, closure: Obj, call: Call): Frame | undefined {
@@ -60,7 +62,7 @@ export function postpone(m: Machine, outer: Frame, closure: Obj, call: Call, mom
       const { recursions = new Map<Site, number>() } = m.frame;
       const rounds = isRecursive ? (recursions.get(call.site) ?? 0) : 0;
       const canBeGeneral = m.heap.isInRequest && !closure.code?.module.isStandIn;
-      if (rounds >= (m.heap.isInRequest ? 3 : 1) * ROUNDS && !canBeGeneral) return undefined;
+      if (rounds >= (m.heap.isInRequest ? ROUNDS_OF_A_STAND_IN : ROUNDS) && !canBeGeneral) return undefined;
       recursions.set(call.site, rounds + 1);
       [m.site, m.request] = [call.site, request];
       const isGeneral = rounds >= ROUNDS || m.isTired || outer.keep !== undefined;

@@ -38,7 +38,8 @@ export class SharedMemory {
 
   /** Hands on what the running request has written to the frozen heap. It then reads there what any other would. */
   publish(): void {
-    const { heap } = this.m;
+    const { heap, isBuilt } = this.m;
+    if (isBuilt) return;
     const written = heap.takeFrozenWrites();
     for (const [slot, after] of written) {
       const before = heap.frozenValueOf(slot);

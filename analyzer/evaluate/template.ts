@@ -8,7 +8,7 @@ import {
   areOfAKind,
   isData,
   isFlag,
-  holdsInput,
+  containsInput,
   isFromAStore,
   isLimit,
   isName,
@@ -133,7 +133,7 @@ class Widening {
     const isInput =
       open?.isInput === true ||
       (isAnother && (isRecord(value) || known.origin.table !== undefined)) ||
-      [value, constant].some((one) => holdsInput(this.m, one));
+      [value, constant].some((one) => containsInput(this.m, one));
     if (open && open.type === type && open.origin === origin && open.isInput === isInput) return;
     cell.constant = undefined;
     cell.open = { type, origin, isInput };

@@ -6,6 +6,7 @@
  */
 import type { Activation, Edge } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
+import { isExhaustion } from '../evaluate/machine.js';
 import type { Guard, Inflow, Moment, Outcome, Unknown, Value } from '../evaluate/values.js';
 import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
@@ -121,13 +122,7 @@ class Question {
 
   answer(start: State, walk: Walk): boolean {
     walk.search = this;
-    this.visit(walk, start);
-    while (this.nearest < this.queues.length && this.stepsLeft > 0) {
-      const queue = this.queues[this.nearest];
-      if (!queue || queue.next === queue.states.length) this.nearest++;
-      else this.ask(queue.walks[queue.next] as Walk, queue.states[queue.next++] as State);
-    }
-    const isComplete = this.queues.every(({ states, next }) => next === states.length);
+    const isComplete = this.work(start, walk);
     this.queues.forEach(({ walks, states, next }) => {
       for (let index = next; index < states.length; index++) walks[index]?.pending.push(states[index] as State);
     });
@@ -139,6 +134,23 @@ class Question {
       crossing.asked.clear();
     }
     return isComplete;
+  }
+
+  /** Says whether it came to an end before its steps, or the host's stack, did. */
+  private work(start: State, walk: Walk): boolean {
+    const { queues } = this;
+    try {
+      this.visit(walk, start);
+      while (this.nearest < queues.length && this.stepsLeft > 0) {
+        const queue = queues[this.nearest];
+        if (!queue || queue.next === queue.states.length) this.nearest++;
+        else this.ask(queue.walks[queue.next] as Walk, queue.states[queue.next++] as State);
+      }
+    } catch (error) {
+      if (!isExhaustion(error)) throw error;
+      return false;
+    }
+    return queues.every(({ states, next }) => next === states.length);
   }
 
   private visit(walk: Walk, given: State): void {

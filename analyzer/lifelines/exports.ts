@@ -20,7 +20,7 @@ import type { Requests } from './requests.js';
 /** Given to a function that reads `arguments` or has a rest parameter. */
 const SPARE_ARGUMENTS = 3;
 
-/** A function that start-up's runs of take this many steps on average is a part of the server. */
+/** A function is a part of the server if start-up has run it, for this many steps on average. */
 const LONG_RUN = 100;
 
 const PRIVATE_NAME = /^(?:#|_(?!(?:transform|write)$)|(?:constructor|prototype)$)/;

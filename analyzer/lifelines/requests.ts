@@ -53,7 +53,7 @@ export class Requests {
       lifeline?.runs.push(m.heap.activation);
       try {
         const result = work(state);
-        if (!m.isBuilt) m.asRoot(() => m.memory.publish());
+        m.asRoot(() => m.memory.publish());
         return result;
       } finally {
         m.request = undefined;

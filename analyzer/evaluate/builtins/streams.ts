@@ -80,16 +80,16 @@ const emit: Hook = (m, { receiver, args: [event, ...args] }) => {
 };
 
 /** Makes a chunk one of those that come out of a stream. One object may stand for several streams, so pipes can form a ring. */
-export function push(m: Machine, stream: Value, chunk: Value, passed = new Set<Value>()): void {
+export function push(m: Machine, stream: Value, chunk: Value, passed: readonly Value[] = []): void {
   m.forEachMember(objectsIn(stream), (one) => {
-    if (!canHold(one) || passed.size === passed.add(one).size) return undefined;
+    if (!canHold(one) || passed.includes(one)) return undefined;
     const [maker] = callsBehind(one);
     const effect = maker?.rows.find((row) => row.effect && !row.flows)?.effect;
     const made = effect && maker ? derived(m, maker, chunk, effect) : chunk;
     if (made !== chunk && made instanceof Unknown && made.isInput && one instanceof Unknown)
       made.api = one.api?.member(ELEMENT);
     include(m, one, ELEMENT, made);
-    for (const destination of heldIn(m, one, PIPES)) if (destination !== one) write(m, destination, made, passed);
+    for (const destination of heldIn(m, one, PIPES)) write(m, destination, made, [...passed, one]);
     // Those that the running function has added run at its end in any case.
     for (const subscriber of heldIn(m, one, SUBSCRIBERS))
       if (subscriber instanceof Obj && subscriber.born < m.heap.activation.start)
@@ -98,7 +98,7 @@ export function push(m: Machine, stream: Value, chunk: Value, passed = new Set<V
   });
 }
 
-function write(m: Machine, destination: Value, chunk: Value, passed?: Set<Value>): void {
+function write(m: Machine, destination: Value, chunk: Value, passed?: readonly Value[]): void {
   const method = destination instanceof Obj ? present(find(m, destination, 'write', destination)) : ABSENT;
   if (method === ABSENT) push(m, destination, chunk, passed);
   else m.maybe(() => m.call(method, [chunk], destination));
