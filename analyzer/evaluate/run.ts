@@ -80,7 +80,10 @@ function withinItsSteps(m: Machine, frame: Frame, fork: Fork, work: (m: Machine,
     heap.rewind(fork);
     Object.assign(m, { depth, request, timing: 'now', frame });
     Object.assign(frame, { postponed: undefined, isGivenUp: true });
-    m.leaveUndecided(code.site, 'following this function ran out of steps, so some of it was not looked at');
+    m.leaveUndecided(
+      code.module.isStandIn ? call.site : code.site,
+      'following this function ran out of steps, so some of it was not looked at',
+    );
     return callUnknown(m, undefined, { ...call, args: call.args.filter((arg) => !isFunction(arg)) });
   }
 }

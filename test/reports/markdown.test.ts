@@ -13,9 +13,9 @@ test('a summary is a table, a fold for each finding, and what was understood', (
 
     **1 finding: 1 high.**
 
-    | Severity | Stall | Lifeline | Rule | Place |
-    | --- | --- | --- | --- | --- |
-    | high | about 6.7 s | \`POST /signup\` | \`redos\` | \`text.js:3\` |
+    | Severity | Access | Stall | Lifeline | Rule | Place |
+    | --- | --- | --- | --- | --- | --- |
+    | high | public | about 6.7 s | \`POST /signup\` | \`redos\` | \`text.js:3\` |
 
     <details>
     <summary><b>high</b> redos at <code>text.js:3</code></summary>
@@ -34,6 +34,7 @@ test('a summary is a table, a fold for each finding, and what was understood', (
     - **see:**
       - \`text.js:1\` the regex is defined here
     - **stall:** about 6.7 s on 100 kB (the default limit of express.json()); growth is quadratic
+    - **access:** public: no check of who is asking was found before this line
     - **pattern:** \`/\\s+$/\`
     - **slow input:** \`' ' × 102,399 + '!'\`
     - **fix:** Use trimEnd().

@@ -21,6 +21,7 @@ test('a finding has its frame, path, estimate, slow input and fix, and the end s
                      text.js:3:15  the regex runs on it
        = see:        text.js:1:18  the regex is defined here
        = stall:      about 6.7 s on 100 kB (the default limit of express.json()); growth is quadratic
+       = access:     public: no check of who is asking was found before this line
        = pattern:    /\\s+$/
        = slow input: ' ' × 102,399 + '!'
        = fix:        Use trimEnd().
