@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { Piscina } from 'piscina';
 import type { Progress } from '../analyzer/analyze.js';
@@ -11,6 +12,8 @@ import type { Job, Outcome } from './job.js';
 const LIMITS = {
   /** Most of what a job makes lives until it ends, so a small nursery copies it for nothing. */
   maxYoungGenerationSizeMb: 192,
+  /** Node's default is 2 GB on most machines, and a tangled server needs more. */
+  maxOldGenerationSizeMb: Math.ceil(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 20),
 };
 
 /** Does jobs on threads of their own. */

@@ -3,7 +3,7 @@ import { isVariable, nodesIn } from '../ir.js';
 import type { Each, Loop, Node, NodeOf } from '../ir.js';
 import { memoized } from '../memoized.js';
 import { COUNT } from '../models/traits.js';
-import { keeping, mapChoice } from './choices.js';
+import { keeping, mapChoice, merged } from './choices.js';
 import { forEachField, forEachItem } from './collections.js';
 import type { Target } from './frame.js';
 import type { End, Fork } from './heap.js';
@@ -61,9 +61,20 @@ export function leave(m: Machine, target: Target, value: Value): undefined {
 
 export function raise(m: Machine, error: Value): undefined {
   if (m.heap.isDead) return;
-  const input = inputIn(m, error);
-  if (input) m.frame.thrown = m.join(m.frame.thrown ?? input, input);
+  mayThrow(m, error);
   m.heap.isDead = true;
+}
+
+/** What is thrown is kept as one new value: a `catch` writes to what it gets, and such values are never joined. */
+export function mayThrow(m: Machine, error: Value): void {
+  const input = inputIn(m, error);
+  if (!input) return;
+  const { frame, heap } = m;
+  const sources = frame.thrown ? [frame.thrown, input] : [input];
+  frame.thrown = merged(
+    heap,
+    sources.map((from) => ({ kind: 'same', from, guard: undefined })),
+  );
 }
 
 /** Joins the paths that have jumped to the target with the one that has got here, which gives `value`. */

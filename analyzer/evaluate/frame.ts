@@ -31,7 +31,7 @@ export class Frame {
   waiting: (() => void)[] | undefined = undefined;
   postponed: Postponed[] | undefined = undefined;
   /** The input in what has been thrown, and not yet caught. */
-  thrown: Value = undefined;
+  thrown: Unknown | undefined = undefined;
   rejects = false;
   /** What held before the promise was made whose `then` or `catch` is being called. */
   beforePromise: Guard | undefined = undefined;

@@ -4,7 +4,7 @@ import type { Edge } from './activation.js';
 import { both, keeping } from './choices.js';
 import type { Code } from './code.js';
 import { append, arrayOf } from './collections.js';
-import { arrive } from './control.js';
+import { arrive, mayThrow } from './control.js';
 import { beginRun, charge, endRun, RunTooLong } from './effort.js';
 import { define } from './fields.js';
 import { Frame } from './frame.js';
@@ -96,7 +96,7 @@ export function afterCall(m: Machine, edge: Edge, thrown: Value): void {
     activation.waitsFor = waitsFor;
   if (isStale) activation.isStale = true;
   if (edge.callee.usesStore) activation.usesStore = true;
-  if (thrown !== undefined) m.frame.thrown = m.join(m.frame.thrown ?? thrown, thrown);
+  mayThrow(m, thrown);
   if (beats || edge.callee.storeGuards || edge.timing !== 'now' || !activation.code) m.beat(edge);
 }
 
