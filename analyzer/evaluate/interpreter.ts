@@ -16,6 +16,7 @@ import { binary, concat, unary } from './operators.js';
 import {
   ABSENT,
   Choice,
+  isFunction,
   isNullish,
   isPrimitive,
   membersOf,
@@ -143,8 +144,7 @@ function evaluateRare(m: Machine, node: Node): Value {
       const value = evaluate(m, node.value);
       if (value === REJECTED) return raise(m, undefined);
       if (frame.yields && !m.heap.isDead) (node.isDelegated ? appendAll : append)(m, frame.yields, value);
-      // Compiled async functions and coroutine libraries yield a promise, and get its value back.
-      return frame.sent ?? value;
+      return frame.sent ?? settled(m, value);
     }
     case 'import':
       return m.loader.import(node.specifier, frame.code.module);
@@ -367,4 +367,11 @@ export function spreadArguments(m: Machine, list: Value, into: Call, args: Value
   forEachItem(m, list, (item) => void items.add(item), { isSilent: true });
   args.push(...items);
   into.tail = m.join(...items);
+}
+
+/** What a coroutine library gives back for a yield: a promise's value, or the outcome of a function that takes a callback. */
+function settled(m: Machine, yielded: Value): Value {
+  if (!m.heap.isInRequest || !isFunction(yielded)) return yielded;
+  m.call(yielded, [m.unknown()]);
+  return m.unknown();
 }
