@@ -144,3 +144,15 @@ test('a chunk that is piped round a ring of streams does not end the handler', a
   const ring = `const [a, b, c] = [1, 2, 3].map(() => require('relay')()); a.pipe(b); b.pipe(c); c.pipe(a); req.pipe(a)`;
   expect(await blamed(route('hit', `${ring}; ${SLOW}.test(req.query.name)`))).toEqual(['hit']);
 });
+
+test('errors that each layer annotates and throws again do not multiply', async () => {
+  const layer = (i) => `function layer${i}(value) {
+    if (Math.random()) try { layer${i + 1}(value); } catch (error) { error.first = ${i}; throw error; }
+    try { layer${i + 1}(value.next); } catch (error) { error.second = ${i}; throw error; }
+    if (Math.random()) throw value;
+  }`;
+  const program = `${times(30, layer)}
+    function layer30(value) { if (Math.random()) throw value; }
+    ${route('hit', `try { layer0(req.body); } catch (error) { ${SLOW}.test(error.name); }`)}`;
+  expect(await blamed(program)).toEqual(['hit']);
+});
