@@ -145,14 +145,11 @@ test('a chunk that is piped round a ring of streams does not end the handler', a
   expect(await blamed(route('hit', `${ring}; ${SLOW}.test(req.query.name)`))).toEqual(['hit']);
 });
 
-test('errors that each layer annotates and throws again do not multiply', async () => {
-  const layer = (i) => `function layer${i}(value) {
-    if (Math.random()) try { layer${i + 1}(value); } catch (error) { error.first = ${i}; throw error; }
-    try { layer${i + 1}(value.next); } catch (error) { error.second = ${i}; throw error; }
-    if (Math.random()) throw value;
-  }`;
-  const program = `${times(30, layer)}
-    function layer30(value) { if (Math.random()) throw value; }
-    ${route('hit', `try { layer0(req.body); } catch (error) { ${SLOW}.test(error.name); }`)}`;
+test('an error that is annotated and thrown again does not multiply with the calls above it', async () => {
+  const program = `${times(30, (i) => `function layer${i}(value) { layer${i + 1}(value); layer${i + 1}(value); }`)}
+    function layer30(value) {
+      try { if (Math.random()) throw value; } catch (error) { error.code = 1; if (Math.random()) throw error; }
+    }
+    ${route('hit', `try { layer0({ name: req.body.name }); } catch (error) { ${SLOW}.test(error.name); }`)}`;
   expect(await blamed(program)).toEqual(['hit']);
 });
