@@ -27,6 +27,8 @@ const STEPS_FOR_A_RUN = 24;
 const STEP_FOR_A_CALLER = 0.25;
 /** Of a longer path, the rest is any field. */
 const LONGEST_PATH = 6;
+/** Fields that a program reads one after another are kept apart for longer. */
+const LONGEST_CHAIN = 12;
 
 /** The walk has come to where input enters. */
 export interface Arrival {
@@ -158,7 +160,7 @@ class Question {
     if (wanted === 0 || !value.isInput) return;
     this.stepsLeft--;
     const isTooDeep = value.isCarrier
-      ? path.keys.length > 2 * LONGEST_PATH
+      ? path.keys.length > LONGEST_CHAIN
       : path.keys.length > LONGEST_PATH || walk.asked.isWornOut(given);
     const general = value.isCyclic ? widened(given) : isTooDeep && !value.parent ? guessed(given) : given;
     const state = guarded(guarded(general, walk.guard), given.branch);
@@ -271,7 +273,12 @@ class Question {
 }
 
 /** Round a cycle a path would grow for ever, so there it asks for all that is inside. */
-const widened = (state: State): State => (state.path.keys.length > 1 ? { ...state, path: Path.DEEP } : state);
+function widened(state: State): State {
+  const { value, path } = state;
+  if (path.keys.length < 2) return state;
+  // A request as a whole is not input, so the part of it that is asked about stays.
+  return { ...state, path: value.isCarrier ? Path.DEEP.under(path.first as string) : Path.DEEP };
+}
 
 const guessed = (state: State): State => ({ ...state, path: Path.DEEP, flow: precede(state.flow, { doubt: 1 }) });
 
@@ -285,8 +292,8 @@ function across(edge: Edge, state: State): State | undefined {
 /** No program spells out so many fields in a row: the search has been going round a cycle. */
 function isDeepField(value: Unknown): boolean {
   let depth = 0;
-  for (let holder = value.parent; holder && depth <= LONGEST_PATH; holder = holder.parent) depth++;
-  return depth > LONGEST_PATH;
+  for (let holder = value.parent; holder && depth <= LONGEST_CHAIN; holder = holder.parent) depth++;
+  return depth > LONGEST_CHAIN;
 }
 
 /** Asks about a field of a field as a path into what the call was given, so that no new values are made on each round. */
