@@ -1,10 +1,10 @@
 /** Servers of the Model Context Protocol, by its own SDK, FastMCP or mcp-handler. */
 import type { BodyLimit, Row } from '../row.js';
-import { message } from './messages.js';
+import { MEBIBYTE, message } from './messages.js';
 
 const SDK =
   '{@modelcontextprotocol/{sdk/server{,/mcp,/index,/sse,/streamableHttp,/webStandardStreamableHttp},server,node},@hono/mcp}';
-const MAX_MESSAGE = 4 * 2 ** 20;
+const MAX_MESSAGE = 4 * MEBIBYTE;
 
 export const MCP_LIMIT: BodyLimit = { name: 'the MCP transport', option: '0.maxRequestBodySize', bytes: MAX_MESSAGE };
 
