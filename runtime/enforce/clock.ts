@@ -41,6 +41,15 @@ class Budget {
   ) {
     this.deadline = this.start + limitMs;
   }
+
+  /** A long gap between checks was a call that nothing can interrupt, and this is only the innocent code after it. */
+  see(time: number, longMs: number): void {
+    const unseen = time - this.lastSeen;
+    this.lastSeen = time;
+    if (unseen <= longMs || this.wasForgiven) return;
+    this.wasForgiven = true;
+    this.deadline += unseen;
+  }
 }
 
 const { flag } = board;
@@ -78,7 +87,13 @@ function isExempt(): boolean {
 }
 
 export function untimed<T>(work: () => T): T {
-  return withBudget(Infinity, work);
+  const wasIdle = !callback && !chain;
+  try {
+    return withBudget(Infinity, work);
+  } finally {
+    // The runtime's own work, such as instrumenting a module, starts nobody's clock.
+    if (wasIdle) endTurn();
+  }
 }
 
 function extend(budget: Budget, deadline: number): void {
@@ -92,13 +107,10 @@ export function check(): void {
   stopResumedWork();
   const budget = runningCallback();
   const time = now();
-  const unseen = time - budget.lastSeen;
-  budget.lastSeen = time;
-  if (unseen > budget.limitMs && !budget.wasForgiven) {
-    // A call that nothing can interrupt took the time, and this is only the innocent code after it.
-    budget.wasForgiven = true;
-    extend(budget, budget.deadline + unseen);
-  }
+  // Left to run on, the clock would charge the loading of a program to whatever is queued behind it.
+  if (!budget.isTimed && !currentContext().exchange && isLoading(trace(Infinity))) return endTurn();
+  chain?.see(time, budget.limitMs);
+  budget.see(time, budget.limitMs);
   const overrun = time > budget.deadline ? budget : chain && time > chain.deadline ? chain : undefined;
   if (!overrun) return;
   if (!budget.isTimed && isExempt()) return endTurn();
@@ -109,8 +121,9 @@ export function check(): void {
 export function remainingMs(): number {
   const budget = runningCallback();
   budget.isTimed ||= budget.limitMs === Infinity || !isExempt();
+  if (!budget.isTimed) return (endTurn(), Infinity);
   budget.lastSeen = now();
-  return budget.isTimed ? budget.deadline - budget.lastSeen : Infinity;
+  return budget.deadline - budget.lastSeen;
 }
 
 /** The error for a call that has used up the callback's time. */

@@ -26,6 +26,20 @@ describe.concurrent.each(['app.cjs', 'app.mjs'])('in %s', (entry) => {
     const code = `${BUSY} busy(700); /^(a+)+$/.test('a'.repeat(23) + '!'); console.log('started');`;
     expect(await run('enforce', code, { entry })).toMatchObject({ code: 0, lines: ['started'], events: [] });
   });
+
+  test.each([
+    [
+      'loading a module',
+      `process.nextTick(next); process.getBuiltinModule('module').createRequire(process.argv[1])('./slow.cjs');`,
+    ],
+    ['a call that ends its link of a chain', `Promise.resolve().then(() => (busy(60), nativeSleep(2200))).then(next);`],
+  ])('the time of %s is not charged to what runs next', async (_, slow) => {
+    const files = {
+      [entry]: `${BUSY} const next = () => console.log('went on'); setImmediate(() => { ${slow} });`,
+      'slow.cjs': `${BUSY} busy(60); nativeSleep(300); busy(30); nativeSleep(300);`,
+    };
+    expect(await run('enforce', files, { entry })).toMatchObject({ code: 0, lines: ['went on'] });
+  });
 });
 
 test.concurrent.each([
