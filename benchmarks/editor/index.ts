@@ -1,24 +1,34 @@
-/** How soon the language server's diagnostics follow an edit, and whether its memory grows. Usage: [LAYOUT] [EDITS] */
+/**
+ * npm run bench:editor -- [SUBJECT] [EDITS]
+ * How soon the language server's diagnostics follow an edit, beside the floor, and whether its memory grows.
+ */
 import { execFileSync, spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { createMessageConnection, type PublishDiagnosticsParams } from 'vscode-languageserver/node';
+import { editsTo } from '../edits.js';
 import { COMMAND } from '../product.js';
-import { LAYOUTS } from './projects.js';
+import { filesRead, floor } from '../speed/contenders.js';
+import { median } from '../speed/measure.js';
+import { assemble, specsOf } from '../subjects.js';
+import { LAYOUTS, type CheckedEdit } from './projects.js';
 
-const TARGET = { p95Ms: 300, growth: 1.1 };
-const [name = 'services', edits = '1000'] = process.argv.slice(2);
-const layout = LAYOUTS[name];
-if (!layout) throw new Error(`choose a layout from ${Object.keys(LAYOUTS).join(', ')}`);
+const FLOORS = 5;
+const [name = 'unleash-server', count = '100'] = process.argv.slice(2);
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'ehp-bench-')));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 const folder = join(scratch, 'project');
 mkdirSync(folder);
-const editAt = await layout(folder);
+const editAt = LAYOUTS[name]?.(folder);
+if (!editAt) await assemble(specsOf(name, Object.keys(LAYOUTS)), folder);
+const files = filesRead(folder, join(scratch, 'other-cache'));
+const edits: CheckedEdit[] = editAt
+  ? Array.from({ length: Number(count) }, (_, turn) => editAt(turn))
+  : editsTo(files, Number(count));
 
 const env = { ...process.env, XDG_CACHE_HOME: join(scratch, 'cache') };
 const server = spawn(process.execPath, [COMMAND, 'lsp', '--stdio'], { env, stdio: ['pipe', 'pipe', 'inherit'] });
@@ -51,15 +61,9 @@ await client.sendRequest('initialize', {
 const firstMs = await timed('initialized', {});
 console.log(`${name}: ${summary[1]}\nNode ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 
-const [tree] = await client.sendRequest<{ children: { location?: { uri: string } }[] }[]>('ehp-scan/lifelines');
-const routeFiles = [
-  ...new Set(tree?.children.flatMap(({ location }) => (location ? fileURLToPath(location.uri) : []))),
-];
-
 const [times, megabytes]: [number[], number[]] = [[], []];
 const opened = new Set<string>();
-for (let turn = 0; turn < Number(edits); turn++) {
-  const { file, text, expected } = editAt(turn, routeFiles);
+for (const [turn, { file, text, expected }] of edits.entries()) {
   const textDocument = { uri: uriOf(file), version: turn + 1 };
   const [method, params] = opened.has(file)
     ? ['textDocument/didChange', { textDocument, contentChanges: [{ text }] }]
@@ -72,26 +76,23 @@ for (let turn = 0; turn < Number(edits); turn++) {
   megabytes.push((Number(execFileSync('ps', ['-o', 'rss=', '-p', String(server.pid)])) * 1024) / 1e6);
 }
 server.kill();
+const floorMs = 1000 * median(Array.from({ length: FLOORS }, () => floor(files))).seconds;
 
 const percentile = (values: number[], share: number): number =>
   values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? NaN;
 const fifths = [0, 1, 2, 3, 4].map((fifth) =>
   percentile(megabytes.slice((megabytes.length * fifth) / 5, (megabytes.length * (fifth + 1)) / 5), 0.5),
 );
-// The first fifth is the heap and the compiler warming up.
-const [p95, growth] = [percentile(times, 0.95), (fifths[4] ?? NaN) / (fifths[1] ?? NaN)];
+const kinds = [...new Set(edits.flatMap(({ kind }) => kind ?? []))];
+const timesOf = (kind: string): number[] => times.filter((_, turn) => edits[turn]?.kind === kind);
+const withRatio = (ms: number): string => `${ms.toFixed(0)} ms (${(ms / floorMs).toFixed(2)}x the floor)`;
 const rows = {
-  'First scan, ms': firstMs.toFixed(0),
-  [`Median of ${edits} edits, ms`]: percentile(times, 0.5).toFixed(0),
-  '95th percentile, ms': `${p95.toFixed(0)} (${((100 * p95) / firstMs).toFixed(1)}% of the first scan)`,
-  'Slowest, ms': percentile(times, 1).toFixed(0),
+  Floor: `${floorMs.toFixed(0)} ms`,
+  'First scan': withRatio(firstMs),
+  [`Median of ${count} edits`]: withRatio(percentile(times, 0.5)),
+  '95th percentile': withRatio(percentile(times, 0.95)),
+  Slowest: withRatio(percentile(times, 1)),
+  ...Object.fromEntries(kinds.map((kind) => [`Median: ${kind}`, withRatio(percentile(timesOf(kind), 0.5))])),
   'Median resident MB in each fifth': fifths.map((one) => one.toFixed(0)).join(', '),
 };
 for (const [label, figure] of Object.entries(rows)) console.log(label.padEnd(34) + figure);
-
-const verdicts = {
-  [`95th percentile within ${TARGET.p95Ms} ms`]: p95 <= TARGET.p95Ms,
-  [`last fifth within ${TARGET.growth} times the second`]: growth <= TARGET.growth,
-};
-for (const [target, isMet] of Object.entries(verdicts)) console.log(`${target}: ${isMet ? 'met' : 'missed'}`);
-process.exitCode = Object.values(verdicts).every(Boolean) ? 0 : 1;

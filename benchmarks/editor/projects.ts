@@ -1,27 +1,18 @@
-/** Projects of 50,000 lines, each with the edits that the benchmark makes to it. */
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { unpacked } from '../third-party.js';
+/** Generated projects of 50,000 lines, whose edits have a known effect on the findings. */
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Edit } from '../edits.js';
 
-export interface Edit {
-  file: string;
-  text: string;
+export interface CheckedEdit extends Edit {
   /** A file that must then have this many diagnostics. */
   expected?: [file: string, count: number];
 }
 
-/** Writes the project, and gives its edits by number. `routeFiles`: where the first scan found routes. */
-export type Layout = (folder: string) => Promise<(turn: number, routeFiles: string[]) => Edit>;
+/** Writes the project, and gives its edits by number. */
+type Layout = (folder: string) => (turn: number) => CheckedEdit;
 
 const SERVICES = 25;
 const RESOURCES = 20;
-const PUBLISHED = [
-  '@node-red/editor-api@4.0.9',
-  '@node-red/nodes@4.0.9',
-  '@node-red/runtime@4.0.9',
-  'thelounge@4.5.2',
-  'verdaccio@6.1.6',
-];
 
 const routes = (name: string, limit: number): string => `import { Router } from 'express';
 import * as service from '../services/${name}.js';
@@ -161,7 +152,7 @@ const server = (names: string[]): string =>
  */
 const generated =
   (packages: number): Layout =>
-  async (folder) => {
+  (folder) => {
     const total = SERVICES * RESOURCES;
     const homeOf = (resource: number): string => join(folder, `service${resource % packages}`);
     const write = (file: string, text: string): void => {
@@ -188,14 +179,4 @@ const generated =
     };
   };
 
-/** Real servers side by side. Each edit adds a new statement to a file that declares routes. */
-const published: Layout = async (folder) => {
-  for (const source of await Promise.all(PUBLISHED.map((spec) => unpacked(spec))))
-    cpSync(source, join(folder, basename(source)), { recursive: true });
-  return (turn, routeFiles) => {
-    const file = routeFiles[turn % routeFiles.length] ?? '';
-    return { file, text: `${readFileSync(file, 'utf8')}\nconsole.log(${turn});\n` };
-  };
-};
-
-export const LAYOUTS: Record<string, Layout> = { services: generated(SERVICES), single: generated(1), published };
+export const LAYOUTS: Record<string, Layout> = { services: generated(SERVICES), single: generated(1) };

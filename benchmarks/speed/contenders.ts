@@ -1,16 +1,18 @@
-/** What is timed. Each is a new process on the same files, which the last two are given on their standard input. */
+/** What is timed. Each is a new process on the same files. */
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { COMMAND } from '../product.js';
 import { installed } from '../third-party.js';
 import { measure, WEIGHED } from './measure.js';
 import type { Run } from './measure.js';
 
-export const PEERS = [
+const LINTERS = [
   { name: 'eslint', version: '9.39.5' },
   { name: 'eslint-plugin-redos', version: '4.5.0' },
   { name: 'eslint-plugin-security', version: '4.2.1' },
+  { name: 'oxlint', version: '1.100.0' },
 ];
+const LINTERS_HOME = join(tmpdir(), 'ehp-lint-peers');
 
 const FILES = `const files = JSON.parse(fs.readFileSync(0, 'utf8'));`;
 
@@ -57,16 +59,28 @@ export function filesRead(folder: string, cache: string): string[] {
 export const floor = (files: string[]): Run =>
   measure([...WEIGHED, '--eval', PARSE], { cwd: import.meta.dirname, input: JSON.stringify(files) });
 
-export function lint(folder: string, files: string[], mostSeconds: number): Run {
-  const home = join(tmpdir(), 'ehp-lint-peers');
-  installed(PEERS, home);
+export function eslint(folder: string, files: string[], mostSeconds: number): Run {
+  installed(LINTERS, LINTERS_HOME);
   const parser = new URL(import.meta.resolve('@typescript-eslint/parser')).pathname;
   const run = measure([...WEIGHED, '--eval', LINT, folder, parser], {
-    cwd: home,
+    cwd: LINTERS_HOME,
     input: JSON.stringify(files),
     timeout: Math.ceil(mostSeconds * 1000),
   });
   if (!run.isCutShort && !(Number(run.stdout) > 0)) throw new Error('ESLint reported nothing, so it did not work');
+  return run;
+}
+
+/** With its default rules, none of which follows input. It stands for the least that reading the files can cost. */
+export function oxlint(folder: string, files: string[]): Run {
+  installed(LINTERS, LINTERS_HOME);
+  const command = join(LINTERS_HOME, 'node_modules/oxlint/bin/oxlint');
+  const names = files.map((file) => relative(folder, file));
+  const run = measure([command, '--no-ignore', '--disable-nested-config', '--format', 'json', ...names], {
+    cwd: folder,
+  });
+  const { number_of_files: read } = JSON.parse(run.stdout) as { number_of_files: number };
+  if (read < 0.95 * files.length) throw new Error(`oxlint read only ${read} of ${files.length} files`);
   return run;
 }
 

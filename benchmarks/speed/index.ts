@@ -1,90 +1,109 @@
 /**
- * npm run bench -- [small] [medium] [large]
- * A scan, cold and after an edit, beside ESLint and beside the floor: loading TypeScript and parsing the same files.
+ * npm run bench -- [SUBJECT...] [--rounds COUNT] [--no-linters]
+ * A scan, cold and after an edit, beside two linters and beside the floor: loading TypeScript and parsing the same files.
  */
-import { appendFileSync, rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import type { ScanResult } from '../../analyzer/result.js';
 import { ScratchFolder } from '../../analyzer/scratch-folder.js';
-import { bareNode, filesRead, floor, lint, scan, version } from './contenders.js';
+import { EDIT_KINDS, editsTo } from '../edits.js';
+import { assemble, SERVERS, specsOf } from '../subjects.js';
+import { bareNode, eslint, filesRead, floor, oxlint, scan, version } from './contenders.js';
 import { median } from './measure.js';
 import type { Run } from './measure.js';
-import { assemble, SIZES } from './projects.js';
-import type { Size } from './projects.js';
 
-const ROUNDS: Record<Size, number> = { small: 5, medium: 3, large: 1 };
-/** The edited files lie evenly through the sorted list, so a package is picked as often as it has files. */
-const EDITS = 5;
 const START_UPS = 21;
 /** ESLint is ended once it has taken this many times as long as the cold scan. */
-const LINT_PATIENCE = 4;
+const ESLINT_PATIENCE = 10;
 
-type Row = Record<'floor' | 'cold' | 'warm' | 'lint', Run> & { lines: number };
+interface Column
+  extends Record<'floor' | 'cold' | 'edited' | 'slowestEdit', Run>, Partial<Record<'eslint' | 'oxlint', Run>> {
+  subject: string;
+  lines: number;
+}
 
-async function measureSize(size: Size, scratch: string): Promise<Row> {
-  const [folder, cache] = [join(scratch, size), join(scratch, 'cache')];
-  await assemble(size, folder);
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: 'string', default: '3' }, 'no-linters': { type: 'boolean' } },
+});
+
+async function measureSubject(subject: string, specs: string[], scratch: string): Promise<Column> {
+  const [folder, cache] = [join(scratch, 'project'), join(scratch, 'cache')];
+  rmSync(folder, { recursive: true, force: true });
+  await assemble(specs, folder);
   const [colds, floors]: [Run[], Run[]] = [[], []];
-  let files: string[] | undefined;
-  for (let round = 0; round < ROUNDS[size]; round++) {
+  let files: string[] = [];
+  for (let round = 0; round < Number(flags.rounds); round++) {
     rmSync(cache, { recursive: true, force: true });
     colds.push(scan(folder, cache));
-    floors.push(floor((files ??= filesRead(folder, cache))));
+    if (round === 0) files = filesRead(folder, cache);
+    floors.push(floor(files));
   }
-  const all = files ?? [];
-  const warms = Array.from({ length: EDITS }, (_, edit) => {
-    appendFileSync(all[Math.floor((all.length * (edit + 0.5)) / EDITS)] ?? '', `\nglobalThis.edited = ${edit};\n`);
+  const edited = editsTo(files, EDIT_KINDS).map(({ file, text }) => {
+    writeFileSync(file, text);
     return scan(folder, cache);
   });
   const cold = median(colds);
-  const { lines } = (JSON.parse(cold.stdout) as ScanResult).coverage;
   return {
-    lines,
+    subject,
+    lines: (JSON.parse(cold.stdout) as ScanResult).coverage.lines,
     cold,
     floor: median(floors),
-    warm: median(warms),
-    lint: lint(folder, all, LINT_PATIENCE * cold.seconds),
+    edited: median(edited),
+    slowestEdit: edited.reduce((one, other) => (other.seconds > one.seconds ? other : one)),
+    ...(!flags['no-linters'] && {
+      eslint: eslint(folder, files, ESLINT_PATIENCE * cold.seconds),
+      oxlint: oxlint(folder, files),
+    }),
   };
 }
 
-const times = (run: Run, other: Run): string =>
-  `${run.isCutShort ? 'over ' : ''}${(run.seconds / other.seconds).toFixed(1)}x`;
-const seconds = (run: Run): string => `${run.isCutShort ? 'over ' : ''}${run.seconds.toFixed(1)} s`;
+const over = (run: Run): string => (run.isCutShort ? 'over ' : '');
+const times = (run: Run | undefined, other: Run): string | undefined =>
+  run && `${over(run)}${(run.seconds / other.seconds).toFixed(run.seconds < other.seconds ? 2 : 1)}x`;
+const seconds = (run?: Run): string | undefined => run && `${over(run)}${run.seconds.toFixed(1)} s`;
 
-function print(rows: Row[]): void {
-  const lines: [string, (row: Row) => string][] = [
-    ['Lines', (row) => row.lines.toLocaleString('en')],
-    ['---', () => '--:'],
-    ['Floor', (row) => seconds(row.floor)],
-    ['Cold', (row) => seconds(row.cold)],
-    ['After an edit', (row) => seconds(row.warm)],
-    ['ESLint', (row) => seconds(row.lint)],
-    ['Cold / floor', (row) => times(row.cold, row.floor)],
-    ['After an edit / floor', (row) => times(row.warm, row.floor)],
-    ['ESLint / cold', (row) => times(row.lint, row.cold)],
-    ['Peak memory, cold', (row) => `${Math.round(row.cold.megabytes)} MB`],
-  ];
-  for (const [label, cell] of lines) console.log(`| ${[label, ...rows.map(cell)].join(' | ')} |`);
+const ROWS: [string, (column: Column) => string | undefined][] = [
+  ['', (column) => column.subject],
+  ['---', () => '--:'],
+  ['Lines', (column) => column.lines.toLocaleString('en')],
+  ['Floor', (column) => seconds(column.floor)],
+  ['Cold scan', (column) => seconds(column.cold)],
+  ['Scan after one edit', (column) => seconds(column.edited)],
+  ['ESLint', (column) => seconds(column.eslint)],
+  ['oxlint', (column) => seconds(column.oxlint)],
+  ['Cold scan / floor', (column) => times(column.cold, column.floor)],
+  ['After one edit / floor', (column) => times(column.edited, column.floor)],
+  ['After the slowest edit / floor', (column) => times(column.slowestEdit, column.floor)],
+  ['ESLint / cold scan', (column) => times(column.eslint, column.cold)],
+  ['oxlint / cold scan', (column) => times(column.oxlint, column.cold)],
+  ['Peak memory, cold', (column) => `${Math.round(column.cold.megabytes)} MB`],
+];
+
+const subjects = (positionals.length > 0 ? positionals : Object.keys(SERVERS)).map(
+  (subject) => [subject, specsOf(subject)] as const,
+);
+const scratch = new ScratchFolder();
+const columns: Column[] = [];
+try {
+  for (const [subject, specs] of subjects) columns.push(await measureSubject(subject, specs, scratch.path));
+} finally {
+  await scratch.remove();
 }
 
-const named = process.argv.slice(2);
-const unknown = named.find((size) => !(size in SIZES));
-if (unknown) throw new Error(`no size is called ${unknown}: choose from ${Object.keys(SIZES).join(', ')}`);
-
-const scratch = new ScratchFolder();
-const rows = new Map<Size, Row>();
-for (const size of (named.length > 0 ? named : Object.keys(SIZES)) as Size[])
-  rows.set(size, await measureSize(size, scratch.path));
-await scratch.remove();
-
 console.log(`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}\n`);
-print([...rows.values()]);
+for (const [label, cell] of ROWS) {
+  const cells = columns.map(cell);
+  if (cells.every(Boolean)) console.log(`| ${[label, ...cells].join(' | ')} |`);
+}
+console.log();
 
-const [medium, large] = [rows.get('medium'), rows.get('large')];
+const [medium, large] = ['medium', 'large'].map((name) => columns.find(({ subject }) => subject === name));
 if (medium && large) {
   const growth = (10 * (large.cold.seconds / medium.cold.seconds)) / (large.lines / medium.lines);
-  console.log(`\nTen times the code takes ${growth.toFixed(1)} times as long.`);
+  console.log(`Ten times the code takes ${growth.toFixed(1)} times as long.`);
 }
 const starts = Array.from({ length: START_UPS }, () => [version(), bareNode()] as const);
 console.log(
