@@ -7,11 +7,13 @@ import { grpc } from './grpc.js';
 import { hapi } from './hapi.js';
 import { logins } from './logins.js';
 import { mcp } from './mcp.js';
+import { medusa } from './medusa.js';
 import { multer, passport } from './middleware.js';
 import { nest } from './nest/applications.js';
 import { next } from './next.js';
 import { nitro } from './nitro.js';
 import { remix } from './remix.js';
+import { sequelize } from './sequelize.js';
 import { sqs } from './sqs.js';
 import { sveltekit } from './sveltekit.js';
 import { timers } from './timers.js';
@@ -30,6 +32,7 @@ export const FRAMEWORKS: Framework[] = [
   nitro,
   astro,
   adonis,
+  medusa,
   mcp,
   graphql,
   trpc,
@@ -38,4 +41,5 @@ export const FRAMEWORKS: Framework[] = [
   timers,
   passport,
   multer,
+  sequelize,
 ];

@@ -15,6 +15,7 @@ import { HTTP } from './frameworks/http.js';
 import { KAFKA } from './frameworks/kafka.js';
 import { KOA } from './frameworks/koa.js';
 import { MCP } from './frameworks/mcp.js';
+import { MEDUSA } from './frameworks/medusa.js';
 import { NESTJS } from './frameworks/nest.js';
 import { NEXT } from './frameworks/next.js';
 import { PASSPORT } from './frameworks/passport.js';
@@ -37,7 +38,7 @@ import { UTILITIES } from './utilities.js';
 import { VALIDATION } from './validation.js';
 
 const SERVERS = [HTTP, FETCH_API, EXPRESS, FASTIFY, KOA, HAPI, HONO, NESTJS, NEXT, GRAPHQL, TRPC, UPLOADS, PASSPORT];
-const BY_CONVENTION = [SVELTEKIT, REMIX, H3, ASTRO, ADONIS];
+const BY_CONVENTION = [SVELTEKIT, REMIX, H3, ASTRO, ADONIS, MEDUSA];
 const MESSAGES = [MCP, UWEBSOCKETS, WS, SOCKET_IO, GRPC, BULLMQ, KAFKA, SQS, AMQP, TIMERS];
 
 /** The frameworks that call the program. `--deps` never follows a request into one of these. */

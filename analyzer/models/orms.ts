@@ -42,8 +42,14 @@ const SEQUELIZE: Row[] = [
   {
     api: 'sequelize:().define',
     returns: 'sequelize:Model',
-    flows: [`1 -> result.${ATTRIBUTES}`, `2.hooks[] -> result.${HOOKS}`, '0 -> result.name'],
+    flows: [
+      `1 -> result.${ATTRIBUTES}`,
+      `2.hooks[] -> result.${HOOKS}`,
+      '0 -> result.name',
+      'result -> this.models[0]',
+    ],
   },
+  { api: 'sequelize:().model', flows: ['this.models[0] -> result'] },
   { api: 'sequelize:Model.prototype', is: 'orm#Record:' },
   { api: 'sequelize:Model.init', flows: [`0 -> this.${ATTRIBUTES}`, `1.hooks[] -> this.${HOOKS}`, 'this -> result'] },
   { api: `sequelize:Model.${HOOK}`, flows: [`last -> this.${HOOKS}`] },
