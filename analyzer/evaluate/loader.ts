@@ -6,6 +6,7 @@ import { OWN_EXPORTS } from '../ir.js';
 import type { NodeOf } from '../ir.js';
 import { standInSource } from '../models/stand-in.js';
 import { addonFolderOf, isAddonLoader } from '../project/addons.js';
+import { isClientComponent } from '../project/browser-code.js';
 import type { SourceModule } from '../project/modules.js';
 import { packageNameOf } from '../project/resolver.js';
 import { requireFrom } from './builtins/modules.js';
@@ -92,7 +93,7 @@ export class Loader {
       }
       m.site = site;
       // React ships such a file to the browser, and gives the server only references to its exports.
-      if (module.code(0).ir.directives.includes('use client')) define(m, module.record, 'exports', m.unknown(INERT));
+      if (isClientComponent(module.source)) define(m, module.record, 'exports', m.unknown(INERT));
       else if (m.depth > DEEPEST) this.postpone(module);
       else this.runTopLevel(module);
     });

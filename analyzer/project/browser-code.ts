@@ -14,3 +14,7 @@ export function isForBrowsers(module: SourceModule | undefined): boolean {
   if (functions.some(({ params }) => /^req(?:uest)?,res/.test(params.join()))) return false;
   return !imports.some((specifier) => isBuiltin(specifier) || SERVER_PACKAGE.test(specifier));
 }
+
+/** In Next.js's pages router the directive means nothing, and such a page still has its work on the server. */
+export const isClientComponent = ({ ir, text }: SourceModule): boolean =>
+  ir.functions[0]?.directives.includes('use client') === true && !text.includes('getServerSideProps');
