@@ -148,9 +148,19 @@ function inRounds(
   repeat(m, { ...rounds, extent: inputIn(m, count, 'itself'), measure: COUNT }, () => {
     // Start-up takes them one by one, so that each row of a table keeps its own path and handler.
     if (items.length === 1 || m.heap.isInRequest || rounds.isCopy || rounds.isSilent) visit(m.join(...items), key);
-    else for (const item of items) m.tryCallback(() => void visit(item, key));
+    else oneByOne(m, items, (item) => void visit(item, key));
     return items.length === 1 && items[0] instanceof Unknown ? items[0] : undefined;
   });
+}
+
+/** Once the known names have added handlers, an unknown one would only pair each name with the handlers of the others. */
+function oneByOne(m: Machine, items: readonly Single[], visit: (item: Single) => undefined): void {
+  const { length } = m.seen.registrations;
+  const names = items.filter((item) => typeof item === 'string');
+  for (const name of names) m.tryCallback(() => visit(name));
+  const isEnough = m.seen.registrations.length > length;
+  for (const item of items)
+    if (typeof item !== 'string' && !(isEnough && item instanceof Unknown)) m.tryCallback(() => visit(item));
 }
 
 function ofUnknown(m: Machine, holder: Unknown, visit: Visit, rounds: Partial<Rounds>, byName: boolean): void {

@@ -3,6 +3,7 @@ import { objectOf } from './collections.js';
 import { textOf } from './constants.js';
 import { define, get, own } from './fields.js';
 import type { Machine } from './machine.js';
+import { noteDecoration } from './unknown-calls.js';
 import { ABSENT, HIDDEN, isFunction, isNullish, isPrimitive, membersOf, Obj, Unknown } from './values.js';
 import type { Value } from './values.js';
 
@@ -14,11 +15,13 @@ export function decorate(m: Machine, decorators: readonly Value[], target: Value
   let decorated = target;
   const { site } = m;
   for (const decorator of decorators.toReversed()) {
-    if (decorator instanceof Unknown && !decorator.api) continue;
     m.site = site;
-    const result = m.attempt(() =>
-      m.call(decorator, isNullish(key) && param === undefined ? [decorated] : [decorated, key, param ?? descriptor]),
-    );
+    const args = isNullish(key) && param === undefined ? [decorated] : [decorated, key, param ?? descriptor];
+    if (decorator instanceof Unknown && !decorator.api) {
+      noteDecoration(m, decorator, m.callOf(args));
+      continue;
+    }
+    const result = m.attempt(() => m.call(decorator, args));
     if (isNullish(key) && param === undefined && isFunction(result)) decorated = result;
     else if (descriptor && result instanceof Obj && result.kind === 'object') descriptor = result;
   }

@@ -9,6 +9,7 @@ import { limitAt } from './limits.js';
 import type { SetLimit } from './limits.js';
 import type { Machine } from './machine.js';
 import { guardOnTheStack } from './request.js';
+import { routerIn } from './unknown-calls.js';
 import { HOLE, isLater, isScalar, membersOf, Obj, truthOf, Unknown } from './values.js';
 import type { Call, Guard, LibraryCall, Value } from './values.js';
 
@@ -102,9 +103,9 @@ function registerOne(
   const written = where === undefined ? [registers.name] : at(where);
   const mayBeHandler = handlers.includes('*') || handlers.includes(where ?? '');
   const paths = pathsIn(mayBeHandler ? written.filter((value) => isPath(value, view.args.slice(1))) : written);
-  const items = flattened(handlers.flatMap(at)).filter(
-    (item) => mayRun(item) && !(paths.length > 0 && written.includes(item)),
-  );
+  const items = flattened(handlers.flatMap(at))
+    .filter((item) => mayRun(item) && !(paths.length > 0 && written.includes(item)))
+    .map((item) => (kind === 'middleware' && routerIn(item)) || item);
   // `app.get('setting')` adds nothing.
   if (items.length === 0 && handlers.length > 0) return;
   const { params, takesErrors, self, first, unlessMounted, replies, afterValidation } = registers;

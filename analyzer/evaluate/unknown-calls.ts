@@ -1,7 +1,7 @@
 /** What is assumed of a call that neither the program's code nor a model explains. */
 import type { FunctionIr } from '../ir.js';
 import { HTTP_VERBS } from '../models/frameworks/express.js';
-import { fieldsOf, libraryValue, patternsOf, textsOf } from './constants.js';
+import { fieldAt, fieldsOf, libraryValue, patternsOf, textsOf } from './constants.js';
 import { define, own } from './fields.js';
 import { membershipTest } from './identity.js';
 import { invoke } from './invoke.js';
@@ -9,11 +9,23 @@ import { callApi } from './library.js';
 import type { Machine } from './machine.js';
 import { foundInStore, noteSaved, originAfter } from './records.js';
 import { flowingFrom, inputIn, memberOf } from './unknowns.js';
-import { ABSENT, FOREIGN, HIDDEN, isFunction, isPrimitive, isScalar, membersOf, Obj, Unknown } from './values.js';
+import {
+  ABSENT,
+  FOREIGN,
+  HIDDEN,
+  isFunction,
+  isInput,
+  isPrimitive,
+  isScalar,
+  membersOf,
+  Obj,
+  Unknown,
+} from './values.js';
 import type { Call, Inflow, LibraryCall, Origin, Value } from './values.js';
 
 /** The slot in which an unknown value keeps the router that it is taken to be. */
 const ROUTER = `${HIDDEN}router`;
+const WRAPPED = `${HIDDEN}wrapped`;
 
 export const takesRequests = ({ params: [first = '', second = ''] }: FunctionIr): boolean =>
   /^_?req(?:uest)?$/i.test(first) && /^_?(?:res|resp|response|reply)$/i.test(second);
@@ -60,16 +72,38 @@ export function callUnknown(m: Machine, callee: Unknown | undefined, given: Call
 
   if (origin.specifier && given.args.some((arg) => arg instanceof Unknown && arg.isCarrier))
     m.seen.handovers.push(call);
+  // `__param(0, decorator)` calls it with a prototype, a method's name and a number.
+  if (callee && given.args.length === 3 && typeof given.args[2] === 'number') noteDecoration(m, callee, given);
   const answer = answerOf(m, call, origin);
+  // It may be a decorator, whose name and arguments will then matter.
+  if (!m.heap.isInRequest && origin.kind === 'foreign' && origin.specifier && callee?.key) answer.call ??= call;
   if (callee?.real !== undefined && origin.kind === 'store')
     answer.real = m.maybe(() => m.call(callee.real, given.args, realOf(given.receiver)));
   const results = callBack(m, call, answer);
+  if (origin.kind === 'foreign') for (const one of given.args) noteWrapped(m, answer, one);
   const [first] = given.args;
   const wrapped = given.args.find(isCallable) ?? (isFunction(first) ? first : undefined);
   // What `asyncHandler(handler)` and `container.get(Service)` give stands for what they were given.
-  if (origin.kind === 'foreign' && wrapped !== undefined && !answer.isInput) answer.real = wrapped;
+  if (origin.kind === 'foreign' && wrapped !== undefined && !answer.isInput && !routerIn(answer)) answer.real = wrapped;
   return m.join(origin.kind === 'store' ? foundInStore(m, call, answer) : answer, ...results);
 }
+
+/** Tells the frameworks of a decorator that comes from a package with no model. */
+export function noteDecoration(m: Machine, decorator: Unknown, call: Call): void {
+  const { kind, specifier } = decorator.origin;
+  if (kind === 'foreign' && specifier && !m.heap.isInRequest && call.args[0] instanceof Obj)
+    callApi(m, m.catalogue.at('unknown#Decorator:'), decorator, call);
+}
+
+/** To mount what `vhost(name, app)` or `lazily(() => import('./admin.js'))` gives is to mount that router. */
+function noteWrapped(m: Machine, answer: Unknown, given: Value): void {
+  const router = m.heap.isInRequest ? undefined : [given, fieldAt(given, 'default')].find(isRouter);
+  if (router) define(m, answer, WRAPPED, router);
+}
+
+/** The router that unknown code has wrapped in this value. */
+export const routerIn = (value: Value): Value =>
+  value instanceof Unknown ? value.slots?.get(WRAPPED)?.value : undefined;
 
 /** What a dependency exports may be a regex or a handler, which only its code can tell. */
 export function noteReached({ seen }: Machine, values: readonly Value[]): void {
@@ -169,12 +203,8 @@ function callBack(m: Machine, { args, isUnused }: LibraryCall, answer: Unknown):
         m.call(callback, given.length > 0 ? given : callback instanceof Unknown ? [] : [m.unknown()]),
       );
     if (isUnused) m.later('later', run);
-    else
-      results.push(
-        ...membersOf(run()).filter(
-          (one) => heap.isInRequest && (one instanceof Obj || (one instanceof Unknown && one.isInput)),
-        ),
-      );
+    else if (!heap.isInRequest) noteWrapped(m, answer, run());
+    else results.push(...membersOf(run()).filter((one) => one instanceof Obj || isInput(one)));
   }
   return results;
 }

@@ -29,6 +29,8 @@ const NOT_SERVED = new RegExp(
   'i',
 );
 
+export const isNeverServed = (file: string): boolean => NOT_SERVED.test(file);
+
 /** Where a package has entry points, those say which of its builds runs; the others are copies for browsers. */
 const BUILT = /^(?:dist|build|min|umd|bundles?|browser|vendor|lib-cov)\/|[./-](?:bundle|umd|browser)\.js$/;
 
@@ -190,7 +192,7 @@ class Surveyor {
   /** What the user names is never left out, so only the part of the path below a target counts. */
   private isLeftOut(file: string, folder: string): boolean {
     const named = this.targets.filter((target) => isWithin(folder, target) && isWithin(target, file));
-    return [folder, ...named].every((base) => NOT_SERVED.test(relativePath(base, file)));
+    return [folder, ...named].every((base) => isNeverServed(relativePath(base, file)));
   }
 }
 

@@ -1,5 +1,6 @@
 /** Puts controllers, gateways and resolvers under the applications whose modules list them. */
 import { bound } from '../../evaluate/builtins/functions.js';
+import { matcherFor } from '../../evaluate/computed.js';
 import { callsBehind, fieldAt, libraryValue, literalOf, singlesIn } from '../../evaluate/constants.js';
 import { get } from '../../evaluate/fields.js';
 import { isClass } from '../../evaluate/injector.js';
@@ -8,7 +9,9 @@ import { DECLINED } from '../../evaluate/machine.js';
 import type { Hook, Hooks, Machine } from '../../evaluate/machine.js';
 import { add, methodsIn, mount, newRouter } from '../../evaluate/registrations.js';
 import type { Described } from '../../evaluate/registrations.js';
-import type { LibraryCall, Obj, Single, Unknown, Value } from '../../evaluate/values.js';
+import { isCallable } from '../../evaluate/unknown-calls.js';
+import { HOLE, Unknown } from '../../evaluate/values.js';
+import type { LibraryCall, Obj, Single, Value } from '../../evaluate/values.js';
 import { EXPRESS_HANDLER } from '../../models/frameworks/express.js';
 import type { Site } from '../../project/site.js';
 import { closureIn, holdersOf, stepAt } from '../framework.js';
@@ -22,10 +25,12 @@ import type { Method } from './handlers.js';
 import { argumentsOf, Marks } from './marks.js';
 import type { Mark } from './marks.js';
 import { instanceOf, membersUnder, pathsOf, providedBy, repositoryFor, unwrapped } from './modules.js';
+import { loadFellowControllers, readStranger } from './strangers.js';
 
 const KINDS = Object.keys(ENHANCERS) as (keyof typeof ENHANCERS)[];
 const VERBS = /^(?:Get|Post|Put|Patch|Delete|Head|Options|All|Search|Sse)$/;
 const RESOLVERS = /^(?:Query|Mutation|Subscription|ResolveField|ResolveProperty|FieldResolver)$/;
+const WILDCARD = /\{\/?\*\w*\}|\(\.\*\)|\*\w*/g;
 const LIFECYCLE = ['onModuleInit', 'onApplicationBootstrap'];
 
 /** What a method's decorator makes of it, if not a route: the first word of the lifeline's name, and its input. */
@@ -77,6 +82,10 @@ class Applications implements Plugin {
         m.injector.inject(owner, mark.param ?? mark.member ?? '', () => repositoryFor(m, mark.args[0]));
       return undefined;
     },
+    'unknown#Decorator:': (m, call) => {
+      const reading = readStranger(call);
+      return void (reading && this.marks.add(call, reading) && m.markImpure());
+    },
     '@nestjs/core:NestFactory.{create,createMicroservice}': this.noting(this.created),
     'nest#App:{setGlobalPrefix,enableVersioning,useGlobal{Guards,Interceptors,Pipes,Filters}}': this.noting(
       this.settings,
@@ -89,6 +98,7 @@ class Applications implements Plugin {
 
   assemble(isFinal: boolean): void {
     const { m, marks, served } = this;
+    if (isFinal && !this.applications) loadFellowControllers(m, [...marks.byClass.values()].flat());
     const classes = [...marks.byClass.keys()].filter((owner) => !served.has(owner));
     // The function that makes the application may yet be found.
     if (classes.length === 0 || (this.created.length === 0 && !isFinal)) return;
@@ -201,7 +211,9 @@ class Applications implements Plugin {
     if (server) openGateway(this.m, this.marks, owner, server);
     for (const mark of this.marks.within(owner).filter(({ param }) => param === undefined)) {
       const name = mark.member ?? (mark.name === 'Processor' ? 'process' : undefined);
-      if (name === undefined || !fieldAt(get(this.m, owner, 'prototype'), name)) continue;
+      const method = name && fieldAt(get(this.m, owner, 'prototype'), name);
+      // Where a route has been seen to call it, the server's own code has said how it is served.
+      if (name === undefined || !method || (mark.stranger && closureIn(method)?.code?.requestRuns)) continue;
       const label = (mark.name !== 'Cron' && literalOf(mark.args[0])) || name;
       const [word, payload] = MESSAGES[mark.name] ?? [];
       if (word)
@@ -216,15 +228,23 @@ class Applications implements Plugin {
           const methods = methodsIn([mark.name === 'Sse' ? 'GET' : mark.name]);
           this.add({ owner, name }, mark, { kind: 'route', methods, paths: this.routesOf(owner, mark, app) }, app);
         } else if (RESOLVERS.test(mark.name) && has('Resolver')) {
-          const type = mark.name.includes('Resolve') ? owner.code?.ir.name.replace(/Resolvers?$/, '') : mark.name;
+          const type = mark.name.includes('Resolve') ? this.typeResolvedBy(owner) : mark.name;
+          const field = literalOf(fieldAt(mark.args.at(-1), 'name')) ?? label;
           this.add(
             { owner, name, payload: { type: 'graphql#Arguments:' } },
             mark,
-            { kind: 'message', methods: ['GRAPHQL'], paths: [`${type}.${label}`] },
+            { kind: 'message', methods: ['GRAPHQL'], paths: [`${type}.${field}`] },
             app,
           );
         }
     }
+  }
+
+  /** `@Resolver('Post')` or `@Resolver(() => Post)` */
+  private typeResolvedBy(owner: Obj): string {
+    const [given] = argumentsOf(this.marks.on(owner), 'Resolver');
+    const type = isCallable(given) ? this.m.attempt(() => this.m.call(given, [])) : given;
+    return literalOf(type) ?? ((type instanceof Unknown ? type.key : closureIn(type)?.code?.ir.name) || '*');
   }
 
   /** Each method has a router to itself, for the guards and interceptors that are its own. */
@@ -274,14 +294,16 @@ class Applications implements Plugin {
     ];
     const excluded = singlesIn([fieldAt(this.setting(router, 'setGlobalPrefix')[1], 'exclude')])
       .flatMap(pathsOf)
-      .map(segmentsOf);
+      .map((path) => matcherFor(segmentsOf(path.replace(WILDCARD, HOLE))));
     return parts
       .reduce(
         (paths, choices) =>
           choices.length > 0 ? paths.flatMap((path) => choices.map((part) => `${path}/${part}`)) : paths,
         [''],
       )
-      .map((path) => (excluded.includes(segmentsOf(path)) ? path : `${this.prefixOf(router)}/${path}`));
+      .map((path) =>
+        excluded.some((matches) => matches(segmentsOf(path))) ? path : `${this.prefixOf(router)}/${path}`,
+      );
   }
 }
 

@@ -8,6 +8,7 @@ import { limitAt } from '../../evaluate/limits.js';
 import type { SetLimit } from '../../evaluate/limits.js';
 import type { Machine } from '../../evaluate/machine.js';
 import { requestValue } from '../../evaluate/request.js';
+import { takesRequests } from '../../evaluate/unknown-calls.js';
 import { flowingFrom, inputIn } from '../../evaluate/unknowns.js';
 import { ABSENT, INERT, isFunction, Obj, Unknown } from '../../evaluate/values.js';
 import type { LibraryCall, Value } from '../../evaluate/values.js';
@@ -140,8 +141,8 @@ export function callerOf(m: Machine, marks: Marks, method: Method, isRoute: bool
   }));
 
   return () => {
-    const args: Value[] =
-      parameters.length === 0 && isRoute ? EXPRESS_HANDLER.params.map((type) => requestValue(m, type)) : [];
+    const isPlain = parameters.length === 0 || (closure?.code && takesRequests(closure.code.ir));
+    const args: Value[] = isPlain && isRoute ? EXPRESS_HANDLER.params.map((type) => requestValue(m, type)) : [];
     if (payload?.at !== undefined && parameters.length === 0) args[payload.at] = requestValue(m, payload.type);
     const data = payload && parameters.length > 0 ? requestValue(m, payload.type) : undefined;
     for (const { mark, type, pipes } of plans)

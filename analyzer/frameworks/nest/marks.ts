@@ -16,14 +16,19 @@ export interface Mark {
   param: number | undefined;
   /** For a decorator that `createParamDecorator` made: the function that it was given. */
   factory: Value;
+  /** For one of a package with no model: that package, and what it calls the decorator. */
+  stranger?: { library: string; word: string };
 }
+
+/** What a decorator of a package with no model is taken for. */
+export type Reading = Pick<Mark, 'name' | 'maker' | 'args' | 'stranger'>;
 
 export class Marks {
   readonly byClass = new Map<Obj, Mark[]>();
 
   /** Takes the call that applies a decorator. */
-  add({ callee, args: [target, key, index] }: LibraryCall): [Obj, Mark] | undefined {
-    const maker = libraryValue(callee)?.call;
+  add({ callee, args: [target, key, index] }: LibraryCall, read?: Reading): [Obj, Mark] | undefined {
+    const maker = read?.maker ?? libraryValue(callee)?.call;
     const owner = isFunction(target) ? target : fieldAt(target, 'constructor');
     if (!maker || !(owner instanceof Obj)) return undefined;
     const mark: Mark = {
@@ -34,6 +39,7 @@ export class Marks {
       member: typeof key === 'string' ? key : undefined,
       param: typeof index === 'number' ? index : undefined,
       factory: maker.api.base?.module === 'nest#ParamFactory' ? libraryValue(maker.callee)?.call?.args[0] : undefined,
+      ...read,
     };
     if (!this.byClass.get(owner)?.push(mark)) this.byClass.set(owner, [mark]);
     return [owner, mark];

@@ -7,6 +7,9 @@ export const HTTP_VERBS = ['get', 'post', 'put', 'patch', 'delete', 'del', 'head
 /** `[]` is a computed verb, as in `router[route.method](…)`. */
 export const VERBS = `{${HTTP_VERBS.join()},[]}`;
 
+/** Express has a function for each method that Node knows, such as those of WebDAV. */
+const ALL_VERBS = `{${VERBS},search,query,purge,trace,report,propfind,proppatch,mkcol,copy,move,lock,unlock,link,unlink}`;
+
 export const EXPRESS_HANDLER: Pick<Registers, 'params' | 'takesErrors'> = {
   params: ['express#Request:', 'express#Response:', 'express#Next:'],
   takesErrors: true,
@@ -18,7 +21,7 @@ const FORMATS: Record<string, BodyLimit['format']> = { json: 'json', urlencoded:
 export const EXPRESS: Row[] = [
   { api: '{express:,express:Router,connect:,router:,express-promise-router:}', returns: 'express#Router:' },
   {
-    api: `express#Router:${VERBS}`,
+    api: `express#Router:${ALL_VERBS}`,
     flows: ['this -> result'],
     registers: { kind: 'route', path: '0', handlers: ['1+'], ...EXPRESS_HANDLER },
   },
@@ -42,7 +45,7 @@ export const EXPRESS: Row[] = [
     registers: { kind: 'middleware', path: '0', handlers: ['result'], params: [] },
   },
   {
-    api: `express#Route:${VERBS}`,
+    api: `express#Route:${ALL_VERBS}`,
     flows: ['this -> result'],
     registers: { kind: 'route', handlers: ['*'], ...EXPRESS_HANDLER },
   },
