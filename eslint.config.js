@@ -23,6 +23,7 @@ const LAYERS = [
 
 /** The analyzer's own folders and files, top to bottom: none may import from one before it. */
 const ANALYZER_LAYERS = [
+  'edits/',
   'analyze.ts',
   'dependencies.ts',
   'uses/',

@@ -1,13 +1,15 @@
 import { exploreWithDependencies } from './dependencies.js';
 import { Machine } from './evaluate/machine.js';
+import type { Settings } from './evaluate/machine.js';
 import type { InputSizes } from './flow/inputs.js';
 import { explore } from './lifelines/exploration.js';
-import type { Explored } from './lifelines/exploration.js';
+import type { Evaluation } from './lifelines/exploration.js';
+import type { Lifeline } from './lifelines/lifeline.js';
 import { Catalogue } from './models/catalogue.js';
 import { MODEL_ROWS } from './models/index.js';
 import type { Row } from './models/row.js';
 import type { Package, Project } from './project/project.js';
-import type { Detector } from './query/detector.js';
+import type { Detected, Detector } from './query/detector.js';
 import { Program } from './query/program.js';
 import type { Judge } from './regex/verdict.js';
 import { describePackage } from './report/describe.js';
@@ -51,7 +53,25 @@ export function catalogueFor({ detectors, rows: own = [] }: Pick<Analysis, 'dete
 
 /** The whole pipeline for one package: lower, evaluate start-up and each lifeline, ask each rule, report. */
 export async function analyze(project: Project, unit: Package, analysis: Analysis): Promise<PackageReport> {
-  const { detectors, regexes, minSeverity, sizes, onProgress } = analysis;
+  const { sizes, usesOf } = analysis;
+  if (!usesOf) {
+    const program = new Program(evaluatePackage(project, unit, analysis), sizes);
+    return reportOn(program, await stallsIn(program, analysis), analysis);
+  }
+  const onlooker = new Recorder();
+  const explored = evaluatePackage(project, unit, { ...analysis, deps: false }, { followed: new Set(), onlooker });
+  const program = new Program(explored, sizes);
+  const usage = usageOf(explored, program, onlooker, usesOf);
+  return { ...describePackage(program, [], analysis), usage };
+}
+
+export function evaluatePackage(
+  project: Project,
+  unit: Package,
+  analysis: Analysis,
+  more: Partial<Settings> = {},
+): Evaluation {
+  const { sizes, deps, onProgress } = analysis;
   unit.roots.forEach((path, done) => {
     onProgress?.({ phase: 'reading', done, total: unit.roots.length });
     project.checkpoint?.();
@@ -61,29 +81,33 @@ export async function analyze(project: Project, unit: Package, analysis: Analysi
   onProgress?.({ phase: 'analysing', done: 0, total: 1 });
   const catalogue = catalogueFor(analysis);
   const settings = { takesStoredData: sizes.stored !== undefined, takesReplies: unit.exported.length > 0 };
-  if (analysis.usesOf) {
-    const onlooker = new Recorder();
-    const explored = explore(new Machine(project, unit, catalogue, { ...settings, followed: new Set(), onlooker }));
-    const program = new Program(explored, sizes);
-    const usage = usageOf(explored, program, onlooker, analysis.usesOf);
-    return { ...describePackage(program, [], analysis), usage };
-  }
-  const evaluate = (followed?: ReadonlySet<string>): Explored =>
-    explore(new Machine(project, unit, catalogue, { ...settings, followed }));
-  const program = new Program(analysis.deps ? exploreWithDependencies(evaluate) : evaluate(), sizes);
+  const evaluate = (followed?: ReadonlySet<string>): Evaluation =>
+    explore(new Machine(project, unit, catalogue, { ...settings, followed, ...more }));
+  return deps ? exploreWithDependencies(evaluate) : evaluate();
+}
 
-  const wantsLow = minSeverity === 'low' || analysis.unusedIgnores === true;
+export async function stallsIn(program: Program, analysis: Analysis): Promise<Detected[]> {
+  const { detectors, regexes, minSeverity, sizes, unusedIgnores, off } = analysis;
+  const wantsLow = minSeverity === 'low' || unusedIgnores === true;
   const context = { program, regexes, argumentBytes: sizes.argument, wantsLow };
   // What an export gets to is low for most rules, and not worth a search unless low findings are wanted.
   const narrow = wantsLow ? context : { ...context, program: program.withoutExports() };
   // All at once, so that the other rules run while regexes are being judged.
   const answers = await Promise.all(
     detectors
-      .filter(({ id }) => !analysis.off?.includes(id))
-      .map(async (detector) => {
+      .filter(({ id }) => !off?.includes(id))
+      .map(async (detector, rank) => {
         const stalls = await detector.detect(detector.concernsLibraries ? context : narrow);
-        return Array.from(stalls, (stall) => ({ detector, stall }));
+        return Array.from(stalls, (stall) => ({ detector, rank, stall }));
       }),
   );
-  return describePackage(program, groupStalls(answers.flat(), analysis.levels ?? {}, analysis.thresholds), analysis);
+  return answers.flat();
+}
+
+export function reportOn(program: Program, stalls: readonly Detected[], analysis: Analysis): PackageReport {
+  // Of equal stalls the first is described, which must not depend on the order in which they were found.
+  const places = new Map<Lifeline | undefined, number>(program.lifelines.map((lifeline, place) => [lifeline, place]));
+  const placeOf = ({ stall }: Detected): number => places.get(stall.cause?.lifeline) ?? places.size;
+  const ordered = stalls.toSorted((a, b) => a.rank - b.rank || placeOf(a) - placeOf(b));
+  return describePackage(program, groupStalls(ordered, analysis.levels ?? {}, analysis.thresholds), analysis);
 }

@@ -1,7 +1,7 @@
 /** `--deps`: evaluates a package together with the installed code that its lifelines reach. */
 import { isBuiltin } from 'node:module';
 import type { Machine } from './evaluate/machine.js';
-import type { Explored } from './lifelines/exploration.js';
+import type { Evaluation } from './lifelines/exploration.js';
 import { FRAMEWORK_ROWS } from './models/index.js';
 import { packageNameOf } from './project/resolver.js';
 
@@ -9,7 +9,7 @@ import { packageNameOf } from './project/resolver.js';
 const MAX_MODULES = 20_000;
 
 /** What has been assumed of a call cannot be taken back, so each round starts afresh with more code in place. */
-export function exploreWithDependencies(explore: (followed: ReadonlySet<string>) => Explored): Explored {
+export function exploreWithDependencies(explore: (followed: ReadonlySet<string>) => Evaluation): Evaluation {
   const followed = new Set<string>();
   for (;;) {
     const explored = explore(new Set(followed));

@@ -7,6 +7,7 @@ import {
 } from 'vscode-languageserver/node';
 import { isWithin, SOURCE_FILE } from '../api/disk.js';
 import type { Confirmation, Progress } from '../api/index.js';
+import { HEAP_LIMITS } from '../scheduler/heap-limits.js';
 import { EARLY, FIXES, PROGRESS, SCAN } from './messages.js';
 import type { CheckedFix, Outcome, FolderReport, ThreadData } from './messages.js';
 import type { EditorSettings } from './settings.js';
@@ -14,6 +15,8 @@ import type { EditorSettings } from './settings.js';
 const THREAD = new URL('./thread.js', import.meta.url);
 /** After this many crashes in a row, only a change starts the analysis again. */
 const MOST_RETRIES = 2;
+/** The pause in typing after which a provisional report is replaced by that of a whole scan. */
+const SETTLE_MS = 2000;
 
 export interface FolderPlace {
   uri: string;
@@ -39,13 +42,16 @@ export class Folder {
   settings?: EditorSettings;
 
   readonly #generation = new Int32Array(new SharedArrayBuffer(4));
+  readonly #interruptions = new Int32Array(new SharedArrayBuffer(4));
   readonly #buffers = new Map<string, string>();
   readonly #fixes = new Map<string, Promise<CheckedFix[]>>();
   #edits = new Map<string, string | undefined>();
   #changed = new Set<string>();
   #thread?: { worker: Worker; channel: MessageConnection };
   #timer?: NodeJS.Timeout;
+  #settleTimer?: NodeJS.Timeout;
   #isDue = false;
+  #isSettlingDue = false;
   #isEarly = false;
   #crashes = 0;
   /** Who waits for an outcome that knows the last edit; undefined while there is one. */
@@ -100,7 +106,10 @@ export class Folder {
 
   fixesFor(fingerprint: string): Promise<CheckedFix[]> {
     const request = { generation: Atomics.load(this.#generation, 0), fingerprint };
-    const ask = async (): Promise<CheckedFix[]> => (await this.#thread?.channel.sendRequest(FIXES, request)) ?? [];
+    const ask = async (): Promise<CheckedFix[]> => {
+      Atomics.add(this.#interruptions, 0, 1);
+      return (await this.#thread?.channel.sendRequest(FIXES, request)) ?? [];
+    };
     const fixes = this.#fixes.get(fingerprint) ?? ask();
     this.#fixes.set(fingerprint, fixes);
     return fixes;
@@ -120,8 +129,9 @@ export class Folder {
   #cancel(): void {
     Atomics.add(this.#generation, 0, 1);
     clearTimeout(this.#timer);
-    this.#timer = undefined;
-    this.#isDue = false;
+    clearTimeout(this.#settleTimer);
+    this.#timer = this.#settleTimer = undefined;
+    this.#isDue = this.#isSettlingDue = false;
     this.#waiting ??= [];
     this.confirmations = new Map();
   }
@@ -134,22 +144,34 @@ export class Folder {
     }, ms);
   }
 
+  #settleSoon(): void {
+    this.#settleTimer ??= setTimeout(() => {
+      this.#settleTimer = undefined;
+      this.#isSettlingDue = true;
+      if (!this.isScanning) void this.#scanWhileDue();
+    }, SETTLE_MS);
+  }
+
   async #scanWhileDue(): Promise<void> {
     this.isScanning = true;
     this.events.onActivity();
-    while (this.#isDue && this.settings) {
+    while ((this.#isDue || this.#isSettlingDue) && this.settings) {
+      const settles = !this.#isDue;
       this.#isDue = false;
-      await this.#scan(this.settings);
+      this.#isSettlingDue &&= !settles;
+      await this.#scan(this.settings, settles);
     }
+    if (this.report?.isProvisional && !this.#waiting) this.#settleSoon();
     this.isScanning = false;
     this.progress = undefined;
     this.events.onActivity();
   }
 
-  async #scan({ flags }: EditorSettings): Promise<void> {
+  async #scan({ flags }: EditorSettings, settles: boolean): Promise<void> {
     const { worker, channel } = (this.#thread ??= this.#startThread());
     const generation = Atomics.load(this.#generation, 0);
-    const request = { generation, flags, edits: this.#edits, changed: this.#changed };
+    const settlesAfter = settles ? Atomics.load(this.#interruptions, 0) : undefined;
+    const request = { generation, settlesAfter, flags, edits: this.#edits, changed: this.#changed };
     [this.#edits, this.#changed] = [new Map(), new Set()];
     try {
       const outcome = await channel.sendRequest(SCAN, request);
@@ -164,9 +186,9 @@ export class Folder {
   }
 
   #startThread(): { worker: Worker; channel: MessageConnection } {
-    const workerData: ThreadData = { target: this.place.path, generation: this.#generation };
+    const workerData: ThreadData = { target: this.place.path, generation: this.#generation, interruptions: this.#interruptions };
     // Its stdout is kept apart from the process's, which carries the protocol.
-    const worker = new Worker(THREAD, { workerData, stdout: true });
+    const worker = new Worker(THREAD, { workerData, stdout: true, resourceLimits: HEAP_LIMITS });
     worker.stdout.pipe(process.stderr, { end: false });
     worker.on('error', (error) => this.#crashed(worker, error));
     worker.on('exit', (code) => this.#crashed(worker, `its thread ended with code ${code}`));

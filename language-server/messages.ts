@@ -9,10 +9,14 @@ export interface ThreadData {
   target: string;
   /** Shared, and raised by each edit: work for an earlier value is cancelled without a message. */
   generation: Int32Array;
+  /** Shared, and raised by each request for fixes, to which a scan that only settles gives way. */
+  interruptions: Int32Array;
 }
 
 export interface ScanRequest {
   generation: number;
+  /** Set if it only settles a provisional report: the count of interruptions so far. */
+  settlesAfter?: number;
   flags: EditorFlags;
   /** Since the last request: buffers, with no text if they were closed, and paths that changed on disk. */
   edits: Map<string, string | undefined>;
@@ -23,6 +27,8 @@ export interface ScanRequest {
 export interface FolderReport {
   kind: 'report';
   root: string;
+  /** A whole scan is still to be made. */
+  isProvisional?: boolean;
   /** The worst first. */
   annotations: Annotation[];
   /** Each file's, as JSON: cloning thousands of graphs would take as long as the scan, and most are never read. */

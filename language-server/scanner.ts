@@ -31,8 +31,9 @@ export class Scanner {
   /** Gives undefined if it was cancelled. */
   async scan(request: ScanRequest, { onEarly, ...listeners }: Listeners): Promise<Outcome | undefined> {
     this.#takeChanges(request);
-    this.#last = undefined;
-    const { flags } = request;
+    const { flags, settlesAfter } = request;
+    const isHasty = settlesAfter === undefined;
+    if (isHasty) this.#last = undefined;
     const targets = [{ path: this.target, origin: 'local' as const }];
     let config: Config = {};
     try {
@@ -46,11 +47,12 @@ export class Scanner {
       const workspace = await this.#workspaceWith(options);
       const scan = await workspace.scan({
         ...listeners,
-        onEarly: (early) => onEarly(shown((this.#early = onlyNew(early)))),
+        isHasty,
+        onEarly: (early) => onEarly({ ...shown((this.#early = onlyNew(early))), isProvisional: true }),
       });
       if (!scan) return undefined;
       this.#last = { scan: onlyNew(scan), workspace, onlyNew };
-      return shown(this.#last.scan);
+      return { ...shown(this.#last.scan), isProvisional: !workspace.isSettled };
     } catch (error) {
       return faultOf(error, this.target, flags, config);
     } finally {
@@ -72,7 +74,7 @@ export class Scanner {
       workspace.edit(path, text);
       try {
         // With a listener for early findings, the wait for a regex's verdict can be cancelled too.
-        const mended = await workspace.scan({ isCancelled, onEarly: () => undefined });
+        const mended = await workspace.scan({ isCancelled, isHasty: true, onEarly: () => undefined });
         return mended && onlyNew(mended);
       } finally {
         workspace.edit(path, this.#buffers.get(path));

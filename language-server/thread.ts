@@ -8,7 +8,7 @@ import { EARLY, FIXES, PROGRESS, SCAN, type ThreadData } from './messages.js';
 /** A quick scan shows no progress, or the status would flicker at each keystroke. */
 const PROGRESS_MS = { first: 1000, next: 100 };
 
-const { target, generation: latest } = workerData as ThreadData;
+const { target, generation: latest, interruptions } = workerData as ThreadData;
 const port = parentPort as MessagePort;
 const channel = createMessageConnection(new PortMessageReader(port), new PortMessageWriter(port));
 const scanner = new Scanner(target);
@@ -25,7 +25,8 @@ function inTurn<T>(job: () => Promise<T | undefined>): Promise<T | null> {
 const isPast = (generation: number) => (): boolean => Atomics.load(latest, 0) !== generation;
 
 channel.onRequest(SCAN, (request) => {
-  const { generation } = request;
+  const { generation, settlesAfter } = request;
+  const isInterrupted = (): boolean => settlesAfter !== undefined && Atomics.load(interruptions, 0) !== settlesAfter;
   let dueAt = performance.now() + PROGRESS_MS.first;
   const onProgress = (progress: Progress): void => {
     if (performance.now() < dueAt) return;
@@ -34,7 +35,7 @@ channel.onRequest(SCAN, (request) => {
   };
   return inTurn(() =>
     scanner.scan(request, {
-      isCancelled: isPast(generation),
+      isCancelled: () => isPast(generation)() || isInterrupted(),
       onProgress,
       onEarly: (report) => void channel.sendNotification(EARLY, { generation, report }),
     }),

@@ -1,6 +1,9 @@
 /** Import this lazily: it loads TypeScript and every rule. */
+import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
 import { analyze, catalogueFor } from '../analyzer/analyze.js';
 import type { Progress } from '../analyzer/analyze.js';
+import { Revisable } from '../analyzer/edits/revisable.js';
 import type { Lowerer } from '../analyzer/project/modules.js';
 import { Project } from '../analyzer/project/project.js';
 import { Files } from '../analyzer/project/snapshot.js';
@@ -8,6 +11,7 @@ import type { Observations, Snapshot } from '../analyzer/project/snapshot.js';
 import type { Scope } from '../analyzer/project/survey.js';
 import { RegexJudge } from '../analyzer/regex/judge.js';
 import type { RegexQuestion, Verdict } from '../analyzer/regex/verdict.js';
+import type { PackageReport } from '../analyzer/report/package-report.js';
 import { copyOf } from '../analyzer/use.js';
 import type { Answer, Question } from '../analyzer/use.js';
 import { answer } from '../analyzer/uses/answers.js';
@@ -22,6 +26,8 @@ export interface AnalystOptions {
   isLasting: boolean;
   /** How many characters of source have their IR kept for later jobs. */
   retains: number;
+  /** How many packages have their evaluation kept, for edits to revise. */
+  keeps?: number;
 }
 
 export interface Watch {
@@ -30,6 +36,8 @@ export interface Watch {
   checkpoint?: () => void;
   /** If given, a regex with no verdict yet is left undecided, and its verdict to come is put here. */
   awaited?: Promise<Verdict>[];
+  /** A provisional report will do. */
+  isHasty?: boolean;
 }
 
 const NOT_YET: Verdict = { kind: 'undecided', reason: 'it is still being judged' };
@@ -38,16 +46,20 @@ const NOT_YET: Verdict = { kind: 'undecided', reason: 'it is still being judged'
 export class Analyst {
   private readonly regexes: RegexJudge;
   private readonly lower: Lowerer;
+  /** By the folder of the package, each with all of the job that it was made for. */
+  private readonly kept?: LRUCache<string, { job: Job; evaluation: Revisable }>;
 
   constructor(
     private readonly snapshot: Snapshot,
-    { cacheFolder, isLasting, retains }: AnalystOptions,
+    { cacheFolder, isLasting, retains, keeps }: AnalystOptions,
   ) {
     this.regexes = new RegexJudge({ cacheFolder });
     this.lower = cachingLowerer(retains, isLasting ? cacheFolder : undefined);
+    if (keeps) this.kept = new LRUCache({ max: keeps });
   }
 
-  async run({ outline, unit, settings }: Job, { onProgress, checkpoint, awaited }: Watch = {}): Promise<Outcome> {
+  async run(job: Job, { onProgress, checkpoint, awaited, isHasty }: Watch = {}): Promise<Outcome> {
+    const { outline, unit, settings } = job;
     let [isWaiting, isUnanswered] = [false, false];
     const judge = async (question: RegexQuestion): Promise<Verdict> => {
       const verdict = awaited ? this.regexes.known(question) : await this.regexes.judge(question);
@@ -56,15 +68,34 @@ export class Analyst {
       isUnanswered ||= verdict?.kind === 'undecided' && verdict.isPassing === true;
       return verdict ?? NOT_YET;
     };
-    const files = new Files(this.snapshot);
-    const project = new Project(outline, { files, lower: this.lower, checkpoint });
     const analysis = { ...settings, ...analysisOf(settings), regexes: { judge }, onProgress };
-    const value = await analyze(project, unit, analysis);
-    return {
+    const known = this.evaluationFor(job, isHasty);
+    const project = known?.project ?? new Project(outline, { files: new Files(this.snapshot), lower: this.lower });
+    project.checkpoint = checkpoint;
+    const outcome = (value: PackageReport, isProvisional = false): Outcome => ({
       value,
-      observations: files.observations(),
-      state: isWaiting ? 'waiting' : isUnanswered ? 'unanswered' : 'settled',
-    };
+      observations: project.files.observations(),
+      state: isWaiting ? 'waiting' : isProvisional ? 'provisional' : isUnanswered ? 'unanswered' : 'settled',
+    });
+    if (!this.kept) return outcome(await analyze(project, unit, analysis));
+
+    const evaluation = known ?? new Revisable(project, unit, analysis);
+    const { report, accept } = await evaluation.draft(analysis);
+    if (!isWaiting) accept();
+    this.kept.set(unit.folder, evaluation.isWorthKeeping || isWaiting ? { job, evaluation } : undefined);
+    return outcome(report, evaluation.isRevised);
+  }
+
+  /** The one that was kept, if it can be brought up to date. */
+  private evaluationFor(job: Job, isHasty = false): Revisable | undefined {
+    const known = this.kept?.get(job.unit.folder);
+    if (!known || !isDeepStrictEqual(known.job, job)) return undefined;
+    const { evaluation } = known;
+    const edits = evaluation.project.files.edits();
+    if (!edits) return undefined;
+    const serves =
+      (edits.size === 0 && !evaluation.isRevised) || (isHasty && evaluation.isWorthKeeping && evaluation.take(edits));
+    return serves ? evaluation : undefined;
   }
 
   /** Follows uses into their libraries. The project's own rows play no part, so the answers suit any project. */

@@ -33,6 +33,7 @@ interface Task {
   slot: string;
   given: string;
   report?: PackageReport;
+  isProvisional?: boolean;
 }
 
 /** A thread must load and warm up the analyzer for itself, which pays from about this much source. */
@@ -43,6 +44,10 @@ export class Engine {
   private readonly memo: Memo;
   private readonly cache?: Cache;
   private analyst?: Analyst;
+  /** The slots of the packages that it has analysed itself, as against read from the cache. */
+  private readonly analysed = new Set<string>();
+  /** Whether a scan that is not hasty would have nothing left to do. */
+  isSettled = true;
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -66,10 +71,12 @@ export class Engine {
       return { job: { outline: survey.outline, unit, settings }, slot, given, report };
     });
     this.memo.trim();
+    for (const task of tasks) if (!watch.isHasty && this.isUnprepared(task)) task.report = undefined;
     await this.complete(
       tasks.filter(({ report }) => !report),
       watch,
     );
+    this.isSettled = !tasks.some((task) => task.isProvisional || this.isUnprepared(task));
 
     const reports = tasks.flatMap(({ report }) => report ?? []);
     const texts = new Map<string, unknown>();
@@ -91,6 +98,11 @@ export class Engine {
     await this.analyst?.rest();
   }
 
+  /** It is open in an editor, and a report from the cache is nothing that an edit could revise. */
+  private isUnprepared({ slot, job }: Task): boolean {
+    return !this.analysed.has(slot) && job.unit.files.some((file) => this.snapshot.isOpen(file));
+  }
+
   private async survey(scope: Scope): Promise<Survey> {
     const [slot, given] = [JSON.stringify(scope.targets), checksum(JSON.stringify(scope))];
     const known = this.memo.recall<Survey>(slot, given, this.cache);
@@ -109,7 +121,9 @@ export class Engine {
     const onProgress = tasks.length === 1 ? watch.onProgress : undefined;
     const finish = (task: Task, { state, ...outcome }: Outcome): void => {
       task.report = outcome.value;
-      if (state !== 'waiting')
+      task.isProvisional = state === 'provisional';
+      this.analysed.add(task.slot);
+      if (state === 'settled' || state === 'unanswered')
         this.memo.remember(task.slot, { given: task.given, ...outcome }, state === 'settled' ? this.cache : undefined);
       if (tasks.length > 1) count();
     };

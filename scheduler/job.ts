@@ -17,6 +17,9 @@ export interface Job {
 }
 
 export interface Outcome extends Omit<Observed<PackageReport>, 'given'> {
-  /** Less than `settled` if a regex has no verdict: recheck gave no answer this time, or its answer is still to come. */
-  state: 'settled' | 'unanswered' | 'waiting';
+  /**
+   * Less than `settled` if a regex has no verdict, because recheck gave no answer this time or its answer is still to
+   * come; or if only the lifelines that get to an edit were followed again.
+   */
+  state: 'settled' | 'unanswered' | 'waiting' | 'provisional';
 }

@@ -1,5 +1,4 @@
 import { createRequire } from 'node:module';
-import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { Piscina } from 'piscina';
 import type { Progress } from '../analyzer/analyze.js';
@@ -7,14 +6,8 @@ import { InputError } from '../analyzer/errors.js';
 import { causeOf } from '../analyzer/project/disk.js';
 import type { AnalystOptions } from './analyst.js';
 import { codeCacheIn } from './cache-folder.js';
+import { HEAP_LIMITS } from './heap-limits.js';
 import type { Job, Outcome } from './job.js';
-
-const LIMITS = {
-  /** Most of what a job makes lives until it ends, so a small nursery copies it for nothing. */
-  maxYoungGenerationSizeMb: 192,
-  /** Node's default is 2 GB on most machines, and a tangled server needs more. */
-  maxOldGenerationSizeMb: Math.ceil(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 20),
-};
 
 /** Does jobs on threads of their own. */
 export class Pool {
@@ -29,7 +22,7 @@ export class Pool {
       minThreads: threads,
       maxThreads: threads,
       workerData: options,
-      resourceLimits: LIMITS,
+      resourceLimits: HEAP_LIMITS,
       env: { ...process.env, ...(cacheFolder && { NODE_COMPILE_CACHE: codeCacheIn(cacheFolder) }) } as Record<
         string,
         string

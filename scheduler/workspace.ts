@@ -18,17 +18,20 @@ export interface RescanOptions {
   onProgress?: (progress: Progress) => void;
   /** Gets the findings so far, if the scan has to wait for verdicts on new regexes. */
   onEarly?: (scan: Scan) => void;
+  /** Follows only the lifelines that get to what was edited, where it can. `isSettled` then says whether it did. */
+  isHasty?: boolean;
 }
 
 /** About half a million lines. */
 const RETAINED_SOURCE = 20_000_000;
+const KEPT_PACKAGES = 4;
 const POLL_MS = 10;
 
 class Cancelled extends Error {}
 
 /**
- * A folder that is scanned again and again while it is edited. Each result is what `scan` would give, and costs only
- * the packages that read what has changed. The work is done on the calling thread.
+ * A folder that is scanned again and again while it is edited. Unless it is hasty, each result is what `scan` would
+ * give, and costs only the packages that read what has changed. The work is done on the calling thread.
  */
 export class Workspace {
   private readonly snapshot = new Snapshot();
@@ -42,7 +45,12 @@ export class Workspace {
   ) {
     this.folder = resolve(folder);
     const cacheFolder = options.cache === false ? undefined : cacheFolderFor([real(this.folder)]);
-    this.engine = new Engine(this.snapshot, { threads: 1, cacheFolder, isLasting: true, retains: RETAINED_SOURCE });
+    this.engine = new Engine(this.snapshot, { threads: 1, cacheFolder, isLasting: true, retains: RETAINED_SOURCE, keeps: KEPT_PACKAGES });
+  }
+
+  /** False if the last scan was hasty, and left work for one that is not. */
+  get isSettled(): boolean {
+    return this.engine.isSettled;
   }
 
   /** Sets the unsaved text of a file; undefined goes back to what is on disk. */
@@ -59,7 +67,7 @@ export class Workspace {
   }
 
   /** Gives undefined if it was cancelled. */
-  async scan({ isCancelled, onProgress, onEarly }: RescanOptions = {}): Promise<Scan | undefined> {
+  async scan({ isCancelled, onProgress, onEarly, isHasty }: RescanOptions = {}): Promise<Scan | undefined> {
     const checkpoint = (): void => {
       if (isCancelled?.()) throw new Cancelled();
     };
@@ -67,7 +75,7 @@ export class Workspace {
       for (;;) {
         const { changes } = this;
         const awaited: Watch['awaited'] = onEarly && [];
-        const scanned = await this.scanOnce({ checkpoint, onProgress, awaited });
+        const scanned = await this.scanOnce({ checkpoint, onProgress, awaited, isHasty });
         if (changes !== this.changes) continue;
         if (!awaited?.length) return scanned;
         onEarly?.(scanned);

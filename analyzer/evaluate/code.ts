@@ -40,11 +40,12 @@ export class Module {
 }
 
 export class Code {
-  readonly ir: FunctionIr;
+  ir: FunctionIr;
   readonly site: Site;
   runs = 0;
-  /** Some request has run it. */
+  /** Some request has run it, and start-up has. */
   isServed = false;
+  startsUp = false;
   /** A call of it has added a handler. */
   buildsServer = false;
   /** The calls of it whose bodies are running. */
@@ -68,6 +69,18 @@ export class Code {
   ) {
     this.ir = at(module.source.ir.functions, id);
     this.site = { module: module.source, functionId: id, at: 0, node: undefined };
+  }
+
+  /** Takes the body that an edit has given it. What still names a place in the old one now names the function. */
+  reload(): void {
+    for (const site of this.sites.splice(0)) if (site) Object.assign(site, this.site);
+    this.ir = at(this.module.source.ir.functions, this.id);
+    this.summaries = this.variants = undefined;
+    this.requestRuns = this.ownSteps = 0;
+  }
+
+  holds({ module, functionId }: Site): boolean {
+    return module === this.site.module && functionId === this.id;
   }
 
   siteOf(node: Node & Placed): Site {

@@ -60,6 +60,8 @@ export interface Settings {
   /** A followed file is read even if its package has a model. */
   readsModelled?: boolean;
   onlooker?: Onlooker;
+  /** Lifelines will be run again after edits, so the summaries are kept. */
+  isKept?: boolean;
 }
 
 /** What the rules and the lifelines are made from. */

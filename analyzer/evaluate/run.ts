@@ -40,7 +40,8 @@ export function run(m: Machine, frame: Frame): Value {
   // Start-up runs most functions once, and their summaries would be of no use.
   activation.isImpure = activation.isBlind = !heap.isInRequest && code.runs === 0 && outer.isImpure;
   code.runs++;
-  code.isServed ||= heap.isInRequest;
+  if (heap.isInRequest) code.isServed = true;
+  else code.startsUp = true;
   code.active.push(frame);
   m.settings.onlooker?.enters?.(m, call);
   bindParameters(m, frame);

@@ -102,7 +102,7 @@ const TIMEOUT = new Measure(-Infinity, ({ timeoutMs }) => timeoutMs && -timeoutM
 export const accessUnder = (guard: Guard | undefined): Access => accessAt(ACCESS.under(guard));
 
 /** Gives the context of a moment on each lifeline. It is worked out when it is first asked for. */
-export const contextsAt = memoized((moment: Moment): ((lifeline: Lifeline) => RequestContext) => {
+export function contextsOf(moment: Moment): (lifeline: Lifeline) => RequestContext {
   const ways = memoized((measure: Measure) => measure.onTheWayTo(moment));
   const least = (measure: Measure, { runs }: Lifeline): number =>
     Math.min(...runs.map((run) => ways(measure).get(run) ?? Infinity));
@@ -114,7 +114,7 @@ export const contextsAt = memoized((moment: Moment): ((lifeline: Lifeline) => Re
       return Math.abs(least(TIMEOUT, lifeline));
     },
   });
-}, new WeakMap());
+}
 
 /** The least access with which a call gets to use a store; `Infinity` if it uses none. */
 function toUseAStore(activation: Activation, known: Map<Activation, number>): number {

@@ -69,6 +69,12 @@ export interface InputSizes {
   message?: number;
 }
 
+const A_CHECK = 'the check';
+
+/** What limits an input, in words. A check's line is looked up this late because an edit may move it. */
+export const limitOf = ({ limitedBy, limitAt }: Input): string =>
+  limitedBy === A_CHECK && limitAt ? `${A_CHECK} on line ${placeOf(limitAt).line}` : limitedBy;
+
 /** The most that one read of a socket gives. */
 const ONE_CHUNK = { bytes: 64 * 1024, limitedBy: 'the size of one chunk' };
 /** What a limit whose number cannot be read is taken to be. */
@@ -285,20 +291,15 @@ function input(
   const available = flow.expanded ? Infinity : admitted;
   const isChecked =
     flow.boundAt && (flow.maxLength < available || flow.maxCount < available || flow.maxValue < Infinity);
-  const checkedAt = isChecked && flow.boundAt ? placeOf(flow.boundAt) : undefined;
   const fields = path.length > 0 ? path : (flow.fields ?? []);
   return {
     lifeline,
     bytes: Math.min(available, flow.maxLength),
     maxCount: flow.maxCount,
     maxValue: Math.min(flow.maxValue, 10 ** Math.min(flow.maxLength, 400)),
-    limitedBy: checkedAt
-      ? `the check on line ${checkedAt.line}`
-      : flow.expanded
-        ? 'nothing: it is decompressed'
-        : limitedBy,
-    limitAt: checkedAt ? flow.boundAt : flow.expanded ? undefined : site,
-    admittedAt: checkedAt ? flow.boundAt : flow.expanded ? undefined : admittedAt,
+    limitedBy: isChecked ? A_CHECK : flow.expanded ? 'nothing: it is decompressed' : limitedBy,
+    limitAt: isChecked ? flow.boundAt : flow.expanded ? undefined : site,
+    admittedAt: isChecked ? flow.boundAt : flow.expanded ? undefined : admittedAt,
     alphabet: flow.alphabet,
     picks: flow.picks,
     form: flow.form,

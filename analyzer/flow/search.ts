@@ -8,10 +8,12 @@ import type { Activation, Edge } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { isExhaustion } from '../evaluate/machine.js';
 import type { Guard, Inflow, Moment, Outcome, Unknown, Value } from '../evaluate/values.js';
+import { memoized } from '../memoized.js';
 import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import type { Site } from '../project/site.js';
 import { Asked, PATHS_AT_A_VALUE } from './asked.js';
+import { contextsOf } from './context.js';
 import { after, precede } from './flow.js';
 import { contradicts, outcomesUnder } from './guards.js';
 import { Path } from './path.js';
@@ -88,6 +90,8 @@ class Crossing extends Walk {
 }
 
 export class Search {
+  /** Like the crossings, these hold only while the call graph stays as it is. */
+  readonly contextsAt = memoized(contextsOf);
   private readonly crossings = new Map<Unknown, Crossing[]>();
   private readonly stepsBySink = new Map<Site, number>();
 

@@ -10,7 +10,6 @@ import { CODE, PATH_FORMS, PATTERN, TEXT } from '../models/traits.js';
 import { byText } from '../project/disk.js';
 import type { Site } from '../project/site.js';
 import { Columns } from '../schemas/columns.js';
-import { contextsAt } from './context.js';
 import { after, precede } from './flow.js';
 import type { Input, Inputs } from './inputs.js';
 import { Path } from './path.js';
@@ -81,7 +80,7 @@ export class StoredText {
       this.sources
         .of({ ...arrival, state: { ...arrival.state, flow: after(arrival.state.flow, later) } })
         .filter(({ lifeline }) => lifeline.kind !== 'export')
-        .map((input) => ({ input: { ...input, context: contextsAt(saved)(input.lifeline) }, site: saved.site })),
+        .map((input) => ({ input: { ...input, context: this.search.contextsAt(saved)(input.lifeline) }, site: saved.site })),
     );
   }
 

@@ -1,6 +1,8 @@
 /** Evaluates one package: its start-up, then a request on each lifeline, until nothing new turns up. */
+import { withCallers } from '../evaluate/activation.js';
 import type { Activation } from '../evaluate/activation.js';
 import { BUILT_INS } from '../evaluate/builtins/index.js';
+import type { Code } from '../evaluate/code.js';
 import { singlesIn } from '../evaluate/constants.js';
 import { limitsOf } from '../evaluate/limits.js';
 import { STEPS_FOR_START_UP } from '../evaluate/machine.js';
@@ -12,9 +14,9 @@ import { FRAMEWORKS } from '../frameworks/index.js';
 import { isForBrowsers } from '../project/browser-code.js';
 import { idOf } from '../project/site.js';
 import { Adoption } from './adoption.js';
+import { CallGraph } from './call-graph.js';
 import { Exports } from './exports.js';
 import type { Lifeline } from './lifeline.js';
-import { prune } from './pruning.js';
 import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
@@ -29,27 +31,42 @@ export interface Explored {
   lifelines: Lifeline[];
   /** The lifeline of each run. */
   byRun: ReadonlyMap<Activation, Lifeline>;
+  /** If given, rules look only at what happens in these calls. */
+  focus?: ReadonlySet<Activation>;
 }
 
-export const explore = (m: Machine): Explored => new Exploration(m).run();
+/** With the means to run some of its lifelines again. */
+export interface Evaluation extends Explored {
+  exploration: Exploration;
+}
 
-class Exploration {
+/** Whether rules are to look at what happens in a call. */
+export const isInFocus = ({ focus }: Explored, activation: Activation): boolean =>
+  focus?.has(activation) ?? (activation.frozenBefore > 0 && !activation.isPruned);
+
+export const explore = (m: Machine): Evaluation => new Exploration(m).run();
+
+export class Exploration {
   private readonly plugins: Plugin[];
   private readonly requests: Requests;
   private readonly ids = new Map<Registration, number>();
   /** What requests have registered, so that doing it again adds nothing. */
   private readonly signatures = new Set<string>();
   private served = new Map<string, Lifeline>();
+  readonly graph: CallGraph;
+  private exports!: Exports;
   private listensOnImport = false;
+  private hasRunCallbacks = false;
 
   constructor(private readonly m: Machine) {
     m.site = m.loader.host.site;
     this.plugins = FRAMEWORKS.map((framework) => framework(m));
     for (const hooks of [...BUILT_INS, ...this.plugins.map((plugin) => plugin.hooks ?? {})]) m.install(hooks);
     this.requests = new Requests(m);
+    this.graph = new CallGraph(m.seen.edges);
   }
 
-  run(): Explored {
+  run(): Evaluation {
     const { m, requests } = this;
     const adoption = new Adoption(m, this.plugins);
     m.asRoot(() => this.plugins.forEach((plugin) => plugin.prepare?.()));
@@ -59,22 +76,52 @@ class Exploration {
     this.serveAll(true);
     m.asRoot(() => adoption.adoptHandlers());
     this.serveAll(true);
-    const exports = new Exports(m, requests, this.served.size > 0);
+    const exports = (this.exports = new Exports(m, requests, this.served.size > 0));
     const before = m.seen.registrations.length;
     const offered = libraryFiles(m, this.served.values(), this.listensOnImport);
     exports.expose(offered.flatMap((path) => m.loader.modules.get(path) ?? []));
     for (const { value, receiver } of exports.handlers) m.asRoot(() => adoption.adoptHandler(value, receiver));
     this.admit(before, exports.handlers.length > 0);
     this.serveAll(true);
-    this.share(exports);
+    const explored = this.conclude();
+    noteHandovers(m, explored.lifelines);
+    if (!m.settings.isKept) for (const module of m.loader.modules.values()) module.forgetSummaries();
+    return explored;
+  }
 
-    const lifelines = [...this.served.values(), ...exports.lifelines];
-    noteHandovers(m, lifelines);
-    const current = new Set(lifelines);
-    const byRun = new Map([...requests.lifelines].filter(([, lifeline]) => current.has(lifeline)));
-    prune(m.seen.edges, (run) => requests.lifelines.has(run) && !byRun.has(run));
-    for (const module of m.loader.modules.values()) module.forgetSummaries();
-    return { m, lifelines, byRun };
+  /**
+   * Makes the summaries that have relied on those functions of no more use, and gives the lifelines that get to them.
+   * It does nothing if what they did has outlived its request, as a handler that was added or an export's result does.
+   */
+  outdate(codes: ReadonlySet<Code | undefined>): Set<Lifeline> | undefined {
+    const { m, requests, exports } = this;
+    const own = m.seen.edges.filter(({ callee }) => codes.has(callee.code)).map(({ callee }) => callee);
+    const calls = withCallers(own);
+    const reaching = new Set([...calls].flatMap((one) => requests.lifelines.get(one) ?? []));
+    if (own.some(({ isImpure }) => isImpure) || [...reaching].some((one) => exports.leadsOn(one))) return undefined;
+    for (const one of calls) one.isStale = true;
+    m.memory.round++;
+    return reaching;
+  }
+
+  /** Runs a lifeline in place of all its earlier runs. */
+  replace(lifeline: Lifeline): void {
+    lifeline.runs = [];
+    if (lifeline.export) this.exports.callAfresh(lifeline);
+    else this.serve(lifeline);
+  }
+
+  /** Settles what the runs so far mean for one another. */
+  conclude(): Evaluation {
+    const { m, requests, graph } = this;
+    if (m.seen.registrations.length > this.ids.size) this.serveAll(true);
+    this.share();
+    const lifelines = [...this.served.values(), ...this.exports.lifelines];
+    const current = new Set(lifelines.flatMap(({ runs }) => runs));
+    const replaced = new Set([...requests.lifelines.keys()].filter((run) => !current.has(run)));
+    for (const run of replaced) requests.lifelines.delete(run);
+    graph.prune(replaced);
+    return { m, lifelines, byRun: new Map(requests.lifelines), exploration: this };
   }
 
   private startUp(): void {
@@ -146,15 +193,14 @@ class Exploration {
   }
 
   /** Lets each request see what the others have stored. */
-  private share(exports: Exports): void {
-    const { m, requests } = this;
+  private share(): void {
+    const { m, requests, exports } = this;
     const { memory } = m;
     requests.stopsSharingAt = m.steps + Math.max(STEPS_FOR_SHARING, m.steps / 4);
-    let hasRunCallbacks = false;
     for (let affected = memory.nextRound(); ; affected = memory.nextRound()) {
       const current = new Set([...this.served.values(), ...exports.lifelines]);
       const again = requests.lifelinesThrough(affected, (lifeline) => current.has(lifeline));
-      const runsCallbacks: boolean = memory.holdsInput && !hasRunCallbacks;
+      const runsCallbacks = memory.holdsInput && !this.hasRunCallbacks;
       if (again.size === 0 && !runsCallbacks) return;
       const before = m.seen.registrations.length;
       for (const lifeline of again) exports.runAgain(lifeline);
@@ -167,7 +213,7 @@ class Exploration {
         ? new Map(Array.from(m.seen.callbacks, (one) => [one.code, one])).values()
         : [])
         requests.runCallback(callback);
-      hasRunCallbacks ||= runsCallbacks;
+      this.hasRunCallbacks ||= runsCallbacks;
       this.admit(before, false);
       this.serveAll(true);
     }

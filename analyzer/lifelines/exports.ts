@@ -80,6 +80,18 @@ export class Exports {
     if (call && !this.hasRoutes) this.requests.againIfTimeLeft(lifeline, call);
   }
 
+  /** Whether what it gave back has been called in turn. */
+  leadsOn({ export: own }: Lifeline): boolean {
+    const last = own?.steps.at(-1);
+    return last !== undefined && this.lifelines.some((other) => other.export?.steps.slice(0, -1).includes(last));
+  }
+
+  callAfresh(lifeline: Lifeline): void {
+    this.m.isBuilt = this.hasRoutes;
+    this.calls.get(lifeline)?.();
+    this.m.isBuilt = false;
+  }
+
   private offer(value: Value, module: Module, steps: ExportStep[], receiver: Value): void {
     for (const one of membersOf(value))
       if (one instanceof Obj || (one instanceof Unknown && one.real instanceof Obj))

@@ -26,13 +26,22 @@ export class ModuleStore {
 
   constructor(
     private readonly files: Files,
-    private readonly lower: Lowerer,
-    private readonly skip: Skip,
+    readonly lower: Lowerer,
+    /** Why each file was not read, or not all of it. */
+    private readonly skipped: Map<string, string>,
   ) {}
+
+  private readonly skip: Skip = (path, reason) => void this.skipped.set(path, reason);
 
   load(path: string): SourceModule | undefined {
     if (!this.modules.has(path)) this.modules.set(path, this.read(path));
     return this.modules.get(path);
+  }
+
+  /** Changes a module in place, so that each site in it is where the new text has it. */
+  revise(module: SourceModule, lowered: LoweredFile, text: string): void {
+    Object.assign(module, lowered, { text });
+    this.noteSyntaxError(module.path, lowered);
   }
 
   /** The files of code that have been read so far. */
@@ -66,8 +75,13 @@ export class ModuleStore {
     if (text === undefined) return undefined;
     const lowered = this.lower(path, text);
     if ('refusal' in lowered) return void this.skip(path, lowered.refusal);
-    if (lowered.syntaxError) this.skip(path, `scanned as far as it parses; syntax error on ${lowered.syntaxError}`);
+    this.noteSyntaxError(path, lowered);
     return { ...lowered, path, text };
+  }
+
+  private noteSyntaxError(path: string, { syntaxError }: LoweredFile): void {
+    if (syntaxError) this.skip(path, `scanned as far as it parses; syntax error on ${syntaxError}`);
+    else this.skipped.delete(path);
   }
 
   private codeIn(path: string): string | undefined {

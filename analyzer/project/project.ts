@@ -21,7 +21,7 @@ export class Project {
   /** The folder that reported paths are relative to. */
   readonly root: string;
   readonly files: Files;
-  readonly checkpoint: Host['checkpoint'];
+  checkpoint: Host['checkpoint'];
   readonly skipped = new Map<string, string>();
   readonly resolver: Resolver;
   readonly modules: ModuleStore;
@@ -38,7 +38,7 @@ export class Project {
     const skip = (path: string, reason: string): void => void this.skipped.set(path, reason);
     this.root = outline.root;
     this.resolver = new Resolver(files, skip);
-    this.modules = new ModuleStore(files, lower, skip);
+    this.modules = new ModuleStore(files, lower, this.skipped);
     this.installed = new Installed(this.resolver, outline.targets, skip);
     this.isIgnored = ignoring(outline.ignored);
     for (const { name, folder } of outline.members) if (name) this.resolver.workspaces.addScanned(name, folder);

@@ -65,6 +65,10 @@ export class Snapshot {
     this.answers.delete(`text ${file}`);
   }
 
+  isOpen(file: string): boolean {
+    return this.buffers.has(file);
+  }
+
   /** Looks afresh at what a change of that path can alter. Links, globs and folders make that hard to tell for most. */
   forget(path: string): void {
     const wasFile = this.answers.get(`text ${path}`)?.value !== undefined;
@@ -127,6 +131,23 @@ export class Files {
     } catch (error) {
       return void skip(file, `cannot be read (${causeOf(error)})`);
     }
+  }
+
+  /** The new text of each file that has changed since it was read. Undefined if any other answer has changed. */
+  edits(): Map<string, string> | undefined {
+    const texts = new Map<string, string>();
+    for (const [question, answer] of this.seen) {
+      const now = this.snapshot.answer(question);
+      if (now === answer || stampOf(now) === stampOf(answer)) continue;
+      if (!question.startsWith('text ') || now.failure !== undefined) return undefined;
+      texts.set(question.slice('text '.length), now.value as string);
+    }
+    return texts;
+  }
+
+  /** Says that the work now knows those files as they are. */
+  catchUp(files: Iterable<string>): void {
+    for (const file of files) this.seen.set(`text ${file}`, this.snapshot.answer(`text ${file}`));
   }
 
   observations(): Observations {

@@ -39,6 +39,12 @@ export interface Detector {
   detect(context: Context): Iterable<Stall> | Promise<Iterable<Stall>>;
 }
 
+/** A step that is placed only when it is reported, since an edit may move it before then. */
+export interface Remark {
+  site: Site;
+  note: string;
+}
+
 /** One way in which one site can hold a handler. Those at the same place become one finding. */
 export interface Stall {
   site: Site;
@@ -61,13 +67,20 @@ export interface Stall {
   headline?: string;
   advice: string;
   doubt?: number;
-  related?: Step[];
+  related?: (Remark | Step)[];
   /** Where the one change goes that mends it, if not at its site: a regex's definition, say. */
   mendedAt?: Site;
   regex?: RegexDetail;
   witness?: Witness;
   /** On a library's export: it is no mere suspect, nor what the caller has asked for, so it can be more than low. */
   isProven?: boolean;
+}
+
+export interface Detected {
+  detector: Detector;
+  /** Its place in the list of rules. Of two that are equally severe at one place, the earlier is reported. */
+  rank: number;
+  stall: Stall;
 }
 
 export const isInput = (cause: Stall['cause']): cause is Input => cause !== undefined && 'bytes' in cause;

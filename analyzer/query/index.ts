@@ -14,7 +14,7 @@ export { Path } from '../flow/path.js';
 export type { Lifeline } from '../lifelines/lifeline.js';
 export type { Endpoint } from '../models/row.js';
 export * from '../models/traits.js';
-export { byPlace, placeOf, stepAt } from '../project/site.js';
+export { byPlace, placeOf } from '../project/site.js';
 export type { Site } from '../project/site.js';
 export { directInput } from './detector.js';
 export type { Context, Detector, Sink, Stall } from './detector.js';

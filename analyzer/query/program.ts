@@ -9,7 +9,6 @@ import type { Machine, Observations } from '../evaluate/machine.js';
 import { inputIn } from '../evaluate/unknowns.js';
 import { Pattern, Unknown } from '../evaluate/values.js';
 import type { LibraryCall, Moment, Value } from '../evaluate/values.js';
-import { contextsAt } from '../flow/context.js';
 import { Inputs } from '../flow/inputs.js';
 import type { Input, InputSizes } from '../flow/inputs.js';
 import { Path } from '../flow/path.js';
@@ -18,6 +17,7 @@ import { firstState } from '../flow/steps.js';
 import { StoredText } from '../flow/stored.js';
 import { usesAny } from '../frameworks/framework.js';
 import { nodesIn } from '../ir.js';
+import { isInFocus } from '../lifelines/exploration.js';
 import type { Explored } from '../lifelines/exploration.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { memoized } from '../memoized.js';
@@ -97,7 +97,7 @@ export class Program {
   }
 
   private readonly mayMatter = ({ activation }: Moment): boolean =>
-    activation.frozenBefore > 0 && !activation.isPruned && this.explored.byRun.size > 0;
+    isInFocus(this.explored, activation) && this.explored.byRun.size > 0;
 
   /** The values that an endpoint such as `1.maxOutputLength` names at a call, each with where it is written. */
   options(call: LibraryCall, endpoint: Endpoint): Field[] {
@@ -116,13 +116,13 @@ export class Program {
     if (!isComplete) this.leaveUndecided(sink.site, 'the search for input ran out of steps');
     const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival));
     const readers = (): Lifeline[] => this.lifelinesOf(sink.activation);
-    for (const input of inputs) Object.assign(input, { readers, context: contextsAt(sink)(input.lifeline) });
+    for (const input of inputs) Object.assign(input, { readers, context: this.search.contextsAt(sink)(input.lifeline) });
     return [...inputs, ...arrivals.flatMap((arrival) => this.stored.inputsAt(arrival))];
   }
 
   /** The lifelines that get there each time, and not just to fill a cache. */
   visits(moment: Moment): Visit[] {
-    return visitsTo(moment, this.explored.byRun);
+    return visitsTo(moment, this.explored.byRun, this.search.contextsAt(moment));
   }
 
   /** Every regex that the package writes or compiles. */

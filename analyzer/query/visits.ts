@@ -2,7 +2,7 @@
 import type { Activation, Edge } from '../evaluate/activation.js';
 import { isLater, isNullish, membersOf, Unknown } from '../evaluate/values.js';
 import type { Guard, Moment, Value } from '../evaluate/values.js';
-import { type RequestContext, contextsAt } from '../flow/context.js';
+import type { RequestContext } from '../flow/context.js';
 import { callsAlong } from '../flow/trace.js';
 import { ELEMENT } from '../ir.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
@@ -16,7 +16,7 @@ export interface Visit {
 }
 
 /** Those that get there each time, and not just to fill a cache. */
-export function visitsTo(moment: Moment, byRun: ReadonlyMap<Activation, Lifeline>): Visit[] {
+export function visitsTo(moment: Moment, byRun: ReadonlyMap<Activation, Lifeline>, contextOn: (lifeline: Lifeline) => RequestContext): Visit[] {
   const { activation, guard } = moment;
   const visits = new Map<Lifeline, Visit>();
   const onward = new Map<Activation, Edge | undefined>(fillsCache(guard) ? [] : [[activation, undefined]]);
@@ -30,7 +30,7 @@ export function visitsTo(moment: Moment, byRun: ReadonlyMap<Activation, Lifeline
       return callsAlong(edges);
     };
     if (lifeline && !visits.has(lifeline))
-      visits.set(lifeline, { lifeline, doubt: 0, context: contextsAt(moment)(lifeline), trace });
+      visits.set(lifeline, { lifeline, doubt: 0, context: contextOn(lifeline), trace });
   }
   return [...visits.values()];
 }

@@ -118,7 +118,7 @@ function causeOf(program: Program, found: Found): Input | undefined {
 
 function stallOf(found: Found, cause: Input): Witnessed {
   const { kind, site, attempt, around, isGuessed } = found;
-  const related = around.map((outer) => stepAt(outer, 'it runs in each round of this'));
+  const related = around.map((outer) => ({ site: outer, note: 'it runs in each round of this' }));
   const common = {
     kind,
     site,
@@ -130,12 +130,12 @@ function stallOf(found: Found, cause: Input): Witnessed {
   };
   if (found.kind === 'endless') return { ...common, ms: Infinity, growth: 'endless', witness: witnessOf(attempt, 1) };
   if (found.kind === 'counted') {
-    if (found.madeAt) related.push(stepAt(found.madeAt, 'the client sets the size of this buffer'));
+    if (found.madeAt) related.push({ site: found.madeAt, note: 'the client sets the size of this buffer' });
     return { ...common, ms: found.ms, growth: 'set by the client', witness: witnessOf(attempt, 1) };
   }
   const { degree, measured, mostCopies, alike } = found;
   for (const { site: other } of alike.slice(1, MOST_ALIKE))
-    if (other && !around.includes(other)) related.push(stepAt(other, 'the work here grows in the same way'));
+    if (other && !around.includes(other)) related.push({ site: other, note: 'the work here grows in the same way' });
   // Numbered copies grow longer, so they are measured where there are many.
   const [few, many] = [4000, 5000].map((count) => bytesOf(attempt, count)) as [number, number];
   const copiesIn = (bytes: number): number =>

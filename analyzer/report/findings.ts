@@ -1,7 +1,8 @@
 /** Turns the stalls that rules report into findings: one for each rule and place. */
 import { isInput } from '../query/detector.js';
-import type { Detector, Stall } from '../query/detector.js';
+import type { Detected, Stall } from '../query/detector.js';
 import { digest } from '../digest.js';
+import { limitOf } from '../flow/inputs.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { memoized } from '../memoized.js';
 import { expressionAt } from '../project/expressions.js';
@@ -29,7 +30,7 @@ interface Rated extends Rating {
 export type Group = [Rated, ...Rated[]];
 
 export function groupStalls(
-  found: { detector: Detector; stall: Stall }[],
+  found: readonly Omit<Detected, 'rank'>[],
   levels: Record<string, Level>,
   thresholds?: Thresholds,
 ): Group[] {
@@ -65,7 +66,9 @@ export function findingOf(group: Group, idOf: (lifeline: Lifeline) => string): F
   const cost = costOf(stall);
   const witness = group.find((one) => one.stall.witness && one.stall.cause?.lifeline === cause?.lifeline)?.stall
     .witness;
-  const related = [...new Set(group.flatMap((one) => one.stall.related ?? []))];
+  const related = group
+    .flatMap((one) => one.stall.related ?? [])
+    .map((one) => ('site' in one ? stepAt(one.site, one.note) : one));
   if (isInput(cause) && cause.limitAt && stall.msAt)
     related.push(
       stepAt(cause.limitAt, `allows ${cause.maxCount < cause.bytes ? `${cause.maxCount} items` : size(cause.bytes)}`),
@@ -118,10 +121,10 @@ const roughly = (value: number): number => Number(value.toPrecision(2));
 function costOf({ cause, growth, ms, msAt, heldUntil }: Stall): Cost {
   const estimateMs = ms < ENDLESS_MS ? roughly(ms) : null;
   if (!isInput(cause) || !msAt) return { growth, estimateMs, ...(heldUntil && { heldUntil }) };
-  const { bytes, limitedBy } = cause;
+  const { bytes } = cause;
   return {
     inputBytes: Number.isFinite(bytes) ? bytes : null,
-    limitedBy,
+    limitedBy: limitOf(cause),
     growth,
     estimateMs,
     curve: curveOf(msAt, bytes),

@@ -4,6 +4,7 @@ import { isAbsolute, join } from 'node:path';
 import type { Heap } from '../evaluate/heap.js';
 import { SOME_TEXT } from '../evaluate/values.js';
 import type { Moment, Unknown } from '../evaluate/values.js';
+import { limitOf } from '../flow/inputs.js';
 import type { Input } from '../flow/inputs.js';
 import { Path } from '../flow/path.js';
 import { CALL } from '../models/catalogue.js';
@@ -204,7 +205,7 @@ export class Terms {
       op: 'input',
       part: largest.source.part,
       bytes: Number.isFinite(largest.bytes) ? largest.bytes : null,
-      limitedBy: largest.limitedBy,
+      limitedBy: limitOf(largest),
       alphabet: inputs.reduce((all, { alphabet }) => all | alphabet, 0n).toString(),
       leavesFolder: search(ESCAPE).length > 0,
     };

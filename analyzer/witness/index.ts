@@ -5,6 +5,7 @@ import { withCallers } from '../evaluate/activation.js';
 import type { Iteration } from '../evaluate/activation.js';
 import type { Moment } from '../evaluate/values.js';
 import { nodesIn } from '../ir.js';
+import { isInFocus } from '../lifelines/exploration.js';
 import type { Explored } from '../lifelines/exploration.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { memoized } from '../memoized.js';
@@ -43,7 +44,8 @@ function isClaimed({ extent, site: { node } }: Iteration): boolean {
 const mayNotWait = (outer: Iteration | undefined): outer is Iteration =>
   outer?.awaits === true && !outer.activation.usesStore;
 
-function suspectsIn({ m: { seen } }: Explored): Moment[] {
+function suspectsIn(explored: Explored): Moment[] {
+  const { seen } = explored.m;
   const isUnsteady = memoized(({ node }: Site) => node?.op === 'loop' && (node.awaits || !isSteady(node)));
   const multiplies = memoized(mayMultiply);
   return [
@@ -51,7 +53,7 @@ function suspectsIn({ m: { seen } }: Explored): Moment[] {
     ...seen.iterations.filter((one) => isClaimed(one) || mayRescan(one.site)),
     ...seen.iterations.map(({ loops }) => loops).filter(mayNotWait),
     ...seen.recursions.filter(({ site }) => multiplies(site)),
-  ].filter(({ activation }) => activation.frozenBefore > 0);
+  ].filter(({ activation }) => isInFocus(explored, activation));
 }
 
 /** A package ships the same function for Node and for browsers, as a module and as a script. One is enough to try. */

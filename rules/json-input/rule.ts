@@ -1,4 +1,4 @@
-import { asDeployed, byPlace, directInput, Path, placeOf, stepAt, TEXT } from '../../analyzer/query/index.js';
+import { asDeployed, byPlace, directInput, Path, placeOf, TEXT } from '../../analyzer/query/index.js';
 import type { Input, Lifeline, Program, Site, Stall } from '../../analyzer/query/index.js';
 import { RAW_BODY } from '../../analyzer/models/frameworks/http.js';
 import { expressApp, linearStall, MEGABYTE, reached } from '../rule.js';
@@ -109,7 +109,7 @@ function* ownParsers(program: Program): Generator<Stall> {
       else {
         const advice = 'Limit bodies to about 1 MB for the whole application, in middleware or in the proxy before it.';
         const related =
-          (first ??= call.site) === call.site ? [] : [stepAt(call.site, 'parses a body with no limit, too')];
+          (first ??= call.site) === call.site ? [] : [{ site: call.site, note: 'parses a body with no limit, too' }];
         yield { ...linearStall(first, cause, parseMs, problem, advice), atMost: 'medium', related };
       }
     }

@@ -6,7 +6,6 @@ import {
   NS,
   sharesCursor,
   sizeOfRound,
-  stepAt,
 } from '../../analyzer/query/index.js';
 import type { Input, Iteration, Program, Stall } from '../../analyzer/query/index.js';
 import { MEDIUM_MS } from '../../analyzer/severity.js';
@@ -96,7 +95,7 @@ function* nestedIterations(program: Program): Generator<Stall> {
           .toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes)
           .map((input) => [input.lifeline, input]),
       );
-      const related = [stepAt(outer.site, 'the outer iteration is here')];
+      const related = [{ site: outer.site, note: 'the outer iteration is here' }];
       for (const cause of rounds.size > 0 ? inputsOf(inner) : []) {
         // An inner collection that took more picks to get at is part of an outer item, and all those add up to one input.
         const around = rounds.get(cause.lifeline);

@@ -1,4 +1,4 @@
-import { directInput, HOLE, Path, Pattern, placeOf, stepAt, TEXT } from '../../analyzer/query/index.js';
+import { directInput, HOLE, Path, Pattern, placeOf, TEXT } from '../../analyzer/query/index.js';
 import type { Context, Input, Site, Stall, Value } from '../../analyzer/query/index.js';
 import { ANY_CHARACTER } from '../../analyzer/regex/alphabet.js';
 import { slowInputWithin, stallMs } from '../../analyzer/regex/cost.js';
@@ -169,7 +169,7 @@ function describe(site: Site, pattern: Pattern, verdict: SlowVerdict, bytes: num
     advice: adviceFor(pattern, verdict),
     doubt: Number(pattern.source.includes(HOLE)),
     mendedAt: pattern.site,
-    related: isElsewhere ? [stepAt(pattern.site, 'the regex is defined here')] : [],
+    related: isElsewhere ? [{ site: pattern.site, note: 'the regex is defined here' }] : [],
     regex: { source: pattern.source, flags: pattern.flags, degree, slowInput: slowInputWithin(verdict, bytes) },
   };
 }
