@@ -4,7 +4,6 @@ import type { Settings } from './evaluate/machine.js';
 import type { InputSizes } from './flow/inputs.js';
 import { explore } from './lifelines/exploration.js';
 import type { Evaluation } from './lifelines/exploration.js';
-import type { Lifeline } from './lifelines/lifeline.js';
 import { Catalogue } from './models/catalogue.js';
 import { MODEL_ROWS } from './models/index.js';
 import type { Row } from './models/row.js';
@@ -13,7 +12,7 @@ import type { Detected, Detector } from './query/detector.js';
 import { Program } from './query/program.js';
 import type { Judge } from './regex/verdict.js';
 import { describePackage } from './report/describe.js';
-import { groupStalls } from './report/findings.js';
+import { groupStalls, inReportOrder } from './report/findings.js';
 import type { Asked, PackageReport } from './report/package-report.js';
 import type { Level } from './result.js';
 import type { Thresholds } from './severity.js';
@@ -105,9 +104,6 @@ export async function stallsIn(program: Program, analysis: Analysis): Promise<De
 }
 
 export function reportOn(program: Program, stalls: readonly Detected[], analysis: Analysis): PackageReport {
-  // Of equal stalls the first is described, which must not depend on the order in which they were found.
-  const places = new Map<Lifeline | undefined, number>(program.lifelines.map((lifeline, place) => [lifeline, place]));
-  const placeOf = ({ stall }: Detected): number => places.get(stall.cause?.lifeline) ?? places.size;
-  const ordered = stalls.toSorted((a, b) => a.rank - b.rank || placeOf(a) - placeOf(b));
+  const ordered = inReportOrder(stalls, program.lifelines);
   return describePackage(program, groupStalls(ordered, analysis.levels ?? {}, analysis.thresholds), analysis);
 }

@@ -21,3 +21,6 @@ export interface Lifeline extends Pick<ReportedLifeline, 'name' | 'kind' | 'rout
   /** Its runs: one, and another for each time that a request has changed what it reads. */
   runs: Activation[];
 }
+
+/** Whether its requests come without a body, as clients send them. */
+export const isGet = ({ route }: Lifeline): boolean => /^(?:GET|HEAD|OPTIONS)$/.test(route?.method ?? '');

@@ -11,6 +11,7 @@ export { declaredSizeLimit } from '../flow/containers.js';
 export { asDeployed } from '../flow/inputs.js';
 export type { Input } from '../flow/inputs.js';
 export { Path } from '../flow/path.js';
+export { isGet } from '../lifelines/lifeline.js';
 export type { Lifeline } from '../lifelines/lifeline.js';
 export type { Endpoint } from '../models/row.js';
 export * from '../models/traits.js';

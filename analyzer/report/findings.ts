@@ -3,6 +3,7 @@ import { isInput } from '../query/detector.js';
 import type { Detected, Stall } from '../query/detector.js';
 import { digest } from '../digest.js';
 import { limitOf } from '../flow/inputs.js';
+import { isGet } from '../lifelines/lifeline.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { memoized } from '../memoized.js';
 import { expressionAt } from '../project/expressions.js';
@@ -28,6 +29,21 @@ interface Rated extends Rating {
 
 /** The stalls behind one finding, the worst first. */
 export type Group = [Rated, ...Rated[]];
+
+/** Of equal stalls the first is described, which must not depend on the order in which they were found. */
+export function inReportOrder(stalls: readonly Detected[], lifelines: readonly Lifeline[]): Detected[] {
+  const places = new Map(lifelines.map((lifeline, place) => [lifeline, place]));
+  const turnOf = ({ cause }: Stall): number => {
+    if (!cause) return 2 * places.size;
+    // A GET can carry a body too, but a finding that is named after a POST is easier to believe.
+    const isOdd = isInput(cause) && cause.source.part === 'body' && isGet(cause.lifeline);
+    return (places.get(cause.lifeline) ?? 0) + (isOdd ? places.size : 0);
+  };
+  return stalls
+    .map((one) => ({ one, place: turnOf(one.stall) }))
+    .sort((a, b) => a.one.rank - b.one.rank || a.place - b.place)
+    .map(({ one }) => one);
+}
 
 export function groupStalls(
   found: readonly Omit<Detected, 'rank'>[],

@@ -1,5 +1,5 @@
-import { asDeployed, byPlace, directInput, Path, placeOf, TEXT } from '../../analyzer/query/index.js';
-import type { Input, Lifeline, Program, Site, Stall } from '../../analyzer/query/index.js';
+import { asDeployed, byPlace, directInput, isGet, Path, placeOf, TEXT } from '../../analyzer/query/index.js';
+import type { Input, Program, Site, Stall } from '../../analyzer/query/index.js';
 import { RAW_BODY } from '../../analyzer/models/frameworks/http.js';
 import { expressApp, linearStall, MEGABYTE, reached } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
@@ -123,9 +123,7 @@ function* implicitReplies(program: Program): Generator<Stall> {
 }
 
 function* bodyParsers({ lifelines, sizes }: Program): Generator<Stall> {
-  // A GET can carry a body too, but a finding that is named after a POST is easier to believe.
-  const isGet = ({ route }: Lifeline): number => Number(/^(?:GET|HEAD|OPTIONS)$/.test(route?.method ?? ''));
-  for (const lifeline of lifelines.toSorted((a, b) => isGet(a) - isGet(b)))
+  for (const lifeline of lifelines)
     for (const limit of lifeline.limits) {
       const { row, bytes, site, isDefault } = limit;
       if (row.format !== 'json' || (isDefault && bytes <= LARGEST_HARMLESS_DEFAULT)) continue;

@@ -117,6 +117,18 @@ test('a burst of edits is scanned once, and nothing is published for the text be
   expect(client.state.publications.map(({ version }) => version).filter((version) => version! > 1)).toEqual([21]);
 });
 
+test('after a pause in typing, a whole scan replaces the findings that followed the edit', async () => {
+  const client = await editor(project(FILES));
+  client.open('app.js');
+  await client.shows(REDOS);
+  client.type('app.js', GUARDED);
+  await client.shows();
+  await until(() => expect(client.state.statuses[0]).toMatchObject({ state: 'ready', counts: { findings: 0 } }));
+  const { revision } = client.state.statuses[0]!;
+  await until(() => expect(client.state.statuses[0]!.revision).toBeGreaterThan(revision));
+  expect(client.shown()).toEqual([]);
+});
+
 test('half-typed code, odd text and files that come and go leave nothing stale', async () => {
   const root = project(FILES);
   const client = await editor(root);
