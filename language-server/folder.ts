@@ -186,7 +186,11 @@ export class Folder {
   }
 
   #startThread(): { worker: Worker; channel: MessageConnection } {
-    const workerData: ThreadData = { target: this.place.path, generation: this.#generation, interruptions: this.#interruptions };
+    const workerData: ThreadData = {
+      target: this.place.path,
+      generation: this.#generation,
+      interruptions: this.#interruptions,
+    };
     // Its stdout is kept apart from the process's, which carries the protocol.
     const worker = new Worker(THREAD, { workerData, stdout: true, resourceLimits: HEAP_LIMITS });
     worker.stdout.pipe(process.stderr, { end: false });

@@ -45,7 +45,13 @@ export class Workspace {
   ) {
     this.folder = resolve(folder);
     const cacheFolder = options.cache === false ? undefined : cacheFolderFor([real(this.folder)]);
-    this.engine = new Engine(this.snapshot, { threads: 1, cacheFolder, isLasting: true, retains: RETAINED_SOURCE, keeps: KEPT_PACKAGES });
+    this.engine = new Engine(this.snapshot, {
+      threads: 1,
+      cacheFolder,
+      isLasting: true,
+      retains: RETAINED_SOURCE,
+      keeps: KEPT_PACKAGES,
+    });
   }
 
   /** False if the last scan was hasty, and left work for one that is not. */

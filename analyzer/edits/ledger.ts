@@ -44,7 +44,9 @@ export class Ledger {
   replacing({ lifelines, functions }: Focus, found: Detected[], current: readonly Lifeline[]): Ledger {
     const isCurrent = new Set(current);
     const kept = this.stalls.filter(({ stall, readers, written }) =>
-      stall.cause ? readers.some((one) => isCurrent.has(one) && !lifelines.has(one)) : written === functionAt(stall.site),
+      stall.cause
+        ? readers.some((one) => isCurrent.has(one) && !lifelines.has(one))
+        : written === functionAt(stall.site),
     );
     const added = found
       .map(entryOf)

@@ -80,7 +80,10 @@ export class StoredText {
       this.sources
         .of({ ...arrival, state: { ...arrival.state, flow: after(arrival.state.flow, later) } })
         .filter(({ lifeline }) => lifeline.kind !== 'export')
-        .map((input) => ({ input: { ...input, context: this.search.contextsAt(saved)(input.lifeline) }, site: saved.site })),
+        .map((input) => ({
+          input: { ...input, context: this.search.contextsAt(saved)(input.lifeline) },
+          site: saved.site,
+        })),
     );
   }
 

@@ -116,7 +116,8 @@ export class Program {
     if (!isComplete) this.leaveUndecided(sink.site, 'the search for input ran out of steps');
     const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival));
     const readers = (): Lifeline[] => this.lifelinesOf(sink.activation);
-    for (const input of inputs) Object.assign(input, { readers, context: this.search.contextsAt(sink)(input.lifeline) });
+    for (const input of inputs)
+      Object.assign(input, { readers, context: this.search.contextsAt(sink)(input.lifeline) });
     return [...inputs, ...arrivals.flatMap((arrival) => this.stored.inputsAt(arrival))];
   }
 
