@@ -96,19 +96,22 @@ export function measured({ parent, key, inflows: [only, another] }: Unknown): Un
   return only.kind === 'effect' && only.effect === 'size' ? only.from : undefined;
 }
 
-/** `options.maxCount`: a library's caller sets that, and not whoever wrote the data. */
-function isCallersOption(value: Value): boolean {
+/**
+ * `options.maxCount`: a library's caller sets that, and not whoever wrote the data. A general run does not know whose
+ * its input is, so there it takes a default to show an option.
+ */
+function isCallersOption(value: Value, hasDefault: boolean): boolean {
   const { root, fields } = value instanceof Unknown ? accessOf(value) : {};
-  return (
-    LIMIT_NAME.test(fields?.at(-1) ?? '') && root?.inflows.some((one) => one.kind === 'input' && !one.type) === true
-  );
+  if (!root || !LIMIT_NAME.test(fields?.at(-1) ?? '')) return false;
+  return root.inflows.length === 0 ? hasDefault : root.inflows.some((one) => one.kind === 'input' && !one.type);
 }
 
 /** The number that a side sets as a limit: NaN for a setting that cannot be read, undefined if it is no limit. */
 export function ceilingOf({ value, node }: Side): number | undefined {
-  if (membersOf(value).some((one) => isInput(one) && !isCallersOption(one))) return undefined;
+  const setting = settingOf(value);
+  if (membersOf(value).some((one) => isInput(one) && !isCallersOption(one, setting !== undefined))) return undefined;
   const names = [node ? nameOf(node) : '', ...membersOf(value).map((one) => (one instanceof Unknown ? one.key : ''))];
-  return settingOf(value) ?? (names.some((name) => LIMIT_NAME.test(name)) ? NaN : undefined);
+  return setting ?? (names.some((name) => LIMIT_NAME.test(name)) ? NaN : undefined);
 }
 
 function atMost(subject: Unknown, other: Side, ceiling = ceilingOf(other)): Facts {
