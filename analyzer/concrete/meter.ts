@@ -38,6 +38,12 @@ export interface Hint {
   reads: number;
 }
 
+/** A point in a run. */
+export interface Mark {
+  firsts: number;
+  hints: number;
+}
+
 /** The outcomes of a test. Further bits tell apart a loop's numbers of rounds, or the values that a test was given. */
 export const OUTCOME = { falsy: 1, truthy: 2, both: 3, degenerate: 4, further: 8 };
 
@@ -127,9 +133,21 @@ export class Meter {
     this.cover(loop, OUTCOME.further << Math.min(rounds, FEW_ROUNDS));
   }
 
-  /** Takes back what this run was the first to see, so that the next to see it is new. */
-  uncover(): void {
-    for (const [spot, outcome] of this.firsts.splice(0)) spot.outcomes &= ~outcome;
+  /** How much this run has covered first, and how many hints it has. */
+  mark(): Mark {
+    return { firsts: this.firsts.length, hints: this.hints?.length ?? 0 };
+  }
+
+  /** Takes back what this run was the first to see, from `first` on, so that the next to see it is new. */
+  uncover(first = 0): void {
+    for (const [spot, outcome] of this.firsts.splice(first)) spot.outcomes &= ~outcome;
+  }
+
+  /** What has run since the mark gives the search nothing to go on from. */
+  disregard({ firsts, hints }: Mark): void {
+    this.uncover(firsts);
+    this.novel = this.firsts.reduce((all, [, outcome]) => all | outcome, 0);
+    this.hints?.splice(hints);
   }
 
   hasCovered({ search, outcomes }: Spot, outcome: number): boolean {

@@ -17,6 +17,7 @@ export type { Endpoint } from '../models/row.js';
 export * from '../models/traits.js';
 export { byPlace, placeOf } from '../project/site.js';
 export type { Site } from '../project/site.js';
+export type { Unsettled } from '../witness/index.js';
 export { directInput } from './detector.js';
 export type { Context, Detector, Sink, Stall } from './detector.js';
 export { goesThroughText, iterationsAround } from './nesting.js';

@@ -70,7 +70,7 @@ export class Program {
     return this.whole ?? this;
   }
 
-  /** The stalls that have been seen in trying the suspect loops on concrete input, and the suspects never got to. */
+  /** The stalls that have been seen in trying the suspect loops on concrete input, and the suspects that are left. */
   trials(): Tried {
     return this.whole?.trials() ?? (this.tried ??= tryLoops(this, this.explored));
   }

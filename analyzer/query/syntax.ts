@@ -136,15 +136,6 @@ export function sizeOfRound({ node }: Site): number {
   return size;
 }
 
-/** `at += size`, where `at` is in the loop's test: whether it advances depends on a value. */
-export function hasComputedStep(loop: Loop): boolean {
-  const counter = counterOf(loop);
-  return nodesIn(loop, 'assign').some(({ target, value }) => {
-    const step = value.op === 'concat' ? value.parts[1] : value.op === 'binary' ? value.right : undefined;
-    return counter && isSameVariable(target, counter) && isStep(value, counter) && step && step.op !== 'const';
-  });
-}
-
 /** `try { new RegExp(text); } catch { … }`: the call is made only to see whether it throws. */
 export const isOnlyTried = (site: Site): boolean =>
   nodesIn(functionAt(site).body, 'try').some(({ body, handler }) => {

@@ -13,6 +13,7 @@ import { HIGH_MS, MEDIUM_MS } from '../units.js';
 import { isSpelled, positionsIn, textOf } from '../witness/attempt.js';
 import type { Attempt, Position } from '../witness/attempt.js';
 import { tryOut } from '../witness/index.js';
+import type { Unsettled } from '../witness/index.js';
 import { RequestEntry } from '../witness/requests.js';
 import type { Found } from '../witness/witness.js';
 import { directInput } from './detector.js';
@@ -24,7 +25,7 @@ export type Witnessed = Omit<Stall, 'problem' | 'advice' | 'cause'> & { kind: Fo
 
 export interface Tried {
   witnessed: Witnessed[];
-  unreached: Moment[];
+  unsettled: Unsettled[];
 }
 
 const DEGREES = ['', '', 'quadratic', 'cubic', 'quartic'];
@@ -60,7 +61,7 @@ function isAskedFor(found: Found): boolean {
 }
 
 export function tryLoops(program: Program, explored: Explored): Tried {
-  const { found, suspects, unreached } = tryOut(
+  const { found, suspects, unsettled } = tryOut(
     explored,
     (one) => !isAskedFor(one) && !(one.kind === 'growing' && one.msAt(one.mostCopies) < MEDIUM_MS),
   );
@@ -72,7 +73,7 @@ export function tryLoops(program: Program, explored: Explored): Tried {
     const isValidated = suspects.get(cause.lifeline)?.some(isBehindASchema) === true;
     return { ...stallOf(one, cause), ...(isValidated && { atMost: 'low' as const }) };
   });
-  return { witnessed, unreached };
+  return { witnessed, unsettled };
 }
 
 function isBehindASchema(moment: Moment): boolean {

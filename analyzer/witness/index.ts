@@ -2,7 +2,7 @@
 import { compilerFor } from '../concrete/compiler.js';
 import { Meter } from '../concrete/meter.js';
 import { withCallers } from '../evaluate/activation.js';
-import type { Iteration } from '../evaluate/activation.js';
+import type { Activation, Iteration } from '../evaluate/activation.js';
 import type { Moment } from '../evaluate/values.js';
 import { nodesIn } from '../ir.js';
 import { isInFocus } from '../lifelines/exploration.js';
@@ -17,7 +17,7 @@ import { Inquiry } from './inquiry.js';
 import { RequestEntry } from './requests.js';
 import { Search } from './search.js';
 import type { Budget } from './search.js';
-import { isSteady, mayMultiply, mayRescan } from './suspects.js';
+import { isUnsteady, mayMultiply, mayRescan } from './suspects.js';
 import type { Found } from './witness.js';
 
 const FOR_A_LIFELINE: Budget = { steps: 3_000_000, idle: 1_200_000 };
@@ -29,8 +29,24 @@ export interface Trials {
   found: Found[];
   /** For each lifeline that was tried, the suspects on it. */
   suspects: Map<Lifeline, Moment[]>;
-  /** The suspects that no attempt has got to. */
-  unreached: Moment[];
+  unsettled: Unsettled[];
+}
+
+/** A suspect that has neither stalled nor been seen to end. */
+export interface Unsettled {
+  moment: Moment;
+  /** The stall that it is suspected of. */
+  kind: 'endless' | 'growing';
+  /** An attempt got there and used up its steps. Otherwise none got there. */
+  hasOutlasted: boolean;
+}
+
+/** A loop or a call, with one time that it ran, and all that leads to it. */
+interface Place {
+  site: Site;
+  moment: Moment;
+  callers: Set<Activation>;
+  lifelines: Lifeline[];
 }
 
 /** `for (i = 0; i < list.length; i++)` and `Array.from(list)`, where the client's JSON may hold any `length`. */
@@ -46,7 +62,6 @@ const mayNotWait = (outer: Iteration | undefined): outer is Iteration =>
 
 function suspectsIn(explored: Explored): Moment[] {
   const { seen } = explored.m;
-  const isUnsteady = memoized(({ node }: Site) => node?.op === 'loop' && (node.awaits || !isSteady(node)));
   const multiplies = memoized(mayMultiply);
   return [
     ...seen.loops.filter(({ site }) => isUnsteady(site) || mayRescan(site)),
@@ -66,10 +81,11 @@ function withoutOtherBuilds(exported: Lifeline[]): Lifeline[] {
 }
 
 class Trying {
-  readonly trials: Trials = { found: [], suspects: new Map(), unreached: [] };
+  private readonly trials: Omit<Trials, 'unsettled'> = { found: [], suspects: new Map() };
   private readonly meter = new Meter();
   private readonly compile = compilerFor(this.meter);
   private readonly reached = new Set<Site | undefined>();
+  private readonly outlasted = new Set<Site>();
 
   constructor(
     private readonly explored: Explored,
@@ -81,17 +97,26 @@ class Trying {
     this.tryRequests(suspects);
     // A server's exports are its own parts, which get their input from its routes.
     if (!this.explored.lifelines.some(({ kind }) => kind === 'route')) this.tryExports(suspects);
-    return { ...this.trials, unreached: suspects.filter(({ site }) => !this.reached.has(site)) };
+    return { ...this.trials, unsettled: this.unsettledAmong(suspects) };
   }
 
-  /** For each place, one of its moments and the lifelines that lead to any. */
-  private byPlace(moments: Moment[]): { moment: Moment; lifelines: Lifeline[] }[] {
+  private unsettledAmong(suspects: Moment[]): Unsettled[] {
+    const stalled = new Set(this.trials.found.flatMap(({ site, around }) => [site, ...around]));
+    return suspects.flatMap((moment) => {
+      const { site } = moment;
+      const hasOutlasted = this.outlasted.has(site);
+      if (stalled.has(site) || (this.reached.has(site) && !hasOutlasted)) return [];
+      return { moment, kind: isUnsteady(site) ? 'endless' : 'growing', hasOutlasted };
+    });
+  }
+
+  private byPlace(moments: Moment[]): Place[] {
     const groups = new Map<Site, Moment[]>();
     for (const moment of moments) if (!groups.get(moment.site)?.push(moment)) groups.set(moment.site, [moment]);
-    return Array.from(groups.values(), (group) => {
-      const callers = [...withCallers(group.map(({ activation }) => activation))];
-      const lifelines = new Set(callers.flatMap((one) => this.explored.byRun.get(one) ?? []));
-      return { moment: group[0] as Moment, lifelines: [...lifelines] };
+    return Array.from(groups, ([site, group]) => {
+      const callers = withCallers(group.map(({ activation }) => activation));
+      const lifelines = new Set([...callers].flatMap((one) => this.explored.byRun.get(one) ?? []));
+      return { site, moment: group[0] as Moment, callers, lifelines: [...lifelines] };
     });
   }
 
@@ -101,34 +126,44 @@ class Trying {
     search.run(budget, this.explored.m.project.checkpoint);
     this.trials.found.push(...inquiry.found);
     for (const site of search.reached) this.reached.add(site);
+    for (const site of inquiry.outlasted) this.outlasted.add(site);
   }
 
   private tryRequests(all: Moment[]): void {
-    const [{ meter, compile }, { suspects }, { handlings }] = [this, this.trials, this.explored.m.seen];
-    const places = this.byPlace(all);
-    const turns = places.flatMap(({ moment, lifelines }) =>
-      lifelines
+    const [{ meter, compile, trials }, { handlings }] = [this, this.explored.m.seen];
+    const turns = this.byPlace(all).flatMap((place) =>
+      place.lifelines
         .filter(({ kind }) => kind === 'route' || kind === 'message')
-        .map((lifeline, turn) => ({ moment, lifeline, turn })),
+        .map((lifeline, turn) => ({ place, lifeline, turn })),
     );
+    const placesOn = new Map<Lifeline, Place[]>();
     // Each suspect has one lifeline tried before any has a second.
-    for (const { moment, lifeline } of turns.sort((a, b) => a.turn - b.turn))
-      if (!suspects.get(lifeline)?.push(moment)) suspects.set(lifeline, [moment]);
+    for (const { place, lifeline } of turns.sort((a, b) => a.turn - b.turn))
+      if (!placesOn.get(lifeline)?.push(place)) placesOn.set(lifeline, [place]);
+    const letdowns = new Map<Site, number>();
     let waiting = new Set(turns.filter(({ turn }) => turn === 0).map(({ lifeline }) => lifeline)).size;
-    for (const [lifeline, own] of suspects) {
+    for (const [lifeline, places] of placesOn) {
+      const goals = places.map(({ site }) => site);
       const share = (STEPS_FOR_A_SERVER - meter.spent) / Math.max(1, waiting--);
       if (share <= 0) return;
+      trials.suspects.set(
+        lifeline,
+        places.map(({ moment }) => moment),
+      );
       const calls = (lifeline.runs.at(-1)?.beats ?? []).flatMap(
         (beat) => ('callee' in beat && handlings.get(beat)) || [],
       );
       // What the request has made itself is called by its own code.
       const handlers = calls.filter(({ closure, edge }) => closure.born < edge.callee.frozenBefore);
-      const budget = {
-        ...FOR_A_LIFELINE,
-        steps: Math.min(FOR_A_LIFELINE.steps, share),
-        goals: own.map(({ site }) => site),
-      };
-      this.search([new RequestEntry(lifeline, handlers, meter, compile)], budget);
+      const leading = new Set(
+        handlers.map(({ edge }) => edge.callee).filter((one) => places.some(({ callers }) => callers.has(one))),
+      );
+      // A helper that many routes share gets half the patience after each of them that has not stalled.
+      const idle = FOR_A_LIFELINE.idle / 2 ** Math.min(...goals.map((site) => letdowns.get(site) ?? 0));
+      const budget = { steps: Math.min(FOR_A_LIFELINE.steps, share), idle, goals };
+      const stalls = trials.found.length;
+      this.search([new RequestEntry(lifeline, handlers, meter, compile, leading)], budget);
+      if (trials.found.length === stalls) for (const site of goals) letdowns.set(site, (letdowns.get(site) ?? 0) + 1);
     }
   }
 
@@ -137,8 +172,8 @@ class Trying {
     const exported = lifelines.filter((lifeline) => lifeline.export && !lifeline.export.pattern);
     const places = exported.length > 0 ? this.byPlace([...suspects, ...m.seen.loops, ...m.seen.iterations]) : [];
     const sharesOf = memoized<Lifeline, Map<Site, number>>(() => new Map());
-    for (const { moment, lifelines: reaching } of places)
-      for (const lifeline of reaching) sharesOf(lifeline).set(moment.site, 1 / reaching.length);
+    for (const { site, lifelines: reaching } of places)
+      for (const lifeline of reaching) sharesOf(lifeline).set(site, 1 / reaching.length);
     const libraryOf = memoized((path: string) => {
       const module = m.loader.modules.get(path);
       return module && new Library(module, this.meter, this.compile);

@@ -1,12 +1,14 @@
 /** Looks closely at the attempts that may be witnesses, and keeps those that are. */
 import type { Halt, Meter, Spot } from '../concrete/meter.js';
 import { NS } from '../concrete/prices.js';
+import type { Site } from '../project/site.js';
 import { isAbsent } from '../samples.js';
 import { HIGH_MS, MEDIUM_MS } from '../units.js';
 import { changed, literal, positionsIn, spelled } from './attempt.js';
 import type { Attempt } from './attempt.js';
 import { growthOf } from './growth.js';
 import { examine } from './runaway.js';
+import type { Examined } from './runaway.js';
 import { run, STEPS_FOR_AN_ATTEMPT } from './runner.js';
 import { EXTREMES } from './seeds.js';
 import { shrunk } from './shrink.js';
@@ -23,6 +25,8 @@ const msOf = (found: Found): number => (found.kind === 'counted' ? found.ms : In
 
 export class Inquiry {
   readonly found: Found[] = [];
+  /** The loops that have used up an attempt's steps, and could not be judged. */
+  readonly outlasted = new Set<Site>();
   private readonly looks = new Map<Spot, number>();
 
   /** `counts` says whether a stall is one that will be reported, so that its place need not be looked at again. */
@@ -68,15 +72,22 @@ export class Inquiry {
     const { meter } = this;
     const loop = chainFrom(meter.loop).reduce((busiest, next) => (next.rounds > busiest.rounds ? next : busiest));
     const isImpatient = loop.rounds > loop.patience;
-    if (!loop.site || !this.isOpen(loop) || loop.rounds < FEWEST_ROUNDS) return false;
+    if (!loop.site || !this.isOpen(loop)) return false;
+    if (loop.rounds < FEWEST_ROUNDS) return this.leaveUnjudged(loop.site);
     this.look(loop);
     const first = examine(meter, attempt, loop, { isBrief: true });
+    if (first?.kind === 'unjudged') return this.leaveUnjudged(loop.site);
     const worst = first?.kind === 'counted' ? this.stretched(first) : first;
     if (worst && msOf(worst) >= MEDIUM_MS) this.confirm(worst);
     // It builds a table, or goes through a long text. Attempts should get past it.
     const isHarmless = isImpatient && worst !== undefined && msOf(worst) * 1e6 < STEPS_FOR_AN_ATTEMPT * NS.step;
     if (isHarmless) loop.patience *= 16;
     return isHarmless;
+  }
+
+  private leaveUnjudged(site: Site): false {
+    this.outlasted.add(site);
+    return false;
   }
 
   /** Moves the numbers and dates of an attempt apart, until its loop is long enough to be severe. */
@@ -98,8 +109,7 @@ export class Inquiry {
   /** It must stall for longer, and in a program that no other attempt has touched. */
   private confirm(first: Found): void {
     const [{ meter }, { attempt, spot }] = [this, first];
-    const isAsBad = (found: Found | undefined): found is Found =>
-      found?.kind === first.kind && msOf(found) >= msOf(first) / 2;
+    const isAsBad = (found: Examined): found is Found => found?.kind === first.kind && msOf(found) >= msOf(first) / 2;
     const found = examine(meter, attempt, spot, { isFresh: true });
     if (!isAsBad(found)) return;
     const small = shrunk(attempt, TRIES_TO_SHRINK.runaway, (next) =>

@@ -6,7 +6,7 @@ import type { Meter } from '../concrete/meter.js';
 import { Fn, isNullish, NONE, Thing, Thrown, UNSEEN } from '../concrete/things.js';
 import type { Field, Key, Value } from '../concrete/things.js';
 import { World } from '../concrete/world.js';
-import type { Edge } from '../evaluate/activation.js';
+import type { Activation, Edge } from '../evaluate/activation.js';
 import { SYMBOL } from '../evaluate/values.js';
 import type { Call, Obj, Unknown } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
@@ -183,6 +183,8 @@ export class RequestEntry implements Entry {
     readonly handlings: readonly Handling[],
     readonly meter: Meter,
     private readonly compile: Compile,
+    /** The calls that lead to its suspects. */
+    private readonly leading: ReadonlySet<Activation>,
   ) {}
 
   world(): World {
@@ -196,8 +198,9 @@ export class RequestEntry implements Entry {
   run(world: World, supply: Supply): void {
     const request = new Request(this, world, supply);
     const transplant = (world.files = new Transplant(world, this.compile, (value) => request.inputOf(value)));
-    for (const { closure, call } of this.handlings) {
+    for (const { edge, closure, call } of this.handlings) {
       const { blind } = world.meter;
+      const mark = world.meter.mark();
       request.hasPassed = request.hasAnswered = false;
       let takesNext = false;
       try {
@@ -212,6 +215,8 @@ export class RequestEntry implements Entry {
       }
       // A middleware that asks a database, or a library, is one that some client gets past.
       if ((takesNext || request.hasAnswered) && !request.hasPassed && world.meter.blind === blind) return;
+      // So it is not worth searching for a way through it.
+      if (world.meter.blind > blind && !this.leading.has(edge.callee)) world.meter.disregard(mark);
     }
   }
 }

@@ -14,16 +14,19 @@ const STEPS_TO_WATCH = 1_500_000;
 /** What the meter showed at a round whose number is a power of two. The gaps are those since the last such. */
 type Reading = Pick<Meter, 'ns' | 'blind' | 'turns' | 'overruns'> & { rounds: number; gaps: Map<Spot, number> };
 
+/** `unjudged`: it was still going, with too few rounds to tell by, or with rounds that rest on what cannot be seen. */
+export type Examined = Found | { kind: 'unjudged' } | undefined;
+
 /**
  * A loop in which no comparison gets nearer to coming out otherwise is endless. Where one does, its pace says how many
- * rounds are left. Gives nothing for a loop that has ended, or cannot be judged.
+ * rounds are left. Gives nothing for a loop that has ended, or that lets other requests run.
  */
 export function examine(
   meter: Meter,
   attempt: Attempt,
   loop: Spot,
   { isFresh = false, isBrief = false } = {},
-): Found | undefined {
+): Examined {
   let readings: Reading[] = [];
   let blindBefore = 0;
   const onRound = (spot: Spot): void => {
@@ -42,8 +45,9 @@ export function examine(
     watch: { onRound },
   });
   const [earlier, latest] = readings.slice(-2);
-  if (halt?.reason !== 'steps' || !earlier || !latest || latest.rounds < FEWEST_ROUNDS || !loop.site) return undefined;
-  if (!meter.isIn(loop) || latest.blind > earlier.blind || latest.turns > earlier.turns) return undefined;
+  if (halt?.reason !== 'steps' || !earlier || !latest || !loop.site) return undefined;
+  if (!meter.isIn(loop) || latest.turns > earlier.turns) return undefined;
+  if (latest.rounds < FEWEST_ROUNDS || latest.blind > earlier.blind) return { kind: 'unjudged' };
 
   const found = { attempt, spot: loop, site: loop.site, around: sitesAround(loop), isGuessed: blindBefore > 0 };
   const reach = reachOf(readings.map(({ gaps }) => gaps));

@@ -119,7 +119,7 @@ export class Search {
       checkpoint?.();
       const line = this.cheapest(lines, 24, (one) => (one.spent + STEPS_IN_A_TURN) / this.weightOf(one)) as Line;
       const { spent } = meter;
-      while (meter.spent - spent < STEPS_IN_A_TURN) this.advance(line);
+      while (meter.spent - spent < STEPS_IN_A_TURN && !isLost()) this.advance(line);
       line.spent += meter.spent - spent;
     }
   }

@@ -55,7 +55,7 @@ export function mayMultiply(site: Site): boolean {
 }
 
 /** Whether only its head moves its counter, by a constant, towards a length or a constant. */
-export function isSteady({ test, update, body }: Pick<Loop, 'test' | 'update' | 'body'>): boolean {
+function isSteady({ test, update, body }: Pick<Loop, 'test' | 'update' | 'body'>): boolean {
   if (test?.op === 'logical' && test.operator === '&&')
     return [test.left, test.right].some((part) => isSteady({ test: part, update, body }));
   if (test?.op !== 'binary' || !/^[<>]=?$/.test(test.operator) || !update || isVariable(test.right)) return false;
@@ -68,3 +68,9 @@ export function isSteady({ test, update, body }: Pick<Loop, 'test' | 'update' | 
     !nodesIn(body, 'assign').some(movesCounter)
   );
 }
+
+/** Whether it is a loop whose text does not show that it ends. */
+export const isUnsteady = memoized(
+  ({ node }: Site): boolean => node?.op === 'loop' && (node.awaits || !isSteady(node)),
+  new WeakMap(),
+);

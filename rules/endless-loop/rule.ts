@@ -1,7 +1,6 @@
-import { hasComputedStep, loopAt } from '../../analyzer/query/index.js';
-import type { Program, Stall } from '../../analyzer/query/index.js';
 import { expressApp, witnessed } from '../rule.js';
 import type { Rule } from '../rule.js';
+import { suspected } from '../suspects.js';
 
 const route = (step: string): string =>
   expressApp(
@@ -21,7 +20,7 @@ export const endlessLoop: Rule = {
     'A loop that some input keeps going for ever: a step that may be zero or negative, a search that ignores -1 or the ' +
     'end of the text, an `exec` on an empty match, a walk along links that the client wrote, or arithmetic that never ' +
     "converges. The scan finds that input by trying the loop in its own interpreter, and gives it as the finding's " +
-    'witness. A loop whose step is computed, and that could not be tried, is low.',
+    'witness. A loop whose text does not show that it ends, and that could not be tried to the end, is low.',
   harm:
     'One small request holds the event loop until the process is killed or runs out of memory. A loop counts as endless ' +
     'when, over hundreds of rounds, none of its comparisons gets any nearer to coming out otherwise. An `await` helps ' +
@@ -38,25 +37,11 @@ export const endlessLoop: Rule = {
       problem: 'this loop never ends on some input',
       advice: 'Leave the loop, or refuse the input, when a round has got no nearer to the end.',
     }));
-    if (wantsLow) yield* suspects(program);
+    if (wantsLow)
+      yield* suspected(program, 'endless', () => ({
+        growth: 'endless',
+        problem: 'it never ends if input can keep a round from advancing',
+        advice: 'Make sure that each round gets nearer to the end, such as by refusing a step that is less than 1.',
+      }));
   },
 };
-
-function* suspects(program: Program): Generator<Stall> {
-  for (const moment of program.trials().unreached) {
-    const loop = loopAt(moment.site);
-    for (const cause of loop && hasComputedStep(loop) ? program.visits(moment) : [])
-      yield {
-        site: moment.site,
-        cause,
-        handler: 'event-loop',
-        ms: Infinity,
-        atMost: 'low',
-        doubt: 2,
-        growth: 'endless',
-        headline: 'This loop could not be tried',
-        problem: 'it never ends if input can make its step zero or negative',
-        advice: 'Refuse a step that is less than 1.',
-      };
-  }
-}

@@ -11,6 +11,7 @@ import type { Input, Iteration, Program, Stall } from '../../analyzer/query/inde
 import { MEDIUM_MS } from '../../analyzer/severity.js';
 import { apiName, expressApp, nameAt, reached, witnessed } from '../rule.js';
 import type { InputSink, Rule } from '../rule.js';
+import { suspected } from '../suspects.js';
 
 /** A five-digit number and its comma. */
 export const BYTES_PER_ITEM = 6;
@@ -36,7 +37,8 @@ export const nestedLoop: Rule = {
     'A loop, a search such as `indexOf` or `find`, or a copy that goes through a collection from input, once for each ' +
     "item of another or of the same one. Going through each item's own children is linear, and is not reported. " +
     'A `shift`, an `unshift` or a `splice` moves all the other items, and so counts as a copy. A loop or a recursion ' +
-    "that may go through a text again and again is tried in the scan's own interpreter, on longer and longer input.",
+    "that may go through a text again and again is tried in the scan's own interpreter, on longer and longer input. " +
+    'One that could not be tried is low.',
   harm:
     'A body of 500 kB holds 85,000 small numbers, which make 3.6 billion pairs. The estimate takes six bytes an item and one ' +
     'a character, unless a check bounds their number. With a witness, it is the steps that were counted, scaled up.',
@@ -62,7 +64,7 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
   },
   sinks: PAIRWISE,
 
-  *detect({ program }) {
+  *detect({ program, wantsLow }) {
     const reasoned = [...pairwiseCalls(program), ...nestedIterations(program)];
     const seen = witnessed(program, 'growing', ({ site, growth }) => ({
       problem: `the work of ${nameAt(site)} is ${growth} in the size of the input`,
@@ -78,8 +80,19 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
       const here = same.find(({ site }) => site === stall.site);
       if (here || same.length === 0) yield here ? { ...here, witness: stall.witness } : stall;
     }
+    if (wantsLow) yield* suspects(program, reasoned);
   },
 };
+
+function suspects(program: Program, reasoned: Stall[]): Stall[] {
+  const priced = new Set(reasoned.map(({ site }) => site));
+  const all = suspected(program, 'growing', () => ({
+    growth: 'quadratic',
+    problem: 'its work may grow faster than the input',
+    advice: 'Make sure that nothing is searched or copied again in each round, or limit the input.',
+  }));
+  return [...all].filter(({ site }) => !priced.has(site));
+}
 
 function* nestedIterations(program: Program): Generator<Stall> {
   const known = new Map<Iteration, Input[]>();
