@@ -7,6 +7,8 @@ export interface Note extends Place {
   startUp: boolean;
 }
 
+export const MAIL = { none: 0, coming: 1, posted: 2 };
+
 const { parse, stringify } = JSON;
 const NOTE_BYTES = 64 * 1024;
 const HEAD_BYTES = 48;
@@ -17,7 +19,7 @@ const PAUSE_MS = 100;
 export class Board {
   /** Raised by the watchdog every few milliseconds; instrumented code looks at the clock when it sees it. */
   readonly flag: Int32Array;
-  /** Raised by the watchdog when it has posted a stall for the main thread to close. */
+  /** One of `MAIL`: whether the watchdog has a stall for the main thread to close. */
   readonly mail: Int32Array;
   /** When the main thread was last between two callbacks; 0 until it first is. */
   readonly lastBeat: Float64Array;

@@ -10,11 +10,13 @@ import type { Settings } from '../settings.js';
 import { applyWithSpareFrames } from '../stacks/as-written.js';
 import { framesOf, isStartUp, trace } from '../stacks/capture.js';
 import { inLoadedSources } from '../stacks/source-maps.js';
-import { nextTick, now } from '../time.js';
-import { Board, type Note } from './board.js';
+import { nextTick, now, sleep } from '../time.js';
+import { Board, MAIL, type Note } from './board.js';
 import { PROBE, type PostedStall, type WatchdogData } from './protocol.js';
 
 export const board = new Board();
+
+const MAIL_PATIENCE_MS = 1000;
 
 const { port1: inbox, port2: watchdogPort } = new MessageChannel();
 const resolved = Promise.resolve();
@@ -34,14 +36,21 @@ export function watchLoop(settings: Settings): void {
   // Watching begins at the first beat, and the script's first callback may be of either kind.
   setTimeout(beat).unref();
   setImmediate(beat).unref();
-  process.on('exit', beat);
+  process.on('exit', lastBeat);
+}
+
+/** A stall that is being written as the process ends would never be closed. */
+function lastBeat(): void {
+  const end = now() + MAIL_PATIENCE_MS;
+  while (Atomics.load(board.mail, 0) === MAIL.coming && now() < end) sleep(1);
+  beat();
 }
 
 /** Tells the watchdog that a callback has ended, and closes the stall that it reported, if any. */
 export function beat(): void {
   const time = now();
   board.lastBeat[0] = time;
-  if (Atomics.exchange(board.mail, 0, 0) === 0) return;
+  if (Atomics.compareExchange(board.mail, 0, MAIL.posted, MAIL.none) !== MAIL.posted) return;
   for (let letter; (letter = receiveMessageOnPort(inbox));) {
     const { event, since } = letter.message as PostedStall;
     publish(event);

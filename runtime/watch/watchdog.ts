@@ -7,7 +7,7 @@ import { createEvent } from '../events.js';
 import { writeEvent } from '../output.js';
 import { inMappedFiles } from '../stacks/source-maps.js';
 import { now, sleep } from '../time.js';
-import { Board, type Note } from './board.js';
+import { Board, MAIL, type Note } from './board.js';
 import { Profile } from './profile.js';
 import { periodOf, PROBE, type PostedStall, type WatchdogData } from './protocol.js';
 
@@ -102,7 +102,8 @@ function announce(note: Note, since: number, timeoutMs: number, profile: Profile
   const place = { ...note, stack: inMappedFiles(note.stack) };
   const event = { ...createEvent({ ...facts, timeoutMs }, place), lines: profile.hotLines() };
   board.hotLines.write(event.lines);
+  Atomics.store(board.mail, 0, MAIL.coming);
   writeEvent(event, settings);
   port.postMessage({ event, since } satisfies PostedStall);
-  Atomics.store(board.mail, 0, 1);
+  Atomics.store(board.mail, 0, MAIL.posted);
 }
