@@ -1,12 +1,38 @@
 import { availableParallelism } from 'node:os';
+import { dirname, join, relative, sep } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { ROOT, SOURCE_FOLDERS, staleSource } from './scripts/stale-source.js';
+
+const stale = staleSource();
+if (stale) throw new Error(`Tests run the build, and ${stale} is newer than that. Run \`npm run build\` first.`);
+
+/**
+ * Tests import the source, and get its build, which Node loads by itself. That is the code which their threads and
+ * commands run too, and it is much faster than what vitest makes of the source.
+ */
+const useTheBuild = {
+  name: 'use-the-build',
+  enforce: 'pre',
+  resolveId(source, importer) {
+    if (!importer || !source.startsWith('.')) return null;
+    const path = relative(ROOT, join(dirname(importer), source));
+    return SOURCE_FOLDERS.includes(path.split(sep)[0]) ? join(ROOT, 'dist', path) : null;
+  },
+};
 
 export default defineConfig({
+  plugins: [useTheBuild],
   test: {
     // Generous, because CI runners are busy and the runtime's tests wait for real stalls.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    setupFiles: ['test/support/setup.ts'],
+    // Files share a process, so that the analyzer is loaded and compiled once in each.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    maxWorkers: availableParallelism(),
+    server: { deps: { external: [/\/dist\//] } },
+    setupFiles: ['test/support/setup.ts', ...(process.env.CPU ? ['test/support/zz-cpu.ts'] : [])],
     projects: [
       {
         extends: true,

@@ -8,13 +8,12 @@ import { createWriteStream, mkdirSync, mkdtempSync, rmSync, statSync, writeFileS
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { fileURLToPath } from 'node:url';
 import { zipSync } from 'fflate';
+import { COMMAND } from './product.js';
 
 const RECORDS = Number(process.argv[2] ?? 250_000);
 const TARGET = { seconds: 60, megabytes: 300 };
 const ENTRIES_A_ZIP = 62_500;
-const COMMAND = fileURLToPath(new URL('../cli/main.js', import.meta.url));
 
 /** Makes the command report its own peak memory and CPU time as it ends. */
 const REPORT_USAGE = `data:text/javascript,import { writeSync } from 'node:fs';

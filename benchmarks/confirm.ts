@@ -8,13 +8,13 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import type { Confirmation, Finding, ScanResult } from '../analyzer/result.js';
 import { readText } from '../analyzer/text.js';
 import { confirmFindings } from '../harness/index.js';
 import { sandboxFault } from '../harness/sandbox.js';
 import { PackageShelf } from '../corpus/packages/shelf.js';
+import { COMMAND } from './product.js';
 
 interface Release {
   version: string;
@@ -30,7 +30,6 @@ interface Case extends Release {
 
 const TARGET_SHARE = 0.7;
 const SCAN_LIMIT_MS = 300_000;
-const COMMAND = fileURLToPath(new URL('../cli/main.js', import.meta.url));
 
 const options = { only: { type: 'string' }, packages: { type: 'string' }, scans: { type: 'string' } } as const;
 const { values, positionals } = parseArgs({ options, allowPositionals: true });

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import pMap from 'p-map';
 import { InputError } from '../analyzer/errors.js';
 import { withDatabase } from '../classifier/store/database.js';
@@ -15,8 +16,7 @@ import { work } from './survey/worker.js';
 import { databaseFile } from '../classifier/store/open.js';
 import type { CorpusRunOptions, CorpusWorkerOptions, SurveyOptions } from './options.js';
 
-const require = createRequire(import.meta.url);
-const MANIFEST = require.resolve('ehp-scan/package.json');
+const CHILD = fileURLToPath(new URL('../api/corpus-child.js', import.meta.url));
 
 export async function run(list: string | string[], options: CorpusRunOptions): Promise<CorpusCounts> {
   const { timeoutMs = 120_000, memoryBytes = 2 ** 31, rate = 5, queue, signal, onNotice } = options;
@@ -89,9 +89,9 @@ async function equip(
   { cwd = '.', cache = true, onWait }: SurveyOptions,
   more: Pick<Equipment, 'rate' | 'isScanned'>,
 ): Promise<Surveyor> {
-  const { version } = require(MANIFEST) as { version: string };
-  const child = join(MANIFEST, '../dist/api/corpus-child.js');
-  return new Surveyor({ settings: await npmSettings(resolve(cwd)), child, scanner: version, cache, onWait, ...more });
+  const { version } = createRequire(import.meta.url)('ehp-scan/package.json') as { version: string };
+  const settings = await npmSettings(resolve(cwd));
+  return new Surveyor({ settings, child: CHILD, scanner: version, cache, onWait, ...more });
 }
 
 async function withQueue<Result>(

@@ -1,5 +1,3 @@
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import { Piscina } from 'piscina';
 import type { Progress } from '../analyzer/analyze.js';
 import { InputError } from '../analyzer/errors.js';
@@ -18,7 +16,7 @@ export class Pool {
   constructor(threads: number, options: AnalystOptions, onProgress?: (progress: Progress) => void) {
     const { cacheFolder } = options;
     this.piscina = new Piscina({
-      filename: join(createRequire(import.meta.url).resolve('ehp-scan/package.json'), '../dist/scheduler/thread.js'),
+      filename: new URL('./thread.js', import.meta.url).href,
       minThreads: threads,
       maxThreads: threads,
       workerData: options,

@@ -1,5 +1,5 @@
 // Writes ehp-scan.vsix, or the file that is named: the bundled extension, and beside it the built server as it is.
-// The server is not bundled, because it starts threads and processes from its own files and checksums them.
+// The server keeps all of dist, because it starts threads and processes from those files and checksums them.
 import { execSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -13,7 +13,8 @@ const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, 'package.jso
 
 /** For the database and the registry, which an editor never reaches. They are large, and one is native. */
 const NOT_NEEDED = ['libsql', 'pacote', '@npmcli/config', 'make-fetch-happen'];
-const NEVER_LOADED = /\.(?:d\.[cm]?ts|map|tsbuildinfo)$|^dist\/benchmarks$|typescript\/lib\/(?!typescript\.js$)/;
+const NEVER_LOADED =
+  /\.(?:d\.[cm]?ts|map|tsbuildinfo|bytecode)$|^dist\/benchmarks$|typescript\/lib\/(?!typescript\.js$)/;
 
 /** Without optional packages, so that one file serves every platform: recheck then runs its JavaScript build. */
 function dependencies() {

@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
-import { syntaxErrorOf, ts } from '../typescript.js';
+import type ts from 'typescript';
+import { loadCompiler, syntaxErrorOf } from '../compiler.js';
 import type { Skip } from './disk.js';
 import type { Files } from './snapshot.js';
 
@@ -23,7 +24,7 @@ export function readCompilerPaths(folder: string, files: Files, skip: Skip): Com
     readDirectory: () => [],
     onUnRecoverableConfigFileDiagnostic: () => undefined,
   };
-  const { options = {} } = ts.getParsedCommandLineOfConfigFile(file, {}, host) ?? {};
+  const { options = {} } = loadCompiler().getParsedCommandLineOfConfigFile(file, {}, host) ?? {};
   const syntaxError = options.configFile && syntaxErrorOf(options.configFile as ts.SourceFile);
   if (syntaxError) skip(file, `read as far as it parses; syntax error on ${syntaxError}`);
   const base = options.baseUrl ?? (options.pathsBasePath as string | undefined) ?? dirname(file);

@@ -1,5 +1,6 @@
 /** Prices the calls of the costly libraries. */
-import { intersects, validRange } from 'semver';
+import intersects from 'semver/ranges/intersects.js';
+import validRange from 'semver/ranges/valid.js';
 import { ITEMS, TEXT, witnessAt } from '../../analyzer/query/index.js';
 import type { Call, Input, Program, Stall } from '../../analyzer/query/index.js';
 import { apiName, NEGLIGIBLE_MS, reached } from '../rule.js';

@@ -1,10 +1,19 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import * as lowering from '../../analyzer/lower/index.js';
 import { Analyst } from '../../scheduler/analyst.js';
 import { Pool } from '../../scheduler/pool.js';
 import { scan, type ScanOptions } from '../../api/index.js';
@@ -91,14 +100,19 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
   test('lowers only the file that changed', async () => {
     const long = (name: string) => `${MONOREPO[`services/${name as 'users'}/index.js`]}// ${'.'.repeat(1000)}`;
     const files = { 'package.json': '{}', 'users.js': long('users'), 'orders.js': long('orders') };
-    const [root] = [project({ ...files, 'node_modules/text/index.js': MONOREPO['libs/text/index.js'] }), cacheIn()];
+    const root = project({ ...files, 'node_modules/text/index.js': MONOREPO['libs/text/index.js'] });
+    const folder = join(cacheIn(), 'ir');
+    // A file that is lowered again has its entry replaced.
+    const entries = () =>
+      readdirSync(folder)
+        .filter((name) => name[0] !== '.')
+        .map((name) => `${name} ${statSync(join(folder, name)).ino}`);
     await resultOf(root, { deps: true });
+    const before = entries();
     put(root, 'users.js', `\n${long('users')}`);
-    const lower = vi.spyOn(lowering, 'lowerOrRefuse');
     const warm = await resultOf(root, { deps: true });
-    // The interpreter also lowers an empty module of its own.
-    const lowered = lower.mock.calls.filter(([, text]) => text !== '');
-    expect(lowered.map(([path]) => basename(path))).toEqual(['users.js', 'index.js']);
+    expect([before.length, entries().length]).toEqual([2, 3]);
+    expect(entries()).toEqual(expect.arrayContaining(before));
     expect(warm.findings).toHaveLength(1);
     expect(warm).toEqual(await resultOf(root, { deps: true, cache: false }));
   });

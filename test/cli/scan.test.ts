@@ -88,3 +88,13 @@ test('explain prints a rule, or lists them all', () => {
   expect(ehpScan(['explain', 'redos']).stdout).toContain('How to fix it');
   expect(ehpScan(['explain']).stdout).toContain('tls-renegotiation');
 });
+
+test('a scan of unchanged code does not load the compiler', () => {
+  const report = `process.on('exit', () => console.error('' + Object.keys(require.cache).some((file) => file.endsWith('typescript.js'))));`;
+  const preload = join(project({ 'report.cjs': report }), 'report.cjs');
+  const options = {
+    cwd: project({ ...HIGH, 'jsconfig.json': '{}' }),
+    env: { ...env, NODE_OPTIONS: `-r "${preload}"` },
+  };
+  expect([1, 2].map(() => ehpScan([], options).stderr.trim())).toEqual(['true', 'false']);
+});

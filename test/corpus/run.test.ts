@@ -177,7 +177,7 @@ test('without the optional peers, a queue says what to install', async () => {
   for (const name of readdirSync('node_modules').filter((name) => name !== 'bullmq'))
     symlinkSync(resolve('node_modules', name), join(root, 'node_modules', name));
   const args = ['worker', '--queue', registry.url.replace('http', 'redis')];
-  expect(await started(args, {}, join(root, 'dist/cli/main.js')).ended).toMatchObject({
+  expect(await started(args, {}, join(root, 'dist/bundle/main.js')).ended).toMatchObject({
     status: 2,
     stderr: 'error: a queue needs two more packages beside ehp-scan: npm install bullmq@6 ioredis@6\n',
   });

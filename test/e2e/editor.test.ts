@@ -18,7 +18,7 @@ beforeAll(() => {
   execFileSync('npm', ['run', 'package:extension', '--', vsix], { cwd: CHECKOUT, stdio: 'pipe' });
   installExtension(home, vsix);
   const installed = readdirSync(extensionsIn(home)).find((name) => name.startsWith('ehp-scan'))!;
-  packedCommand = join(extensionsIn(home), installed, 'server/dist/cli/main.js');
+  packedCommand = join(extensionsIn(home), installed, 'server/dist/bundle/main.js');
 }, 600_000);
 afterAll(() => rmSync(home, { recursive: true, force: true }));
 

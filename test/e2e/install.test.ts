@@ -52,7 +52,7 @@ test('installed from a tarball, with no install script, it scans a server', () =
   const packed = run(CHECKOUT, 'npm', 'pack', '--ignore-scripts', '--json', '--pack-destination', scratch);
   const [{ filename, files }] = JSON.parse(packed) as [{ filename: string; files: { path: string }[] }];
   const paths = files.map(({ path }) => path);
-  expect(paths).toContain('dist/cli/main.js');
+  expect(paths).toContain('dist/bundle/main.js');
   expect(paths.filter((path) => /(?:^|\/)(?:test|benchmarks|examples)\/|\.test\./.test(path))).toEqual([]);
   expectShopFindings(installInShop('--ignore-scripts', join(scratch, filename)), 'npx', '--no', 'ehp-scan', '.');
 });

@@ -9,7 +9,7 @@ let server: Server | undefined;
 
 export async function activate(context: ExtensionContext): Promise<void> {
   const log = window.createOutputChannel('ehp-scan', { log: true });
-  const own = (server = new Server(context.asAbsolutePath('server/dist/cli/main.js'), log));
+  const own = (server = new Server(context.asAbsolutePath('server/dist/bundle/main.js'), log));
   const [status, view] = [new StatusItem(), new LifelinesView(own)];
   context.subscriptions.push(
     log,
