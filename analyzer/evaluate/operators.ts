@@ -285,6 +285,9 @@ const isText = (one: Single): boolean => typeof one === 'string' || (one instanc
 const isNumber = (one: Single): boolean => typeof one === 'number' || (one instanceof Unknown && one.type === 'number');
 
 function sumOf(m: Machine, parts: readonly Single[]): Value {
+  // Start-up does not mean to spell `undefined`: what would have been there has not been understood.
+  if (!m.heap.isInRequest && parts.includes(undefined) && parts.some(isText))
+    return m.text(parts.map((part) => (part === undefined ? HOLE : textOf(part))).join(''));
   if (parts.every(isPrimitive)) {
     const sum = (parts as string[]).reduce((total, part) => (`${total}`.length > LONGEST_TEXT ? total : total + part));
     return typeof sum === 'string' && sum.length > LONGEST_TEXT ? SOME_TEXT : sum;

@@ -11,7 +11,7 @@ import type { Machine } from './machine.js';
 import { guardOnTheStack } from './request.js';
 import { routerIn } from './unknown-calls.js';
 import { HOLE, isLater, isScalar, membersOf, Obj, truthOf, Unknown } from './values.js';
-import type { Call, Guard, LibraryCall, Value } from './values.js';
+import type { Call, Guard, LibraryCall, Single, Value } from './values.js';
 
 export interface Registration extends Pick<
   Registers,
@@ -78,8 +78,14 @@ export function pathsIn(values: readonly Value[]): string[] {
       (one) =>
         typeof one === 'string' || (one instanceof Unknown && !isLater(one)) || (one instanceof Obj && one.pattern),
     );
-    return bestKnown(spelled.map(textOf)).map((path) => path.replaceAll(HOLE, '*'));
+    return bestKnown(spelled.map(pathOf)).map((path) => path.replaceAll(HOLE, '*'));
   });
+}
+
+/** A regex is named by its source, without its flags. Of one that is not known in full, nothing is said. */
+function pathOf(value: Single): string {
+  const source = value instanceof Obj ? value.pattern?.source : undefined;
+  return source === undefined ? textOf(value) : source.includes(HOLE) ? HOLE : `/${source}`;
 }
 
 /** Carries out a row's `registers` at one call. */

@@ -46,7 +46,7 @@ export function closureIn(value: Value): Obj | undefined {
 export function membersIn(value: Value): Map<string, Field> {
   const members = new Map<string, Field>();
   for (const start of membersOf(value))
-    for (let holder: Value = start; holder instanceof Obj; holder = holder.proto) {
+    for (let holder: Value = start; holder instanceof Obj && holder.kind !== 'accessor'; holder = holder.proto) {
       const methods =
         holder === start
           ? []

@@ -20,7 +20,7 @@ import type { Lifeline } from './lifeline.js';
 import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
-import { isListening, libraryFiles, noteHandovers } from './served.js';
+import { isListening, libraryFiles, noteHandovers, noteUnreachedHandlers } from './served.js';
 
 /** Further runs may take this many steps, or a quarter of what the first have. Those left over are reported as undecided. */
 const STEPS_FOR_SHARING = 300_000;
@@ -85,6 +85,7 @@ export class Exploration {
     this.serveAll(true);
     const explored = this.conclude();
     noteHandovers(m, explored.lifelines);
+    noteUnreachedHandlers(m);
     if (!m.settings.isKept) for (const module of m.loader.modules.values()) module.forgetSummaries();
     return explored;
   }

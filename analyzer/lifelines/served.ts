@@ -1,6 +1,7 @@
 /** What of a package is there for clients, and what of that has not been followed. */
 import { fieldsAt } from '../evaluate/constants.js';
 import type { Machine } from '../evaluate/machine.js';
+import { takesRequests } from '../evaluate/unknown-calls.js';
 import type { Value } from '../evaluate/values.js';
 import { FOREIGN, membersOf, Unknown } from '../evaluate/values.js';
 import { closureIn } from '../frameworks/framework.js';
@@ -83,4 +84,20 @@ export function noteHandovers(m: Machine, lifelines: readonly Lifeline[]): void 
         `requests are handed to ${strangerBehind(m, callee)}, of which there is no model, and nothing else reaches ${files[0]}${more}`,
       );
   }
+}
+
+/** Where most of the functions that take a request are on no lifeline, it has not been understood how they are served. */
+export function noteUnreachedHandlers(m: Machine): void {
+  const { loader, unit } = m;
+  const handlers = unit.roots.flatMap((path) => {
+    const module = loader.modules.get(path);
+    return module?.source.ir.functions.flatMap((ir, id) => (takesRequests(ir) ? module.code(id) : [])) ?? [];
+  });
+  const unreached = handlers.filter(({ runs }) => runs === 0);
+  const [first] = unreached;
+  if (first && unreached.length * 2 > handlers.length)
+    m.leaveUndecided(
+      first.site,
+      `no route was found that leads to this function or to ${unreached.length - 1} more, of ${handlers.length} that take a request`,
+    );
 }

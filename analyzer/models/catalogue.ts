@@ -190,7 +190,9 @@ export class Catalogue {
       .replace(/\.[cm]?js$/, (ending) => (specifier.includes('/') ? '' : ending));
     const parts = name.split('/');
     const packageName = parts.splice(0, name.startsWith('@') ? 2 : 1).join('/');
-    return this.roots.get(name) ?? this.roots.get(packageName)?.member(parts.at(-1) ?? '');
+    const [root, last = ''] = [this.roots.get(packageName), parts.at(-1)];
+    // An index inside a package exports some of what the package does, under the same names.
+    return this.roots.get(name) ?? (last === 'index' ? root : root?.member(last));
   }
 
   method(name: string): Api | undefined {

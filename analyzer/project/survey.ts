@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { InputError, NoSourceError } from '../errors.js';
 import type { Skipped } from '../result.js';
+import { buildWithoutSource, importedBy, isBuilt } from './builds.js';
 import { byText, isWithin, relativePath } from './disk.js';
 import type { Skip } from './disk.js';
 import { ignoring } from './ignoring.js';
@@ -28,11 +29,6 @@ const NOT_SERVED = new RegExp(
     .join('|'),
   'i',
 );
-
-export const isNeverServed = (file: string): boolean => NOT_SERVED.test(file);
-
-/** Where a package has entry points, those say which of its builds runs; the others are copies for browsers. */
-const BUILT = /^(?:dist|build|min|umd|bundles?|browser|vendor|lib-cov)\/|[./-](?:bundle|umd|browser)\.js$/;
 
 /** The unit of linking. */
 export interface Package {
@@ -144,15 +140,16 @@ class Surveyor {
     const hasEntries =
       modules.length + started.length > 0 &&
       this.targets.every((target) => !isWithin(folder, target) || target === folder);
+    const candidates = isServed ? files.filter((file) => !this.isLeftOut(file, folder)) : [];
+    const launched = started.flatMap((file) => runnable(importedBy(file, this.files.textOrSkip(file, () => {}) ?? '')));
+    const build = new Set(buildWithoutSource(folder, candidates, [...modules, ...started, ...launched]));
     const isOutput = (file: string): boolean =>
-      (hasEntries && BUILT.test(relativePath(folder, file))) ||
+      (hasEntries && isBuilt(relativePath(folder, file)) && !build.has(file)) ||
       (/\.[cm]?js$/.test(file) && this.resolver.runnable(file) !== file);
     // Where the package says how its server starts, any other that its tests start is a stand-in.
     const forTests =
       manifest && hasEntries && started.length > 0 ? runnable(this.startedByTests(manifest, folder, files)) : [];
-    const served = isServed
-      ? files.filter((file) => !this.isLeftOut(file, folder) && !isOutput(file) && !forTests.includes(file))
-      : [];
+    const served = candidates.filter((file) => !isOutput(file) && !forTests.includes(file));
     return {
       name: manifest?.name ?? (relativePath(this.root, folder) || '.'),
       folder,
@@ -192,7 +189,7 @@ class Surveyor {
   /** What the user names is never left out, so only the part of the path below a target counts. */
   private isLeftOut(file: string, folder: string): boolean {
     const named = this.targets.filter((target) => isWithin(folder, target) && isWithin(target, file));
-    return [folder, ...named].every((base) => isNeverServed(relativePath(base, file)));
+    return [folder, ...named].every((base) => NOT_SERVED.test(relativePath(base, file)));
   }
 }
 

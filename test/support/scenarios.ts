@@ -4,6 +4,7 @@
  *     === name of the scenario
  *     options: { "deps": true }                 optional, for scan()
  *     lifelines: GET /a, POST /b                optional: all that must be found
+ *     undecided: some words                     optional: of the one question that is left undecided
  *     --- path/of/file.js
  *     code // finds: RULE [SEVERITY] [HANDLER] [ACCESS] [doubtful] [on LIFELINE, LIFELINE]
  *
@@ -50,7 +51,8 @@ export function testScenarios(path: string | URL) {
       const { findings, lifelines, coverage } = await scanFiles(files, JSON.parse(setting('options') ?? '{}'));
       const found = findings.map((finding) => describe(finding, marks.get(`${finding.file}:${finding.line}`)));
       expect([...new Set(found)].sort()).toEqual([...marks].map(([place, mark]) => `${place} ${mark}`).sort());
-      expect([...coverage.skipped, ...coverage.undecided]).toEqual([]);
+      const gaps = [...coverage.skipped, ...coverage.undecided].map(({ reason }) => reason);
+      expect(gaps).toEqual(setting('undecided') ? [expect.stringContaining(setting('undecided')!)] : []);
       const names = setting('lifelines')?.split(', ').filter(Boolean);
       // With nothing to find and no lifeline, a scenario would hold for an analyzer that understood nothing.
       if (names) expect(lifelines.map(({ name }) => name).sort()).toEqual(names.sort());

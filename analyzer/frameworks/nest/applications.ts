@@ -25,7 +25,7 @@ import type { Method } from './handlers.js';
 import { argumentsOf, Marks } from './marks.js';
 import type { Mark } from './marks.js';
 import { instanceOf, membersUnder, pathsOf, providedBy, repositoryFor, unwrapped } from './modules.js';
-import { loadFellowControllers, readStranger } from './strangers.js';
+import { readStranger } from './strangers.js';
 
 const KINDS = Object.keys(ENHANCERS) as (keyof typeof ENHANCERS)[];
 const VERBS = /^(?:Get|Post|Put|Patch|Delete|Head|Options|All|Search|Sse)$/;
@@ -61,6 +61,7 @@ class Applications implements Plugin {
   private readonly settings: LibraryCall[] = [];
   private readonly applied: LibraryCall[] = [];
   private readonly served = new Set<Obj>();
+  private readonly strangers = new Set<string>();
   private applications: Application[] | undefined = undefined;
 
   constructor(private readonly m: Machine) {
@@ -98,7 +99,6 @@ class Applications implements Plugin {
 
   assemble(isFinal: boolean): void {
     const { m, marks, served } = this;
-    if (isFinal && !this.applications) loadFellowControllers(m, [...marks.byClass.values()].flat());
     const classes = [...marks.byClass.keys()].filter((owner) => !served.has(owner));
     // The function that makes the application may yet be found.
     if (classes.length === 0 || (this.created.length === 0 && !isFinal)) return;
@@ -213,7 +213,7 @@ class Applications implements Plugin {
       const name = mark.member ?? (mark.name === 'Processor' ? 'process' : undefined);
       const method = name && fieldAt(get(this.m, owner, 'prototype'), name);
       // Where a route has been seen to call it, the server's own code has said how it is served.
-      if (name === undefined || !method || (mark.stranger && closureIn(method)?.code?.requestRuns)) continue;
+      if (name === undefined || !method || (mark.strangerPackage && closureIn(method)?.code?.requestRuns)) continue;
       const label = (mark.name !== 'Cron' && literalOf(mark.args[0])) || name;
       const [word, payload] = MESSAGES[mark.name] ?? [];
       if (word)
@@ -225,6 +225,7 @@ class Applications implements Plugin {
         });
       for (const app of hosts)
         if (VERBS.test(mark.name) && has('Controller')) {
+          if (mark.strangerPackage) this.noteStranger(mark.strangerPackage, mark.site);
           const methods = methodsIn([mark.name === 'Sse' ? 'GET' : mark.name]);
           this.add({ owner, name }, mark, { kind: 'route', methods, paths: this.routesOf(owner, mark, app) }, app);
         } else if (RESOLVERS.test(mark.name) && has('Resolver')) {
@@ -238,6 +239,15 @@ class Applications implements Plugin {
           );
         }
     }
+  }
+
+  private noteStranger(name: string, site: Site): void {
+    if (this.strangers.has(name)) return;
+    this.strangers.add(name);
+    this.m.leaveUndecided(
+      site,
+      `routes are declared with the decorators of ${name}, of which there is no model, so they may lack a prefix, middleware or a validation`,
+    );
   }
 
   /** `@Resolver('Post')` or `@Resolver(() => Post)` */

@@ -16,12 +16,12 @@ export interface Mark {
   param: number | undefined;
   /** For a decorator that `createParamDecorator` made: the function that it was given. */
   factory: Value;
-  /** For one of a package with no model: that package, and what it calls the decorator. */
-  stranger?: { library: string; word: string };
+  /** The package that it comes from, if there is no model of that. */
+  strangerPackage?: string;
 }
 
 /** What a decorator of a package with no model is taken for. */
-export type Reading = Pick<Mark, 'name' | 'maker' | 'args' | 'stranger'>;
+export type Reading = Pick<Mark, 'name' | 'maker' | 'args' | 'strangerPackage'>;
 
 export class Marks {
   readonly byClass = new Map<Obj, Mark[]>();

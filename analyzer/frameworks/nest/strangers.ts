@@ -2,12 +2,9 @@
  * Controllers whose decorators come from a package with no model, such as tsoa, Ts.ED or a company's own. Those
  * packages mostly agree with Nest on their words, so each decorator is read as the one of Nest's that it is named like.
  */
-import type { Machine } from '../../evaluate/machine.js';
 import { Unknown } from '../../evaluate/values.js';
 import type { LibraryCall } from '../../evaluate/values.js';
-import { relativePath } from '../../project/disk.js';
-import { isNeverServed } from '../../project/survey.js';
-import type { Mark, Reading } from './marks.js';
+import type { Reading } from './marks.js';
 
 const OF_A_CLASS = /controller$|^route$/i;
 const OF_A_METHOD = /^(?:http)?(get|post|put|patch|delete|head|options|all)$/i;
@@ -34,21 +31,5 @@ export function readStranger(call: LibraryCall): Reading | undefined {
   if (!(callee instanceof Unknown)) return undefined;
   const exported = callee.call?.callee ?? callee;
   const name = exported instanceof Unknown && nestNameOf(exported.key, args[1], args[2]);
-  const stranger = { library: callee.origin.specifier ?? '', word: exported instanceof Unknown ? exported.key : '' };
-  return name ? { name, maker: callee.call ?? call, args: callee.call?.args ?? [], stranger } : undefined;
-}
-
-/** Such a package may find controllers by folder, so the files of a build that use the same words are loaded too. */
-export function loadFellowControllers({ unit, project, loader }: Machine, marks: Mark[]): void {
-  const topOf = (path: string): string => relativePath(unit.folder, path).split('/')[0] ?? '';
-  const known = marks.flatMap(({ name, stranger, site }) =>
-    name === 'Controller' && stranger ? { ...stranger, top: topOf(site.module.path) } : [],
-  );
-  const isUnread = (path: string): boolean =>
-    !loader.modules.has(path) && !project.isIgnored(path) && !isNeverServed(relativePath(unit.folder, path));
-  for (const path of known.length > 0 ? unit.files.filter(isUnread) : []) {
-    const beside = known.filter(({ top }) => top === topOf(path));
-    const text = beside.length > 0 ? (project.files.textOrSkip(path, () => undefined) ?? '') : '';
-    if (beside.some(({ library, word }) => text.includes(library) && text.includes(word))) loader.load(path);
-  }
+  return name ? { name, maker: callee.call ?? call, args: callee.call?.args ?? [], strangerPackage: callee.origin.specifier } : undefined;
 }
