@@ -8,6 +8,7 @@ import { patternsOf } from './constants.js';
 import { define, get, include, isNamed, slotAt } from './fields.js';
 import {
   areOfAKind,
+  isBlank,
   containsInput,
   isData,
   isFlag,
@@ -212,7 +213,7 @@ export class Fitter implements Binding {
                 areOfAKind(other, summary.activation.frozenBefore, one, m.heap.frozenBefore),
             );
         if (!twin) strangers.push(one);
-        else if (paired.push(twin) && addTo(this.twins, twin, one as Holder)) this.queue.push([twin, one as Holder]);
+        else if (paired.push(twin)) this.addTwin(twin, one as Holder);
       }
     }
     if (open && !this.isFrozen(open) && covered.length > 0)
@@ -223,6 +224,11 @@ export class Fitter implements Binding {
       );
     else if (open && !this.isFrozen(open) && !this.data.has(open)) this.data.set(open, []);
     return { unused: formals.filter((one) => one !== open && !paired.includes(one)), strangers };
+  }
+
+  private addTwin(formal: Holder, actual: Holder): void {
+    const isKnown = isBlank(actual) && this.twins.get(formal)?.some(isBlank);
+    if (addTo(this.twins, formal, actual) && !isKnown) this.queue.push([formal, actual]);
   }
 
   /** `unused` is what the summary has and the call has not, and `strangers` is the other way round. */

@@ -83,6 +83,17 @@ const isFrozenData = memoized((root: Obj | Unknown): boolean => {
   return true;
 }, new WeakMap());
 
+/**
+ * A member of an unknown value, with no input and nothing written to it. Its own members go on without end, so of all
+ * such values of a kind only one is looked into.
+ */
+export const isBlank = (value: Obj | Unknown): boolean =>
+  value instanceof Unknown &&
+  !value.isInput &&
+  value.writtenAt === Infinity &&
+  value.real === undefined &&
+  !!value.parent;
+
 /** Whether one object can stand for both. What is older than the time given with each has to be the very same. */
 export function areOfAKind(a: Obj | Unknown, aSince: number, b: Obj | Unknown, bSince: number): boolean {
   if (a instanceof Unknown || b instanceof Unknown)

@@ -6,6 +6,7 @@ import { isNamed } from './fields.js';
 import { slotOf } from './heap.js';
 import {
   areOfAKind,
+  isBlank,
   isData,
   isFlag,
   containsInput,
@@ -84,6 +85,7 @@ export class Template {
 class Widening {
   /** The shapes that each object has been added to. */
   private readonly addedTo = new Map<Obj | Unknown, Set<Shape>>();
+  private readonly withABlank = new Set<Shape>();
   private readonly variables = new Map<Slot, Cell>();
   private current: Shape | undefined = undefined;
   private readonly queue: [Shape, Obj | Unknown][] = [];
@@ -147,7 +149,8 @@ class Widening {
       cell.shapes.push((shape = [...known][0] ?? this.shapeFor(object)));
       this.noteChange();
     }
-    if (known.has(shape)) return;
+    if (known.has(shape) || (isBlank(object) && this.withABlank.has(shape))) return;
+    if (isBlank(object)) this.withABlank.add(shape);
     this.addedTo.set(object, known.add(shape));
     this.queue.push([shape, object]);
   }

@@ -31,5 +31,7 @@ export function readStranger(call: LibraryCall): Reading | undefined {
   if (!(callee instanceof Unknown)) return undefined;
   const exported = callee.call?.callee ?? callee;
   const name = exported instanceof Unknown && nestNameOf(exported.key, args[1], args[2]);
-  return name ? { name, maker: callee.call ?? call, args: callee.call?.args ?? [], strangerPackage: callee.origin.specifier } : undefined;
+  return name
+    ? { name, maker: callee.call ?? call, args: callee.call?.args ?? [], strangerPackage: callee.origin.specifier }
+    : undefined;
 }
