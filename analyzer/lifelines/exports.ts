@@ -163,8 +163,9 @@ export class Exports {
     // A server's own parts get their input from its routes.
     if (!code || (this.hasRoutes && this.ofTheServer.has(code))) return;
     if (isHandler(closure)) return void this.handlers.push({ value, receiver });
-    // Each call of a factory makes its functions anew, and one of each is enough.
-    if (m.heap.isFromARequest(closure) && this.seen.has(code)) return;
+    // Each call of a factory makes or binds its functions anew, and one of each is enough.
+    const isMade = [value, closure].some((one) => one instanceof Obj && m.heap.isFromARequest(one));
+    if (isMade && this.seen.has(code)) return;
     this.seen.add(code);
     const { params, rest, arguments: all, kind, name, self } = code.ir;
     const prototype = fieldAt(closure, 'prototype');
