@@ -26,13 +26,10 @@ export default defineConfig({
     // Generous, because CI runners are busy and the runtime's tests wait for real stalls.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // Files share a process, so that the analyzer is loaded and compiled once in each.
-    isolate: false,
     restoreMocks: true,
     unstubEnvs: true,
-    maxWorkers: availableParallelism(),
     server: { deps: { external: [/\/dist\//] } },
-    setupFiles: ['test/support/setup.ts', ...(process.env.CPU ? ['test/support/zz-cpu.ts'] : [])],
+    setupFiles: ['test/support/setup.ts'],
     projects: [
       {
         extends: true,
@@ -41,6 +38,10 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/e2e/**'],
           setupFiles: ['test/support/no-proxy.ts'],
+          // Files share a process, so that the analyzer is loaded and compiled once in each.
+          isolate: false,
+          // One more than the cores, since the runtime's tests spend much of their time waiting.
+          maxWorkers: availableParallelism() + 1,
         },
       },
       {
@@ -49,7 +50,9 @@ export default defineConfig({
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
           testTimeout: 600_000,
+          maxWorkers: availableParallelism(),
           maxConcurrency: availableParallelism(),
+          sequence: { groupOrder: 1 },
         },
       },
     ],

@@ -7,4 +7,9 @@ if (process.argv.length === 3 && process.argv[2] === '--version') {
     version: string;
   };
   console.log(version);
-} else await import('./program.js');
+} else {
+  const { tolerateClosedPipes } = await import('./closed-pipe.js');
+  const { runProgram } = await import('./program.js');
+  tolerateClosedPipes();
+  await runProgram(process.argv.slice(2));
+}

@@ -3,6 +3,7 @@ import { chmodSync, existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { ScanResult } from '../../api/index.js';
+import { ehpScanHere } from '../support/command-here.js';
 import { COMMAND, ehpScan } from '../support/command.js';
 import { project } from '../support/project.js';
 import { scanFiles } from '../support/scenarios.js';
@@ -198,14 +199,14 @@ test.each<[string, Record<string, string>, string[], string]>([
   ['a folder with no source', { 'notes.txt': '' }, [], 'holds no JavaScript or TypeScript source'],
   ['a folder of tests', { 'test/a.js': '' }, [], 'holds only tests'],
   ['a file of another kind', { 'notes.txt': '' }, ['notes.txt'], 'is not a JavaScript or TypeScript file'],
-])('%s is exit 2 with the cause', (_, files, args, cause) => {
-  const { status, stdout, stderr } = run(project(files), ...args);
+])('%s is exit 2 with the cause', async (_, files, args, cause) => {
+  const { status, stdout, stderr } = await ehpScanHere(args, { cwd: project(files) });
   expect([status, stdout, stderr]).toEqual([2, '', expect.stringContaining(cause)]);
 });
 
 test.each(['pretty', 'markdown', 'github', 'json'])(
   'no control character of the scanned code is printed as %s',
-  (format) => {
+  async (format) => {
     const noise = '\x1bc\x07\x08\x9b31m\u202e';
     const handler = `/* ${noise} */ res.send(fs.readFileSync(req.query['${noise}']), /${noise}|\\s+$/.test(req.body.a));`;
     const root = project({
@@ -213,7 +214,7 @@ test.each(['pretty', 'markdown', 'github', 'json'])(
       [`app${noise}.js`]: server(handler).replace('/a', `/a${noise}`),
       [`broken${noise}.js`]: `<a${noise}>`,
     });
-    const { status, stdout, stderr } = run(root, '--format', format);
+    const { status, stdout, stderr } = await ehpScanHere(['--format', format], { cwd: root });
     expect([status, stdout]).toEqual([1, expect.stringContaining('redos')]);
     expect((stdout + stderr).match(/(?!\n)[\p{Cc}\u202e]/gu)).toBeNull();
   },

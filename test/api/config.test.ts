@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { configSchema, jsonSchema } from '../../config/schema.js';
 import { loadConfig, type ScanOptions } from '../../api/index.js';
-import { ehpScan } from '../support/command.js';
+import { ehpScanHere } from '../support/command-here.js';
 import { project } from '../support/project.js';
 import { scanFiles } from '../support/scenarios.js';
 
@@ -162,24 +162,24 @@ describe('the JSON Schema', () => {
 });
 
 describe('the command', () => {
-  test('takes its choices from the file, and flags before those', () => {
+  test('takes its choices from the file, and flags before those', async () => {
     const cwd = project({ 'a.js': EVAL, [FILE]: '{ "failOn": "never" }', 'bad.json': '{ "failon": "never" }' });
-    const statusOf = (...flags: string[]) => ehpScan(['--no-cache', ...flags], { cwd }).status;
-    expect([statusOf(), statusOf('--fail-on', 'high'), statusOf('--no-config')]).toEqual([0, 1, 1]);
-    expect(ehpScan(['--config', 'bad.json'], { cwd })).toMatchObject({
+    const statusOf = async (...flags: string[]) => (await ehpScanHere(['--no-cache', ...flags], { cwd })).status;
+    expect([await statusOf(), await statusOf('--fail-on', 'high'), await statusOf('--no-config')]).toEqual([0, 1, 1]);
+    expect(await ehpScanHere(['--config', 'bad.json'], { cwd })).toMatchObject({
       status: 2,
       stderr: expect.stringContaining('"failOn"'),
     });
   });
 
-  test('lists the ignore comments that silence nothing', () => {
+  test('lists the ignore comments that silence nothing', async () => {
     const work = `
       eval(req.body.code); // ehp-scan-ignore code-eval, redos: trusted
       require('fs').readFileSync('page.html'); // ehp-scan-ignore sync-io: low, and still in use
       // ehp-scan-ignore dns-lookup: its rule is off
       res.end();`;
     const cwd = project({ 'a.js': route(work), [FILE]: '{ "rules": { "dns-lookup": "off" } }' });
-    const { stdout, stderr } = ehpScan(['--no-cache', '--unused-ignores', '-f', 'json'], { cwd });
+    const { stdout, stderr } = await ehpScanHere(['--no-cache', '--unused-ignores', '-f', 'json'], { cwd });
     expect(JSON.parse(stdout).unusedIgnores).toEqual([{ file: 'a.js', line: 2, rule: 'redos' }]);
     expect(stderr).toContain('unused ignore: a.js:2: no redos finding to silence');
   });

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { load } from 'js-yaml';
 import { format } from 'prettier';
 import { expect, test } from 'vitest';
-import { ehpScan } from '../support/command.js';
+import { ehpScanHere } from '../support/command-here.js';
 import { project } from '../support/project.js';
 
 const BASELINE = ['--baseline', 'ehp-scan.baseline.json'];
@@ -22,24 +22,24 @@ app.get('/files', (req, res) => res.send(fs.readFileSync(req.query.name)));
 
 const COPY = "app.get('/logs', (req, res) => res.send(fs.readFileSync(req.query.name)));\n";
 
-function baselined() {
+async function baselined() {
   const cwd = project({
     '.git/HEAD': '',
     'api/package.json': '{ "name": "api", "private": true }',
     'api/app.js': APP,
     'api/text.js': "function tidy(text) { return text.replace(/\\s+$/, ''); }\nmodule.exports = { tidy };\n",
   });
-  const update = ehpScan(['api', ...BASELINE, '--update-baseline'], { cwd });
+  const update = await ehpScanHere(['api', ...BASELINE, '--update-baseline'], { cwd });
   expect([update.status, update.stderr]).toEqual([0, expect.stringContaining('Wrote 2 findings')]);
   return {
     cwd,
     path: (file: string) => join(cwd, 'api', file),
-    scan: (...args: string[]) => ehpScan(['api', ...BASELINE, '--fail-on', 'medium', ...args], { cwd }),
+    scan: (...args: string[]) => ehpScanHere(['api', ...BASELINE, '--fail-on', 'medium', ...args], { cwd }),
   };
 }
 
 test('moving, renaming and reformatting the code is exit 0', async () => {
-  const { path, scan } = baselined();
+  const { path, scan } = await baselined();
   const restyled = (code: string) => format(code, { parser: 'babel', printWidth: 30, useTabs: true, semi: false });
   mkdirSync(path('lib'));
   writeFileSync(path('text.js'), await restyled(readFileSync(path('text.js'), 'utf8').replaceAll('tidy', 'trim')));
@@ -50,16 +50,16 @@ test('moving, renaming and reformatting the code is exit 0', async () => {
   );
   renameSync(path('app.js'), path('server.js'));
 
-  const { status, stdout } = scan();
+  const { status, stdout } = await scan();
   expect(stdout).toMatch(/^No new findings\.[^]*2 known to the baseline/);
   expect(status).toBe(0);
 });
 
-test('one more slow route is exit 1 with exactly that finding, in every format', () => {
-  const { cwd, path, scan } = baselined();
+test('one more slow route is exit 1 with exactly that finding, in every format', async () => {
+  const { cwd, path, scan } = await baselined();
   writeFileSync(path('app.js'), APP.replace("app.get('/files'", `${COPY}$&`));
   const formats = ['json', 'sarif', 'html', 'markdown', 'github', 'gitlab'];
-  const { status, stdout } = scan('-f', 'pretty', ...formats.flatMap((name) => ['-f', `${name}=${name}`]));
+  const { status, stdout } = await scan('-f', 'pretty', ...formats.flatMap((name) => ['-f', `${name}=${name}`]));
   const [json, sarif, html, markdown, github, gitlab] = formats.map((name) => readFileSync(join(cwd, name), 'utf8'));
 
   expect(status).toBe(1);
@@ -74,24 +74,26 @@ test('one more slow route is exit 1 with exactly that finding, in every format',
   expect(JSON.parse(gitlab!)).toMatchObject([{ location: { path: 'api/app.js', lines: { begin: 7 } } }]);
 });
 
-test('a new route to a known finding is marked on the route', () => {
-  const { path, scan } = baselined();
+test('a new route to a known finding is marked on the route', async () => {
+  const { path, scan } = await baselined();
   appendFileSync(path('app.js'), "app.post('/drafts', (req, res) => res.send(tidy(req.body.text)));\n");
-  expect(scan('-f', 'github').stdout).toMatch(/^::warning file=api\/app.js,line=8,.*POST \/drafts now reaches.*\n$/);
+  expect((await scan('-f', 'github')).stdout).toMatch(
+    /^::warning file=api\/app.js,line=8,.*POST \/drafts now reaches.*\n$/,
+  );
 });
 
-test('a route under a known body limit is not blamed for it', () => {
-  const { path, scan } = baselined();
+test('a route under a known body limit is not blamed for it', async () => {
+  const { path, scan } = await baselined();
   writeFileSync(path('app.js'), APP.replace('30kb', '50mb'));
-  expect(scan('--update-baseline').stderr).toContain('Wrote 3 findings');
+  expect((await scan('--update-baseline')).stderr).toContain('Wrote 3 findings');
   appendFileSync(path('app.js'), "app.post('/ping', (req, res) => res.end());\n");
-  expect(scan().status).toBe(0);
+  expect((await scan()).status).toBe(0);
 });
 
-test('a raised limit makes a known finding new', () => {
-  const { path, scan } = baselined();
+test('a raised limit makes a known finding new', async () => {
+  const { path, scan } = await baselined();
   writeFileSync(path('app.js'), APP.replace('30kb', '500kb'));
-  expect(scan('-f', 'github').stdout).toMatch(/^::error .*from medium to high.*\n$/);
+  expect((await scan('-f', 'github')).stdout).toMatch(/^::error .*from medium to high.*\n$/);
 });
 
 /** Runs the action's step as a runner does: with its inputs, or their defaults, in its environment. */
@@ -108,8 +110,8 @@ function runAction(cwd: string, given: Record<string, string>) {
   return spawnSync('bash', ['-e', '-c', step.run], { cwd, env, encoding: 'utf8' });
 }
 
-test('the action finds the baseline, annotates, writes the summary and fails the step', () => {
-  const { cwd, path } = baselined();
+test('the action finds the baseline, annotates, writes the summary and fails the step', async () => {
+  const { cwd, path } = await baselined();
   expect(runAction(cwd, {}).status).toBe(0);
 
   appendFileSync(path('app.js'), COPY);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { formatReport, markSeen } from '../../api/index.js';
 import { serve } from '../runtime/support.js';
-import { ehpScan } from '../support/command.js';
+import { ehpScanHere } from '../support/command-here.js';
 import { project } from '../support/project.js';
 import { finding, place, result } from '../support/results.js';
 
@@ -20,11 +20,13 @@ test("a service's own events rank the finding that stalled first, and list the s
   const log = ['started', ...app.events.map((event) => `web-1 | ${JSON.stringify(event)}`), '{"elapsedMs"'];
   const cwd = project({ 'app.cjs': SERVER, 'events.log': log.join('\n') });
 
-  const { findings, seen } = JSON.parse(ehpScan(['--seen', 'events.log', '--format', 'json'], { cwd }).stdout);
+  const { findings, seen } = JSON.parse(
+    (await ehpScanHere(['--seen', 'events.log', '--format', 'json'], { cwd })).stdout,
+  );
   expect(findings.slice(0, 2)).toMatchObject([{ line: 3, seen: { count: expect.any(Number) } }, { line: 2 }]);
   expect(findings[1].seen).toBeUndefined();
   expect(seen.unexplained).toMatchObject([{ file: 'app.cjs', line: 4, route: 'GET /report' }]);
-  expect(ehpScan(['--seen', 'events.log'], { cwd }).stdout).toMatch(
+  expect((await ehpScanHere(['--seen', 'events.log'], { cwd })).stdout).toMatch(
     /app\.cjs:3[^]*seen:[^]*app\.cjs:2[^]*no finding explains\n+ +app\.cjs:4/,
   );
 });
@@ -83,7 +85,10 @@ test.each(['pretty', 'markdown', 'html'] as const)(
 test.each([
   ['missing.log', 'cannot read the events in missing.log'],
   ['pretty.log', 'run --format json'],
-])('%s is refused', (name, message) => {
+])('%s is refused', async (name, message) => {
   const cwd = project({ 'app.js': '', 'pretty.log': 'ehp-scan: the event loop has been held for 1071 ms' });
-  expect(ehpScan(['--seen', name], { cwd })).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+  expect(await ehpScanHere(['--seen', name], { cwd })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(message),
+  });
 });

@@ -12,7 +12,7 @@ import { corpusPretty } from '../../reports/corpus/pretty.js';
 import { progressOf } from '../../reports/corpus/running.js';
 import { PLAIN_TERMINAL } from '../../reports/pretty/terminal.js';
 import { affecting, imported, osvRecord } from '../support/advisories.js';
-import { ehpScan } from '../support/command.js';
+import { ehpScanHere } from '../support/command-here.js';
 import { project } from '../support/project.js';
 
 function finding(rule: string, fields: Partial<CorpusFinding> = {}): CorpusFinding {
@@ -132,12 +132,14 @@ describe('the file', () => {
 
 test('the command writes every format', async () => {
   const { db, stats } = await recorded(OUTCOMES, (await withAdvisories()).db);
-  const shown = (...args: string[]) => ehpScan(['corpus', 'stats', '--db', db, ...args]).stdout;
-  expect(JSON.parse(shown('-f', 'json'))).toEqual(stats);
-  expect(shown()).toMatch(/^Findings in 3 of 4 packages \(75.0%\).*^redos +2 +50.0% +1 +3 .*^gone +the registry/ms);
-  expect(shown('-f', 'html')).toContain('<th scope="row">redos</th><td>2</td><td>50.0%</td>');
-  expect(shown('-f', 'csv')).toMatch(/^rule,redos,2,0.500000,\r$.*^advisory,trimmer@1.0.0,2,,REDOS\r$/ms);
-  expect(shown('--table', 'findings').split('\r\n').slice(1)).toEqual([
+  const shown = async (...args: string[]) => (await ehpScanHere(['corpus', 'stats', '--db', db, ...args])).stdout;
+  expect(JSON.parse(await shown('-f', 'json'))).toEqual(stats);
+  expect(await shown()).toMatch(
+    /^Findings in 3 of 4 packages \(75.0%\).*^redos +2 +50.0% +1 +3 .*^gone +the registry/ms,
+  );
+  expect(await shown('-f', 'html')).toContain('<th scope="row">redos</th><td>2</td><td>50.0%</td>');
+  expect(await shown('-f', 'csv')).toMatch(/^rule,redos,2,0.500000,\r$.*^advisory,trimmer@1.0.0,2,,REDOS\r$/ms);
+  expect((await shown('--table', 'findings')).split('\r\n').slice(1)).toEqual([
     'files,1.0.0,sync-io,high,high,index.js,3,1,,Slow,,f,',
     'trimmer,1.0.0,redos,high,high,index.js,3,1,,Slow,REDOS,f,',
     'trimmer,1.0.0,redos,medium,high,index.js,9,1,150.5,Slow,REDOS,f,',

@@ -2,14 +2,9 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { aroundEach } from 'vitest';
 import type { Confirmation, Finding } from '../../api/index.js';
-import { cleaningUp } from '../support/clean-up.js';
 import { COMMAND } from '../support/command.js';
 import { project } from '../support/project.js';
-
-// A confirmation goes by CPU time, so these tests can run side by side.
-aroundEach(cleaningUp);
 
 export const SLOW = String.raw`/^(\w+\s?)+$/`;
 export const MANIFEST = JSON.stringify({ name: 'app', private: true, scripts: { start: 'node server.js' } });

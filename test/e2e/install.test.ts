@@ -49,11 +49,16 @@ function installInShop(...args: string[]) {
 }
 
 test('installed from a tarball, with no install script, it scans a server', () => {
-  const packed = run(CHECKOUT, 'npm', 'pack', '--ignore-scripts', '--json', '--pack-destination', scratch);
+  // npm 10 builds when it packs, whatever it is told, and other tests are running the checkout's build.
+  const built = join(scratch, 'built');
+  cpSync(repository, built, { recursive: true });
+  cpSync(join(CHECKOUT, 'dist'), join(built, 'dist'), { recursive: true });
+  run(built, 'npm', 'pkg', 'delete', 'scripts.prepare');
+  const packed = run(built, 'npm', 'pack', '--ignore-scripts', '--json', '--pack-destination', scratch);
   const [{ filename, files }] = JSON.parse(packed) as [{ filename: string; files: { path: string }[] }];
   const paths = files.map(({ path }) => path);
   expect(paths).toContain('dist/bundle/main.js');
-  expect(paths.filter((path) => /(?:^|\/)(?:test|benchmarks|examples)\/|\.test\./.test(path))).toEqual([]);
+  expect(paths.filter((path) => /(?:^|\/)(?:test|benchmarks|examples)\/|\.test\.|\.bytecode$/.test(path))).toEqual([]);
   expectShopFindings(installInShop('--ignore-scripts', join(scratch, filename)), 'npx', '--no', 'ehp-scan', '.');
 });
 

@@ -5,7 +5,8 @@ import { globSync } from 'tinyglobby';
 import { expect, onTestFinished, test } from 'vitest';
 import { confirm, formatReport } from '../../api/index.js';
 import { Scratch } from '../../harness/scratch.js';
-import { COMMAND, ehpScan } from '../support/command.js';
+import { ehpScanHere } from '../support/command-here.js';
+import { COMMAND } from '../support/command.js';
 import { project } from '../support/project.js';
 import { finding, lifeline, result } from '../support/results.js';
 
@@ -93,14 +94,14 @@ test('a fetched package that has been disposed of is refused', async () => {
   await expect(confirm({ ...scanOf(finding()), targets })).rejects.toThrow(/openTargets/);
 });
 
-test('a configuration alone runs nothing, and --no-sandbox alone is a mistake', () => {
+test('a configuration alone runs nothing, and --no-sandbox alone is a mistake', async () => {
   const cwd = project({
     'ehp-scan.config.json': '{ "confirm": { "start": "node server.js" } }',
     'server.js': `require('http').createServer((req, res) => require('fs').readFile(req.headers.from, () => res.end()));`,
   });
-  const { findings } = JSON.parse(ehpScan(['--format', 'json'], { cwd }).stdout);
+  const { findings } = JSON.parse((await ehpScanHere(['--format', 'json'], { cwd })).stdout);
   expect(findings).toEqual([expect.not.objectContaining({ confirmation: expect.anything() })]);
-  expect(ehpScan(['--no-sandbox'], { cwd })).toMatchObject({
+  expect(await ehpScanHere(['--no-sandbox'], { cwd })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('needs --confirm'),
   });

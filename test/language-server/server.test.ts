@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ehpScan } from '../support/command.js';
+import { ehpScanHere } from '../support/command-here.js';
 import { project } from '../support/project.js';
 import { SHOP_FILES } from '../support/shop.js';
 import { editor, until } from './editor.js';
@@ -82,12 +82,12 @@ test('an unsaved edit of a route clears and raises the finding in its service, a
 
 test('it agrees with the command under a configuration, a baseline and settings', async () => {
   const root = project({ ...SHOP_FILES, [CONFIG]: '{ "rules": { "redos": "off" } }' });
-  const printed = (...flags: string[]): string[] =>
-    JSON.parse(ehpScan(['--format', 'json', ...flags], { cwd: root }).stdout).findings.map(
+  const printed = async (...flags: string[]): Promise<string[]> =>
+    JSON.parse((await ehpScanHere(['--format', 'json', ...flags], { cwd: root })).stdout).findings.map(
       ({ file, line, column, rule }: Record<string, string>) => `${file}:${line}:${column} ${rule}`,
     );
   const client = await editor(root);
-  const three = printed('--baseline', 'known.json', '--update-baseline').concat(printed());
+  const three = (await printed('--baseline', 'known.json', '--update-baseline')).concat(await printed());
   expect(three).toHaveLength(3);
   await client.shows(...three);
 
@@ -97,7 +97,7 @@ test('it agrees with the command under a configuration, a baseline and settings'
   writeFileSync(join(root, CONFIG), '{ "baseline": "known.json" }');
   client.onDisk('changed', CONFIG);
   await client.shows('services/accounts.js:5:29 redos');
-  expect(client.shown()).toEqual(printed());
+  expect(client.shown()).toEqual(await printed());
 
   client.configure({ enable: false });
   await client.shows();

@@ -179,7 +179,7 @@ describe.concurrent('innocent code is spared', () => {
 });
 
 describe.concurrent('start-up goes on after the top level', () => {
-  const SLOW = `busy(700); require('crypto').pbkdf2('a', 'b', 3e6, 8, 'sha1', (error) => console.log(error ?? 'started'));`;
+  const SLOW = `busy(700); require('crypto').pbkdf2('a', 'b', 1.5e6, 8, 'sha1', (error) => console.log(error ?? 'started'));`;
   const TICK = 'new Promise((resolve) => setTimeout(resolve, 20))';
   const SERVER = `require('http').createServer().unref()`;
 

@@ -15,7 +15,7 @@ const rawBomb = () => {
   return Buffer.concat(Array(3000).fill(block));
 };
 const zlibBomb = () => Buffer.concat([Buffer.from([0x78, 0x9c]), rawBomb()]);
-const brotliBomb = () => zlib.brotliCompressSync(Buffer.alloc(1e9), { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 0 } });
+const brotliBomb = () => zlib.brotliCompressSync(Buffer.alloc(5e8), { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 0 } });
 `;
 
 /** `input` is computed beforehand, and is not timed. */

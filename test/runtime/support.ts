@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { aroundEach, expect, vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import type { RuntimeEvent } from '../../runtime/events.js';
-import { cleaningUp, whenFinished } from '../support/clean-up.js';
+import { whenFinished } from '../support/clean-up.js';
 import { COMMAND } from '../support/command.js';
 import { project } from '../support/project.js';
 
@@ -17,9 +17,6 @@ export const TIMEOUT_MS = 200;
 /** A timeout for code that must not reach it, even when the scheduler pauses the process. */
 export const ROOMY_MS = 3000;
 export const PAST_ROOMY_MS = 1.5 * ROOMY_MS;
-
-// These tests mostly wait, so they run side by side.
-aroundEach(cleaningUp);
 
 export type Mode = 'stock' | 'watch' | 'enforce';
 
@@ -46,7 +43,7 @@ export function start(mode: Mode, files: string | Record<string, string>, option
     env: {
       ...process.env,
       NODE_PATH: join(import.meta.dirname, '../../node_modules'),
-      XDG_CACHE_HOME: join(root, 'cache'),
+
       EHP_SCAN_TIMEOUT: String(timeoutMs),
       EHP_SCAN_ENFORCE: mode === 'enforce' ? '1' : '0',
       EHP_SCAN_FORMAT: 'json',

@@ -10,7 +10,7 @@ export function whenFinished(cleanUp: () => void) {
   else onTestFinished(cleanUp);
 }
 
-/** Runs what `work` gave to `whenFinished` when it ends. A file of concurrent tests passes this to `aroundEach`. */
+/** Runs what `work` gave to `whenFinished` when it ends.  Each concurrent test is run in this way. */
 export async function cleaningUp<T>(work: () => Promise<T>) {
   const list: (() => void)[] = [];
   try {
