@@ -5,11 +5,13 @@ import { exampleOf } from '../analyzer/regex/example.js';
 import type { Confirmation, Finding, Lifeline } from '../analyzer/result.js';
 import { install } from './install.js';
 import { buildOf, librariesOf, packageOf, serversOf, type Package } from './package.js';
+import { isTypeScript } from './places.js';
 import type { Case, LoginRequest, Plan } from './plan.js';
 import { probe } from './probe.js';
 import { RECIPES } from './prober/payloads/index.js';
 import { isServed, whyNotServed } from './protocols.js';
 import { Scratch } from './scratch.js';
+import { askForSourceMaps } from './source-maps.js';
 import { Sources } from './source.js';
 
 export interface Subject {
@@ -142,7 +144,9 @@ async function runBatch(
     };
     const webSocketModule = createRequire(import.meta.url).resolve('ws');
     const plan: Plan = { ...folders, sandboxed, servesNames, webSocketModule, env, headers, login, cases };
-    plan.build = build ?? (start === undefined ? buildOf(unit) : undefined);
+    const files = cases.map(({ finding }) => finding.file);
+    plan.build = build ?? (start === undefined ? buildOf(unit, files) : undefined);
+    if (files.some(isTypeScript)) askForSourceMaps(plan.folder);
     const ending = await probe(
       plan,
       scratch,

@@ -1,8 +1,9 @@
 /** The package that a finding is reached through, and the ways in which its server might be started. */
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFile, relativePath, upwardsFrom } from '../analyzer/project/disk.js';
 import { readManifest, startedPaths, stringsIn, type Manifest } from '../analyzer/project/manifest.js';
+import { isTypeScript } from './places.js';
 import type { Launch } from './plan.js';
 
 export interface Package {
@@ -48,12 +49,23 @@ export function serversOf(unit: Package, root: string, routeFiles: string[]): La
   ];
 }
 
-/** The package's `build` script, if what it starts or exports is not there without it. */
-export function buildOf({ folder, manifest }: Package): string | undefined {
+/**
+ * The package's `build` script, if what it starts or exports is not there without it, or was built with no source map
+ * that could lead to the `files` of the findings.
+ */
+export function buildOf({ folder, manifest }: Package, files: string[]): string | undefined {
   const { start, build } = (manifest.scripts ?? {}) as Record<string, unknown>;
   const needed = start === undefined ? stringsIn(manifest.main) : startedPaths({ scripts: { start } });
   const isMissing = (path: string): boolean => ![path, `${path}.js`].some((name) => existsSync(join(folder, name)));
-  return needed.some(isMissing) ? stringsIn(build)[0] : undefined;
+  const isUnmapped = (path: string): boolean =>
+    [path, `${path}.js`]
+      .map((name) => join(folder, name))
+      .some(
+        (file) => /\.[cm]?js$/.test(file) && isFile(file) && !readFileSync(file, 'utf8').includes('sourceMappingURL='),
+      );
+  return needed.some(isMissing) || (files.some(isTypeScript) && needed.some(isUnmapped))
+    ? stringsIn(build)[0]
+    : undefined;
 }
 
 /** Node cannot load TypeScript, so the package's built entry stands in for it. */
@@ -63,7 +75,7 @@ export function librariesOf(unit: Package, root: string, modules: string[]): Lau
   return modules.map((module) => ({
     kind: 'library',
     module,
-    file: /\.[cm]?tsx?$/.test(module) ? (built ?? module) : module,
+    file: isTypeScript(module) ? (built ?? module) : module,
   }));
 }
 

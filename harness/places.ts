@@ -9,3 +9,5 @@ export function covers(
     (row > line || (row === line && offset >= column)) && (row < endLine || (row === endLine && offset < endColumn))
   );
 }
+
+export const isTypeScript = (file: string): boolean => /\.[cm]?tsx?$/.test(file);

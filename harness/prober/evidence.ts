@@ -18,6 +18,8 @@ const ASKS_FOR_LOGIN = /^answered (?:40[137]|30\d \(to .*(?:log-?in|sign-?in|aut
 const MISSING = /Cannot find (?:module|package) '([^']+)'|: (?:\d+: )?(\S+): (?:command )?not found/;
 
 export class Evidence {
+  /** Whether the line could have been seen to run: it needs no source map, or has one. */
+  isMapped = false;
   #quick?: { ms: number; size: number; payload: Payload };
   #doubt?: string;
   #failure?: { launch: Launch; error: StartFailure };
@@ -69,7 +71,8 @@ export class Evidence {
       return unsupported(`needs a login: the server ${refusal}. Set confirm.login or confirm.headers in the config`);
     if (contact) return unsupported(`needs a database or another service: it tried to connect to ${contact}`);
     if (isLate) return inconclusive('time ran out before any input reached the line');
-    if (answers.length > 0) return inconclusive(`no input reached the line: the target ${answers[0]}`);
+    const hint = this.isMapped ? '' : '. If it runs compiled code, build that with source maps';
+    if (answers.length > 0) return inconclusive(`no input reached the line: the target ${answers[0]}${hint}`);
     if (!this.#failure) return unsupported('found no way to start the server. Set confirm.start in the config');
 
     const { launch, error } = this.#failure;

@@ -55,6 +55,8 @@ export class Target {
   session = new Session();
   /** Where it has tried to connect to. */
   readonly contacts = new Set<string>();
+  /** Whether a script has been loaded whose source map leads to the finding. */
+  hasSourceMap = false;
   readonly #blame: Blame;
   #running?: { child: ChildProcess; log: EventLog };
   #isReady = false;
@@ -172,6 +174,7 @@ export class Target {
       if (event.type === 'listening' && !this.ports.includes(event.port)) this.ports.push(event.port);
       if (event.type === (isHosted ? 'ready' : 'listening')) this.#isReady = true;
       if (event.type === 'compiled') this.#blame.addCompiled(event.region);
+      this.hasSourceMap ||= event.type === 'compiled';
       if (event.type === 'connecting') this.contacts.add(event.to);
       if (event.type === 'out-of-memory') this.#ending = `used more than ${MEMORY_LIMIT_MB} MB`;
     }

@@ -1,5 +1,6 @@
 /** Tries one finding: small inputs find the guesses that reach its line, and those are raised until they stall it. */
 import type { Confirmation } from '../../analyzer/result.js';
+import { isTypeScript } from '../places.js';
 import type { Case, Plan } from '../plan.js';
 import { callsInto } from './calls.js';
 import { interleave, type Carrier } from './carrier.js';
@@ -66,6 +67,7 @@ export class Trial {
         this.#evidence.failedToStart(launch, error, wasUp);
       } finally {
         this.#evidence.contacted(target.contacts);
+        this.#evidence.isMapped ||= target.hasSourceMap || !isTypeScript(item.finding.file);
         target.stop();
       }
     }

@@ -91,6 +91,20 @@ describe.concurrent('what a real service needs', () => {
     ]);
   });
 
+  test.each([
+    ['that has not been built', {}],
+    ['that was built before', { 'dist/server.js': server(named) }],
+  ])('TypeScript %s is built with source maps, which its config lacks', async (_, files) => {
+    const scripts = { build: 'node node_modules/typescript/bin/tsc', start: 'node dist/server.js' };
+    const root = installed({
+      'package.json': JSON.stringify({ name: 'app', private: true, scripts }),
+      'tsconfig.json': '{ "compilerOptions": { "rootDir": "src", "outDir": "dist", "noCheck": true, /* no maps */ } }',
+      'src/server.ts': `type Name = string;\n${server(named)}`,
+      ...files,
+    });
+    expect(await confirmations(root)).toMatchObject([{ status: 'confirmed' }]);
+  });
+
   test('a build that fails says why', async () => {
     const root = installed({ ...built('true'), ...configured({ build: 'echo "error: no such module" >&2; false' }) });
     expect(await confirmations(root)).toMatchObject([
