@@ -36,6 +36,8 @@ export interface Registration extends Pick<
   validatedAfter?: number;
   /** It is middleware that only prepares for a route, and so is never a lifeline of its own. */
   isPart?: boolean;
+  /** It mounts a router that the handler of that one passes its requests to. */
+  after?: Registration;
   /** Whether it runs for a route, where its paths alone do not say. */
   takes?: (path: string, mountedAt: string) => boolean;
   /** What each of its requests keeps, for the middleware before it too. */

@@ -1,5 +1,6 @@
 import { adonis } from './adonis.js';
 import { astro } from './astro.js';
+import { express } from './express.js';
 import { fastify } from './fastify.js';
 import type { Framework } from './framework.js';
 import { graphql } from './graphql.js';
@@ -33,6 +34,7 @@ export const FRAMEWORKS: Framework[] = [
   astro,
   adonis,
   medusa,
+  express,
   mcp,
   graphql,
   trpc,

@@ -31,8 +31,11 @@ class RouterTrees {
 
   constructor(registrations: readonly Registration[]) {
     const { byRouter } = this;
-    for (const one of registrations.toSorted((a, b) => Number(!a.first) - Number(!b.first)))
-      if (!byRouter.get(one.router)?.push(one)) byRouter.set(one.router, [one]);
+    for (const one of registrations.toSorted((a, b) => Number(!a.first) - Number(!b.first))) {
+      const own = byRouter.get(one.router) ?? [];
+      own.splice(one.after ? own.indexOf(one.after) + 1 : own.length, 0, one);
+      byRouter.set(one.router, own);
+    }
     this.firmlyMounted = new Set(registrations.flatMap((one) => (one.unlessMounted ? [] : libraryValuesIn(one))));
     const mounted = new Set(registrations.flatMap((one) => this.routersOf(one)));
     for (const router of byRouter.keys()) if (!router || !mounted.has(router)) this.walk(router, '', [], []);
