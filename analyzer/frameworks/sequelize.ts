@@ -11,6 +11,7 @@ const init: Hook = (m, { receiver, args: [, options] }) => {
   if (connection && isClass(receiver)) {
     const name = literalOf(fieldAt(options, 'modelName')) ?? receiver.code?.ir.name ?? '';
     set(m, get(m, connection, 'models'), name, receiver);
+    for (const holder of [receiver, get(m, receiver, 'prototype')]) set(m, holder, 'sequelize', connection);
   }
   return DECLINED;
 };

@@ -6,6 +6,7 @@ import { ELEMENT, KEY } from '../ir.js';
 import { HARMLESS, NO_LIMIT } from '../models/limit.js';
 import { ITEMS } from '../models/traits.js';
 import { formatNamed, MAX_EMAIL_LENGTH } from './formats.js';
+import { extendedShapes } from './joi-extensions.js';
 import { jsonSchemaShape } from './json-schema.js';
 import {
   allOf,
@@ -56,6 +57,9 @@ export function builtShape(call: LibraryCall, library: string, before: Shape, re
   const stopsEarly = library === 'joi' || library === 'vine' || library === 'yup';
   // `schema.pick(keys)`, or `pick(schema, keys)`.
   const [whole, mask] = second ? [reader.read(first), second] : [before, first];
+
+  const extended = library === 'joi' ? extendedShapes(call, name, before, reader) : [];
+  if (extended.length > 0) return and(...extended);
 
   switch (name) {
     case 'object':

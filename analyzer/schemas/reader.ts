@@ -31,9 +31,9 @@ export class SchemaReader implements Reader {
     return shape;
   }
 
-  force(thunk: Value): Value {
+  force(thunk: Value, ...args: Value[]): Value {
     const { m } = this;
-    return m.atStartUp(() => m.attempt(() => m.call(thunk, [])));
+    return m.atStartUp(() => m.attempt(() => m.call(thunk, args)));
   }
 
   private readOne(schema: Single): Shape {

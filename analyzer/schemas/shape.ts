@@ -39,7 +39,7 @@ export interface Reader {
   open: Value[];
   read(value: Value): Shape;
   /** What a function that only puts off naming a schema gives. */
-  force(thunk: Value): Value;
+  force(thunk: Value, ...args: Value[]): Value;
 }
 
 export const ANYTHING: Shape = { bounds: [], tests: [] };
