@@ -260,11 +260,15 @@ export class Fitter implements Binding {
       (!isScalar(open) || open.type === scalarTypeOf(actual)) &&
       (open.origin.kind !== 'store' || isFromAStore(actual)) &&
       (open.origin.table ? isSameSource(open.origin, (actual as Unknown).origin) : open.isInput || !isRecord(actual)) &&
-      isData(m, actual) &&
+      (isData(m, actual) || isSamePart(open, actual)) &&
       (open.isInput || !containsInput(m, actual))
     );
   }
 }
+
+/** What says who the client is, is no mere data. A part of it that the run has only read stands for any like it. */
+const isSamePart = ({ origin }: Unknown, actual: Single): boolean =>
+  actual instanceof Unknown && isBlank(actual) && isPlain(actual) && actual.origin.identity === origin.identity;
 
 /** Says whether it is new there. */
 function addTo<K, V>(lists: Map<K, V[]>, key: K, item: V): boolean {

@@ -41,7 +41,15 @@ const handOver: Hook = (m, { callee, receiver, api, args }) => {
       // Only `use` takes its own path off the request's.
       const { framework, router, kind, paths } = after;
       const site = inner.site ?? after.site;
-      add(m, { site, framework, kind: 'middleware', router, after, items: [inner], ...(kind !== 'route' && { paths }) });
+      add(m, {
+        site,
+        framework,
+        kind: 'middleware',
+        router,
+        after,
+        items: [inner],
+        ...(kind !== 'route' && { paths }),
+      });
     }
   if (isChain(own)) runChain(m, own, args);
   return m.unknown(INERT);

@@ -149,5 +149,5 @@ function nameOf({ site }: Obj): string {
   const [name] = call && call.args.length > 1 ? call.args : [];
   if (name?.op === 'const' && typeof name.value === 'string') return name.value;
   const key = nodesIn(body, 'member').find(({ value }) => value === site.node || value === call)?.key;
-  return typeof key === 'string' ? key : 'field';
+  return typeof key === 'string' ? key : '*.*';
 }

@@ -3,19 +3,21 @@
  * loads by name. Such a function is run with unknown arguments, and its work is undone if it has added no handler.
  */
 import type { Code } from '../evaluate/code.js';
-import { fieldAt, fieldsOf, singlesIn } from '../evaluate/constants.js';
+import { fieldAt, fieldsOf, flattened, singlesIn } from '../evaluate/constants.js';
 import { isClass } from '../evaluate/injector.js';
 import { STEPS_FOR_START_UP } from '../evaluate/machine.js';
 import type { Machine } from '../evaluate/machine.js';
 import { add } from '../evaluate/registrations.js';
 import type { Registration } from '../evaluate/registrations.js';
 import { takesRequests } from '../evaluate/unknown-calls.js';
-import { isFunction, membersOf, Obj } from '../evaluate/values.js';
+import { isArray, isFunction, membersOf, Obj } from '../evaluate/values.js';
 import type { Value } from '../evaluate/values.js';
 import { closureIn } from '../frameworks/framework.js';
 import type { Plugin } from '../frameworks/framework.js';
 import { EXPRESS_HANDLER } from '../models/frameworks/express.js';
 import { KOA_HANDLER } from '../models/frameworks/koa.js';
+import { operationsOf } from '../project/openapi.js';
+import type { Operation } from '../project/openapi.js';
 import { referencesOf } from './references.js';
 import type { References } from './references.js';
 
@@ -31,6 +33,7 @@ export class Adoption {
   /** For a function or a method's name: the functions that have not run, and that may call it. */
   private readonly callers = new Map<Obj | string, Obj[]>();
   private indexed = 0;
+  private operations: Map<string, Operation[]> | undefined = undefined;
 
   constructor(
     private readonly m: Machine,
@@ -119,27 +122,33 @@ export class Adoption {
     for (const module of [...m.loader.modules.values()]) {
       if (module.isImported && !m.unit.exported.includes(module.source.path)) continue;
       const exports = m.loader.exportsOf(module);
-      const members = membersOf(exports).flatMap((one) =>
-        one instanceof Obj ? [...fieldsOf(one).values()].map(({ value }) => value) : [],
-      );
-      for (const value of [exports, ...members]) this.adoptHandler(value);
+      const members = membersOf(exports).flatMap((one) => (one instanceof Obj ? [...fieldsOf(one)] : []));
+      this.adoptHandler(exports);
+      for (const [name, { value }] of members) this.adoptHandler(value, undefined, name);
     }
     for (const closure of m.seen.closures.filter(({ code }) => !code?.isServed))
       for (const plugin of this.plugins) plugin.adoptHandler?.(closure);
   }
 
-  adoptHandler(value: Value, receiver?: Value): void {
-    const closure = closureIn(value);
+  /** It may be a list, of middleware and then a handler. An OpenAPI document may have a route for its name. */
+  adoptHandler(value: Value, receiver?: Value, name?: string): void {
+    const { m } = this;
+    const items = isArray(value) ? flattened([value]) : [value];
+    const closure = closureIn(items.at(-1));
     if (!closure || !isHandler(closure) || closure.code?.isServed || this.tried.has(closure.code)) return;
     this.tried.add(closure.code);
-    add(this.m, {
-      site: closure.site,
-      framework: 'http',
-      kind: 'route',
-      items: [value],
-      receiver,
-      ...(takesContext(closure) ? KOA_HANDLER : EXPRESS_HANDLER),
-    });
+    const operations = name === undefined ? undefined : (this.operations ??= operationsOf(m.unit, m.project.files));
+    const routes = operations?.get(name ?? '')?.map(({ method, path }) => ({ methods: [method], paths: [path] }));
+    for (const route of routes ?? [{}])
+      add(m, {
+        site: closure.site,
+        framework: 'http',
+        kind: 'route',
+        items,
+        receiver,
+        ...route,
+        ...(takesContext(closure) ? KOA_HANDLER : EXPRESS_HANDLER),
+      });
   }
 }
 

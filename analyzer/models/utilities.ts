@@ -39,6 +39,13 @@ const TEXT: Row[] = [
   { api: 'uuid:{v3,v5}', flows: [] },
 ];
 
+const COPIES: Row[] = [
+  {
+    api: '{deepcopy:,clone:,clone-deep:,rfdc:(),klona:klona,fast-copy:{,copy},@hapi/hoek:clone}',
+    flows: ['0 -> result'],
+  },
+];
+
 const PARSERS: Row[] = [
   {
     api:
@@ -100,6 +107,7 @@ const UPSTREAM: Row[] = [
 export const UTILITIES: Row[] = [
   ...FILES,
   ...TEXT,
+  ...COPIES,
   ...PARSERS,
   ...SIGNATURES,
   ...STREAMS,

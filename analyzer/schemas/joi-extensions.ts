@@ -9,7 +9,9 @@ import type { Reader, Shape } from './shape.js';
 export function extendedShapes(call: LibraryCall, name: string, before: Shape, reader: Reader): Shape[] {
   const extensions = [...callsBehind(call.callee)]
     .filter(({ api }) => api.name === 'extend')
-    .flatMap(({ args, receiver }) => singlesIn(args).map((one) => (isFunction(one) ? reader.force(one, receiver) : one)));
+    .flatMap(({ args, receiver }) =>
+      singlesIn(args).map((one) => (isFunction(one) ? reader.force(one, receiver) : one)),
+    );
   const running = (fn: Value, after: Shape): Shape[] => (isFunction(fn) ? [calling(fn, call.site, after)] : []);
   return extensions.flatMap((extension) => {
     if (literalOf(fieldAt(extension, 'type')) !== name)
