@@ -3,6 +3,7 @@ import { InputError } from '../analyzer/errors.js';
 import { LEVELS, type Level } from '../analyzer/result.js';
 import { decoderFor } from '../analyzer/text.js';
 import { visibleJson } from '../reports/escape.js';
+import { parseTypedJson } from '../disk/typed-json.js';
 import { causeOf, writeWhole } from '../disk/write.js';
 
 /** An accepted finding. It holds no line number, so moving code leaves the file as it is. */
@@ -62,17 +63,12 @@ async function parsed(path: string, text: string): Promise<Baseline> {
   const damaged = (cause: string): InputError =>
     new InputError(`the baseline ${path} is damaged: ${cause}. Mend it, or delete it and run --update-baseline`);
 
-  if (text.trim() === '') throw damaged('it is empty');
   if (/^<{7}/m.test(text))
     throw new InputError(
       `the baseline ${path} holds a merge conflict: --update-baseline settles it, and accepts nothing new`,
     );
-  let data: { baselineVersion?: unknown } | null;
-  try {
-    data = JSON.parse(text);
-  } catch (error) {
-    throw damaged(causeOf(error).replace(/\s+/g, ' '));
-  }
+  // Whoever deletes the last finding by hand leaves a comma behind.
+  const data = (await parseTypedJson(text, damaged)) as { baselineVersion?: unknown } | null;
 
   const version = data?.baselineVersion;
   if (version === undefined) throw new InputError(`${path} is not a baseline of ehp-scan: it has no baselineVersion`);

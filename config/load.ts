@@ -1,4 +1,3 @@
-import type { ParseError } from 'jsonc-parser';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../analyzer/errors.js';
@@ -6,6 +5,7 @@ import { isFile, realPath, upwardsFrom } from '../analyzer/project/disk.js';
 import { checkedTarget, commonFolder } from '../analyzer/project/targets.js';
 import { readText } from '../analyzer/text.js';
 import type { ConfigData } from './schema.js';
+import { parseTypedJson } from '../disk/typed-json.js';
 import { causeOf } from '../disk/write.js';
 import { targetOf, type Target } from '../corpus/targets.js';
 
@@ -91,7 +91,6 @@ function mistakesIn(file: string, mistakes: string[]): InputError {
   return new InputError([...mistakes.slice(0, MAX_MISTAKES), ...more].map((one) => `${file}: ${one}`).join('\n'));
 }
 
-/** People type this file, so it may have comments and trailing commas. */
 async function readJson(file: string): Promise<unknown> {
   if (existsSync(file) && !isFile(file)) throw new InputError(`the configuration ${file} is not a regular file`);
   let text;
@@ -100,14 +99,5 @@ async function readJson(file: string): Promise<unknown> {
   } catch (error) {
     throw new InputError(`cannot read the configuration ${file}: ${causeOf(error)}`, { cause: error });
   }
-  const { parse, printParseErrorCode } = await import('jsonc-parser');
-  const errors: ParseError[] = [];
-  const json: unknown = parse(text, errors, { allowTrailingComma: true });
-  const [first] = errors;
-  if (!first) return json;
-  const line = text.slice(0, first.offset).split('\n').length;
-  const mistake = printParseErrorCode(first.error)
-    .replace(/\B[A-Z]/g, ' $&')
-    .toLowerCase();
-  throw new InputError(`${file} is not valid JSON: ${text.trim() ? `${mistake} on line ${line}` : 'it is empty'}`);
+  return parseTypedJson(text, (mistake) => new InputError(`${file} is not valid JSON: ${mistake}`));
 }

@@ -6,7 +6,7 @@ const ignore = z.strictObject({
   // npm's own tools know an advisory by a bare number.
   id: z.union([z.string().trim().min(1), z.int()]).transform(String),
   reason: z.string().trim().min(1, 'say why it is ignored'),
-  until: z.iso.date('expected a date such as 2027-01-31').optional(),
+  until: z.iso.date('must be a date such as 2027-01-31').optional(),
   path: z.string().trim().min(1).optional(),
 });
 

@@ -244,6 +244,12 @@ describe('the file', () => {
     expect(await read(Buffer.from(`\ufeff${text}`, 'utf16le'))).toEqual(baseline);
   });
 
+  test('the comma that a deleted finding leaves behind is no damage', async () => {
+    const gap = { file: 'a.js', reason: 'too large' };
+    const text = `{ "baselineVersion": 1, "findings": [], "gaps": [\n${JSON.stringify(gap)},\n] }`;
+    expect(await read(text)).toEqual({ findings: [], gaps: [gap] });
+  });
+
   test.each([
     ['', 'it is empty'],
     ['{"baselineVersion": 1, "findings": [', 'is damaged'],

@@ -119,6 +119,7 @@ describe('reading', () => {
     ['{ "thresholds": { "medium": 5000 } }', 'thresholds must not put medium'],
     ['[]', 'the file must be an object'],
     ['', 'is not valid JSON: it is empty'],
+    ['{ "failOn": "MEDIUM" }', 'did you mean "medium"?'],
     ['{\n"deps": true\n"ignore": []\n}', 'comma expected on line 3'],
   ])('%j is refused', (text, cause) => expect(load({ [FILE]: text })).rejects.toThrow(cause));
 

@@ -31,23 +31,16 @@ test("a service's own events rank the finding that stalled first, and list the s
   );
 });
 
+const STALL = {
+  ...{ type: 'stall', id: 'loop-1', pid: 1, time: '2026', handler: 'event-loop', elapsedMs: 1000 },
+  ...{ file: 'app.js', line: 3, column: 1, api: null, request: null, stack: [] },
+};
+
 async function marked(file: string, ...paths: string[]) {
   const events = paths.flatMap((path, pid) => {
     const at = { file: path, line: 3, column: 1 };
-    const stall = {
-      ...at,
-      id: 'loop-1',
-      pid,
-      time: '2026',
-      handler: 'event-loop',
-      api: null,
-      request: null,
-      stack: [at],
-    };
-    return [
-      { ...stall, type: 'stall', elapsedMs: 1000 },
-      { ...stall, type: 'stall-end', elapsedMs: 4000 },
-    ];
+    const stall = { ...STALL, ...at, pid, stack: [at] };
+    return [stall, { ...stall, type: 'stall-end', elapsedMs: 4000 }];
   });
   const root = project({ [file]: '', 'routes/index.js': '' });
   writeFileSync(join(root, 'log'), events.map((event) => JSON.stringify(event)).join('\n'));
@@ -85,10 +78,23 @@ test.each(['pretty', 'markdown', 'html'] as const)(
 test.each([
   ['missing.log', 'cannot read the events in missing.log'],
   ['pretty.log', 'run --format json'],
+  ['array.log', 'one JSON object on a line'],
+  ['quoted.log', 'one JSON object on a line'],
 ])('%s is refused', async (name, message) => {
-  const cwd = project({ 'app.js': '', 'pretty.log': 'ehp-scan: the event loop has been held for 1071 ms' });
+  const cwd = project({
+    'app.js': '',
+    'pretty.log': 'ehp-scan: the event loop has been held for 1071 ms',
+    'array.log': JSON.stringify([STALL], null, 2),
+    'quoted.log': JSON.stringify({ log: JSON.stringify(STALL) }),
+  });
   expect(await ehpScanHere(['--seen', name], { cwd })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining(message),
   });
+});
+
+test('a log that PowerShell has saved as UTF-16 is read', async () => {
+  const cwd = project({ 'app.js': '', log: Buffer.from(`\ufeff${JSON.stringify(STALL)}\r\n`, 'utf16le') });
+  const { stdout } = await ehpScanHere(['--seen', 'log', '--format', 'json'], { cwd });
+  expect(JSON.parse(stdout).seen).toMatchObject({ stalls: 1, unexplained: [{ file: 'app.js', line: 3 }] });
 });
