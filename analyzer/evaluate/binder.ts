@@ -10,10 +10,11 @@ import { ABSENT, Choice, isLikeOrigin, isScalar, Obj, Slot, Unknown } from './va
 import type { Value } from './values.js';
 
 /** What stands at a call for an unknown value that is older than the callee; undefined if the callee was not given it. */
-export function boundAt({ bindings }: Pick<Edge, 'bindings'>, formal: Unknown): Unknown | undefined {
-  if (!bindings) return formal;
-  const holder = bindings.has(formal) ? undefined : formal.parent && boundAt({ bindings }, formal.parent);
-  return holder ? partOf(holder, formal.key) : bindings.get(formal);
+export function boundAt(edge: Pick<Edge, 'bindings'>, formal: Unknown): Unknown | undefined {
+  const given = edge.bindings ? edge.bindings.get(formal) : formal;
+  if (given || !formal.parent) return given;
+  const holder = boundAt(edge, formal.parent);
+  return holder && partOf(holder, formal.key);
 }
 
 /** Of the input in an object of the program's, that which is under a key. */

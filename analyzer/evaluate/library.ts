@@ -115,29 +115,34 @@ function hookOf(m: Machine, { lineage }: Api): Hook | undefined {
   return undefined;
 }
 
-export function callApi(m: Machine, api: Api, callee: Value, given: Call): Value | typeof DECLINED {
-  const { heap, frame } = m;
-  const rows = rowsFor(api, given.args);
-  const { site, name, receiver, args, tail, newTarget, isUnused } = withStoredText(m, rows, given);
-  const call: LibraryCall = {
+/** Each field is named, since a spread of calls that are made in so many ways is slow. */
+export function libraryCall(m: Machine, given: Call, callee: Value, api: Api, rows: readonly Row[]): LibraryCall {
+  const { site, name, receiver, args, tail, newTarget, isUnused } = given;
+  return {
     site,
     name,
-    receiver:
-      receiver ??
-      (callee instanceof Unknown && api.module !== '*' && newTarget === undefined ? callee.parent : undefined),
+    receiver,
     args,
     tail,
     newTarget,
     isUnused,
-    activation: heap.activation,
-    guard: heap.guard,
-    loops: frame.loops,
+    activation: m.heap.activation,
+    guard: m.heap.guard,
+    loops: m.frame.loops,
     callee,
     api,
     rows,
     result: undefined,
     contents: undefined,
   };
+}
+
+export function callApi(m: Machine, api: Api, callee: Value, given: Call): Value | typeof DECLINED {
+  const { heap } = m;
+  const rows = rowsFor(api, given.args);
+  const call = libraryCall(m, withStoredText(m, rows, given), callee, api, rows);
+  const { site, args, newTarget } = call;
+  call.receiver ??= callee instanceof Unknown && api.module !== '*' && newTarget === undefined ? callee.parent : undefined;
   const watched = rows.find((row) => row.watched === 'always') ?? rows.find((row) => row.watched);
   if (args.length > 0 && rows.some((row) => row.serialises)) call.args = args.with(0, callToJson(m, args[0]));
   if (watched || rows.some(({ signed, check }) => signed ?? check === 'includes'))

@@ -5,7 +5,7 @@ import { fieldAt, fieldsOf, libraryValue, patternsOf, textsOf } from './constant
 import { define, own } from './fields.js';
 import { membershipTest } from './identity.js';
 import { invoke } from './invoke.js';
-import { callApi } from './library.js';
+import { callApi, libraryCall } from './library.js';
 import type { Machine } from './machine.js';
 import { foundInStore, noteSaved, originAfter } from './records.js';
 import { flowingFrom, inputIn, memberOf } from './unknowns.js';
@@ -66,7 +66,7 @@ export function callUnknown(m: Machine, callee: Unknown | undefined, given: Call
   const router = adoptedRouter(m, origin, given);
   if (router) return invoke(m, memberOf(router, given.name), { ...given, receiver: router });
   const api = m.catalogue.at(origin.kind === 'addon' ? 'unknown#Addon:' : 'unknown#Call:');
-  const call: LibraryCall = { ...given, ...m.moment(), callee, api, rows: [], result: undefined, contents: undefined };
+  const call: LibraryCall = libraryCall(m, given, callee, api, []);
   if (origin.kind === 'addon' || (origin.specifier && origin.kind === 'foreign' && given.args.some(holdsRegex)))
     callApi(m, api, callee, given);
 

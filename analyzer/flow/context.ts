@@ -30,6 +30,8 @@ class Measure {
   under(guard: Guard | undefined): number {
     const { known, nothing } = this;
     if (!guard) return nothing;
+    const proved = known.get(guard);
+    if (proved !== undefined) return proved;
     // A long function's guards form a chain deeper than the stack.
     const chain: Guard[] = [];
     for (let one: Guard | undefined = guard; one && !known.has(one); one = one.parent) chain.push(one);
@@ -73,18 +75,23 @@ class Measure {
     return ways.length > 0 ? Math.min(...ways) : this.nothing;
   }, new WeakMap());
 
-  /** For each call that leads to the moment, the least that any way from there proves. */
-  onTheWayTo({ activation, guard }: Moment): Map<Activation, number> {
-    const least = new Map([[activation, this.under(guard)]]);
+  /** For each request that leads to a call, the least that any way from there proves. */
+  onTheWayTo(activation: Activation): Map<Activation, number> {
+    const least = new Map([[activation, this.nothing]]);
+    const runs = new Map<Activation, number>();
     const queue = [activation];
-    for (const callee of queue)
+    for (const callee of queue) {
+      const below = least.get(callee) as number;
+      if (!callee.code) runs.set(callee, below);
       for (const edge of callee.callers) {
-        const proved = Math.max(least.get(callee) ?? this.nothing, this.under(edge.guard));
-        if (proved >= (least.get(edge.activation) ?? Infinity)) continue;
+        const known = least.get(edge.activation) ?? Infinity;
+        const proved = below < known ? Math.max(below, this.under(edge.guard)) : known;
+        if (proved >= known) continue;
         least.set(edge.activation, proved);
         queue.push(edge.activation);
       }
-    return least;
+    }
+    return runs;
   }
 }
 
@@ -101,19 +108,36 @@ const TIMEOUT = new Measure(-Infinity, ({ timeoutMs }) => timeoutMs && -timeoutM
 
 export const accessUnder = (guard: Guard | undefined): Access => accessAt(ACCESS.under(guard));
 
-/** Gives the context of a moment on each lifeline. It is worked out when it is first asked for. */
-export function contextsOf(moment: Moment): (lifeline: Lifeline) => RequestContext {
-  const ways = memoized((measure: Measure) => measure.onTheWayTo(moment));
-  const least = (measure: Measure, { runs }: Lifeline): number =>
-    Math.min(...runs.map((run) => ways(measure).get(run) ?? Infinity));
-  return (lifeline) => ({
-    get access() {
-      return accessAt(Math.max(least(ACCESS, lifeline), ACCESS.under(lifeline.registration.guard)));
-    },
-    get timeoutMs() {
-      return Math.abs(least(TIMEOUT, lifeline));
-    },
-  });
+/** What holds at moments on lifelines, for as long as the call graph stays as it is. */
+export class Contexts {
+  private readonly ways = memoized((measure: Measure) => memoized((call: Activation) => measure.onTheWayTo(call)));
+
+  at(moment: Moment, lifeline: Lifeline): RequestContext {
+    return new LazyContext(this, moment, lifeline);
+  }
+
+  least(measure: Measure, { activation, guard }: Moment, { runs }: Lifeline): number {
+    const ways = this.ways(measure)(activation);
+    return Math.max(measure.under(guard), Math.min(...runs.map((run) => ways.get(run) ?? Infinity)));
+  }
+}
+
+/** Few of the inputs that a search finds are ever asked for theirs. */
+class LazyContext implements RequestContext {
+  constructor(
+    private readonly contexts: Contexts,
+    private readonly moment: Moment,
+    private readonly lifeline: Lifeline,
+  ) {}
+
+  get access(): Access {
+    const { contexts, moment, lifeline } = this;
+    return accessAt(Math.max(contexts.least(ACCESS, moment, lifeline), ACCESS.under(lifeline.registration.guard)));
+  }
+
+  get timeoutMs(): number {
+    return Math.abs(this.contexts.least(TIMEOUT, this.moment, this.lifeline));
+  }
 }
 
 /** The least access with which a call gets to use a store; `Infinity` if it uses none. */

@@ -27,22 +27,30 @@ export type Facts = readonly Fact[] | undefined;
 
 export const NO_FACTS: readonly Fact[] = [];
 
-/** The one value that this is another name for. */
-const aliasOf = ({ inflows: [only, another] }: Unknown): Unknown | undefined =>
-  only?.kind === 'same' && !another ? only.from : undefined;
+/** What it is a field of, or the one value that it is another name for. */
+function behind({ parent, inflows, isCyclic }: Unknown): Unknown | undefined {
+  const only = inflows.length === 1 && !isCyclic ? inflows[0] : undefined;
+  return parent ?? (only?.kind === 'same' ? only.from : undefined);
+}
+
+export function rootOf(value: Unknown): Unknown {
+  let root = value;
+  for (let next = behind(root); next; next = behind(root)) root = next;
+  return root;
+}
 
 /** However `req.body.name` was come by, it has the one access. */
 export function accessOf(value: Unknown): Access {
   const fields: string[] = [];
-  for (let root = value; ;) {
-    const next = root.parent ?? (root.isCyclic ? undefined : aliasOf(root));
-    if (!next) return { root, fields: fields.reverse() };
-    if (root.parent) fields.push(root.key);
-    root = next;
-  }
+  let root = value;
+  for (let next = behind(root); next; next = behind((root = next))) if (root.parent) fields.push(root.key);
+  return { root, fields: fields.reverse() };
 }
 
-export const factOn = (subject: Unknown, bounds: readonly Bound[]): Fact => ({ ...accessOf(subject), subject, bounds });
+export function factOn(subject: Unknown, bounds: readonly Bound[]): Fact {
+  const { root, fields } = accessOf(subject);
+  return { root, fields, subject, bounds };
+}
 
 const SAME_VALUE: readonly EffectName[] = ['stringified', 'number'];
 

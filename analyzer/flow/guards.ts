@@ -18,7 +18,8 @@ const byOutcome = {
 };
 
 export function factsAt(guard: Guard | undefined): Facts {
-  if (!guard) return NO_FACTS;
+  const known = guard ? byGuard.get(guard) : NO_FACTS;
+  if (known || !guard) return known;
   // A long function's guards form a chain deeper than the stack.
   const chain: Guard[] = [];
   for (let one: Guard | undefined = guard; one && !byGuard.has(one); one = one.parent) chain.push(one);

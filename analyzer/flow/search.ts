@@ -8,14 +8,14 @@ import type { Activation, Edge } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { isExhaustion } from '../evaluate/machine.js';
 import type { Guard, Inflow, Moment, Outcome, Unknown, Value } from '../evaluate/values.js';
-import { memoized } from '../memoized.js';
 import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import type { Site } from '../project/site.js';
 import { Asked, PATHS_AT_A_VALUE } from './asked.js';
-import { contextsOf } from './context.js';
+import { Contexts } from './context.js';
+import type { Facts } from './facts.js';
 import { after, precede } from './flow.js';
-import { contradicts, outcomesUnder } from './guards.js';
+import { contradicts, factsAt, outcomesUnder } from './guards.js';
 import { Path } from './path.js';
 import { firstState, guarded, step } from './steps.js';
 import type { State } from './steps.js';
@@ -49,6 +49,7 @@ interface Exit {
 /** A walk inside one call, from a place under a guard. */
 class Walk {
   readonly asked = new Asked();
+  readonly facts: Facts;
   /** What it has yet to ask. That is left here when a search runs out of steps. */
   pending: State[] = [];
   /** The search that it is taking part in. */
@@ -59,7 +60,9 @@ class Walk {
   constructor(
     readonly activation: Activation,
     readonly guard: Guard | undefined,
-  ) {}
+  ) {
+    this.facts = factsAt(guard);
+  }
 
   rulesOut(branch: Guard): boolean {
     return this.guard !== undefined && contradicts((this.outcomes ??= outcomesUnder(this.guard)), branch);
@@ -91,7 +94,7 @@ class Crossing extends Walk {
 
 export class Search {
   /** Like the crossings, these hold only while the call graph stays as it is. */
-  readonly contextsAt = memoized(contextsOf);
+  readonly contexts = new Contexts();
   private readonly crossings = new Map<Unknown, Crossing[]>();
   private readonly stepsBySink = new Map<Site, number>();
 
@@ -99,14 +102,15 @@ export class Search {
   constructor(private readonly runs: number) {}
 
   /** `isComplete` is false if the steps ran out. */
-  from(start: State, { site, activation, guard }: Moment, effort = 1): { arrivals: Arrival[]; isComplete: boolean } {
+  from(start: State, sink: Moment, effort = 1): { arrivals: Arrival[]; isComplete: boolean } {
+    const { site } = sink;
     // All that is in a value, or its size, has far more ways in than one text has, and most of them say the same.
     const share = start.path === Path.DEEP || (start.wanted & (ITEMS | COUNT)) !== 0 ? effort / 8 : effort;
     const spare = this.stepsBySink.get(site) ?? share * (STEPS_FOR_A_SINK + this.runs * STEPS_FOR_A_RUN);
     // No one call takes all that the others may need.
     const kept = spare / 2;
     const question = new Question(this.crossings, kept + share * STEPS_FOR_A_CONTEXT);
-    const isComplete = question.answer(start, new Walk(activation, guard));
+    const isComplete = question.answer(start, sink);
     this.stepsBySink.set(site, Math.min(spare, kept + Math.max(0, question.stepsLeft)));
     return { arrivals: question.arrivals, isComplete };
   }
@@ -126,9 +130,8 @@ class Question {
     public stepsLeft: number,
   ) {}
 
-  answer(start: State, walk: Walk): boolean {
-    walk.search = this;
-    const isComplete = this.work(start, walk);
+  answer(start: State, sink: Moment): boolean {
+    const isComplete = this.work(start, sink);
     this.queues.forEach(({ walks, states, next }) => {
       for (let index = next; index < states.length; index++) walks[index]?.pending.push(states[index] as State);
     });
@@ -143,10 +146,10 @@ class Question {
   }
 
   /** Says whether it came to an end before its steps, or the host's stack, did. */
-  private work(start: State, walk: Walk): boolean {
+  private work(start: State, sink: Moment): boolean {
     const { queues } = this;
     try {
-      this.visit(walk, start);
+      this.visit(this.walkAt(sink), start);
       while (this.nearest < queues.length && this.stepsLeft > 0) {
         const queue = queues[this.nearest];
         if (!queue || queue.next === queue.states.length) this.nearest++;
@@ -167,7 +170,7 @@ class Question {
       ? path.keys.length > LONGEST_CHAIN
       : path.keys.length > LONGEST_PATH || walk.asked.isWornOut(given);
     const general = value.isCyclic ? widened(given) : isTooDeep && !value.parent ? guessed(given) : given;
-    const state = guarded(guarded(general, walk.guard), given.branch);
+    const state = guarded(guarded(general, walk.facts), factsAt(given.branch));
     if (state.wanted !== 0 && walk.asked.isNew(state)) this.enqueue(walk, state);
   }
 
@@ -210,10 +213,11 @@ class Question {
   private goUp(callee: Activation, exit: State): void {
     const asked = this.exits.get(callee) ?? new Asked();
     this.exits.set(callee, asked);
-    for (const edge of asked.isNew({ ...exit, branch: undefined }) ? callee.callers : []) {
+    if (!asked.isNew(exit.branch ? { ...exit, branch: undefined } : exit)) return;
+    for (const edge of callee.callers) {
       this.stepsLeft -= STEP_FOR_A_CALLER;
       const given = across(edge, exit);
-      if (given) this.visit(this.walkAt(edge), { ...given, next: exit, by: edge, through: undefined });
+      if (given) this.visit(this.walkAt(edge), given);
     }
   }
 
@@ -290,7 +294,9 @@ const guessed = (state: State): State => ({ ...state, path: Path.DEEP, flow: pre
 function across(edge: Edge, state: State): State | undefined {
   const { value, path } = edge.isRecursive || isDeepField(state.value) ? widened(fromOperand(edge, state)) : state;
   const given = value.born < edge.callee.frozenBefore ? value : boundAt(edge, value);
-  return given?.isInput ? { ...state, value: given, path, branch: undefined } : undefined;
+  if (!given?.isInput) return undefined;
+  const { wanted, flow } = state;
+  return { value: given, path, wanted, flow, branch: undefined, next: state, by: edge, through: undefined };
 }
 
 /** No program spells out so many fields in a row: the search has been going round a cycle. */

@@ -7,10 +7,10 @@ import { COUNT, ITEMS, NUMERIC } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import { ceilingOf, sidesOf } from './comparisons.js';
 import { behindPrefix, EFFECTS } from './effects.js';
-import { accessOf, factsOn, limitOn, tagsAround, within } from './facts.js';
+import { accessOf, factsOn, limitOn, rootOf, tagsAround, within } from './facts.js';
+import type { Facts } from './facts.js';
 import { after, asForm, flowOf, precede } from './flow.js';
 import type { Flow } from './flow.js';
-import { factsAt } from './guards.js';
 import { Path } from './path.js';
 
 /** Does the client control `wanted` of what is at `path` in the value? */
@@ -117,12 +117,11 @@ function stopped({ value: { totals }, flow }: State): Flow {
   return flow;
 }
 
-/** The state, less what the checks under a guard rule out. */
-export function guarded(state: State, guard: Guard | undefined): State {
-  const facts = factsAt(guard);
+/** The state, less what the facts rule out. */
+export function guarded(state: State, facts: Facts): State {
   if (!facts?.length) return state;
+  if (factsOn(facts, rootOf(state.value)).length === 0) return state;
   const { root, fields: own } = accessOf(state.value);
-  if (factsOn(facts, root).length === 0) return state;
   const fields = own.length > 0 ? [...own, ...state.path.keys] : state.path.keys;
   const tags = tagsAround(facts, { root, fields });
   const tagged = tags.length > 0 ? precede(state.flow, { tags }) : state.flow;

@@ -81,7 +81,7 @@ export class StoredText {
         .of({ ...arrival, state: { ...arrival.state, flow: after(arrival.state.flow, later) } })
         .filter(({ lifeline }) => lifeline.kind !== 'export')
         .map((input) => ({
-          input: { ...input, context: this.search.contextsAt(saved)(input.lifeline) },
+          input: { ...input, context: this.search.contexts.at(saved, input.lifeline) },
           site: saved.site,
         })),
     );

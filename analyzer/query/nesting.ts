@@ -106,35 +106,47 @@ function isForOneItem(guard: Guard | undefined, { guard: before }: Iteration): b
   return false;
 }
 
-/**
- * The iterations in each round of which `inner` goes through the same collection, or through one that the rounds build
- * up. Going through a part of each item, however deep, adds up to the input once.
- */
-export function iterationsAround(inner: Iteration): Iteration[] {
-  const found = new Set<Iteration>();
-  const seen = new Map<Activation, Set<string>>();
-  const queue: [Moment, Unknown[]][] = [[inner, [inner.extent]]];
-  for (const [{ loops, guard, activation }, extents] of queue) {
+/** Going through a part of each item, however deep, adds up to the input once, and so is no nesting. */
+export class Nesting {
+  /** For each call and each value that it was given: the iterations of its callers that give it the same each round. */
+  private readonly above = new Map<Activation, Map<string, readonly Iteration[]>>();
+
+  around(inner: Iteration): Iteration[] {
+    // A loop that is inside itself is a recursion, which goes through the parts of each item.
+    return this.repeating(inner, inner.extent).filter(({ site }) => site !== inner.site);
+  }
+
+  private repeating({ loops, guard, activation }: Moment, extent: Unknown): readonly Iteration[] {
+    const own: Iteration[] = [];
     for (let outer = loops; outer; outer = outer.loops)
-      // A loop that is inside itself is a recursion, which goes through the parts of each item.
       if (
         !outer.awaits &&
-        outer.site !== inner.site &&
-        olderSources(extents, outer.start).some((source) => !isOfOneItem(source, outer)) &&
+        olderSources([extent], outer.start).some((source) => !isOfOneItem(source, outer)) &&
         !isForOneItem(guard, outer)
       )
-        found.add(outer);
-    const known = seen.get(activation) ?? new Set();
-    // The fields of a value are as old as it is. Told apart by their last name alone, there are only so many.
-    const given = olderSources(extents, activation.start).filter(
-      ({ born, key }) => known.size < known.add(`${born} ${key}`).size,
-    );
-    seen.set(activation, known);
-    for (const edge of given.length > 0 ? activation.callers : [])
-      if (edge.timing === 'now' && !edge.isRecursive)
-        queue.push([edge, given.flatMap((formal) => boundAt(edge, formal) ?? [])]);
+        own.push(outer);
+    return union([own, ...olderSources([extent], activation.start).map((given) => this.inCallers(activation, given))]);
   }
-  return [...found];
+
+  private inCallers(callee: Activation, formal: Unknown): readonly Iteration[] {
+    const known = this.above.get(callee) ?? new Map<string, readonly Iteration[]>();
+    // The fields of a value are as old as it is. Told apart by their last name alone, there are only so many.
+    const key = `${formal.born} ${formal.key}`;
+    if (!known.has(key)) {
+      this.above.set(callee, known.set(key, []));
+      const found = callee.callers.map((edge) => {
+        const given = edge.timing === 'now' && !edge.isRecursive ? boundAt(edge, formal) : undefined;
+        return given ? this.repeating(edge, given) : [];
+      });
+      known.set(key, union(found));
+    }
+    return known.get(key) ?? [];
+  }
+}
+
+function union<T>(lists: (readonly T[])[]): readonly T[] {
+  const filled = lists.filter(({ length }) => length > 0);
+  return filled.length > 1 ? [...new Set(filled.flat())] : (filled[0] ?? []);
 }
 
 /** Whether its items are the characters of a text. */

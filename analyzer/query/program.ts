@@ -25,6 +25,7 @@ import type { ApiPath, Endpoint } from '../models/row.js';
 import type { Traits } from '../models/traits.js';
 import type { Package, Project } from '../project/project.js';
 import type { Site } from '../project/site.js';
+import { Nesting } from './nesting.js';
 import { visitsTo } from './visits.js';
 import type { Visit } from './visits.js';
 import { tryLoops } from './witnessed.js';
@@ -39,6 +40,7 @@ export class Program {
   private readonly m: Machine;
   private readonly sources: Inputs;
   private readonly stored: StoredText;
+  private readonly nesting = new Nesting();
   private tried: Tried | undefined;
 
   constructor(
@@ -91,6 +93,11 @@ export class Program {
     return this.m.seen.iterations.filter(this.mayMatter);
   }
 
+  /** The iterations in each round of which `inner` goes through the same collection, or one that the rounds build up. */
+  iterationsAround(inner: Iteration): Iteration[] {
+    return this.nesting.around(inner);
+  }
+
   /** The recursive calls that are given input. */
   recursions(): Observations['recursions'] {
     return this.m.seen.recursions.filter(this.mayMatter);
@@ -116,14 +123,16 @@ export class Program {
     if (!isComplete) this.leaveUndecided(sink.site, 'the search for input ran out of steps');
     const inputs = arrivals.flatMap((arrival) => this.sources.of(arrival));
     const readers = (): Lifeline[] => this.lifelinesOf(sink.activation);
-    for (const input of inputs)
-      Object.assign(input, { readers, context: this.search.contextsAt(sink)(input.lifeline) });
+    for (const input of inputs) {
+      input.readers = readers;
+      input.context = this.search.contexts.at(sink, input.lifeline);
+    }
     return [...inputs, ...arrivals.flatMap((arrival) => this.stored.inputsAt(arrival))];
   }
 
   /** The lifelines that get there each time, and not just to fill a cache. */
   visits(moment: Moment): Visit[] {
-    return visitsTo(moment, this.explored.byRun, this.search.contextsAt(moment));
+    return visitsTo(moment, this.explored.byRun, this.search.contexts);
   }
 
   /** Every regex that the package writes or compiles. */

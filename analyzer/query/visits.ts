@@ -2,7 +2,7 @@
 import type { Activation, Edge } from '../evaluate/activation.js';
 import { isLater, isNullish, membersOf, Unknown } from '../evaluate/values.js';
 import type { Guard, Moment, Value } from '../evaluate/values.js';
-import type { RequestContext } from '../flow/context.js';
+import type { Contexts, RequestContext } from '../flow/context.js';
 import { callsAlong } from '../flow/trace.js';
 import { ELEMENT } from '../ir.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
@@ -19,7 +19,7 @@ export interface Visit {
 export function visitsTo(
   moment: Moment,
   byRun: ReadonlyMap<Activation, Lifeline>,
-  contextOn: (lifeline: Lifeline) => RequestContext,
+  contexts: Contexts,
 ): Visit[] {
   const { activation, guard } = moment;
   const visits = new Map<Lifeline, Visit>();
@@ -34,7 +34,7 @@ export function visitsTo(
       return callsAlong(edges);
     };
     if (lifeline && !visits.has(lifeline))
-      visits.set(lifeline, { lifeline, doubt: 0, context: contextOn(lifeline), trace });
+      visits.set(lifeline, { lifeline, doubt: 0, context: contexts.at(moment, lifeline), trace });
   }
   return [...visits.values()];
 }

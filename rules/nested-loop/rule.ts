@@ -1,8 +1,8 @@
 import {
   copiesFields,
   goesThroughText,
+  memoized,
   ITEMS,
-  iterationsAround,
   NS,
   sharesCursor,
   sizeOfRound,
@@ -95,19 +95,15 @@ function suspects(program: Program, reasoned: Stall[]): Stall[] {
 }
 
 function* nestedIterations(program: Program): Generator<Stall> {
-  const known = new Map<Iteration, Input[]>();
-  const inputsOf = (iteration: Iteration): Input[] => {
-    if (!known.has(iteration)) known.set(iteration, program.inputs(iteration, iteration.extent, iteration.measure));
-    return known.get(iteration) ?? [];
-  };
+  const inputsOf = memoized((iteration: Iteration) => program.inputs(iteration, iteration.extent, iteration.measure));
+  const roundsOf = memoized((outer: Iteration) => {
+    const mostLast = inputsOf(outer).toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes);
+    return new Map(mostLast.map((input) => [input.lifeline, input]));
+  });
   for (const inner of program.iterations().filter(isWork))
-    for (const outer of iterationsAround(inner)) {
+    for (const outer of program.iterationsAround(inner)) {
       if (sharesCursor(inner.site, outer.site)) continue;
-      const rounds = new Map(
-        inputsOf(outer)
-          .toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes)
-          .map((input) => [input.lifeline, input]),
-      );
+      const rounds = roundsOf(outer);
       const related = [{ site: outer.site, note: 'the outer iteration is here' }];
       for (const cause of rounds.size > 0 ? inputsOf(inner) : []) {
         // An inner collection that took more picks to get at is part of an outer item, and all those add up to one input.
