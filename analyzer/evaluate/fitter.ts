@@ -198,7 +198,7 @@ export class Fitter implements Binding {
     const open = formals.find((one) => this.isOpen(one));
     const [covered, paired, strangers]: [Single[], Single[], Single[]] = [[], [], []];
     for (const one of membersOf(actual)) {
-      const isShared = !isObject(one) || m.heap.isFrozen(one);
+      const isShared = !isObject(one) || isFlag(one) || m.heap.isFrozen(one);
       if (isShared && formals.some((other) => Object.is(other, one) || (isLater(one) && isLater(other))))
         paired.push(one);
       else if (open && !(keepsObjects && one instanceof Obj) && this.covers(open, one)) covered.push(one);
@@ -247,7 +247,7 @@ export class Fitter implements Binding {
 
   /** Whether it is one that stands for data. */
   private isOpen(formal: Single): formal is Unknown {
-    if (!(formal instanceof Unknown) || !isPlain(formal) || isLater(formal)) return false;
+    if (!(formal instanceof Unknown) || !isPlain(formal) || isLater(formal) || formal.origin.identity) return false;
     return this.isFrozen(formal)
       ? !formal.isInput && isScalar(formal) && formal.text === undefined
       : formal.writtenAt >= this.summary.activation.start;
