@@ -9,7 +9,9 @@ if (process.argv.length === 3 && process.argv[2] === '--version') {
   console.log(version);
 } else {
   const { tolerateClosedPipes } = await import('./closed-pipe.js');
+  const { claimProcess } = await import('../scheduler/tuning.js');
   const { runProgram } = await import('./program.js');
   tolerateClosedPipes();
+  claimProcess();
   await runProgram(process.argv.slice(2));
 }

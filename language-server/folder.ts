@@ -7,7 +7,7 @@ import {
 } from 'vscode-languageserver/node';
 import { isWithin, SOURCE_FILE } from '../api/disk.js';
 import type { Confirmation, Progress } from '../api/index.js';
-import { HEAP_LIMITS } from '../scheduler/heap-limits.js';
+import { HEAP_LIMITS } from '../scheduler/tuning.js';
 import { EARLY, FIXES, PROGRESS, SCAN } from './messages.js';
 import type { CheckedFix, Outcome, FolderReport, ThreadData } from './messages.js';
 import type { EditorSettings } from './settings.js';

@@ -20,6 +20,8 @@ export interface FolderStatus {
   state: 'scanning' | 'ready' | 'idle' | 'failed';
   /** Rises whenever the folder's findings and lifelines may have changed. */
   revision: number;
+  /** The findings have followed an edit in haste. Those of a whole scan replace them after a pause in typing. */
+  isProvisional?: boolean;
   progress?: { phase: string; done: number; total: number };
   /** Of the last scan that finished. */
   counts?: { findings: number; lifelines: number; files: number; gaps: number };

@@ -23,10 +23,10 @@ function statusOf(folder: Folder): FolderStatus {
     const reason = outcome && 'message' in outcome ? outcome.message : state === 'idle' ? 'Switched off.' : undefined;
     return { uri, name, state, revision, progress, summary: reason?.split('\n').map(visible) ?? [] };
   }
-  const { annotations, lifelineCount, coverage, summary } = report;
+  const { annotations, lifelineCount, coverage, summary, isProvisional } = report;
   const gaps = coverage.skipped.length + coverage.undecided.length;
   const counts = { findings: annotations.length, lifelines: lifelineCount, files: coverage.files, gaps };
-  return { uri, name, state, revision, progress, counts, summary: summary.map(visible) };
+  return { uri, name, state, revision, isProvisional, progress, counts, summary: summary.map(visible) };
 }
 
 /** Says how the folders are doing: in full to a client with a status item, and sparingly to any other. */

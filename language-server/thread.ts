@@ -3,6 +3,7 @@ import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { createMessageConnection, PortMessageReader, PortMessageWriter } from 'vscode-languageserver/node';
 import type { Progress } from '../api/index.js';
 import { Scanner } from './scanner.js';
+import { inlineLess } from '../scheduler/tuning.js';
 import { EARLY, FIXES, PROGRESS, SCAN, type ThreadData } from './messages.js';
 
 /** A quick scan shows no progress, or the status would flicker at each keystroke. */
@@ -12,6 +13,8 @@ const { target, generation: latest, interruptions } = workerData as ThreadData;
 const port = parentPort as MessagePort;
 const channel = createMessageConnection(new PortMessageReader(port), new PortMessageWriter(port));
 const scanner = new Scanner(target);
+
+inlineLess();
 
 let queue: Promise<unknown> = Promise.resolve();
 

@@ -15,6 +15,7 @@ import type { PackageReport } from '../analyzer/report/package-report.js';
 import { copyOf } from '../analyzer/use.js';
 import type { Answer, Question } from '../analyzer/use.js';
 import { answer } from '../analyzer/uses/answers.js';
+import type { Inbox } from './ahead.js';
 import { analysisOf } from './analysis.js';
 import type { Job, Outcome, Settings } from './job.js';
 import type { LibraryTree } from './libraries.js';
@@ -52,9 +53,10 @@ export class Analyst {
   constructor(
     private readonly snapshot: Snapshot,
     { cacheFolder, isLasting, retains, keeps }: AnalystOptions,
+    inbox?: Inbox,
   ) {
     this.regexes = new RegexJudge({ cacheFolder });
-    this.lower = cachingLowerer(retains, isLasting ? cacheFolder : undefined);
+    this.lower = cachingLowerer(retains, isLasting ? cacheFolder : undefined, inbox);
     if (keeps) this.kept = new LRUCache({ max: keeps });
   }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { MessageChannel } from 'node:worker_threads';
 import type { Progress } from '../analyzer/analyze.js';
 import { Cache } from '../analyzer/cache/cache.js';
 import { Memo } from '../analyzer/cache/memo.js';
@@ -12,8 +13,10 @@ import { mergeReports } from '../analyzer/report/merge.js';
 import type { PackageReport } from '../analyzer/report/package-report.js';
 import type { ScanResult } from '../analyzer/result.js';
 import type { Usage } from '../analyzer/use.js';
+import { lowerAhead } from './ahead.js';
 import type { Analyst, AnalystOptions, Watch } from './analyst.js';
 import type { Job, Outcome, Settings } from './job.js';
+import type { Pool } from './pool.js';
 
 export interface EngineOptions extends AnalystOptions {
   /** With 1, all is done on the calling thread. */
@@ -144,21 +147,34 @@ export class Engine {
   ): Promise<void> {
     // Of all a package's files: which of them its imports lead to is not known yet.
     const sized = tasks.map((task) => ({ task, bytes: sum(task.job.unit.files.map(sizeOf)) }));
-    const worthwhile = Math.floor(sum(sized.map(({ bytes }) => bytes)) / BYTES_FOR_A_THREAD);
-    if (worthwhile === 0) return;
+    // The largest first, so that none is left to run alone at the end.
+    const [largest = 0, ...others] = sized.sort((a, b) => b.bytes - a.bytes).map(({ bytes }) => bytes);
+    if (largest + sum(others) < BYTES_FOR_A_THREAD) return;
+    const worthwhile = Math.floor((Math.min(largest, BYTES_FOR_A_THREAD) + sum(others)) / BYTES_FOR_A_THREAD);
 
     const { Pool } = await import('./pool.js');
     const pool = new Pool(Math.min(this.options.threads, tasks.length, worthwhile), this.options, onProgress);
-    const run = async ({ task }: { task: Task }): Promise<void> => {
-      const outcome = await pool.run(task.job);
+    const run = async ({ task, bytes }: { task: Task; bytes: number }): Promise<void> => {
+      // The scan waits for a package that is larger than all the others together.
+      const outcome = await (bytes > sum(others) ? this.runWithHelp(pool, task.job) : pool.run({ job: task.job }));
       const texts = outcome.observations.filter(([question]) => question.startsWith('text '));
       if (this.snapshot.agreesWith(texts)) finish(task, outcome);
     };
     try {
-      // The largest first, so that none is left to run alone at the end.
-      await Promise.all(sized.sort((a, b) => b.bytes - a.bytes).map(run));
+      await Promise.all(sized.map(run));
     } finally {
       await pool.close();
+    }
+  }
+
+  private async runWithHelp(pool: Pool, job: Job): Promise<Outcome> {
+    const { cacheFolder, isLasting } = this.options;
+    const { port1, port2 } = new MessageChannel();
+    try {
+      const help = lowerAhead(job.unit.roots, this.snapshot, port1, isLasting ? cacheFolder : undefined);
+      return (await Promise.all([pool.run({ job, lowered: port2 }), help]))[0];
+    } finally {
+      port1.close();
     }
   }
 }

@@ -1,34 +1,29 @@
-import { extname, join } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { Cache } from '../analyzer/cache/cache.js';
-import { revisionOf } from '../analyzer/cache/revision.js';
-import { checksum } from '../analyzer/digest.js';
 import type { LoweredFile } from '../analyzer/ir.js';
 import { lowerOrRefuse } from '../analyzer/lower/index.js';
 import type { Lowerer } from '../analyzer/project/modules.js';
-
-/** A shorter file is lowered about as fast as its entry is read. */
-const SHORTEST_STORED = 1000;
+import type { Inbox } from './ahead.js';
+import { irCacheIn, irKeyOf, isWorthStoring } from './ir-cache.js';
 
 /**
  * Lowers a text once. The IR of the last `retains` characters of source stays in memory, and with a `folder` all of it
- * goes to disk, by content.
+ * goes to disk, by content. The `inbox` has what another thread has lowered.
  */
-export function cachingLowerer(retains: number, folder?: string): Lowerer {
+export function cachingLowerer(retains: number, folder?: string, inbox?: Inbox): Lowerer {
   const recent = new LRUCache<string, { text: string; outcome: ReturnType<Lowerer> }>({
     maxSize: retains,
     sizeCalculation: ({ text }) => text.length + 1,
   });
-  const cache = folder === undefined ? undefined : new Cache(join(folder, 'ir'), revisionOf('analyzer'));
+  const cache = irCacheIn(folder);
   cache?.sweep();
 
   const throughDisk: Lowerer = (path, text) => {
-    if (!cache || text.length < SHORTEST_STORED) return lowerOrRefuse(path, text);
-    const key = checksum(text) + extname(path);
-    const stored = cache.read(key);
+    if (!(cache ?? inbox) || !isWorthStoring(text)) return lowerOrRefuse(path, text);
+    const key = irKeyOf(path, text);
+    const stored = inbox?.read(key) ?? cache?.read(key);
     if (stored) return JSON.parse(stored) as LoweredFile;
     const outcome = lowerOrRefuse(path, text);
-    if ('ir' in outcome) cache.write(key, JSON.stringify(outcome));
+    if ('ir' in outcome) cache?.write(key, JSON.stringify(outcome));
     return outcome;
   };
 

@@ -1,10 +1,10 @@
-import { extname, join } from 'node:path';
+import { join } from 'node:path';
 import { Cache } from '../analyzer/cache/cache.js';
 import { revisionOf } from '../analyzer/cache/revision.js';
-import { checksum } from '../analyzer/digest.js';
 import { outlineOf } from '../analyzer/outline.js';
 import type { FunctionOutline } from '../analyzer/outline.js';
 import type { Outliner } from '../classifier/triage/places.js';
+import { irKeyOf } from './ir-cache.js';
 
 /** Outlines a text once. TypeScript is loaded only for one that is not in the cache. */
 export function cachingOutliner(cacheFolder: string | undefined): Outliner {
@@ -13,7 +13,7 @@ export function cachingOutliner(cacheFolder: string | undefined): Outliner {
   cache?.sweep();
   const known = new Map<string, FunctionOutline[]>();
   return async (path, text) => {
-    const key = checksum(text) + extname(path);
+    const key = irKeyOf(path, text);
     let outline = known.get(key) ?? (JSON.parse(cache?.read(key) ?? 'null') as FunctionOutline[] | null);
     if (!outline) {
       const lowered = (await import('../analyzer/lower/index.js')).lowerOrRefuse(path, text);

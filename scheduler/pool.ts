@@ -1,15 +1,22 @@
+import type { MessagePort } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import type { Progress } from '../analyzer/analyze.js';
 import { InputError } from '../analyzer/errors.js';
 import { causeOf } from '../analyzer/project/disk.js';
 import type { AnalystOptions } from './analyst.js';
 import { codeCacheIn } from './cache-folder.js';
-import { HEAP_LIMITS } from './heap-limits.js';
+import { HEAP_LIMITS } from './tuning.js';
 import type { Job, Outcome } from './job.js';
+
+export interface Order {
+  job: Job;
+  /** Brings the files that the calling thread lowers for it. */
+  lowered?: MessagePort;
+}
 
 /** Does jobs on threads of their own. */
 export class Pool {
-  private readonly piscina: Piscina<Job, string>;
+  private readonly piscina: Piscina<Order, string>;
   /** Of a thread that has no job at the time. */
   private readonly failure: Promise<Error>;
 
@@ -31,8 +38,9 @@ export class Pool {
     if (onProgress) this.piscina.on('message', onProgress);
   }
 
-  async run(job: Job): Promise<Outcome> {
-    const answer = await Promise.race([this.piscina.run(job), this.failure]).catch((error: unknown) => error);
+  async run({ job, lowered }: Order): Promise<Outcome> {
+    const running = this.piscina.run({ job, lowered }, { transferList: lowered ? [lowered] : [] });
+    const answer = await Promise.race([running, this.failure]).catch((error: unknown) => error);
     if (typeof answer !== 'string') {
       if (causeOf(answer) !== 'ERR_WORKER_OUT_OF_MEMORY') throw answer;
       throw new InputError(

@@ -3,19 +3,27 @@ import { parentPort } from 'node:worker_threads';
 import { workerData } from 'piscina';
 import { InputError } from '../analyzer/errors.js';
 import { Snapshot } from '../analyzer/project/snapshot.js';
+import { Inbox } from './ahead.js';
 import { Analyst } from './analyst.js';
 import type { AnalystOptions } from './analyst.js';
-import type { Job } from './job.js';
+import type { Order } from './pool.js';
+import { inlineLess } from './tuning.js';
 
 const FILES_BETWEEN_MESSAGES = 20;
 
-const analyst = new Analyst(new Snapshot(), workerData as AnalystOptions);
+const inbox = new Inbox();
+const analyst = new Analyst(new Snapshot(), workerData as AnalystOptions, inbox);
+inlineLess();
 
 /** Gives JSON, which crosses to another thread several times faster than the objects would. */
-export default async function run(job: Job): Promise<string> {
+export default async function run({ job, lowered }: Order): Promise<string> {
+  inbox.open(lowered);
   try {
     const outcome = await analyst.run(job, {
-      onProgress: (progress) => progress.done % FILES_BETWEEN_MESSAGES === 0 && parentPort?.postMessage(progress),
+      onProgress: (progress) => {
+        if (progress.phase !== 'reading') inbox.close();
+        if (progress.done % FILES_BETWEEN_MESSAGES === 0) parentPort?.postMessage(progress);
+      },
     });
     return JSON.stringify(outcome);
   } catch (error) {
@@ -23,6 +31,7 @@ export default async function run(job: Job): Promise<string> {
     if (error instanceof InputError) return JSON.stringify({ refusal: error.message });
     throw error;
   } finally {
+    inbox.close();
     await analyst.rest();
   }
 }

@@ -14,7 +14,10 @@ export const isName = (m: Machine, value: Single): boolean =>
   typeof value === 'string' && (m.names.has(value) || value.startsWith(SYMBOL));
 
 /** There are only a few of these, so they are listed and need no unknown value to stand for them. */
-export const isFlag = (value: Single): boolean => isNullish(value) || typeof value === 'boolean' || (value instanceof Unknown && isLater(value) && value.writtenAt === Infinity);
+export const isFlag = (value: Single): boolean =>
+  isNullish(value) ||
+  typeof value === 'boolean' ||
+  (value instanceof Unknown && isLater(value) && value.writtenAt === Infinity);
 
 export const isObject = (value: Single): value is Obj | Unknown => value instanceof Obj || value instanceof Unknown;
 

@@ -142,7 +142,8 @@ export function callApi(m: Machine, api: Api, callee: Value, given: Call): Value
   const rows = rowsFor(api, given.args);
   const call = libraryCall(m, withStoredText(m, rows, given), callee, api, rows);
   const { site, args, newTarget } = call;
-  call.receiver ??= callee instanceof Unknown && api.module !== '*' && newTarget === undefined ? callee.parent : undefined;
+  call.receiver ??=
+    callee instanceof Unknown && api.module !== '*' && newTarget === undefined ? callee.parent : undefined;
   const watched = rows.find((row) => row.watched === 'always') ?? rows.find((row) => row.watched);
   if (args.length > 0 && rows.some((row) => row.serialises)) call.args = args.with(0, callToJson(m, args[0]));
   if (watched || rows.some(({ signed, check }) => signed ?? check === 'includes'))

@@ -16,11 +16,7 @@ export interface Visit {
 }
 
 /** Those that get there each time, and not just to fill a cache. */
-export function visitsTo(
-  moment: Moment,
-  byRun: ReadonlyMap<Activation, Lifeline>,
-  contexts: Contexts,
-): Visit[] {
+export function visitsTo(moment: Moment, byRun: ReadonlyMap<Activation, Lifeline>, contexts: Contexts): Visit[] {
   const { activation, guard } = moment;
   const visits = new Map<Lifeline, Visit>();
   const onward = new Map<Activation, Edge | undefined>(fillsCache(guard) ? [] : [[activation, undefined]]);

@@ -36,9 +36,10 @@ const client = createMessageConnection(server.stdout, server.stdin);
 const published = new Map<string, PublishDiagnosticsParams>();
 const events = new EventEmitter();
 let summary: string[] = [];
+let isProvisional = false;
 client.onNotification('textDocument/publishDiagnostics', (params) => void published.set(params.uri, params));
 client.onNotification('ehp-scan/status', ([status]) => {
-  summary = status.summary;
+  ({ summary, isProvisional } = status);
   if (status.state === 'ready') events.emit('ready');
   else if (status.state !== 'scanning') events.emit('error', new Error(summary.join()));
 });
@@ -62,6 +63,7 @@ const firstMs = await timed('initialized', {});
 console.log(`${name}: ${summary[1]}\nNode ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 
 const [times, megabytes]: [number[], number[]] = [[], []];
+const hastyTimes: number[] = [];
 const opened = new Set<string>();
 for (const [turn, { file, text, expected }] of edits.entries()) {
   const textDocument = { uri: uriOf(file), version: turn + 1 };
@@ -69,12 +71,22 @@ for (const [turn, { file, text, expected }] of edits.entries()) {
     ? ['textDocument/didChange', { textDocument, contentChanges: [{ text }] }]
     : ['textDocument/didOpen', { textDocument: { ...textDocument, languageId: 'javascript', text } }];
   opened.add(file);
-  times.push(await timed(method, params));
+  const ms = await timed(method, params);
+  times.push(ms);
+  if (isProvisional) hastyTimes.push(ms);
   const isRight = !expected || (published.get(uriOf(expected[0]))?.diagnostics.length ?? 0) === expected[1];
   if (!isRight || published.get(textDocument.uri)?.version !== textDocument.version)
     throw new Error(`edit ${turn} got the wrong diagnostics`);
   megabytes.push((Number(execFileSync('ps', ['-o', 'rss=', '-p', String(server.pid)])) * 1024) / 1e6);
 }
+const shown = (): string[] =>
+  [...published].flatMap(([uri, { diagnostics }]) =>
+    diagnostics.map(({ code, range: { start } }) => `${uri}:${start.line}:${start.character} ${code}`),
+  );
+const hasty = shown();
+while (isProvisional) await once(events, 'ready');
+const settled = shown();
+const changes = [...hasty, ...settled].filter((one) => hasty.includes(one) !== settled.includes(one));
 server.kill();
 const floorMs = 1000 * median(Array.from({ length: FLOORS }, () => floor(files))).seconds;
 
@@ -92,6 +104,10 @@ const rows = {
   [`Median of ${count} edits`]: withRatio(percentile(times, 0.5)),
   '95th percentile': withRatio(percentile(times, 0.95)),
   Slowest: withRatio(percentile(times, 1)),
+  'Edits that needed no whole scan': `${hastyTimes.length}`,
+  'Their median': withRatio(percentile(hastyTimes, 0.5)),
+  'Their 95th percentile': withRatio(percentile(hastyTimes, 0.95)),
+  'Changed by the last whole scan': `${changes.length} of ${settled.length} diagnostics`,
   ...Object.fromEntries(kinds.map((kind) => [`Median: ${kind}`, withRatio(percentile(timesOf(kind), 0.5))])),
   'Median resident MB in each fifth': fifths.map((one) => one.toFixed(0)).join(', '),
 };

@@ -1,5 +1,5 @@
 /**
- * npm run bench -- [SUBJECT...] [--rounds COUNT] [--no-linters]
+ * npm run bench -- [SUBJECT...] [--rounds COUNT] [--edits COUNT] [--no-linters]
  * A scan, cold and after an edit, beside two linters and beside the floor: loading TypeScript and parsing the same files.
  */
 import { rmSync, writeFileSync } from 'node:fs';
@@ -26,7 +26,7 @@ interface Column
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: 'string', default: '3' }, 'no-linters': { type: 'boolean' } },
+  options: { rounds: { type: 'string', default: '3' }, edits: { type: 'string', default: String(EDIT_KINDS) }, 'no-linters': { type: 'boolean' } },
 });
 
 async function measureSubject(subject: string, specs: string[], scratch: string): Promise<Column> {
@@ -41,7 +41,7 @@ async function measureSubject(subject: string, specs: string[], scratch: string)
     if (round === 0) files = filesRead(folder, cache);
     floors.push(floor(files));
   }
-  const edited = editsTo(files, EDIT_KINDS).map(({ file, text }) => {
+  const edited = editsTo(files, Number(flags.edits)).map(({ file, text }) => {
     writeFileSync(file, text);
     return scan(folder, cache);
   });

@@ -41,6 +41,13 @@ const PROGRAMS: Record<string, [(work: string) => string, string[]]> = {
       ${route('hit', 'use(req.body.name)')}`,
     ['hit'],
   ],
+  'the signed-in user beside the input': [
+    (work) => `app.use(require('passport').authenticate('jwt'));
+      function check(user, text) { ${work} if (user.team) ${SLOW}.test(text); }
+      ${others((i) => `req.user.seen = ${i}; console.log(req.user.team); check(req.user, 'a${i}')`)}
+      ${route('hit', 'req.user.seen = 0; console.log(req.user.team); check(req.user, req.body.name)')}`,
+    ['hit'],
+  ],
   'the name of an event': [
     (work) => `const bus = new (require('events'))();
       ${times(12, (i) => `bus.on('e${i}', (text) => text.length);`)}

@@ -12,9 +12,13 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { MessageChannel, MessagePort } from 'node:worker_threads';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { Snapshot } from '../../analyzer/project/snapshot.js';
+import { Inbox, lowerAhead } from '../../scheduler/ahead.js';
 import { Analyst } from '../../scheduler/analyst.js';
+import { irKeyOf } from '../../scheduler/ir-cache.js';
 import { Pool } from '../../scheduler/pool.js';
 import { scan, type ScanOptions } from '../../api/index.js';
 import { COMMAND, ehpScan } from '../support/command.js';
@@ -238,6 +242,30 @@ describe('threads', () => {
     expect(run).not.toHaveBeenCalled();
     expect(await resultOf(root, { ...options, threads: 3 })).toEqual(alone);
     expect(run).toHaveBeenCalledTimes(4);
+  });
+
+  test('that share the files of one package give the result that one thread gives', async () => {
+    const route = (name: string) =>
+      `require('express')().get('/${name}', (req) => /\\s+$/.test(req.query.q));\n// ${'.'.repeat(30_000)}`;
+    const routes = Array.from({ length: 20 }, (_, index) => [`route${index}.js`, route(`r${index}`)]);
+    const root = project({ ...Object.fromEntries(routes), 'unparsed.js': `x${'.y()'.repeat(1500)}` });
+    const run = vi.spyOn(Pool.prototype, 'run');
+    const alone = await resultOf(root, { cache: false, threads: 1 });
+    expect(alone.findings).toHaveLength(20);
+    expect(await resultOf(root, { cache: false, threads: 2 })).toEqual(alone);
+    expect(run).toHaveBeenLastCalledWith(expect.objectContaining({ lowered: expect.any(MessagePort) }));
+  });
+
+  test('take over what another has lowered only for the very same text', async () => {
+    const text = `require('lodash');\n// ${'.'.repeat(2000)}`;
+    const path = join(project({ 'index.js': text }), 'index.js');
+    const { port1, port2 } = new MessageChannel();
+    const inbox = new Inbox();
+    inbox.open(port2);
+    await lowerAhead([path], new Snapshot(), port1, undefined);
+    expect(JSON.parse(inbox.read(irKeyOf(path, text))!).ir.imports).toEqual(['lodash']);
+    expect(inbox.read(irKeyOf(path, `${text}.`))).toBeUndefined();
+    inbox.close();
   });
 
   test.each(['0', 'two', '1.5'])('%s of them is refused', (count) => {

@@ -123,9 +123,8 @@ test('after a pause in typing, a whole scan replaces the findings that followed 
   await client.shows(REDOS);
   client.type('app.js', GUARDED);
   await client.shows();
-  await until(() => expect(client.state.statuses[0]).toMatchObject({ state: 'ready', counts: { findings: 0 } }));
-  const { revision } = client.state.statuses[0]!;
-  await until(() => expect(client.state.statuses[0]!.revision).toBeGreaterThan(revision));
+  await until(() => expect(client.state.statuses[0]).toMatchObject({ isProvisional: true, counts: { findings: 0 } }));
+  await until(() => expect(client.state.statuses[0]).toMatchObject({ isProvisional: false, state: 'ready' }));
   expect(client.shown()).toEqual([]);
 });
 
