@@ -247,7 +247,7 @@ export class Fitter implements Binding {
 
   /** Whether it is one that stands for data. */
   private isOpen(formal: Single): formal is Unknown {
-    if (!(formal instanceof Unknown) || !isPlain(formal) || isLater(formal) || formal.origin.identity) return false;
+    if (!(formal instanceof Unknown) || !isPlain(formal) || isLater(formal)) return false;
     return this.isFrozen(formal)
       ? !formal.isInput && isScalar(formal) && formal.text === undefined
       : formal.writtenAt >= this.summary.activation.start;
