@@ -26,7 +26,11 @@ interface Column
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: 'string', default: '3' }, edits: { type: 'string', default: String(EDIT_KINDS) }, 'no-linters': { type: 'boolean' } },
+  options: {
+    rounds: { type: 'string', default: '3' },
+    edits: { type: 'string', default: String(EDIT_KINDS) },
+    'no-linters': { type: 'boolean' },
+  },
 });
 
 async function measureSubject(subject: string, specs: string[], scratch: string): Promise<Column> {
