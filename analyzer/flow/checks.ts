@@ -3,7 +3,8 @@ import { patternsOf, textsOf } from '../evaluate/constants.js';
 import { basesAt } from '../evaluate/endpoints.js';
 import { inputAt } from '../evaluate/library.js';
 import { HOLE, isInput, membersOf, Obj, Unknown } from '../evaluate/values.js';
-import type { LibraryCall, Outcome, Value } from '../evaluate/values.js';
+import type { LibraryCall, Outcome, Pattern, Value } from '../evaluate/values.js';
+import { memoized } from '../memoized.js';
 import { HARMLESS } from '../models/limit.js';
 import { traitsBeyond, traitsStoppedBy } from '../models/probes.js';
 import type { CheckName, EffectName } from '../models/row.js';
@@ -14,6 +15,12 @@ import { ruleShape } from '../schemas/validators.js';
 import { either, factsAbout, factsWithin } from './facts.js';
 import type { Facts } from './facts.js';
 import { signed, signedWith } from './signatures.js';
+
+/** The traits that a text has lost if the regex does not match it. */
+const traitsMatchedBy = memoized(
+  ({ source, flags }: Pattern) => traitsStoppedBy((sample) => (safeRegExp(source, flags, sample)?.test(sample) ? undefined : sample)),
+  new WeakMap(),
+);
 
 interface Evidence {
   call: LibraryCall;
@@ -77,13 +84,14 @@ function regexTest(regex: Value, text: Value, { outcome, call }: Evidence): Fact
   if (outcome === 'returned' || patterns.length === 0) return [];
   const file = text && relativeTo(text);
   return either(
-    patterns.map(({ source, flags }) => {
+    patterns.map((pattern) => {
+      const { source, flags } = pattern;
       if (outcome === 'truthy') {
         const { alphabet, maxLength } = acceptedBy(source, flags);
         const stops = traitsBeyond((sample) => canSpell(alphabet, sample));
         return factsAbout(text, { stops, alphabet, maxLength, maxCount: maxLength, boundAt: call.site });
       }
-      const stops = traitsStoppedBy((sample) => (safeRegExp(source, flags, sample)?.test(sample) ? undefined : sample));
+      const stops = traitsMatchedBy(pattern);
       if (file && stops & T.CLIMBING) return factsAbout(file, { stops: T.ESCAPE }, BUILDS_A_PATH);
       return factsAbout(text, { stops, alphabet: ANY_CHARACTER & ~alwaysMatched(source, flags) }, KEEPS_DOTS);
     }),

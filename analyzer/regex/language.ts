@@ -1,3 +1,5 @@
+import { LRUCache } from 'lru-cache';
+import { memoized } from '../memoized.js';
 import { alphabetOf, ANY_CHARACTER, type Alphabet } from './alphabet.js';
 import type { CharacterSet } from './characters.js';
 import { Matcher } from './matcher.js';
@@ -29,11 +31,13 @@ export function alwaysMatched(source: string, flags: string): Alphabet {
 
 const CHEAP_STEPS = 500_000;
 
+/** Not sticky, because `split` tries every place whatever the flags say. */
+const matcherFor = memoized((pattern: Pattern) => new Matcher({ ...pattern, sticky: false }), new WeakMap());
+
 /** A native RegExp, if running it over `text`, once or globally, is known to be cheap. */
 export function safeRegExp(source: string, flags: string, text: string): RegExp | undefined {
   return withPattern(source, flags, (pattern) => {
-    // Not sticky, because `split` tries every place whatever the flags say.
-    const { steps } = new Matcher({ ...pattern, sticky: false }).run(text, true, CHEAP_STEPS);
+    const { steps } = matcherFor(pattern).run(text, true, CHEAP_STEPS);
     if (steps > CHEAP_STEPS) return undefined;
     // V8 compiles on first use, and only then refuses a pattern that is too large.
     const native = new RegExp(source, flags);
@@ -43,14 +47,15 @@ export function safeRegExp(source: string, flags: string, text: string): RegExp 
   });
 }
 
-/** A guard is tried on a score of samples in a row. */
-let last: { source: string; flags: string; pattern: Pattern | undefined } | undefined;
+/** Start-up runs a table's regexes on each other's sources, and a guard is tried on a score of samples. */
+const parsed = new LRUCache<string, { pattern: Pattern | undefined }>({ max: 500 });
 
 /** Undefined for a pattern that is not valid, or cannot be read. */
 function withPattern<T>(source: string, flags: string, use: (pattern: Pattern) => T): T | undefined {
   try {
-    if (last?.source !== source || last.flags !== flags) last = { source, flags, pattern: parsePattern(source, flags) };
-    const { pattern } = last;
+    const key = `${flags}/${source}`;
+    const { pattern } = parsed.get(key) ?? { pattern: parsePattern(source, flags) };
+    parsed.set(key, { pattern });
     // Under the v flag a class can match a whole string, which a term cannot express.
     return pattern && (pattern.exact || !flags.includes('v')) ? use(pattern) : undefined;
   } catch (error) {

@@ -1,3 +1,4 @@
+import { memoized } from '../memoized.js';
 import { termsOf, type Character, type Look, type Pattern, type Repeat, type Term } from './pattern.js';
 
 /** What V8's compiled code spends on each kind of work, relative to testing one character. */
@@ -8,7 +9,23 @@ const FAIL = -1;
 /** Does some work at a place in the text. Returns the next place, having set what runs next, or `FAIL`. */
 type Instruction = (at: number) => number;
 
-type Test = (code: number | undefined) => boolean;
+/** Is given `NO_CODE` beyond either end of the text. */
+type Test = (code: number) => boolean;
+
+const NO_CODE = -1;
+const ASCII = 128;
+
+/**
+ * What an instruction asks first: where `opens` is false, it fails after so many steps. Most tries end so, and are then
+ * counted without being run.
+ */
+interface Gate {
+  opens: (at: number) => boolean;
+  steps: number;
+}
+
+const delayed = (gate: Gate | undefined, steps: number): Gate | undefined =>
+  gate && { opens: gate.opens, steps: gate.steps + steps };
 
 export interface Run {
   /** Past the limit if the run was cut short. */
@@ -27,11 +44,21 @@ function startsAtTheStart(term: Term | undefined): boolean {
   return body.kind === 'character' && [...'a0 \n'].every(body.matches);
 }
 
+function testOf({ matches }: Character): Test {
+  /** 1 for yes and 2 for no, once it has been asked. */
+  const ascii = new Uint8Array(ASCII);
+  const others = memoized((code: number) => matches(String.fromCodePoint(code)));
+  return (code) =>
+    code >= ASCII ? others(code) : code !== NO_CODE && (ascii[code] ||= matches(String.fromCharCode(code)) ? 1 : 2) === 1;
+}
+
 /** A backtracking matcher that takes the same paths as V8's, and counts its steps instead of taking time. */
 export class Matcher {
   private readonly entry: Instruction;
   private readonly isAnchored: boolean;
   private readonly tests = new Map<Character, Test>();
+  private readonly gates = new Map<Instruction, Gate | undefined>();
+  private readonly entryGate: Gate | undefined;
   /** The start and end of each group, then the working values of groups and loops. */
   private readonly registers: number[];
   /** Each entry resumes an instruction at a place, or puts an old value back in a register. */
@@ -45,17 +72,17 @@ export class Matcher {
   constructor(private readonly pattern: Pattern) {
     this.registers = termsOf(pattern.root).flatMap(({ kind }) => (kind === 'capture' ? [FAIL, FAIL] : []));
     this.entry = this.compile(pattern.root, this.accept, 1);
+    this.entryGate = this.gates.get(this.entry);
     this.isAnchored = startsAtTheStart(pattern.root);
   }
 
   run(text: string, repeated: boolean, limit: number): Run {
-    this.text = (this.pattern.unicode ? [...text] : text.split('')).map((character) => character.codePointAt(0) ?? 0);
+    this.text = this.pattern.unicode ? Array.from(text, (character) => character.codePointAt(0) ?? 0) : text;
     this.steps = 0;
     this.limit = limit;
     const matches: Run['matches'] = [];
     for (let start = 0; start <= this.text.length && this.steps <= limit;) {
-      this.steps += STEPS.attempt;
-      const end = this.attempt(this.entry, start);
+      const end = this.attemptAt(start);
       this.unwind(0);
       if (end !== FAIL) matches.push([start, end]);
       if (end === FAIL ? this.pattern.sticky : !repeated) break;
@@ -69,15 +96,31 @@ export class Matcher {
     [this.text, this.steps, this.limit] = [text, 0, limit];
     const last = this.pattern.sticky || this.isAnchored ? start : text.length;
     for (let at = start; at <= last && this.steps <= limit; at++) {
-      this.steps += STEPS.attempt;
-      const end = this.attempt(this.entry, at);
-      const groups = (end === FAIL ? [] : this.pattern.names).map((_, index): [number, number] | undefined =>
+      const end = this.attemptAt(at);
+      if (end === FAIL) {
+        this.unwind(0);
+        continue;
+      }
+      const groups = this.pattern.names.map((_, index): [number, number] | undefined =>
         this.read(2 * index) === FAIL ? undefined : [this.read(2 * index), this.read(2 * index + 1)],
       );
       this.unwind(0);
-      if (end !== FAIL) return { steps: this.steps, bounds: [[at, end], ...groups] };
+      return { steps: this.steps, bounds: [[at, end], ...groups] };
     }
     return { steps: this.steps };
+  }
+
+  private attemptAt(start: number): number {
+    const gate = this.entryGate;
+    this.steps += STEPS.attempt;
+    if (!gate || gate.opens(start)) return this.attempt(this.entry, start);
+    this.steps += gate.steps;
+    return FAIL;
+  }
+
+  private gated(gate: Gate | undefined, instruction: Instruction): Instruction {
+    this.gates.set(instruction, gate);
+    return instruction;
   }
 
   private attempt(entry: Instruction, start: number): number {
@@ -132,18 +175,15 @@ export class Matcher {
   }
 
   /** The character about to be read: a lookbehind reads backward, in `direction` -1. */
-  private codeAt(at: number, direction: number): number | undefined {
+  private codeAt(at: number, direction: number): number {
     const index = direction > 0 ? at : at - 1;
     const { text } = this;
-    if (index < 0 || index >= text.length) return undefined;
-    return typeof text === 'string' ? text.charCodeAt(index) : text[index];
+    if (index < 0 || index >= text.length) return NO_CODE;
+    return typeof text === 'string' ? text.charCodeAt(index) : (text[index] ?? NO_CODE);
   }
 
   private testFor(character: Character): Test {
-    const known: boolean[] = [];
-    const test: Test =
-      this.tests.get(character) ??
-      ((code) => code !== undefined && (known[code] ??= character.matches(String.fromCodePoint(code))));
+    const test = this.tests.get(character) ?? testOf(character);
     this.tests.set(character, test);
     return test;
   }
@@ -152,10 +192,11 @@ export class Matcher {
     switch (term.kind) {
       case 'character': {
         const test = this.testFor(term);
-        return (at) => {
+        const opens = (at: number): boolean => test(this.codeAt(at, direction));
+        return this.gated({ opens, steps: STEPS.character }, (at) => {
           this.steps += STEPS.character;
           return test(this.codeAt(at, direction)) ? this.go(next, at + direction) : FAIL;
-        };
+        });
       }
       case 'sequence': {
         const lastFirst = direction > 0 ? term.terms.toReversed() : term.terms;
@@ -164,7 +205,7 @@ export class Matcher {
       case 'choice':
         return term.terms
           .map((inner) => this.compile(inner, next, direction))
-          .reduceRight((otherwise, preferred) => (at) => this.fork(preferred, otherwise, at));
+          .reduceRight((otherwise, preferred) => this.choice(preferred, otherwise));
       case 'capture':
         return this.capture(term.body, term.index, next, direction);
       case 'repeat':
@@ -175,6 +216,16 @@ export class Matcher {
       case 'backreference':
         return this.backreference(term.indices, term.ignoreCase, next, direction);
     }
+  }
+
+  private choice(preferred: Instruction, otherwise: Instruction): Instruction {
+    const first = this.gates.get(preferred);
+    if (!first) return (at) => this.fork(preferred, otherwise, at);
+    return (at) => {
+      if (first.opens(at)) return this.fork(preferred, otherwise, at);
+      this.steps += STEPS.choice + first.steps;
+      return this.go(otherwise, at);
+    };
   }
 
   private fork(preferred: Instruction, otherwise: Instruction, at: number): number {
@@ -190,38 +241,47 @@ export class Matcher {
       this.write(2 * index + 1, Math.max(at, this.read(opened)));
       return this.go(next, at);
     };
-    const inside = this.compile(body, close, direction);
-    return (at) => {
+    const inside = this.compile(body, this.gated(this.gates.get(next), close), direction);
+    return this.gated(delayed(this.gates.get(inside), STEPS.capture), (at) => {
       this.steps += STEPS.capture;
       this.write(opened, at);
       return this.go(inside, at);
-    };
+    });
   }
 
   /** V8 runs a greedy loop over one character without saving its place each round, which is far cheaper. */
   private greedyRun(test: Test, { min, max }: Repeat, next: Instruction, direction: number): Instruction {
     const shortest = this.newRegister();
-    const giveBack: Instruction = (at) => {
+    const gate = this.gates.get(next);
+    const giveBack: Instruction = (from) => {
+      const last = this.read(shortest);
+      let at = from;
+      for (; gate && at !== last && !gate.opens(at); at -= direction) this.steps += STEPS.character + gate.steps;
       this.steps += STEPS.character;
-      if (at !== this.read(shortest)) this.remember(giveBack, at - direction);
+      if (at !== last) this.remember(giveBack, at - direction);
       return this.go(next, at);
     };
-    return (at) => {
+    const opens = (at: number): boolean => test(this.codeAt(at, direction));
+    return this.gated(min > 0 ? { opens, steps: STEPS.choice } : undefined, (at) => {
       let count = 0;
       while (count < max && test(this.codeAt(at + count * direction, direction))) count++;
       this.steps += STEPS.choice + count * STEPS.character;
       if (count < min) return FAIL;
       this.write(shortest, at + min * direction);
       return this.go(giveBack, at + count * direction);
-    };
+    });
   }
 
   private lazyRun(test: Test, { min, max }: Repeat, next: Instruction, direction: number): Instruction {
     const start = this.newRegister();
-    const decide: Instruction = (at) => {
+    const gate = this.gates.get(next);
+    const decide: Instruction = (from) => {
+      let at = from;
+      let count = Math.abs(at - this.read(start));
       this.steps += STEPS.character;
-      const count = Math.abs(at - this.read(start));
       if (count < min) return this.go(takeOne, at);
+      for (; gate && count < max && !gate.opens(at) && test(this.codeAt(at, direction)); at += direction, count++)
+        this.steps += STEPS.character + gate.steps;
       if (count < max) this.remember(takeOne, at);
       return this.go(next, at);
     };
@@ -262,11 +322,13 @@ export class Matcher {
     const direction = behind ? -1 : 1;
     if (body.kind === 'character') {
       const test = this.testFor(body);
-      return (at) => {
-        // Most negative looks at one character are anchors, which cost next to nothing.
-        this.steps += negate ? STEPS.character : STEPS.look;
-        return test(this.codeAt(at, direction)) === negate ? FAIL : this.go(next, at);
-      };
+      const opens = (at: number): boolean => test(this.codeAt(at, direction)) !== negate;
+      // Most negative looks at one character are anchors, which cost next to nothing.
+      const steps = negate ? STEPS.character : STEPS.look;
+      return this.gated({ opens, steps }, (at) => {
+        this.steps += steps;
+        return opens(at) ? this.go(next, at) : FAIL;
+      });
     }
     const inside = this.compile(body, this.accept, direction);
     return (at) => {
@@ -282,7 +344,7 @@ export class Matcher {
   }
 
   private backreference(indices: number[], ignoreCase: boolean, next: Instruction, direction: number): Instruction {
-    const folded = (code = 0): string => String.fromCodePoint(code).toUpperCase();
+    const folded = (code: number): string => String.fromCodePoint(code).toUpperCase();
     return (at) => {
       this.steps += STEPS.choice;
       const index = indices.find((group) => this.read(2 * group) !== FAIL);
