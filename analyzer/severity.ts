@@ -25,7 +25,8 @@ export function severityOf(
   detector: Detector,
   thresholds = THRESHOLDS,
 ): Level {
-  if (cause?.lifeline.kind === 'export' && !detector.concernsLibraries && !isProven) return 'low';
+  if (cause?.lifeline.kind === 'export' && !detector.concernsLibraries && (!isProven || cause.lifeline.isInner))
+    return 'low';
   // A nominal stall stands for a severity, whatever the user's thresholds are.
   const { high, medium } = heldUntil ? THRESHOLDS : thresholds;
   const byCost = ms >= high ? 'high' : ms >= medium ? 'medium' : 'low';

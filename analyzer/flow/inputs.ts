@@ -193,7 +193,8 @@ export class Inputs {
     // Under a private name, it is the package's own state that a caller handed back.
     if (!(state.wanted & OFFERED) || keys.some((key) => key.startsWith('_'))) return undefined;
     const size = { bytes: this.sizes.argument, limitedBy: "the assumed size of a library's argument" };
-    return input(lifeline, state, state.flow, 'argument', [String(index), ...keys], size);
+    const flow = lifeline.isInner ? precede(state.flow, { doubt: 1 }) : state.flow;
+    return input(lifeline, state, flow, 'argument', [String(index), ...keys], size);
   }
 
   private ofRequest(lifeline: Lifeline, type: Api, state: State): Input | undefined {

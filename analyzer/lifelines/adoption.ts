@@ -152,7 +152,7 @@ export class Adoption {
   }
 }
 
-function classOf({ home }: Obj): Obj | undefined {
+export function classOf({ home }: Obj): Obj | undefined {
   const owner = home?.slots?.get('constructor')?.value;
   return isFunction(owner) ? owner : undefined;
 }

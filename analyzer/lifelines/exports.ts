@@ -7,13 +7,14 @@ import { invoke } from '../evaluate/invoke.js';
 import type { Machine } from '../evaluate/machine.js';
 import { isCallable } from '../evaluate/unknown-calls.js';
 import { flowingFrom } from '../evaluate/unknowns.js';
-import { ABSENT, membersOf, Obj, Unknown } from '../evaluate/values.js';
+import { ABSENT, membersOf, Obj, SYMBOL, Unknown } from '../evaluate/values.js';
 import type { Pattern, Single, Value } from '../evaluate/values.js';
 import { closureIn } from '../frameworks/framework.js';
 import { ELEMENT } from '../ir.js';
 import type { Site } from '../project/site.js';
 import type { ExportStep } from '../result.js';
-import { isHandler } from './adoption.js';
+import { classOf, isHandler } from './adoption.js';
+import { InnerFunctions } from './inner-functions.js';
 import type { Lifeline } from './lifeline.js';
 import type { Requests } from './requests.js';
 
@@ -30,6 +31,7 @@ interface Exposed {
   module: Module;
   steps: ExportStep[];
   receiver: Value;
+  isInner: boolean;
 }
 
 /** How deep a group of methods is looked for. */
@@ -48,6 +50,8 @@ export class Exports {
   private readonly seen = new Set<unknown>();
   /** Breadth first, so that each export is found by its shortest name. */
   private readonly queue: Exposed[] = [];
+  /** The methods under a private name or a symbol. */
+  private readonly withheld: (Exposed & { key: string })[] = [];
 
   constructor(
     private readonly m: Machine,
@@ -66,12 +70,11 @@ export class Exports {
     for (const module of modules)
       this.offer(
         this.m.asRoot(() => this.m.loader.exportsOf(module)),
-        module,
-        [],
-        undefined,
+        { module, steps: [], receiver: undefined, isInner: false },
       );
     this.m.isBuilt = this.hasRoutes;
-    for (const exposed of this.queue) this.use(exposed);
+    this.useAll();
+    if (!this.hasRoutes) this.useInnerFunctions(modules);
     this.m.isBuilt = false;
   }
 
@@ -92,14 +95,39 @@ export class Exports {
     this.m.isBuilt = false;
   }
 
-  private offer(value: Value, module: Module, steps: ExportStep[], receiver: Value): void {
+  private useAll(): void {
+    for (const exposed of this.queue) this.use(exposed);
+    this.queue.length = 0;
+  }
+
+  private useInnerFunctions(modules: Module[]): void {
+    const { m } = this;
+    const inner = new InnerFunctions(m, modules);
+    const useIfWorthIt = (closure: Obj | undefined, exposed: () => Exposed): void => {
+      if (!closure || !inner.isWorthCalling(closure)) return;
+      this.call(exposed(), closure);
+      this.useAll();
+    };
+    // The language itself calls what is under a symbol.
+    for (const exposed of this.withheld)
+      if (exposed.key.startsWith(SYMBOL) || inner.isNamed(exposed.key))
+        useIfWorthIt(closureIn(exposed.value), () => exposed);
+    for (const { closure, holder, key, module } of inner.held())
+      useIfWorthIt(closure, () => {
+        const owner = classOf(closure);
+        const receiver = owner ? m.asRoot(() => m.injector.instanceOf(owner)) : holder;
+        return { value: closure, module, steps: [{ get: key }], receiver, isInner: true };
+      });
+  }
+
+  private offer(value: Value, way: Omit<Exposed, 'value'>): void {
     for (const one of membersOf(value))
       if (one instanceof Obj || (one instanceof Unknown && one.real instanceof Obj))
-        this.queue.push({ value: one, module, steps, receiver });
+        this.queue.push({ ...way, value: one });
   }
 
   private use(exposed: Exposed): void {
-    const { value, module, steps } = exposed;
+    const { value, module, steps, isInner } = exposed;
     const isMember = 'get' in (steps.at(-1) ?? {});
     const closure = closureIn(value);
     // What an object that a call returned holds, besides methods and groups of them, is its own state.
@@ -113,7 +141,7 @@ export class Exports {
       return;
     this.seen.add(value);
     if (value instanceof Obj && value.pattern)
-      this.add(value.pattern.site, module, [...steps, { get: 'test' }, { invoke: 'call' }], value.pattern);
+      this.add(value.pattern.site, exposed, [...steps, { get: 'test' }, { invoke: 'call' }], value.pattern);
     if (closure) this.call(exposed, closure);
     // A base class's methods need not be called for each subclass.
     for (
@@ -123,14 +151,25 @@ export class Exports {
     ) {
       this.seen.add(holder);
       for (const [key, slot] of [...(holder.slots ?? [])]) {
+        if (slot.value instanceof Obj && slot.value.code && (key.startsWith(SYMBOL) || /^[#_]/.test(key))) {
+          const step = { get: key.replace(SYMBOL, '').replace(/ \d+$/, '') };
+          this.withheld.push({
+            value: slot.value,
+            module,
+            steps: [...steps, step],
+            receiver: value,
+            isInner: true,
+            key,
+          });
+        }
         if (!isVisible(key) || PRIVATE_NAME.test(key) || key === ELEMENT || slot.value === ABSENT) continue;
         const isComputed = slot.value instanceof Obj && slot.value.kind === 'accessor';
-        this.offer(
-          isComputed ? this.read(value, key, slot.site, callsIn(steps) > 0) : slot.value,
+        this.offer(isComputed ? this.read(value, key, slot.site, callsIn(steps) > 0) : slot.value, {
           module,
-          [...steps, { get: key }],
-          value,
-        );
+          steps: [...steps, { get: key }],
+          receiver: value,
+          isInner,
+        });
       }
     }
   }
@@ -142,11 +181,12 @@ export class Exports {
     return isOfInstance ? requests.run(site, undefined, work) : work();
   }
 
-  private add(site: Site, { source }: Module, steps: ExportStep[], pattern?: Pattern): Lifeline {
+  private add(site: Site, { module: { source }, isInner }: Exposed, steps: ExportStep[], pattern?: Pattern): Lifeline {
     const registration = { site, framework: 'library' };
     const lifeline: Lifeline = {
       kind: 'export',
-      name: nameOf(steps),
+      name: `${isInner ? 'inner function' : 'export'} ${nameOf(steps)}`,
+      isInner,
       registration,
       chain: [],
       export: { module: source, steps, pattern },
@@ -157,12 +197,13 @@ export class Exports {
     return lifeline;
   }
 
-  private call({ value, module, steps, receiver }: Exposed, closure: Obj): void {
+  private call(exposed: Exposed, closure: Obj): void {
+    const { value, module, steps, receiver, isInner } = exposed;
     const { m, requests } = this;
     const { code, site } = closure;
     // A server's own parts get their input from its routes.
     if (!code || (this.hasRoutes && this.ofTheServer.has(code))) return;
-    if (isHandler(closure)) return void this.handlers.push({ value, receiver });
+    if (isHandler(closure)) return void (isInner || this.handlers.push({ value, receiver }));
     // Each call of a factory makes or binds its functions anew, and one of each is enough.
     const isMade = [value, closure].some((one) => one instanceof Obj && m.heap.isFromARequest(one));
     if (isMade && this.seen.has(code)) return;
@@ -177,7 +218,7 @@ export class Exports {
       hasMethods ||
       (callsIn(steps) === 0 && /^[A-Z]/.test(name) && self !== undefined && kind !== 'arrow');
     const path: ExportStep[] = [...steps, { invoke: isNew ? 'new' : 'call' }];
-    const lifeline = this.add(code.module.isStandIn ? module.code(0).site : site, module, path);
+    const lifeline = this.add(code.module.isStandIn ? module.code(0).site : site, exposed, path);
     const count = params.length + ((rest ?? all) === undefined ? 0 : SPARE_ARGUMENTS);
     const run = (): Value =>
       requests.run(lifeline.registration.site, lifeline, () => {
@@ -192,15 +233,14 @@ export class Exports {
         );
       });
     this.calls.set(lifeline, run);
-    this.offer(run(), module, path, undefined);
+    this.offer(run(), { module, steps: path, receiver: undefined, isInner });
   }
 }
 
 /** As a caller writes it: `parse()`, `new Matcher().accepts()`. */
 function nameOf(steps: ExportStep[]): string {
-  const expression = steps.reduce((text, step) => {
+  return steps.reduce((text, step) => {
     if ('get' in step) return text ? `${text}.${step.get}` : step.get;
     return `${step.invoke === 'new' ? 'new ' : ''}${text || 'default'}()`;
   }, '');
-  return `export ${expression}`;
 }

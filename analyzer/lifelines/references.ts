@@ -3,7 +3,7 @@ import type { Code } from '../evaluate/code.js';
 import { fieldAt } from '../evaluate/constants.js';
 import { takesRequests } from '../evaluate/unknown-calls.js';
 import { membersOf, Obj, Unknown } from '../evaluate/values.js';
-import type { Value } from '../evaluate/values.js';
+import type { Pattern, Value } from '../evaluate/values.js';
 import { at, walk } from '../ir.js';
 import type { CallNode, FunctionIr, Node } from '../ir.js';
 import type { Api, Catalogue } from '../models/catalogue.js';
@@ -15,10 +15,12 @@ export interface References {
   /** The functions that it names, and the methods that it calls. */
   functions: Set<Obj>;
   methods: Set<string>;
+  /** The regexes that it writes or names. */
+  patterns: Pick<Pattern, 'source' | 'flags'>[];
 }
 
 export function referencesOf({ code, captures }: Obj, catalogue: Catalogue): References {
-  const found: References = { registers: false, functions: new Set(), methods: new Set() };
+  const found: References = { registers: false, functions: new Set(), methods: new Set(), patterns: [] };
   const { module, ir: own } = code as Code;
   const { functions } = module.source.ir;
 
@@ -36,6 +38,7 @@ export function referencesOf({ code, captures }: Obj, catalogue: Catalogue): Ref
 
   function visit(node: Node, fn: FunctionIr): boolean {
     if (node.op === 'function' || node.op === 'class') read(at(functions, node.id));
+    if (node.op === 'regex') found.patterns.push(node);
     if (node.op === 'call') {
       if (node.form === 'method') found.methods.add(node.name);
       found.registers ||=
@@ -44,6 +47,7 @@ export function referencesOf({ code, captures }: Obj, catalogue: Catalogue): Ref
     const value = node.op === 'top' || node.op === 'captured' || node.op === 'load' ? valueOf(node, fn) : undefined;
     for (const one of isApi(value) ? [] : membersOf(value))
       if (one instanceof Obj && one.code) found.functions.add(one);
+      else if (one instanceof Obj && one.pattern) found.patterns.push(one.pattern);
     return true;
   }
 

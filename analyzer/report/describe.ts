@@ -109,7 +109,7 @@ class Description {
     const marks = this.marks.get(key) ?? [];
     const { vertices, edges } = drawLifeline(lifeline, marks);
     for (const vertex of vertices) vertex.file = this.pathOf(vertex.file);
-    const exported = lifeline.export;
+    const exported = lifeline.isInner ? undefined : lifeline.export;
     return {
       id: key,
       name,

@@ -169,7 +169,7 @@ class Trying {
 
   private tryExports(suspects: Moment[]): void {
     const { m, lifelines } = this.explored;
-    const exported = lifelines.filter((lifeline) => lifeline.export && !lifeline.export.pattern);
+    const exported = lifelines.filter((lifeline) => lifeline.export && !lifeline.export.pattern && !lifeline.isInner);
     const places = exported.length > 0 ? this.byPlace([...suspects, ...m.seen.loops, ...m.seen.iterations]) : [];
     const sharesOf = memoized<Lifeline, Map<Site, number>>(() => new Map());
     for (const { site, lifelines: reaching } of places)

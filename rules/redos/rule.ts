@@ -24,7 +24,9 @@ export const redos: Rule = {
   title: 'Slow regex on input',
   reports:
     'A regex whose running time grows faster than its subject, at the call that runs it on input. A regex that a ' +
-    'library only exports is reported where it is written. With `--min-severity low`, so are slow regexes that no ' +
+    'library only exports is reported where it is written. A function that a library keeps in a table or a class, and that no export was ' +
+    "seen to call, is taken to get its caller's input; its lifeline is named `inner function`, and the confidence is " +
+    'lower. With `--min-severity low`, so are slow regexes that no ' +
     'known input reaches.',
   harm:
     'V8 matches by backtracking. Where a pattern can match the same text in several ways, or is tried again from ' +
