@@ -1,6 +1,7 @@
 // Code that does not time out must print the same on stock Node, watching and enforcing.
 import { spawnSync } from 'node:child_process';
-import { expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { cleaningUp } from '../support/clean-up.js';
 import { COMMAND } from '../support/command.js';
 import { project } from '../support/project.js';
 import { NODE, start, type Mode } from './support.js';
@@ -67,7 +68,7 @@ const CASES: Record<string, string> = {
     show([attempt(() => fs.readFile('file', 'nonsense', () => {})), attempt(() => fs.readFile('file')), attempt(() => fs.openSync({}))]);
     show([await fs.promises.readFile(5.5).catch((error) => error.code), typeof fs.realpath.native, await util.promisify(fs.exists)('file')]);
     show(await new Promise((done) => fs.open('missing', (...results) => done(results.map(String)))));
-    process.once('unhandledRejection', (error) => show(error.code)); fs.promises.stat('missing');`,
+    fs.promises.stat('missing'); show((await require('events').once(process, 'unhandledRejection'))[0].code);`,
   'a FIFO with a prompt peer, and devices': `
     const peer = (command) => new Promise((done) => cp.exec(command, (_, output) => done(output)));
     peer('echo one > fifo'); show(fs.readFileSync('fifo', 'utf8'));
@@ -92,6 +93,8 @@ const CASES: Record<string, string> = {
   globals: `show([Object.keys(globalThis), Object.keys(Error), Object.keys(fs), process.listenerCount('uncaughtException')]);`,
 };
 
+const MODES = ['stock', 'watch', 'enforce'] as const;
+
 async function outputOf(mode: Mode, files: Record<string, string>, entry: string, flags: string[] = []) {
   const app = start(mode, files, { entry, flags, timeoutMs: 20_000 });
   const { code, lines, errors, events } = await app.closed;
@@ -99,16 +102,36 @@ async function outputOf(mode: Mode, files: Record<string, string>, entry: string
 }
 
 async function expectSame(files: Record<string, string>, entry: string, flags?: string[]) {
-  const modes = ['stock', 'watch', 'enforce'] as const;
-  const [stock, ...patched] = await Promise.all(modes.map((mode) => outputOf(mode, files, entry, flags)));
+  const [stock, ...patched] = await Promise.all(MODES.map((mode) => outputOf(mode, files, entry, flags)));
   expect(stock).toMatchObject({ code: 0, errors: [] });
   expect(stock!.lines).not.toEqual([]);
   for (const output of patched) expect(output).toEqual(stock);
   return stock!.lines;
 }
 
-test.concurrent.each(Object.entries(CASES))('%s', async (_, code) => {
-  await expectSame({ 'app.cjs': `${PRELUDE}setImmediate(async () => {${code}\n});` }, 'app.cjs');
+describe('in one program, since a start costs more than a case', () => {
+  const inTurn = Object.entries(CASES).map(
+    ([name, code]) => `console.log('## ${name}'); await (async () => {${code}\n})();`,
+  );
+  let outputs: Awaited<ReturnType<typeof outputOf>>[];
+  beforeAll(async () => {
+    const files = { 'app.cjs': `${PRELUDE}setImmediate(async () => {${inTurn.join('\n')}});` };
+    outputs = await cleaningUp(() => Promise.all(MODES.map((mode) => outputOf(mode, files, 'app.cjs'))));
+    for (const output of outputs) expect(output).toMatchObject({ code: 0, errors: [], events: [] });
+  });
+
+  test.each(Object.keys(CASES))('%s', (name) => {
+    const [stock, ...patched] = outputs.map(({ lines }) =>
+      lines
+        .join('\n')
+        .split(/^## /m)
+        .find((part) => part.startsWith(`${name}\n`))
+        ?.slice(name.length)
+        .trim(),
+    );
+    expect(stock).toBeTruthy();
+    expect(patched).toEqual([stock, stock]);
+  });
 });
 
 test.concurrent.each([

@@ -15,8 +15,12 @@ const outcomeOf = (slow, input) => new Promise((done) => underTheLimit(() => {
   try { slow(input, done)?.then(() => done(), done); } catch (error) { done(error); }
 }));
 import('${RUNTIME}').then(({ withTimeout }) => withTimeout(Infinity, async () => {
+  const buffers = new Map();
   for (const [inputOf, slow] of calls) {
-    const error = await outcomeOf(slow, inputOf());
+    // The bombs take longer to make than to try.
+    const input = buffers.get(String(inputOf)) ?? inputOf();
+    if (Buffer.isBuffer(input)) buffers.set(String(inputOf), input);
+    const error = await outcomeOf(slow, input);
     await fsp.stat('.');
     console.log(error?.name);
     // A FIFO that has timed out would be refused at once.
