@@ -56,6 +56,8 @@ export class Heap {
   /** For each slot of the frozen heap that the running request has written: the entry that undoes this. */
   private frozenValues = new Map<Slot, Entry>();
   private readonly journal: Entry[] = [];
+  /** Where start-up's entries end, which are most of the journal. */
+  private requestMark = 0;
 
   /** `thin` gives what to keep of a choice that is stored. */
   constructor(private readonly thin: (choice: Choice) => Value) {}
@@ -188,7 +190,7 @@ export class Heap {
     this.disturb(slot);
     slot.readers = undefined;
     if (slot.writtenAt < this.frozenBefore) slot.value = value;
-    for (const entry of this.frozenValues.has(slot) ? this.journal : [])
+    for (const entry of this.frozenValues.has(slot) ? this.journal.slice(this.requestMark) : [])
       if (entry.slot === slot && entry.writtenAt < this.frozenBefore) entry.before = value;
     return readers;
   }
@@ -299,9 +301,10 @@ export class Heap {
 
   /** Runs one request on the frozen heap, and then undoes it. `work` gets the fork at which it began. */
   inRequest<T>(work: (fork: Fork) => T): T {
-    const { frozenBefore, activation, isDead, passing, frozenValues } = this;
+    const { frozenBefore, activation, isDead, passing, frozenValues, requestMark } = this;
     if (!frozenBefore) this.swapClocks();
     const fork = this.fork();
+    if (!frozenBefore) this.requestMark = fork.mark;
     this.frozenValues = new Map();
     [this.frozenBefore, this.activation, this.guard] = [
       fork.time,
@@ -312,7 +315,7 @@ export class Heap {
       return work(fork);
     } finally {
       this.rewind(fork);
-      Object.assign(this, { frozenBefore, activation, isDead, passing, frozenValues });
+      Object.assign(this, { frozenBefore, activation, isDead, passing, frozenValues, requestMark });
       if (!frozenBefore) this.swapClocks();
     }
   }
