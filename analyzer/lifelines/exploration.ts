@@ -22,7 +22,7 @@ import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
 import { isListening, libraryFiles, noteHandovers, noteUnreachedHandlers } from './served.js';
 
-/** Further runs may take this many steps, or a quarter of what the first have. Those left over are reported as undecided. */
+/** Further runs may take this many steps, or half of what the first have. Those left over are reported as undecided. */
 const STEPS_FOR_SHARING = 300_000;
 
 /** One package, evaluated. */
@@ -197,7 +197,7 @@ export class Exploration {
   private share(): void {
     const { m, requests, exports } = this;
     const { memory } = m;
-    requests.stopsSharingAt = m.steps + Math.max(STEPS_FOR_SHARING, m.steps / 4);
+    requests.stopsSharingAt = m.steps + Math.max(STEPS_FOR_SHARING, m.steps / 2);
     for (let affected = memory.nextRound(); ; affected = memory.nextRound()) {
       const current = new Set([...this.served.values(), ...exports.lifelines]);
       const again = requests.lifelinesThrough(affected, (lifeline) => current.has(lifeline));

@@ -17,6 +17,9 @@ import { pathIn } from './constants.js';
 /** A script with a shorter time limit is how people run risky work safely. */
 const LONG_TIMEOUT_MS = 1000;
 
+/** Stands for the folder that a package is installed in, which is none of the project's own. */
+const INSTALLED = `${HOLE}/node_modules/`;
+
 const requires = new WeakMap<Module, Obj>();
 
 export function requireFrom(m: Machine, module: Module): Obj {
@@ -29,7 +32,7 @@ export function requireFrom(m: Machine, module: Module): Obj {
       );
       const locate = (specifier: string): Value =>
         m.project.resolver.ownFile(specifier, module.source.path) ??
-        (specifier.includes(HOLE) ? m.text(specifier) : specifier);
+        m.text(/^[\w@]/.test(specifier) ? INSTALLED + specifier : specifier);
       define(
         m,
         require,
@@ -47,6 +50,7 @@ export function requireFrom(m: Machine, module: Module): Obj {
 function importAny(m: Machine, specifier: string, from: Module): Value[] {
   const { loader, project, unit } = m;
   const importer = from.source.path;
+  if (specifier.startsWith(INSTALLED)) return importAny(m, specifier.slice(INSTALLED.length), from);
   if (!specifier.includes(HOLE)) return [loader.import(specifier, from)];
   // `require(binary.find(…))`, or a path with the platform's name in it.
   if (specifier.endsWith('.node') || (specifier === HOLE && declaresAddon(project.resolver, importer)))
