@@ -11,6 +11,7 @@ import { ABSENT, membersOf, Obj, SYMBOL, Unknown } from '../evaluate/values.js';
 import type { Pattern, Single, Value } from '../evaluate/values.js';
 import { closureIn } from '../frameworks/framework.js';
 import { ELEMENT } from '../ir.js';
+import { memoized } from '../memoized.js';
 import type { Site } from '../project/site.js';
 import type { ExportStep } from '../result.js';
 import { classOf, isHandler } from './adoption.js';
@@ -48,6 +49,8 @@ export class Exports {
   private readonly calls = new Map<Lifeline, () => Value>();
   private readonly ofTheServer = new Set<Code>();
   private readonly seen = new Set<unknown>();
+  /** For a function, the places that have made or bound those of it that have been called. */
+  private readonly makersOf = memoized<Code, Set<Site>>(() => new Set());
   /** Breadth first, so that each export is found by its shortest name. */
   private readonly queue: Exposed[] = [];
   /** The methods under a private name or a symbol. */
@@ -205,9 +208,9 @@ export class Exports {
     if (!code || (this.hasRoutes && this.ofTheServer.has(code))) return;
     if (isHandler(closure)) return void (isInner || this.handlers.push({ value, receiver }));
     // Each call of a factory makes or binds its functions anew, and one of each is enough.
-    const isMade = [value, closure].some((one) => one instanceof Obj && m.heap.isFromARequest(one));
-    if (isMade && this.seen.has(code)) return;
-    this.seen.add(code);
+    const [made, makers] = [value instanceof Obj ? value : closure, this.makersOf(code)];
+    if (m.heap.isFromARequest(made) && makers.has(made.site)) return;
+    makers.add(made.site);
     const { params, rest, arguments: all, kind, name, self } = code.ir;
     const prototype = fieldAt(closure, 'prototype');
     const hasMethods =
