@@ -40,6 +40,12 @@ export default defineConfig({
           setupFiles: ['test/support/no-proxy.ts'],
           // Files share a process, so that the analyzer is loaded and compiled once in each.
           isolate: false,
+          // As scheduler/tuning.ts does for the command: less time goes on optimising and on collecting garbage.
+          execArgv: [
+            '--max-inlined-bytecode-size=80',
+            '--max-inlined-bytecode-size-cumulative=120',
+            '--max-semi-space-size=64',
+          ],
           // One more than the cores, since the runtime's tests spend much of their time waiting.
           maxWorkers: availableParallelism() + 1,
         },
