@@ -20,6 +20,9 @@ const useTheBuild = {
   },
 };
 
+/** It starts so many processes that a confirmation beside it could be starved, so it runs alone. */
+const OTHER_VERSIONS = 'test/e2e/runtime-versions.test.ts';
+
 export default defineConfig({
   plugins: [useTheBuild],
   test: {
@@ -55,12 +58,14 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
+          exclude: [OTHER_VERSIONS],
           testTimeout: 600_000,
           maxWorkers: availableParallelism(),
           maxConcurrency: availableParallelism(),
           sequence: { groupOrder: 1 },
         },
       },
+      { extends: true, test: { name: 'e2e-versions', include: [OTHER_VERSIONS], sequence: { groupOrder: 2 } } },
     ],
   },
 });
