@@ -18,7 +18,8 @@ import { signed, signedWith } from './signatures.js';
 
 /** The traits that a text has lost if the regex does not match it. */
 const traitsMatchedBy = memoized(
-  ({ source, flags }: Pattern) => traitsStoppedBy((sample) => (safeRegExp(source, flags, sample)?.test(sample) ? undefined : sample)),
+  ({ source, flags }: Pattern) =>
+    traitsStoppedBy((sample) => (safeRegExp(source, flags, sample)?.test(sample) ? undefined : sample)),
   new WeakMap(),
 );
 

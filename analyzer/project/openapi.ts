@@ -32,7 +32,9 @@ export function operationsOf({ folder, files: sources }: Package, files: Files):
   const folders = new Set([...homes.filter((home) => isWithin(folder, home)), ...beside]);
   const operations = new Map<string, Operation[]>();
   for (const path of [...folders].flatMap((one) => within(one, (name, kind) => kind === 'file' && DOCUMENT.test(name))))
-    for (const [id, operation] of operationsIn(orNothing(() => (require('js-yaml') as typeof import('js-yaml')).load(files.text(path)))))
+    for (const [id, operation] of operationsIn(
+      orNothing(() => (require('js-yaml') as typeof import('js-yaml')).load(files.text(path))),
+    ))
       operations.set(id, [...(operations.get(id) ?? []), operation]);
   return operations;
 }

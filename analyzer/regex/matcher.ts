@@ -49,7 +49,9 @@ function testOf({ matches }: Character): Test {
   const ascii = new Uint8Array(ASCII);
   const others = memoized((code: number) => matches(String.fromCodePoint(code)));
   return (code) =>
-    code >= ASCII ? others(code) : code !== NO_CODE && (ascii[code] ||= matches(String.fromCharCode(code)) ? 1 : 2) === 1;
+    code >= ASCII
+      ? others(code)
+      : code !== NO_CODE && (ascii[code] ||= matches(String.fromCharCode(code)) ? 1 : 2) === 1;
 }
 
 /** A backtracking matcher that takes the same paths as V8's, and counts its steps instead of taking time. */
