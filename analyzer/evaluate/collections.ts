@@ -131,9 +131,13 @@ const laterIn = (m: Machine, holder: Obj): Single =>
   membersOf(m.heap.orLater(undefined, slotAt(holder, ELEMENT))).at(-1);
 
 function visitIfThere(m: Machine, item: Value, key: Value, visit: Visit): boolean {
-  if (!(item instanceof Choice) || !item.members.includes(ABSENT)) return visit(item, key) === true || m.heap.isDead;
-  m.branch(presenceOf(m, item), (isThere) => void (isThere && visit(present(item), key)));
-  return m.heap.isDead;
+  const { site } = m;
+  let isDone = false;
+  if (!(item instanceof Choice) || !item.members.includes(ABSENT)) isDone = visit(item, key) === true;
+  else m.branch(presenceOf(m, item), (isThere) => void (isThere && visit(present(item), key)));
+  // The rounds that follow are the loop's, and not those of what its body did last.
+  m.site = site;
+  return isDone || m.heap.isDead;
 }
 
 /** Each of the items may be there, any number of times. */

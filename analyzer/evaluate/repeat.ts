@@ -10,7 +10,7 @@ import { isPlain } from './kinds.js';
 import type { Machine } from './machine.js';
 import { countOf, SIZE } from './unknowns.js';
 import { ABSENT, isInput, isNullish, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
-import type { Single, Slot, Value } from './values.js';
+import type { Counted, Single, Slot, Value } from './values.js';
 
 export interface Rounds {
   /** The input that sets how many there are, and what to ask of it. */
@@ -26,6 +26,9 @@ export interface Rounds {
   keysOnly?: boolean;
 }
 
+/** The sizes of what the rounds build, and when they began. */
+type Counts = Record<'rounds' | Counted, Unknown> & { start: number };
+
 /** `round` may give the element that it was about. What it has checked of that one then holds for all. */
 export function repeat(
   m: Machine,
@@ -40,7 +43,8 @@ export function repeat(
   }
   frame.undecided++;
   const start = heap.tick();
-  const count = extent ? countOf(m, extent, measure) : SOME_NUMBER;
+  const counted = (counts?: Counted): Unknown => (extent ? countOf(m, extent, measure, counts) : SOME_NUMBER);
+  const counts: Counts = { start, rounds: counted(), groups: counted('groups'), members: counted('members') };
   for (let isFirst = true, isGrowing = true; isGrowing; isFirst = false) {
     m.site = site;
     m.step();
@@ -51,7 +55,7 @@ export function repeat(
     m.site = site;
     if (!end) break;
     const wasRead = new Set([...end.changes.keys()].filter(({ readAt }) => readAt >= fork.time));
-    const changes = generalised(m, end, count, isFirst);
+    const changes = generalised(m, end, counts, isFirst);
     // What the rounds make themselves is new each time, and has been seen in full by the second.
     const earlier = [...changes.keys()]
       .filter((slot) => slot.born < start && wasRead.has(slot))
@@ -68,7 +72,8 @@ export function repeat(
 }
 
 /** What one round has done, restated as what any number of them does. */
-function generalised(m: Machine, { changes, time }: End, count: Unknown, isFirst: boolean): Map<Slot, Change> {
+function generalised(m: Machine, { changes, time }: End, counts: Counts, isFirst: boolean): Map<Slot, Change> {
+  const { start, rounds, groups, members } = counts;
   const general = new Map<Slot, Change>();
   const add = (slot: Slot, after: Value): void => {
     const earlier = general.get(slot)?.after;
@@ -79,14 +84,15 @@ function generalised(m: Machine, { changes, time }: End, count: Unknown, isFirst
     const isList = holder instanceof Obj && holder.kind === 'array';
     if (isList && before === ABSENT && isIndex(key))
       add(slotAt(holder, ELEMENT), m.join(own(m, holder, ELEMENT), after));
-    else if (isList && key === 'length') add(slot, longer(m, after, count));
+    // A list that one of the rounds has made gets only some of the others.
+    else if (isList && key === 'length') add(slot, longer(m, after, holder.born > start ? members : rounds));
     else
       add(
         slot,
         mapChoice(m.heap, after, (one) => widened(one, before, isFirst)),
       );
-    if (key === ELEMENT && holder instanceof Obj && !isList && count.isInput) add(slotAt(holder, SIZE), count);
-    if (slot.readAt >= time && count.isInput) growCopies(m, before, after, time, count);
+    if (key === ELEMENT && holder instanceof Obj && !isList && groups.isInput) add(slotAt(holder, SIZE), groups);
+    if (slot.readAt >= time && rounds.isInput) growCopies(m, before, after, time, key === ELEMENT ? members : rounds);
   }
   return general;
 }
@@ -119,12 +125,15 @@ function widened(one: Single, before: Value, isFirst: boolean): Value {
   return isText && !isFirst ? SOME_TEXT : one;
 }
 
+const hasGrown = ({ isCopy, slots }: Obj): boolean => isCopy && isInput(slots?.get('length')?.value);
+
 /** Whether a round that starts from `after` can do nothing that one from `before` could not. */
 function covers(before: Value, after: Value): boolean {
   const known = membersOf(before);
   const isOpen = known.some((one) => one instanceof Unknown);
   return membersOf(after).every((one) => {
-    if (one instanceof Obj) return known.some((other) => other instanceof Obj && other.site === one.site);
+    if (one instanceof Obj)
+      return known.some((other) => other instanceof Obj && other.site === one.site && (hasGrown(other) || !hasGrown(one)));
     if (one instanceof Unknown && one.isInput) return isInput(before);
     return isOpen || known.includes(one) || one === ABSENT || (isNullish(one) && known.some(isNullish));
   });

@@ -149,7 +149,7 @@ export type Inflow =
   | { kind: 'text'; from: Unknown; prefix: string; appends: boolean }
   | { kind: 'number'; from: Unknown }
   /** It is as large, in the sense of `when`, as `from` is in the sense of `measure`. */
-  | { kind: 'size'; from: Unknown; when: Traits; measure: Traits }
+  | { kind: 'size'; from: Unknown; when: Traits; measure: Traits; counts?: Counted }
   /** It is what `from` was in the call that a summary was made of. */
   | { kind: 'summary'; from: Unknown; edge: Edge }
   /** The client writes it: it is a value of the type, or with none an export's argument. */
@@ -158,6 +158,9 @@ export type Inflow =
   | { kind: 'shared'; from?: undefined; source: Unknown; activation: Activation; guard: Guard | undefined }
   /** It comes from a file, a database or another server. */
   | { kind: 'stored'; from?: undefined; call: LibraryCall | undefined; origin: Origin };
+
+/** A loop that sorts items into groups makes as many `groups` as it has keys, and all their `members` add up to its rounds. */
+export type Counted = 'groups' | 'members';
 
 /** An operator's result, which says something about its operands once it is tested. */
 export interface Comparison {

@@ -2,7 +2,7 @@
 import type { Activation, Iteration } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { Unknown } from '../evaluate/values.js';
-import type { Guard, Inflow, Moment } from '../evaluate/values.js';
+import type { Counted, Guard, Inflow, Moment } from '../evaluate/values.js';
 import { ELEMENT, KEY } from '../ir.js';
 import { memoized } from '../memoized.js';
 import type { EffectName } from '../models/row.js';
@@ -83,6 +83,25 @@ const builtFrom = memoized((extent: Unknown) => {
 const isOfOneItem = (source: Unknown, { extent }: Iteration): boolean =>
   [...builtFrom(extent)].some((collection) => pickedFrom(source).has(collection));
 
+/** The collection that was sorted into groups, if this is surely the number of those, or of the members of one. */
+function groupedBy(size: Unknown, counts: Counted): Unknown | undefined {
+  const [open, grouped] = [new Set([size]), new Set<Unknown>()];
+  for (const { inflows } of open) {
+    if (inflows.length === 0) return undefined;
+    for (const inflow of inflows)
+      if (inflow.kind === 'size' && inflow.counts === counts) grouped.add(inflow.from);
+      else if (inflow.kind === 'same' || inflow.kind === 'summary' || inflow.kind === 'size') open.add(inflow.from);
+      else return undefined;
+  }
+  return grouped.size === 1 ? [...grouped][0] : undefined;
+}
+
+/** Going through each group's members is going through what was grouped, once. */
+function isOfOneGroup(source: Unknown, { extent }: Iteration): boolean {
+  const grouped = groupedBy(source, 'members');
+  return grouped !== undefined && grouped === groupedBy(extent, 'groups');
+}
+
 /** Whether each value that this may be is a key of some object. */
 function isKey(value: Unknown): boolean {
   const open = new Set([value]);
@@ -121,7 +140,7 @@ export class Nesting {
     for (let outer = loops; outer; outer = outer.loops)
       if (
         !outer.awaits &&
-        olderSources([extent], outer.start).some((source) => !isOfOneItem(source, outer)) &&
+        olderSources([extent], outer.start).some((source) => !isOfOneItem(source, outer) && !isOfOneGroup(source, outer)) &&
         !isForOneItem(guard, outer)
       )
         own.push(outer);
