@@ -11,6 +11,7 @@ import { find, own } from './fields.js';
 import { accessTest } from './identity.js';
 import type { Machine } from './machine.js';
 import { pathTest } from './request.js';
+import { noteCheck } from './sizes.js';
 import { asStoredText, flowingFrom, inputIn, isStoredField, memberOf } from './unknowns.js';
 import { ABSENT, Choice, HOLE, isInput, isLater, isNullish, isPrimitive, isScalar, membersOf, Obj } from './values.js';
 import { SOME_BOOLEAN, SOME_NUMBER, SOME_TEXT, SYMBOL, truthOf, Unknown } from './values.js';
@@ -117,6 +118,7 @@ function undecided(m: Machine, comparison: Comparison): Value {
     comparison,
   });
   if (isAboutInput && isOrdering(comparison.operator)) for (const operand of operands) noteTotal(operand, comparison);
+  if (isAboutInput) for (const operand of operands) noteCheck(operand, comparison);
   return test;
 }
 

@@ -8,9 +8,10 @@ import { define, own, slotAt } from './fields.js';
 import type { Change, End } from './heap.js';
 import { isPlain } from './kinds.js';
 import type { Machine } from './machine.js';
-import { countOf, SIZE } from './unknowns.js';
+import { Sizes } from './sizes.js';
+import { SIZE } from './unknowns.js';
 import { ABSENT, isInput, isNullish, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
-import type { Counted, Single, Slot, Value } from './values.js';
+import type { Single, Slot, Value } from './values.js';
 
 export interface Rounds {
   /** The input that sets how many there are, and what to ask of it. */
@@ -26,9 +27,6 @@ export interface Rounds {
   keysOnly?: boolean;
 }
 
-/** The sizes of what the rounds build, and when they began. */
-type Counts = Record<'rounds' | Counted, Unknown> & { start: number };
-
 /** `round` may give the element that it was about. What it has checked of that one then holds for all. */
 export function repeat(
   m: Machine,
@@ -43,8 +41,7 @@ export function repeat(
   }
   frame.undecided++;
   const start = heap.tick();
-  const counted = (counts?: Counted): Unknown => (extent ? countOf(m, extent, measure, counts) : SOME_NUMBER);
-  const counts: Counts = { start, rounds: counted(), groups: counted('groups'), members: counted('members') };
+  const sizes = new Sizes(m, extent, measure, start);
   for (let isFirst = true, isGrowing = true; isGrowing; isFirst = false) {
     m.site = site;
     m.step();
@@ -55,7 +52,7 @@ export function repeat(
     m.site = site;
     if (!end) break;
     const wasRead = new Set([...end.changes.keys()].filter(({ readAt }) => readAt >= fork.time));
-    const changes = generalised(m, end, counts, isFirst);
+    const changes = generalised(m, end, sizes, isFirst);
     // What the rounds make themselves is new each time, and has been seen in full by the second.
     const earlier = [...changes.keys()]
       .filter((slot) => slot.born < start && wasRead.has(slot))
@@ -67,13 +64,13 @@ export function repeat(
     if (item?.isInput && end.guard && end.guard !== fork.guard && !isGrowing)
       heap.guard = { kind: 'each', parent: fork.guard, inner: end.guard, item };
   }
+  sizes.finish();
   frame.undecided--;
   frame.loops = outer;
 }
 
 /** What one round has done, restated as what any number of them does. */
-function generalised(m: Machine, { changes, time }: End, counts: Counts, isFirst: boolean): Map<Slot, Change> {
-  const { start, rounds, groups, members } = counts;
+function generalised(m: Machine, { changes, time }: End, sizes: Sizes, isFirst: boolean): Map<Slot, Change> {
   const general = new Map<Slot, Change>();
   const add = (slot: Slot, after: Value): void => {
     const earlier = general.get(slot)?.after;
@@ -84,15 +81,14 @@ function generalised(m: Machine, { changes, time }: End, counts: Counts, isFirst
     const isList = holder instanceof Obj && holder.kind === 'array';
     if (isList && before === ABSENT && isIndex(key))
       add(slotAt(holder, ELEMENT), m.join(own(m, holder, ELEMENT), after));
-    // A list that one of the rounds has made gets only some of the others.
-    else if (isList && key === 'length') add(slot, longer(m, after, holder.born > start ? members : rounds));
+    else if (isList && key === 'length') add(slot, longer(m, after, sizes.of(holder)));
     else
       add(
         slot,
         mapChoice(m.heap, after, (one) => widened(one, before, isFirst)),
       );
-    if (key === ELEMENT && holder instanceof Obj && !isList && groups.isInput) add(slotAt(holder, SIZE), groups);
-    if (slot.readAt >= time && rounds.isInput) growCopies(m, before, after, time, key === ELEMENT ? members : rounds);
+    if (key === ELEMENT && holder instanceof Obj && !isList && sizes.extent) add(slotAt(holder, SIZE), sizes.of(holder));
+    if (slot.readAt >= time && sizes.extent) growCopies(m, before, after, time, () => sizes.of(slot));
   }
   return general;
 }
@@ -101,11 +97,11 @@ const longer = (m: Machine, length: Value, count: Unknown): Value =>
   m.join(count, ...membersOf(length).filter((one) => isInput(one)));
 
 /** `all = [...all, item]` makes a new list in each round, which is one longer than the last. */
-function growCopies(m: Machine, before: Value, after: Value, since: number, count: Unknown): void {
+function growCopies(m: Machine, before: Value, after: Value, since: number, size: () => Unknown): void {
   for (const copy of membersOf(after)) {
     if (!(copy instanceof Obj) || copy.born < since) continue;
     if (!membersOf(before).some((one) => one instanceof Obj && one.kind === copy.kind)) continue;
-    if (copy.kind === 'object' && own(m, copy, ELEMENT) !== ABSENT) define(m, copy, SIZE, count);
+    if (copy.kind === 'object' && own(m, copy, ELEMENT) !== ABSENT) define(m, copy, SIZE, size());
     if (copy.kind !== 'array' || !copy.isCopy) continue;
     for (const [key, slot] of [...(copy.slots ?? [])].filter(
       ([name, { value }]) => isIndex(name) && value !== ABSENT,
@@ -113,7 +109,7 @@ function growCopies(m: Machine, before: Value, after: Value, since: number, coun
       define(m, copy, ELEMENT, m.join(own(m, copy, ELEMENT), own(m, copy, key)));
       m.heap.write(slot, ABSENT);
     }
-    define(m, copy, 'length', count);
+    define(m, copy, 'length', size());
   }
 }
 

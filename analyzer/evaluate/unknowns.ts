@@ -7,7 +7,7 @@ import { mapChoice, merged } from './choices.js';
 import { identified, identityOfField } from './identity.js';
 import type { Machine } from './machine.js';
 import { Choice, FOREIGN, HIDDEN, HOLE, isScalar, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
-import type { Counted, Inflow, Origin, Value } from './values.js';
+import type { Inflow, Origin, Tally, Value } from './values.js';
 
 /** The slot in which an object keeps the unknown objects that were spread into it. */
 export const SPREAD = `${HIDDEN}spread`;
@@ -32,8 +32,8 @@ export function partlyKnown(m: Machine, text: string): Value {
 }
 
 /** A number as large as an iteration over `extent` is long. */
-export const countOf = (m: Machine, extent: Unknown, measure: Traits, counts?: Counted): Unknown =>
-  flowingFrom(m, [{ kind: 'size', from: extent, when: COUNT, measure, counts }], 'number');
+export const countOf = (m: Machine, extent: Unknown, measure: Traits, tally?: Tally): Unknown =>
+  flowingFrom(m, [{ kind: 'size', from: extent, when: COUNT, measure, tally }], 'number');
 
 /** A field of an unknown value as it came, whatever the program has put there since. */
 export function memberOf(holder: Unknown, key: string): Unknown {

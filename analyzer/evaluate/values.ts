@@ -149,7 +149,7 @@ export type Inflow =
   | { kind: 'text'; from: Unknown; prefix: string; appends: boolean }
   | { kind: 'number'; from: Unknown }
   /** It is as large, in the sense of `when`, as `from` is in the sense of `measure`. */
-  | { kind: 'size'; from: Unknown; when: Traits; measure: Traits; counts?: Counted }
+  | { kind: 'size'; from: Unknown; when: Traits; measure: Traits; tally?: Tally }
   /** It is what `from` was in the call that a summary was made of. */
   | { kind: 'summary'; from: Unknown; edge: Edge }
   /** The client writes it: it is a value of the type, or with none an export's argument. */
@@ -159,8 +159,14 @@ export type Inflow =
   /** It comes from a file, a database or another server. */
   | { kind: 'stored'; from?: undefined; call: LibraryCall | undefined; origin: Origin };
 
-/** A loop that sorts items into groups makes as many `groups` as it has keys, and all their `members` add up to its rounds. */
-export type Counted = 'groups' | 'members';
+/** What is known of the size of a collection that a loop builds. */
+export interface Tally {
+  /** A loop that sorts items makes some `groups`, and all their `members` add up to its rounds. */
+  counts: 'groups' | 'members' | 'rounds';
+  isGrowing: boolean;
+  /** The comparisons that the size is put to while it grows, as that of a batch or a window is. */
+  checks: Comparison[];
+}
 
 /** An operator's result, which says something about its operands once it is tested. */
 export interface Comparison {

@@ -1,8 +1,8 @@
 /** One step of the search: from what is asked of a value to what is then asked of each that flows into it. */
 import type { Edge } from '../evaluate/activation.js';
-import type { Guard, Inflow, Unknown } from '../evaluate/values.js';
+import type { Guard, Inflow, Tally, Unknown } from '../evaluate/values.js';
 import { ELEMENT, KEY } from '../ir.js';
-import { DEEP } from '../models/limit.js';
+import { DEEP, MAX_DOUBT } from '../models/limit.js';
 import { COUNT, ITEMS, NUMERIC } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import { ceilingOf, sidesOf } from './comparisons.js';
@@ -33,6 +33,8 @@ const [PICKED, PUT] = [flowOf({ picks: 1 }), flowOf({ picks: -1 })];
 const REWRITTEN = flowOf({ prefix: '' });
 /** Less than this is a test for emptiness or a header's length, not a limit. */
 const SMALLEST_LIMIT = 100;
+/** Less than this asks whether there is an item, or a pair of them. */
+const SMALLEST_BATCH = 3;
 
 export const firstState = (value: Unknown, path: Path, wanted: Traits): State => ({
   value,
@@ -98,7 +100,7 @@ export function step(
     case 'number':
       return path.isWhole ? go(Path.EMPTY, wanted & NUMERIC, flow) : undefined;
     case 'size':
-      return path.isWhole && wanted & inflow.when ? go(Path.EMPTY, inflow.measure, flow) : undefined;
+      return path.isWhole && wanted & inflow.when ? go(Path.EMPTY, inflow.measure, precede(flow, keptWithin(inflow.tally))) : undefined;
   }
 }
 
@@ -115,6 +117,16 @@ function stopped({ value: { totals }, flow }: State): Flow {
       return { ...flow, streamLimit: { bytes, site: comparison.site } };
   }
   return flow;
+}
+
+/** A loop that holds a list's size against a number is keeping it to that: it sends a batch off, or drops the oldest. */
+function keptWithin(tally: Tally | undefined): Partial<Flow> | undefined {
+  for (const comparison of tally?.checks ?? []) {
+    const maxCount = sidesOf(comparison).map(ceilingOf).find((ceiling) => ceiling !== undefined);
+    if (Number.isNaN(maxCount)) return { doubt: MAX_DOUBT };
+    if (maxCount && maxCount >= SMALLEST_BATCH) return { maxCount, boundAt: comparison.site };
+  }
+  return undefined;
 }
 
 /** The state, less what the facts rule out. */

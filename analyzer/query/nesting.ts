@@ -2,10 +2,12 @@
 import type { Activation, Iteration } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { Unknown } from '../evaluate/values.js';
-import type { Counted, Guard, Inflow, Moment } from '../evaluate/values.js';
+import type { Guard, Inflow, Moment, Tally } from '../evaluate/values.js';
 import { ELEMENT, KEY } from '../ir.js';
 import { memoized } from '../memoized.js';
 import type { EffectName } from '../models/row.js';
+import type { Site } from '../project/site.js';
+import { leavingAt } from './leaving.js';
 
 /** Those whose result is as large as their operand. */
 const KEEPS_SIZE: readonly EffectName[] = ['text', 'sliced', 'split', 'stringified', 'size', 'capped'];
@@ -59,7 +61,7 @@ const pickedFrom = memoized(
   (value: Unknown) =>
     endsOf(
       value,
-      (inflow) => inflow.kind === 'field' && inflow.key === ELEMENT,
+      (inflow) => inflow.kind === 'field' && (inflow.key === ELEMENT || inflow.key === KEY),
       () => true,
     ),
   new WeakMap(),
@@ -84,12 +86,12 @@ const isOfOneItem = (source: Unknown, { extent }: Iteration): boolean =>
   [...builtFrom(extent)].some((collection) => pickedFrom(source).has(collection));
 
 /** The collection that was sorted into groups, if this is surely the number of those, or of the members of one. */
-function groupedBy(size: Unknown, counts: Counted): Unknown | undefined {
+function groupedBy(size: Unknown, counts: Tally['counts']): Unknown | undefined {
   const [open, grouped] = [new Set([size]), new Set<Unknown>()];
   for (const { inflows } of open) {
     if (inflows.length === 0) return undefined;
     for (const inflow of inflows)
-      if (inflow.kind === 'size' && inflow.counts === counts) grouped.add(inflow.from);
+      if (inflow.kind === 'size' && inflow.tally?.counts === counts) grouped.add(inflow.from);
       else if (inflow.kind === 'same' || inflow.kind === 'summary' || inflow.kind === 'size') open.add(inflow.from);
       else return undefined;
   }
@@ -130,32 +132,36 @@ export class Nesting {
   /** For each call and each value that it was given: the iterations of its callers that give it the same each round. */
   private readonly above = new Map<Activation, Map<string, readonly Iteration[]>>();
 
+  private readonly leaving = memoized((isThrowing: boolean) => memoized((site: Site) => leavingAt(site, isThrowing)));
+
   around(inner: Iteration): Iteration[] {
     // A loop that is inside itself is a recursion, which goes through the parts of each item.
-    return this.repeating(inner, inner.extent).filter(({ site }) => site !== inner.site);
+    return this.repeating(inner, inner.extent, false).filter(({ site }) => site !== inner.site);
   }
 
-  private repeating({ loops, guard, activation }: Moment, extent: Unknown): readonly Iteration[] {
+  private repeating({ site, loops, guard, activation }: Moment, extent: Unknown, isThrowing: boolean): readonly Iteration[] {
+    const leaving = this.leaving(isThrowing)(site);
     const own: Iteration[] = [];
     for (let outer = loops; outer; outer = outer.loops)
       if (
         !outer.awaits &&
+        !leaving.loops.has(outer.site.node) &&
         olderSources([extent], outer.start).some((source) => !isOfOneItem(source, outer) && !isOfOneGroup(source, outer)) &&
         !isForOneItem(guard, outer)
       )
         own.push(outer);
-    return union([own, ...olderSources([extent], activation.start).map((given) => this.inCallers(activation, given))]);
+    return union([own, ...olderSources([extent], activation.start).map((given) => this.inCallers(activation, given, leaving.throws))]);
   }
 
-  private inCallers(callee: Activation, formal: Unknown): readonly Iteration[] {
+  private inCallers(callee: Activation, formal: Unknown, isThrowing: boolean): readonly Iteration[] {
     const known = this.above.get(callee) ?? new Map<string, readonly Iteration[]>();
     // The fields of a value are as old as it is. Told apart by their last name alone, there are only so many.
-    const key = `${formal.born} ${formal.key}`;
+    const key = `${formal.born} ${formal.key} ${isThrowing}`;
     if (!known.has(key)) {
       this.above.set(callee, known.set(key, []));
       const found = callee.callers.map((edge) => {
         const given = edge.timing === 'now' && !edge.isRecursive ? boundAt(edge, formal) : undefined;
-        return given ? this.repeating(edge, given) : [];
+        return given ? this.repeating(edge, given, isThrowing) : [];
       });
       known.set(key, union(found));
     }

@@ -168,6 +168,22 @@ const rearranging = (
     return gives === 'item' ? m.join(item, undefined) : gives === 'size' ? SOME_NUMBER : array;
   });
 
+const splice = rearranging((items, args, m) => arrayOf(m, items.splice(...(args as [number, number]))), 2);
+
+/** Taking so many at a time, or from the end, moves too few of the others to matter. */
+const BATCH = 10;
+
+const takesABatch = ({ args: [start, count, added] }: LibraryCall): boolean =>
+  added === undefined && ((numberOf(count) ?? 0) >= BATCH || (numberOf(start) ?? 0) < 0);
+
+/** Some of a list's items, and no more than the program says. */
+function someOf(m: Machine, list: Value): Obj {
+  const some = arrayOf(m);
+  define(m, some, ELEMENT, anyItem(m, list));
+  define(m, some, 'length', SOME_NUMBER);
+  return some;
+}
+
 const sorting: Hook = (m, { receiver, args: [compare], api }) => {
   if (!isArray(receiver) && !isCallable(compare)) return DECLINED;
   m.noteIteration(receiver);
@@ -224,7 +240,7 @@ export const ARRAYS: Hooks = {
   '*:shift': rearranging((items) => items.shift(), Infinity, 'item'),
   '*:pop': rearranging((items) => items.pop(), Infinity, 'item'),
   '*:reverse': rearranging((items, _, __, array) => (items.reverse(), array)),
-  '*:splice': rearranging((items, args, m) => arrayOf(m, items.splice(...(args as [number, number]))), 2),
+  '*:splice': (m, call) => (takesABatch(call) && !knownItems(m, call.receiver) ? someOf(m, call.receiver) : splice(m, call)),
   '*:fill': onArrays((m, array, [value]) => (include(m, array, ELEMENT, value), array)),
   '*:toReversed': onArrays((m, array) => m.callMethod(copyOf(m, array), 'reverse', [])),
   '*:at': onArrays(
