@@ -87,7 +87,8 @@ function generalised(m: Machine, { changes, time }: End, sizes: Sizes, isFirst: 
         slot,
         mapChoice(m.heap, after, (one) => widened(one, before, isFirst)),
       );
-    if (key === ELEMENT && holder instanceof Obj && !isList && sizes.extent) add(slotAt(holder, SIZE), sizes.of(holder));
+    if (key === ELEMENT && holder instanceof Obj && !isList && sizes.extent)
+      add(slotAt(holder, SIZE), sizes.of(holder));
     if (slot.readAt >= time && sizes.extent) growCopies(m, before, after, time, () => sizes.of(slot));
   }
   return general;
@@ -129,7 +130,9 @@ function covers(before: Value, after: Value): boolean {
   const isOpen = known.some((one) => one instanceof Unknown);
   return membersOf(after).every((one) => {
     if (one instanceof Obj)
-      return known.some((other) => other instanceof Obj && other.site === one.site && (hasGrown(other) || !hasGrown(one)));
+      return known.some(
+        (other) => other instanceof Obj && other.site === one.site && (hasGrown(other) || !hasGrown(one)),
+      );
     if (one instanceof Unknown && one.isInput) return isInput(before);
     return isOpen || known.includes(one) || one === ABSENT || (isNullish(one) && known.some(isNullish));
   });

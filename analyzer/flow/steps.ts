@@ -100,7 +100,9 @@ export function step(
     case 'number':
       return path.isWhole ? go(Path.EMPTY, wanted & NUMERIC, flow) : undefined;
     case 'size':
-      return path.isWhole && wanted & inflow.when ? go(Path.EMPTY, inflow.measure, precede(flow, keptWithin(inflow.tally))) : undefined;
+      return path.isWhole && wanted & inflow.when
+        ? go(Path.EMPTY, inflow.measure, precede(flow, keptWithin(inflow.tally)))
+        : undefined;
   }
 }
 
@@ -122,7 +124,9 @@ function stopped({ value: { totals }, flow }: State): Flow {
 /** A loop that holds a list's size against a number is keeping it to that: it sends a batch off, or drops the oldest. */
 function keptWithin(tally: Tally | undefined): Partial<Flow> | undefined {
   for (const comparison of tally?.checks ?? []) {
-    const maxCount = sidesOf(comparison).map(ceilingOf).find((ceiling) => ceiling !== undefined);
+    const maxCount = sidesOf(comparison)
+      .map(ceilingOf)
+      .find((ceiling) => ceiling !== undefined);
     if (Number.isNaN(maxCount)) return { doubt: MAX_DOUBT };
     if (maxCount && maxCount >= SMALLEST_BATCH) return { maxCount, boundAt: comparison.site };
   }

@@ -139,18 +139,27 @@ export class Nesting {
     return this.repeating(inner, inner.extent, false).filter(({ site }) => site !== inner.site);
   }
 
-  private repeating({ site, loops, guard, activation }: Moment, extent: Unknown, isThrowing: boolean): readonly Iteration[] {
+  private repeating(
+    { site, loops, guard, activation }: Moment,
+    extent: Unknown,
+    isThrowing: boolean,
+  ): readonly Iteration[] {
     const leaving = this.leaving(isThrowing)(site);
     const own: Iteration[] = [];
     for (let outer = loops; outer; outer = outer.loops)
       if (
         !outer.awaits &&
         !leaving.loops.has(outer.site.node) &&
-        olderSources([extent], outer.start).some((source) => !isOfOneItem(source, outer) && !isOfOneGroup(source, outer)) &&
+        olderSources([extent], outer.start).some(
+          (source) => !isOfOneItem(source, outer) && !isOfOneGroup(source, outer),
+        ) &&
         !isForOneItem(guard, outer)
       )
         own.push(outer);
-    return union([own, ...olderSources([extent], activation.start).map((given) => this.inCallers(activation, given, leaving.throws))]);
+    return union([
+      own,
+      ...olderSources([extent], activation.start).map((given) => this.inCallers(activation, given, leaving.throws)),
+    ]);
   }
 
   private inCallers(callee: Activation, formal: Unknown, isThrowing: boolean): readonly Iteration[] {

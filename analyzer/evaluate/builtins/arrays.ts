@@ -240,7 +240,8 @@ export const ARRAYS: Hooks = {
   '*:shift': rearranging((items) => items.shift(), Infinity, 'item'),
   '*:pop': rearranging((items) => items.pop(), Infinity, 'item'),
   '*:reverse': rearranging((items, _, __, array) => (items.reverse(), array)),
-  '*:splice': (m, call) => (takesABatch(call) && !knownItems(m, call.receiver) ? someOf(m, call.receiver) : splice(m, call)),
+  '*:splice': (m, call) =>
+    takesABatch(call) && !knownItems(m, call.receiver) ? someOf(m, call.receiver) : splice(m, call),
   '*:fill': onArrays((m, array, [value]) => (include(m, array, ELEMENT, value), array)),
   '*:toReversed': onArrays((m, array) => m.callMethod(copyOf(m, array), 'reverse', [])),
   '*:at': onArrays(
