@@ -3,7 +3,9 @@ import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { dataPath, HAS_DATA } from '../support/data.js';
 
-test.skipIf(!HAS_DATA).each(['servers', 'frameworks', 'libraries', 'field', 'access', 'production', 'confirm'])(
+test
+  .skipIf(!HAS_DATA)
+  .each(['servers', 'frameworks', 'libraries', 'field', 'access', 'production', 'structure', 'confirm'])(
   '%s.txt holds',
   (name) => {
     const check = [dataPath('checks/scenarios.mjs'), dataPath(`scenarios/${name}.txt`)];
