@@ -1,4 +1,5 @@
 /** What a function that has not run would call, as far as its text and the variables around it show. */
+import { isBuiltin } from 'node:module';
 import type { Code } from '../evaluate/code.js';
 import { fieldAt } from '../evaluate/constants.js';
 import { takesRequests } from '../evaluate/unknown-calls.js';
@@ -39,6 +40,8 @@ export function referencesOf({ code, captures }: Obj, catalogue: Catalogue): Ref
   function visit(node: Node, fn: FunctionIr): boolean {
     if (node.op === 'function' || node.op === 'class') read(at(functions, node.id));
     if (node.op === 'regex') found.patterns.push(node);
+    // What it imports for itself is in a variable of its own, which is not followed here.
+    if (node.op === 'import' && !isBuiltin(node.specifier)) found.registers ||= isServing(valueOf(node, fn));
     if (node.op === 'call') {
       if (node.form === 'method') found.methods.add(node.name);
       found.registers ||=
