@@ -40,11 +40,15 @@ export interface Leaving {
   throws: boolean;
 }
 
+/** What a promise's executor throws only rejects that promise. */
+const makesAPromise = ({ node }: Site): boolean =>
+  node?.op === 'call' && node.form === 'new' && node.name === 'Promise';
+
 /** `isThrowing`: the site is a call, and what it has called throws. */
 export function leavingAt(site: Site, isThrowing: boolean): Leaving {
   const { body, isAsync } = functionAt(site);
   const loops = new Set<Node | undefined>();
-  let exit: Exit | undefined = isThrowing ? 'throw' : undefined;
+  let exit: Exit | undefined = isThrowing && !makesAPromise(site) ? 'throw' : undefined;
   let inner: Node | undefined;
   for (const node of ancestorsOf(site.node, body) ?? []) {
     const isLoop = node.op === 'loop' || node.op === 'each';
