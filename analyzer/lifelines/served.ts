@@ -94,10 +94,11 @@ export function noteUnreachedHandlers(m: Machine): void {
     return module?.source.ir.functions.flatMap((ir, id) => (takesRequests(ir) ? module.code(id) : [])) ?? [];
   });
   const unreached = handlers.filter(({ runs }) => runs === 0);
-  const [first] = unreached;
-  if (first && unreached.length * 2 > handlers.length)
-    m.leaveUndecided(
-      first.site,
-      `no route was found that leads to this function or to ${unreached.length - 1} more, of ${handlers.length} that take a request`,
-    );
+  const [first, ...others] = unreached;
+  if (!first || unreached.length * 2 <= handlers.length) return;
+  const which =
+    others.length > 0
+      ? ` or to ${others.length} more, of ${handlers.length} that take a request`
+      : ', which takes a request';
+  m.leaveUndecided(first.site, `no route was found that leads to this function${which}`);
 }
