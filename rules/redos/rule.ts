@@ -24,10 +24,9 @@ export const redos: Rule = {
   title: 'Slow regex on input',
   reports:
     'A regex whose running time grows faster than its subject, at the call that runs it on input. A regex that a ' +
-    'library only exports is reported where it is written. A function that a library keeps in a table or a class, and that no export was ' +
-    "seen to call, is taken to get its caller's input; its lifeline is named `inner function`, and the confidence is " +
-    'lower. With `--min-severity low`, so are slow regexes that no ' +
-    'known input reaches.',
+    'library only exports is reported where it is written. With `--min-severity low`, so are slow regexes that no ' +
+    'known input reaches. A function that a library keeps in a table or a class, and that no export was seen to call, ' +
+    "is taken to get its caller's input. Its lifeline is named `inner function`, and the confidence is lower.",
   harm:
     'V8 matches by backtracking. Where a pattern can match the same text in several ways, or is tried again from ' +
     'every position, a subject that almost matches makes it try them all, and nothing else runs meanwhile. The ' +
