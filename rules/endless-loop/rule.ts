@@ -38,10 +38,10 @@ export const endlessLoop: Rule = {
       advice: 'Leave the loop, or refuse the input, when a round has got no nearer to the end.',
     }));
     if (wantsLow)
-      yield* suspected(program, 'endless', () => ({
+      yield* suspected(program, 'endless', {
         growth: 'endless',
         problem: 'it never ends if input can keep a round from advancing',
         advice: 'Make sure that each round gets nearer to the end, such as by refusing a step that is less than 1.',
-      }));
+      });
   },
 };

@@ -35,7 +35,8 @@ export const nestedLoop: Rule = {
   title: 'Quadratic work on input',
   reports:
     'A loop, a search such as `indexOf` or `find`, or a copy that goes through a collection from input, once for each ' +
-    "item of another or of the same one. Going through each item's own children, or through each group's members, is linear and is not reported. Nor is work on a batch of a fixed size, or on the way out of the loop. " +
+    "item of another or of the same one. Going through each item's own children, or through each group's members, is " +
+    'linear and is not reported. Nor is work on a batch of a fixed size, or on the way out of the loop. ' +
     'A `shift`, an `unshift` or a `splice` moves all the other items, and so counts as a copy. A loop or a recursion ' +
     "that may go through a text again and again is tried in the scan's own interpreter, on longer and longer input. " +
     'One that could not be tried is low.',
@@ -86,11 +87,11 @@ app.post('/unique', express.json({ limit: '500kb' }), (req, res) => {
 
 function suspects(program: Program, reasoned: Stall[]): Stall[] {
   const priced = new Set(reasoned.map(({ site }) => site));
-  const all = suspected(program, 'growing', () => ({
+  const all = suspected(program, 'growing', {
     growth: 'quadratic',
     problem: 'its work may grow faster than the input',
     advice: 'Make sure that nothing is searched or copied again in each round, or limit the input.',
-  }));
+  });
   return [...all].filter(({ site }) => !priced.has(site));
 }
 
