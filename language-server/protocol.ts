@@ -20,7 +20,7 @@ export interface FolderStatus {
   state: 'scanning' | 'ready' | 'idle' | 'failed';
   /** Rises whenever the folder's findings and lifelines may have changed. */
   revision: number;
-  /** The findings have followed an edit in haste. Those of a whole scan replace them after a pause in typing. */
+  /** The findings are not those of a whole scan, which replace them after a pause in typing. */
   isProvisional?: boolean;
   progress?: { phase: string; done: number; total: number };
   /** Of the last scan that finished. */

@@ -10,7 +10,7 @@ import { irCacheIn, irKeyOf, isWorthStoring } from './ir-cache.js';
 
 type Delivery = [key: string, json: string];
 
-/** A longer file would hold up the caller's event loop, and its tree could fill a heap whose end is the process's. */
+/** A longer file would hold up the caller's event loop, and running out of memory here would end the whole process. */
 const LONGEST_TEXT = 100_000;
 
 /** Goes on until the other end closes. What it cannot lower it leaves to that end, which reports why. */
@@ -40,7 +40,7 @@ export async function lowerAhead(
   }
 }
 
-/** The other end. */
+/** Receives, on the thread that analyses, what `lowerAhead` sends. */
 export class Inbox {
   private readonly delivered = new Map<string, string>();
   private port: MessagePort | undefined;

@@ -47,7 +47,7 @@ const NOT_YET: Verdict = { kind: 'undecided', reason: 'it is still being judged'
 export class Analyst {
   private readonly regexes: RegexJudge;
   private readonly lower: Lowerer;
-  /** By the folder of the package, each with all of the job that it was made for. */
+  /** By the folder of the package. An evaluation serves only a job that equals the one it was made for. */
   private readonly kept?: LRUCache<string, { job: Job; evaluation: Revisable }>;
 
   constructor(
@@ -88,7 +88,7 @@ export class Analyst {
     return outcome(report, evaluation.isRevised);
   }
 
-  /** The one that was kept, if it can be brought up to date. */
+  /** The evaluation that was kept, if it can be brought up to date. */
   private evaluationFor(job: Job, isHasty = false): Revisable | undefined {
     const known = this.kept?.get(job.unit.folder);
     if (!known || !isDeepStrictEqual(known.job, job)) return undefined;

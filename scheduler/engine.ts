@@ -101,7 +101,7 @@ export class Engine {
     await this.analyst?.rest();
   }
 
-  /** It is open in an editor, and a report from the cache is nothing that an edit could revise. */
+  /** The package is open in an editor, but its report came from the cache, so an edit has no evaluation to revise. */
   private isUnprepared({ slot, job }: Task): boolean {
     return !this.analysed.has(slot) && job.unit.files.some((file) => this.snapshot.isOpen(file));
   }

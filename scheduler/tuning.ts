@@ -16,7 +16,7 @@ const OWNS_PROCESS = 'ehp-scan owns the process';
 /** From here on V8 has a quicker compiler for code that is only warm, and needs no help. */
 const FIRST_NODE_WITH_MAGLEV = 24;
 
-/** V8's flags hold for all threads, so the command says this and the library never does. */
+/** V8's flags hold for all threads, so only the command may set them. A program that uses the library keeps its own. */
 export const claimProcess = (): void => setEnvironmentData(OWNS_PROCESS, true);
 
 /**

@@ -1,4 +1,4 @@
-/** The stalls of a package by whom they belong to, so that those of a few lifelines can be replaced. */
+/** The stalls of a package, each with the lifelines that get to it, so that those of a few lifelines can be replaced. */
 import type { FunctionIr } from '../ir.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { functionAt } from '../project/site.js';

@@ -31,7 +31,7 @@ export class Revisable {
   private explored: Evaluation;
   /** None until the rules have been asked about the whole package. */
   private ledger: Ledger | undefined;
-  /** What was undecided before the rules were last asked, or else after. */
+  /** What each draft starts from: the undecided questions of the evaluation, and of the last draft that was accepted. */
   private undecided: Map<Site, string>;
   /** Work that is owed. It is kept here, so that a revision which is cancelled leaves it for the next. */
   private readonly toRun = new Set<Lifeline>();

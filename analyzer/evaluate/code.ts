@@ -43,8 +43,9 @@ export class Code {
   ir: FunctionIr;
   readonly site: Site;
   runs = 0;
-  /** Some request has run it, and start-up has. */
+  /** Some request has run it. */
   isServed = false;
+  /** Start-up has run it. */
   startsUp = false;
   /** A call of it has added a handler. */
   buildsServer = false;

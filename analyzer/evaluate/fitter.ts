@@ -266,7 +266,7 @@ export class Fitter implements Binding {
   }
 }
 
-/** What says who the client is, is no mere data. A part of it that the run has only read stands for any like it. */
+/** The client's identity does not count as data, but a part of it that the run has only read covers any like it. */
 const isSamePart = ({ origin }: Unknown, actual: Single): boolean =>
   actual instanceof Unknown && isBlank(actual) && isPlain(actual) && actual.origin.identity === origin.identity;
 

@@ -35,7 +35,7 @@ export interface Explored {
   focus?: ReadonlySet<Activation>;
 }
 
-/** With the means to run some of its lifelines again. */
+/** An evaluated package, with the means to run some of its lifelines again. */
 export interface Evaluation extends Explored {
   exploration: Exploration;
 }

@@ -12,7 +12,7 @@ export interface Lifeline extends Pick<ReportedLifeline, 'name' | 'kind' | 'rout
   chain: Registration[];
   /** How a caller gets at an export; and the regex, if it is one. */
   export?: { module: SourceModule; steps: ExportStep[]; pattern?: Pattern };
-  /** It is a library's function that is only taken to get its callers' input. Its steps then lead nowhere. */
+  /** It is a library's function that is only taken to get its callers' input. No caller can follow its `export.steps`. */
   isInner?: boolean;
   /** The body parsers and server settings that apply to it, once it has run. */
   limits: SetLimit[];
