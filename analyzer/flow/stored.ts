@@ -10,7 +10,8 @@ import { CODE, PATH_FORMS, PATTERN, TEXT } from '../models/traits.js';
 import { byText } from '../project/disk.js';
 import type { Site } from '../project/site.js';
 import { Columns } from '../schemas/columns.js';
-import { after, precede } from './flow.js';
+import { after, precede, subsumes } from './flow.js';
+import type { Flow } from './flow.js';
 import type { Input, Inputs } from './inputs.js';
 import { Path } from './path.js';
 import type { Arrival, Search } from './search.js';
@@ -46,6 +47,7 @@ function serialisedIn({ inflows }: Unknown, field: string): Unknown | undefined 
 export class StoredText {
   private readonly columns: Columns;
   private readonly known = new Map<Saved, Map<string, Arrival[]>>();
+  private readonly writes = new Map<string, [Flow, Written[]][]>();
 
   constructor(
     private readonly m: Machine,
@@ -58,12 +60,26 @@ export class StoredText {
   inputsAt(read: Arrival): Input[] {
     const { origin, state } = read;
     if (origin.kind !== 'stored' || !(state.wanted & OF_TEXT)) return [];
-    return fieldsRead(origin.origin, state.path).flatMap((field) => {
-      const all = (this.m.seen.saved.get(field.table) ?? []).flatMap((saved) => this.savedIn(saved, field, state));
-      return strongestOf(all).flatMap(({ input, site }) =>
+    return fieldsRead(origin.origin, state.path).flatMap((field) =>
+      this.writesOf(field, state).flatMap(({ input, site }) =>
         this.sources.readBack(input, read, { site, field: `${field.table}.${field.keys[0]}`, source: field.keys }),
-      );
-    });
+      ),
+    );
+  }
+
+  /** A field is read in many places, and in few ways. */
+  private writesOf(field: Field, state: State): Written[] {
+    const { flow, wanted } = state;
+    const question = JSON.stringify([field, wanted & OF_TEXT, flow.fields]);
+    const answers = this.writes.get(question) ?? [];
+    const known = answers.find(
+      ([other]) => other.boundAt === flow.boundAt && subsumes(other, flow) && subsumes(flow, other),
+    );
+    if (known) return known[1];
+    const all = (this.m.seen.saved.get(field.table) ?? []).flatMap((saved) => this.savedIn(saved, field, state));
+    const strongest = strongestOf(all);
+    this.writes.set(question, [...answers, [flow, strongest]]);
+    return strongest;
   }
 
   private savedIn(saved: Saved, { table, keys }: Field, { wanted: all, flow }: State): Written[] {
