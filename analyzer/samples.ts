@@ -22,6 +22,9 @@ export function spell(pieces: string[], count: number, copy: number): string {
   return pieces.map((piece, index) => (index % 2 === 1 ? repeated(piece) : numbered(piece, copy))).join('');
 }
 
+export const spellBytes = (pieces: string[], count: number, copy: number): Buffer =>
+  Buffer.from(spell(pieces, count, copy), 'latin1');
+
 /** The items of a list, each with the number of its copy. */
 export function itemsOf(
   { items, repeats }: Extract<Sample, { items: Sample[] }>,
@@ -54,7 +57,7 @@ export function dataOf(sample: Sample, count: number, other?: (sample: Sample) =
     case 'text':
       return spell(sample.pieces, count, copy);
     case 'bytes':
-      return Buffer.from(spell(sample.pieces, count, copy), 'latin1');
+      return spellBytes(sample.pieces, count, copy);
     case 'list':
       return itemsOf(sample, count, copy).map(([item, own]) => inner(item, own));
     case 'record':

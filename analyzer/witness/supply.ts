@@ -5,7 +5,7 @@ import type { Field, Key, Value } from '../concrete/things.js';
 import type { World } from '../concrete/world.js';
 import { SYMBOL } from '../evaluate/values.js';
 import type { Sample } from '../result.js';
-import { dataOf, fieldsOf, isAbsent, itemsOf, literalOf, spell } from '../samples.js';
+import { dataOf, fieldsOf, isAbsent, itemsOf, literalOf, spell, spellBytes } from '../samples.js';
 import { ABSENT, formInside } from './attempt.js';
 import type { Attempt, Form } from './attempt.js';
 
@@ -71,7 +71,7 @@ export class Supply {
       case 'text':
         return spell(sample.pieces, count, copy);
       case 'bytes':
-        return this.bytes(Buffer.from(spell(sample.pieces, count, copy), 'latin1'), sample);
+        return this.bytes(spellBytes(sample.pieces, count, copy), sample);
       case 'list':
         return world.list(itemsOf(sample, count, copy).map(inner));
       case 'record':
