@@ -176,7 +176,8 @@ export class Folder {
     try {
       const outcome = await channel.sendRequest(SCAN, request);
       if (!outcome) return;
-      this.#crashes = 0;
+      // A whole scan is still to come, which may be what crashed.
+      if (outcome.kind !== 'report' || !outcome.isProvisional) this.#crashes = 0;
       this.#acceptIfCurrent(generation, outcome);
     } catch (error) {
       this.#crashed(worker, error);

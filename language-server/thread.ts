@@ -3,7 +3,7 @@ import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { createMessageConnection, PortMessageReader, PortMessageWriter } from 'vscode-languageserver/node';
 import type { Progress } from '../api/index.js';
 import { Scanner } from './scanner.js';
-import { inlineLess } from '../scheduler/tuning.js';
+import { collectSooner, inlineLess } from '../scheduler/tuning.js';
 import { EARLY, FIXES, PROGRESS, SCAN, type ThreadData } from './messages.js';
 
 /** A quick scan shows no progress, or the status would flicker at each keystroke. */
@@ -15,6 +15,7 @@ const channel = createMessageConnection(new PortMessageReader(port), new PortMes
 const scanner = new Scanner(target);
 
 inlineLess();
+collectSooner();
 
 let queue: Promise<unknown> = Promise.resolve();
 

@@ -25,5 +25,11 @@ export const claimProcess = (): void => setEnvironmentData(OWNS_PROCESS, true);
  */
 export function inlineLess(): void {
   if (!getEnvironmentData(OWNS_PROCESS) || parseInt(process.versions.node) >= FIRST_NODE_WITH_MAGLEV) return;
-  setFlagsFromString('--max-inlined-bytecode-size=80 --max-inlined-bytecode-size-cumulative=120');
+  // Only this budget may change while V8 compiles. It reads the limit for one function twice, and aborts if they differ.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=120');
+}
+
+/** Each whole scan in an editor leaves a heap of garbage, of which V8 would let several gather. */
+export function collectSooner(): void {
+  if (getEnvironmentData(OWNS_PROCESS)) setFlagsFromString('--heap-growing-percent=50');
 }
