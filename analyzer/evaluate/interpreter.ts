@@ -13,6 +13,7 @@ import { construct, invoke, invokeMethod, invokeSuper, REJECTED } from './invoke
 import { callHelper } from './library.js';
 import type { Machine } from './machine.js';
 import { binary, concat, unary } from './operators.js';
+import { noteCut } from './sizes.js';
 import {
   ABSENT,
   Choice,
@@ -209,6 +210,7 @@ function store(m: Machine, node: NodeOf<'store'>): Value {
   }
   const value = isCopy ? load(m, source, written) : evaluate(m, written);
   m.site = frame.siteOf(node);
+  if (key === 'length') noteCut(object);
   if (!heap.isDead) setAt(m, object, key, value);
   return value;
 }

@@ -8,7 +8,7 @@ import { define, own, slotAt } from './fields.js';
 import type { Change, End } from './heap.js';
 import { isPlain } from './kinds.js';
 import type { Machine } from './machine.js';
-import { Sizes } from './sizes.js';
+import { noteReplacement, Sizes } from './sizes.js';
 import { SIZE } from './unknowns.js';
 import { ABSENT, isInput, isNullish, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
 import type { Single, Slot, Value } from './values.js';
@@ -78,6 +78,7 @@ function generalised(m: Machine, { changes, time }: End, sizes: Sizes, isFirst: 
   };
   for (const [slot, { before, after }] of changes) {
     const { holder, key } = slot;
+    if (key !== ELEMENT) noteReplacement(before, after);
     const isList = holder instanceof Obj && holder.kind === 'array';
     if (isList && before === ABSENT && isIndex(key))
       add(slotAt(holder, ELEMENT), m.join(own(m, holder, ELEMENT), after));

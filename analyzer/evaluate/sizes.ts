@@ -3,7 +3,7 @@ import { ELEMENT } from '../ir.js';
 import type { Traits } from '../models/traits.js';
 import type { Machine } from './machine.js';
 import { countOf } from './unknowns.js';
-import { isArray, membersOf, Obj, Slot, SOME_NUMBER, Unknown } from './values.js';
+import { isArray, isInput, membersOf, Obj, Slot, SOME_NUMBER, Unknown } from './values.js';
 import type { Comparison, Tally, Value } from './values.js';
 
 export class Sizes {
@@ -21,7 +21,7 @@ export class Sizes {
   of(growing: Obj | Slot): Unknown {
     const { m, extent, measure, known } = this;
     if (!extent) return SOME_NUMBER;
-    const tally: Tally = { counts: this.countedBy(growing), isGrowing: true, checks: [] };
+    const tally: Tally = { counts: this.countedBy(growing), isGrowing: true, checks: [], isCut: false };
     const entry = known.get(growing) ?? { size: countOf(m, extent, measure, tally), tally };
     entry.tally.counts = tally.counts === 'rounds' ? entry.tally.counts : tally.counts;
     known.set(growing, entry);
@@ -46,11 +46,32 @@ export class Sizes {
   }
 }
 
-/** Tells each size that is still growing, and that the value may be, of a comparison. */
-export function noteCheck(value: Value, comparison: Comparison): void {
-  const open = new Set(membersOf(value).filter((one) => one instanceof Unknown && one.type === 'number'));
-  for (const one of open)
-    for (const inflow of (one as Unknown).inflows)
+/** Those of the sizes that the value may be which are still growing. */
+function talliesOf(value: Value): Tally[] {
+  const tallies: Tally[] = [];
+  const open = new Set(
+    membersOf(value).filter((one): one is Unknown => one instanceof Unknown && one.type === 'number'),
+  );
+  for (const { inflows } of open)
+    for (const inflow of inflows)
       if (inflow.kind === 'same') open.add(inflow.from);
-      else if (inflow.kind === 'size' && inflow.tally?.isGrowing) inflow.tally.checks.push(comparison);
+      else if (inflow.kind === 'size' && inflow.tally?.isGrowing) tallies.push(inflow.tally);
+  return tallies;
+}
+
+export function noteCheck(size: Value, comparison: Comparison): void {
+  for (const { checks } of talliesOf(size)) checks.push(comparison);
+}
+
+const lengthOf = (list: Obj): Value => list.slots?.get('length')?.value;
+
+export function noteCut(lists: Value): void {
+  for (const list of membersOf(lists).filter(isArray))
+    for (const tally of talliesOf(lengthOf(list))) tally.isCut = true;
+}
+
+/** A place that is given a short list in place of its long one has been cut. */
+export function noteReplacement(before: Value, after: Value): void {
+  const isFresh = (one: Value): boolean => isArray(one) && !membersOf(before).includes(one) && !isInput(lengthOf(one));
+  if (membersOf(after).some(isFresh)) noteCut(before);
 }

@@ -166,6 +166,8 @@ export interface Tally {
   isGrowing: boolean;
   /** The comparisons that the size is put to while it grows, as that of a batch or a window is. */
   checks: Comparison[];
+  /** Some round takes items out of it, or starts a new one in its place. */
+  isCut: boolean;
 }
 
 /** An operator's result, which says something about its operands once it is tested. */

@@ -121,9 +121,9 @@ function stopped({ value: { totals }, flow }: State): Flow {
   return flow;
 }
 
-/** A loop that holds a list's size against a number is keeping it to that: it sends a batch off, or drops the oldest. */
+/** A loop that compares a list's size with a number, and cuts the list, keeps a batch or a window of that size. */
 function keptWithin(tally: Tally | undefined): Partial<Flow> | undefined {
-  for (const comparison of tally?.checks ?? []) {
+  for (const comparison of tally?.isCut ? tally.checks : []) {
     const maxCount = sidesOf(comparison)
       .map(ceilingOf)
       .find((ceiling) => ceiling !== undefined);

@@ -10,6 +10,7 @@ import { enter, GENERATOR } from '../invoke.js';
 import { DECLINED } from '../machine.js';
 import type { Hook, Hooks, Machine } from '../machine.js';
 import { asText, concat } from '../operators.js';
+import { noteCut } from '../sizes.js';
 import { isCallable } from '../unknown-calls.js';
 import { inputIn } from '../unknowns.js';
 import {
@@ -160,7 +161,9 @@ const rearranging = (
       for (const item of items) append(m, array, item);
       return result;
     }
-    if (MOVES_ITEMS.test(m.site.node?.op === 'call' ? m.site.node.name : '')) m.noteIteration(array);
+    const name = m.site.node?.op === 'call' ? m.site.node.name : '';
+    if (MOVES_ITEMS.test(name)) m.noteIteration(array);
+    if (gives === 'item' || name === 'splice') noteCut(array);
     const [item, length] = [anyItem(m, array), own(m, array, 'length')];
     set(m, array, 'length', 0);
     define(m, array, 'length', inputIn(m, length, 'itself') ?? SOME_NUMBER);
@@ -178,6 +181,7 @@ const takesABatch = ({ args: [start, count, added] }: LibraryCall): boolean =>
 
 /** Some of a list's items, and no more than the program says. */
 function someOf(m: Machine, list: Value): Obj {
+  noteCut(list);
   const some = arrayOf(m);
   define(m, some, ELEMENT, anyItem(m, list));
   define(m, some, 'length', SOME_NUMBER);
