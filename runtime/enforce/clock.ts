@@ -215,14 +215,27 @@ function runLeaf<T>(timeout: number, work: () => T): T {
   }
 }
 
+/** Termination skips `finally`, so one that lands inside `withBudget` would leave the limit lifted. */
+function savedBudgets(): () => void {
+  const running = runningCallback();
+  const deadlines = new Map([running, chain ?? running].map((budget) => [budget, budget.deadline]));
+  return () => {
+    if (!callback || callback === running) return;
+    callback = running;
+    for (const [budget, deadline] of deadlines) budget.deadline = deadline;
+  };
+}
+
 /** Hands `run` the value for a `vm` timeout, if the code is timed, and turns that timeout into a TimeoutError. */
 export function withVmTimeout<T>(api: string, run: (timeout: number | undefined) => T): T {
   const ms = remainingMs();
   if (ms <= 0) throw timedOut(api);
   if (ms >= 2 ** 31) return run(undefined);
+  const restore = savedBudgets();
   try {
     return run(Math.ceil(ms) + TERMINATION_DELAY_MS);
   } catch (error) {
+    restore();
     throw wasTerminated(error) && remainingMs() <= 0 ? timedOut(api) : error;
   }
 }

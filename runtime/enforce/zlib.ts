@@ -11,12 +11,9 @@ const SMALL_BYTES = 2048;
 const SAMPLE_BYTES = 16 * 1024;
 
 export function guardZlib(): void {
-  // These may take in all their input, in one native step, before they put out a byte.
-  for (const name of ['brotliCompress', 'zstdCompress']) {
-    const compress = Reflect.get(zlib, `${name}Sync`) as Method;
-    const estimate = (data: string | Uint8Array, options: unknown): number => compressionCost(compress, data, options);
-    for (const variant of [name, `${name}Sync`]) refuseIfDear(zlib, 'zlib', variant, estimate);
-  }
+  const compressors = ['brotliCompress', 'zstdCompress'].map(
+    (name) => [name, Reflect.get(zlib, `${name}Sync`) as Method] as const,
+  );
 
   for (const name of ZLIB_CALLS) {
     const isUnbounded = name.endsWith('Decompress');
@@ -24,6 +21,13 @@ export function guardZlib(): void {
       if (!isUnbounded && sizeOf(args[0]) <= SMALL_BYTES) return apply(original, receiver, args);
       return interruptibly(`zlib.${name}Sync`, () => apply(original, receiver, args));
     });
+  }
+
+  // These may take in all their input, in one native step, before they put out a byte. They are priced outside the
+  // call that can be terminated, so that a refusal is never cut short.
+  for (const [name, compress] of compressors) {
+    const estimate = (data: string | Uint8Array, options: unknown): number => compressionCost(compress, data, options);
+    for (const variant of [name, `${name}Sync`]) refuseIfDear(zlib, 'zlib', variant, estimate);
   }
 
   // `gunzip(data, callback)` feeds a hidden stream at once, which works in short steps and stops when destroyed.

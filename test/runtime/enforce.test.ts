@@ -121,6 +121,14 @@ describe.concurrent('outside a request', () => {
     });
   });
 
+  test('a script that is terminated while its limit is lifted leaves the limit in force', async () => {
+    const code = `import('${RUNTIME}').then(({ withTimeout }) => setImmediate(() => {
+      globalThis.lifted = () => withTimeout(Infinity, () => { for (;;); });
+      try { require('vm').runInThisContext('lifted()'); } catch (error) { console.log(error.name); }
+    }));`;
+    expect((await run('enforce', code)).lines).toEqual(['TimeoutError']);
+  });
+
   test('any other uncaught error still ends the process', async () => {
     const code = `setTimeout(() => { throw new Error('mine'); }); setTimeout(() => console.log('next'), 100);`;
     const { errors, ...outcome } = await run('enforce', code);
