@@ -57,6 +57,16 @@ export function isBackgroundWork(m: Machine, { ir, module }: Code, { receiver, a
   return isInStoreWork(m) && ![receiver, ...args].some(holdsRouter);
 }
 
+/** A start that takes this many steps is followed once. */
+const LONG_START = 500_000;
+
+/** Scripts and test helpers each start the whole server, only to get at its services. Leaving one out is reported. */
+export function isAnotherStart(m: Machine, { buildsServer, spent, runs, module }: Code, { site }: Call): boolean {
+  if (!buildsServer || module.isStandIn || spent <= runs * LONG_START) return false;
+  m.leaveUndecided(site, 'this starts a large server once more, and was not followed, so some routes may be missing');
+  return true;
+}
+
 /** Whether one of the running calls has talked to a store. */
 export function isInStoreWork(m: Machine): boolean {
   let frame: Frame | undefined = m.frame;

@@ -1,6 +1,6 @@
 /** Calls: finds what is called, and whether it has to be run. */
 import type { Activation, Edge } from './activation.js';
-import { isBackgroundWork, isIdle } from './background.js';
+import { isAnotherStart, isBackgroundWork, isIdle } from './background.js';
 import { keeping, objectsIn, usable } from './choices.js';
 import type { Code } from './code.js';
 import { arrayOf, forEachItem } from './collections.js';
@@ -127,6 +127,7 @@ export function enter(m: Machine, closure: Obj, call: Call, moment: Moment, { se
   const { timing, heap } = m;
   m.timing = 'now';
   if (code.buildsServer && m.isBuilt) return m.unknown();
+  if (!heap.isInRequest && isAnotherStart(m, code, call)) return m.unknown();
   if (!heap.isInRequest && isBackgroundWork(m, code, call)) return m.unknown();
   const edgeTo = (callee: Activation): Edge => {
     const { site, activation, guard, loops } = moment;

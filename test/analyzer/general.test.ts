@@ -160,3 +160,22 @@ test('an error that is annotated and thrown again does not multiply with the cal
     ${route('hit', `try { layer0({ name: req.body.name }); } catch (error) { ${SLOW}.test(error.name); }`)}`;
   expect(await blamed(program)).toEqual(['hit']);
 });
+
+test('a long start that a script repeats is followed once, and the repeat is reported', async () => {
+  const { lifelines, coverage } = await scanFiles({
+    'package.json': '{ "private": true, "main": "server.js" }',
+    'start.js': `const step = (n) => { let sum = n; ${times(250, (i) => `sum = sum * ${i} % 7;`)} return sum; };
+      const many = (from) => { ${times(30, (i) => `step(from + ${i});`)} };
+      module.exports = () => {
+        const app = require('express')();
+        ${times(30, (i) => `many(${100 * i}); app.get('/${i}', (req, res) => res.end());`)}
+        return app;
+      };`,
+    'server.js': `require('./start.js')().listen(80);`,
+    'migrate.js': `require('./start.js')();`,
+  });
+  expect(lifelines).toHaveLength(30);
+  expect(coverage.undecided).toEqual([
+    expect.objectContaining({ file: 'migrate.js', reason: expect.stringContaining('once more') }),
+  ]);
+});
