@@ -7,7 +7,7 @@ import { Inbox } from './ahead.js';
 import { Analyst } from './analyst.js';
 import type { AnalystOptions } from './analyst.js';
 import type { Order } from './pool.js';
-import { inlineLess } from './tuning.js';
+import { collectSooner, inlineLess } from './tuning.js';
 
 const FILES_BETWEEN_MESSAGES = 20;
 
@@ -32,6 +32,7 @@ export default async function run({ job, lowered }: Order): Promise<string> {
     throw error;
   } finally {
     inbox.close();
+    collectSooner();
     await analyst.rest();
   }
 }

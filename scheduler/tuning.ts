@@ -29,7 +29,7 @@ export function inlineLess(): void {
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=120');
 }
 
-/** Each whole scan in an editor leaves a heap of garbage, of which V8 would let several gather. */
+/** For a thread that analyses again and again. Each time leaves a heap of garbage, of which V8 would let several gather. */
 export function collectSooner(): void {
   if (getEnvironmentData(OWNS_PROCESS)) setFlagsFromString('--heap-growing-percent=50');
 }
