@@ -284,16 +284,21 @@ describe.concurrent('a file that has timed out', () => {
 
   test('frees every worker, leaks no descriptor and fails no bystander', async () => {
     const script = `${IMPORTS}
-      const descriptors = () => fs.readdirSync('/dev/fd').length;
-      await fs.promises.stat('.'); console.log('begin');
-      const before = descriptors();
+      // Only those on the FIFO: threads that are still loading open and close others.
+      const { dev, ino } = fs.statSync('fifo');
+      const isOnFifo = (fd) => { try { const open = fs.fstatSync(+fd); return open.ino === ino && open.dev === dev; } catch { return false; } };
+      const descriptors = () => fs.readdirSync('/dev/fd').filter(isOnFifo).length;
+      const probe = fs.openSync('fifo', fs.constants.O_RDWR | fs.constants.O_NONBLOCK);
+      const counted = descriptors();
+      fs.closeSync(probe);
+      await fs.promises.stat('.'); console.log('begin', counted);
       const ways = [() => fs.promises.readFile('fifo'), () => fs.promises.open('fifo'), () => new Promise((_, fail) => fs.open('fifo', fail))];
       const stuck = Array.from({ length: 30 }, (_, i) => attempt(ways[i % 3]));
       console.log(await attempt(() => fs.promises.stat('.')), ...new Set(await Promise.all(stuck)));
-      process.on('exit', () => console.log(descriptors() - before));`;
+      process.on('exit', () => console.log(descriptors()));`;
     expect(await run('enforce', script, esm)).toMatchObject({
       code: 0,
-      lines: ['begin', 'ok TimeoutError', '0'],
+      lines: ['begin 1', 'ok TimeoutError', '0'],
       errors: [],
     });
   });
