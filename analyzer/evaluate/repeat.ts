@@ -8,7 +8,7 @@ import { define, own, slotAt } from './fields.js';
 import type { Change, End } from './heap.js';
 import { isPlain } from './kinds.js';
 import type { Machine } from './machine.js';
-import { noteReplacement, Sizes } from './sizes.js';
+import { lengthOf, noteReplacement, Sizes } from './sizes.js';
 import { SIZE } from './unknowns.js';
 import { ABSENT, isInput, isNullish, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
 import type { Single, Slot, Value } from './values.js';
@@ -123,7 +123,7 @@ function widened(one: Single, before: Value, isFirst: boolean): Value {
   return isText && !isFirst ? SOME_TEXT : one;
 }
 
-const hasGrown = ({ isCopy, slots }: Obj): boolean => isCopy && isInput(slots?.get('length')?.value);
+const hasGrown = (list: Obj): boolean => list.isCopy && isInput(lengthOf(list));
 
 /** Whether a round that starts from `after` can do nothing that one from `before` could not. */
 function covers(before: Value, after: Value): boolean {

@@ -63,7 +63,7 @@ export function noteCheck(size: Value, comparison: Comparison): void {
   for (const { checks } of talliesOf(size)) checks.push(comparison);
 }
 
-const lengthOf = (list: Obj): Value => list.slots?.get('length')?.value;
+export const lengthOf = (list: Obj): Value => list.slots?.get('length')?.value;
 
 export function noteCut(lists: Value): void {
   for (const list of membersOf(lists).filter(isArray))

@@ -114,6 +114,12 @@ export function ceilingOf({ value, node }: Side): number | undefined {
   return setting ?? (names.some((name) => LIMIT_NAME.test(name)) ? NaN : undefined);
 }
 
+/** The ceiling on either side of a comparison. */
+export const ceilingIn = (comparison: Comparison): number | undefined =>
+  sidesOf(comparison)
+    .map(ceilingOf)
+    .find((ceiling) => ceiling !== undefined);
+
 function atMost(subject: Unknown, other: Side, ceiling = ceilingOf(other)): Facts {
   const { site: boundAt, value, node } = other;
   const sized = measured(subject);

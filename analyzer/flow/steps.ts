@@ -5,7 +5,7 @@ import { ELEMENT, KEY } from '../ir.js';
 import { DEEP, MAX_DOUBT } from '../models/limit.js';
 import { COUNT, ITEMS, NUMERIC } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
-import { ceilingOf, sidesOf } from './comparisons.js';
+import { ceilingIn } from './comparisons.js';
 import { behindPrefix, EFFECTS } from './effects.js';
 import { accessOf, factsOn, limitOn, rootOf, tagsAround, within } from './facts.js';
 import type { Facts } from './facts.js';
@@ -112,9 +112,7 @@ const holdsParameters = ({ key, parent }: Unknown): boolean =>
 /** A running total of a stream's chunks that is compared with a limit stops the stream, and so guards every use. */
 function stopped({ value: { totals }, flow }: State): Flow {
   for (const comparison of totals ?? []) {
-    const bytes = sidesOf(comparison)
-      .map(ceilingOf)
-      .find((ceiling) => ceiling !== undefined);
+    const bytes = ceilingIn(comparison);
     if (bytes !== undefined && !(bytes < SMALLEST_LIMIT))
       return { ...flow, streamLimit: { bytes, site: comparison.site } };
   }
@@ -124,9 +122,7 @@ function stopped({ value: { totals }, flow }: State): Flow {
 /** A loop that compares a list's size with a number, and cuts the list, keeps a batch or a window of that size. */
 function keptWithin(tally: Tally | undefined): Partial<Flow> | undefined {
   for (const comparison of tally?.isCut ? tally.checks : []) {
-    const maxCount = sidesOf(comparison)
-      .map(ceilingOf)
-      .find((ceiling) => ceiling !== undefined);
+    const maxCount = ceilingIn(comparison);
     if (Number.isNaN(maxCount)) return { doubt: MAX_DOUBT };
     if (maxCount && maxCount >= SMALLEST_BATCH) return { maxCount, boundAt: comparison.site };
   }
