@@ -86,7 +86,8 @@ test('5,000 findings are built into the page only as they are asked for', async 
 });
 
 const screen = async (page: Page) => ({
-  address: new URL(page.url()).hash,
+  // `page.url()` learns of a new address some time after the page has it.
+  address: await page.evaluate(() => location.hash),
   search: await page.inputValue('#search'),
   rule: await page.inputValue('#rule'),
   listed: await listed(page),
