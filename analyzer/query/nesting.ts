@@ -1,5 +1,5 @@
 /** Which iterations run inside which. */
-import type { Activation, Iteration } from '../evaluate/activation.js';
+import type { Activation, Edge, Iteration } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
 import { Unknown } from '../evaluate/values.js';
 import type { Guard, Inflow, Moment, Tally } from '../evaluate/values.js';
@@ -8,6 +8,7 @@ import { memoized } from '../memoized.js';
 import type { EffectName } from '../models/row.js';
 import type { Site } from '../project/site.js';
 import { leavingAt } from './leaving.js';
+import type { Leaving } from './leaving.js';
 
 /** Those whose result is as large as their operand. */
 const KEEPS_SIZE: readonly EffectName[] = ['text', 'sliced', 'split', 'stringified', 'size', 'capped'];
@@ -127,12 +128,17 @@ function isForOneItem(guard: Guard | undefined, { guard: before }: Iteration): b
   return false;
 }
 
+const isDirect = ({ timing, isRecursive }: Edge): boolean => timing === 'now' && !isRecursive;
+
 /** Going through a part of each item, however deep, adds up to the input once, and so is no nesting. */
 export class Nesting {
   /** For each call and each value that it was given: the iterations of its callers that give it the same each round. */
   private readonly above = new Map<Activation, Map<string, readonly Iteration[]>>();
 
   private readonly leaving = memoized((isThrowing: boolean) => memoized((site: Site) => leavingAt(site, isThrowing)));
+
+  /** The activations that some loop's round calls, at any depth. No other has a caller worth asking. */
+  private readonly inALoop = new Map<Activation, boolean>();
 
   around(inner: Iteration): Iteration[] {
     // A loop that is inside itself is a recursion, which goes through the parts of each item.
@@ -144,22 +150,32 @@ export class Nesting {
     extent: Unknown,
     isThrowing: boolean,
   ): readonly Iteration[] {
-    const leaving = this.leaving(isThrowing)(site);
+    const leaving = (): Leaving => this.leaving(isThrowing)(site);
     const own: Iteration[] = [];
     for (let outer = loops; outer; outer = outer.loops)
       if (
         !outer.awaits &&
-        !leaving.loops.has(outer.site.node) &&
+        !leaving().loops.has(outer.site.node) &&
         olderSources([extent], outer.start).some(
           (source) => !isOfOneItem(source, outer) && !isOfOneGroup(source, outer),
         ) &&
         !isForOneItem(guard, outer)
       )
         own.push(outer);
-    return union([
-      own,
-      ...olderSources([extent], activation.start).map((given) => this.inCallers(activation, given, leaving.throws)),
-    ]);
+    const given = this.isInALoop(activation) ? olderSources([extent], activation.start) : [];
+    return union([own, ...given.map((formal) => this.inCallers(activation, formal, leaving().throws))]);
+  }
+
+  private isInALoop(callee: Activation): boolean {
+    let known = this.inALoop.get(callee);
+    if (known !== undefined) return known;
+    // Where the calls go round in a circle, it may be.
+    this.inALoop.set(callee, true);
+    known = callee.callers.some(
+      (edge) => isDirect(edge) && (edge.loops !== undefined || this.isInALoop(edge.activation)),
+    );
+    this.inALoop.set(callee, known);
+    return known;
   }
 
   private inCallers(callee: Activation, formal: Unknown, isThrowing: boolean): readonly Iteration[] {
@@ -169,7 +185,7 @@ export class Nesting {
     if (!known.has(key)) {
       this.above.set(callee, known.set(key, []));
       const found = callee.callers.map((edge) => {
-        const given = edge.timing === 'now' && !edge.isRecursive ? boundAt(edge, formal) : undefined;
+        const given = isDirect(edge) ? boundAt(edge, formal) : undefined;
         return given ? this.repeating(edge, given, isThrowing) : [];
       });
       known.set(key, union(found));

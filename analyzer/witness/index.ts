@@ -1,8 +1,7 @@
 /** Tries a package's suspect loops on concrete input. */
 import { compilerFor } from '../concrete/compiler.js';
 import { Meter } from '../concrete/meter.js';
-import { withCallers } from '../evaluate/activation.js';
-import type { Activation, Iteration } from '../evaluate/activation.js';
+import type { Iteration } from '../evaluate/activation.js';
 import type { Moment } from '../evaluate/values.js';
 import { nodesIn } from '../ir.js';
 import { isInFocus } from '../lifelines/exploration.js';
@@ -11,16 +10,20 @@ import type { Lifeline } from '../lifelines/lifeline.js';
 import { memoized } from '../memoized.js';
 import { functionAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
+import { Arrivals } from './arrivals.js';
 import type { Entry } from './attempt.js';
+import { Experience } from './experience.js';
 import { ExportEntry, Library } from './exports.js';
 import { Inquiry } from './inquiry.js';
+import { placesAmong } from './places.js';
+import type { Place } from './places.js';
 import { RequestEntry } from './requests.js';
 import { Search } from './search.js';
 import type { Budget } from './search.js';
 import { isUnsteady, mayMultiply, mayRescan } from './suspects.js';
 import type { Found } from './witness.js';
 
-const FOR_A_LIFELINE: Budget = { steps: 3_000_000, idle: 1_200_000 };
+const STEPS_FOR_A_LIFELINE = 3_000_000;
 const STEPS_FOR_A_SERVER = 12_000_000;
 /** A library has steps for each of its suspects and fewer for each other loop, up to a ceiling. */
 const FOR_A_LIBRARY = { suspect: 4_000_000, loop: 2_000_000, most: 60_000_000, idle: 4_000_000 };
@@ -39,14 +42,6 @@ export interface Unsettled {
   kind: 'endless' | 'growing';
   /** An attempt got there and used up its steps. Otherwise none got there. */
   hasOutlasted: boolean;
-}
-
-/** A loop or a call, with one time that it ran, and all that leads to it. */
-interface Place {
-  site: Site;
-  moment: Moment;
-  callers: Set<Activation>;
-  lifelines: Lifeline[];
 }
 
 /** `for (i = 0; i < list.length; i++)` and `Array.from(list)`, where the client's JSON may hold any `length`. */
@@ -110,16 +105,6 @@ class Trying {
     });
   }
 
-  private byPlace(moments: Moment[]): Place[] {
-    const groups = new Map<Site, Moment[]>();
-    for (const moment of moments) if (!groups.get(moment.site)?.push(moment)) groups.set(moment.site, [moment]);
-    return Array.from(groups, ([site, group]) => {
-      const callers = withCallers(group.map(({ activation }) => activation));
-      const lifelines = new Set([...callers].flatMap((one) => this.explored.byRun.get(one) ?? []));
-      return { site, moment: group[0] as Moment, callers, lifelines: [...lifelines] };
-    });
-  }
-
   private search(entries: Entry[], budget: Budget): void {
     const inquiry = new Inquiry(this.meter, this.counts);
     const search = new Search(this.meter, inquiry, entries);
@@ -131,7 +116,7 @@ class Trying {
 
   private tryRequests(all: Moment[]): void {
     const [{ meter, compile, trials }, { handlings }] = [this, this.explored.m.seen];
-    const turns = this.byPlace(all).flatMap((place) =>
+    const turns = placesAmong(all, this.explored.byRun).flatMap((place) =>
       place.lifelines
         .filter(({ kind }) => kind === 'route' || kind === 'message')
         .map((lifeline, turn) => ({ place, lifeline, turn })),
@@ -140,12 +125,14 @@ class Trying {
     // Each suspect has one lifeline tried before any has a second.
     for (const { place, lifeline } of turns.sort((a, b) => a.turn - b.turn))
       if (!placesOn.get(lifeline)?.push(place)) placesOn.set(lifeline, [place]);
-    const letdowns = new Map<Site, number>();
+    const experience = new Experience();
     let waiting = new Set(turns.filter(({ turn }) => turn === 0).map(({ lifeline }) => lifeline)).size;
     for (const [lifeline, places] of placesOn) {
-      const goals = places.map(({ site }) => site);
+      const arrivals = new Arrivals(new Set(places.map(({ site }) => site)));
       const share = (STEPS_FOR_A_SERVER - meter.spent) / Math.max(1, waiting--);
       if (share <= 0) return;
+      const patience = experience.patienceFor(arrivals);
+      if (!patience) continue;
       trials.suspects.set(
         lifeline,
         places.map(({ moment }) => moment),
@@ -156,21 +143,19 @@ class Trying {
       // What the request has made itself is called by its own code.
       const handlers = calls.filter(({ closure, edge }) => closure.born < edge.callee.frozenBefore);
       const leading = new Set(
-        handlers.map(({ edge }) => edge.callee).filter((one) => places.some(({ callers }) => callers.has(one))),
+        handlers.map(({ edge }) => edge.callee).filter((one) => places.some((place) => place.isUnder(one))),
       );
-      // A helper that many routes share gets half the patience after each of them that has not stalled.
-      const idle = FOR_A_LIFELINE.idle / 2 ** Math.min(...goals.map((site) => letdowns.get(site) ?? 0));
-      const budget = { steps: Math.min(FOR_A_LIFELINE.steps, share), idle, goals };
+      const entry = new RequestEntry(lifeline, handlers, meter, compile, leading, arrivals);
       const stalls = trials.found.length;
-      this.search([new RequestEntry(lifeline, handlers, meter, compile, leading)], budget);
-      if (trials.found.length === stalls) for (const site of goals) letdowns.set(site, (letdowns.get(site) ?? 0) + 1);
+      this.search([entry], { steps: Math.min(STEPS_FOR_A_LIFELINE, share), ...patience });
+      experience.learn(arrivals, trials.found.length > stalls);
     }
   }
 
   private tryExports(suspects: Moment[]): void {
-    const { m, lifelines } = this.explored;
+    const { m, lifelines, byRun } = this.explored;
     const exported = lifelines.filter((lifeline) => lifeline.export && !lifeline.export.pattern && !lifeline.isInner);
-    const places = exported.length > 0 ? this.byPlace([...suspects, ...m.seen.loops, ...m.seen.iterations]) : [];
+    const places = exported.length > 0 ? placesAmong([...suspects, ...m.seen.loops, ...m.seen.iterations], byRun) : [];
     const sharesOf = memoized<Lifeline, Map<Site, number>>(() => new Map());
     for (const { site, lifelines: reaching } of places)
       for (const lifeline of reaching) sharesOf(lifeline).set(site, 1 / reaching.length);

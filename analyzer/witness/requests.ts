@@ -13,6 +13,7 @@ import { ELEMENT } from '../ir.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import type { Api } from '../models/catalogue.js';
 import type { Input } from '../models/row.js';
+import type { Arrivals } from './arrivals.js';
 import type { Entry, Form } from './attempt.js';
 import type { Supply } from './supply.js';
 import { Transplant } from './transplant.js';
@@ -185,6 +186,7 @@ export class RequestEntry implements Entry {
     private readonly compile: Compile,
     /** The calls that lead to its suspects. */
     private readonly leading: ReadonlySet<Activation>,
+    private readonly arrivals: Arrivals,
   ) {}
 
   world(): World {
@@ -199,7 +201,8 @@ export class RequestEntry implements Entry {
     const request = new Request(this, world, supply);
     const transplant = (world.files = new Transplant(world, this.compile, (value) => request.inputOf(value)));
     for (const { edge, closure, call } of this.handlings) {
-      const { blind } = world.meter;
+      const { blind, spots } = world.meter;
+      const earlier = spots.length;
       const mark = world.meter.mark();
       request.hasPassed = request.hasAnswered = false;
       let takesNext = false;
@@ -212,6 +215,8 @@ export class RequestEntry implements Entry {
       } catch (error) {
         if (!(error instanceof Thrown)) throw error;
         request.hasAnswered = true;
+      } finally {
+        this.arrivals.note(closure, spots.slice(earlier));
       }
       // A middleware that asks a database, or a library, is one that some client gets past.
       if ((takesNext || request.hasAnswered) && !request.hasPassed && world.meter.blind === blind) return;

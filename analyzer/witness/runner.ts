@@ -21,7 +21,7 @@ export interface Conditions {
 
 export const STEPS_FOR_AN_ATTEMPT = 50_000;
 /** What setting up a run costs the analyzer. */
-const STEPS_FOR_A_RUN = 1500;
+export const STEPS_FOR_A_RUN = 1500;
 const MOST_TIMERS = 32;
 
 /** Undefined if the program has come to its end, or has thrown. */

@@ -24,8 +24,8 @@ export interface Budget {
   steps: number;
   /** It ends sooner once it has found nothing new for this many, and for as many as it took to get that far. */
   idle: number;
-  /** It gives up sooner still while it has got to none of these. */
-  goals?: Site[];
+  /** Whether to give up sooner still, after so many steps with nothing new. */
+  isLost?: (idle: number) => boolean;
 }
 
 /** What an export is given first. */
@@ -109,8 +109,7 @@ export class Search {
     const isIdle = (): boolean =>
       meter.spent - Math.max(this.lastNew, this.lastBusy) > Math.max(budget.idle, this.lastNew - start) &&
       lines.every(({ urgent, later }) => urgent.length + later.length === 0);
-    const isLost = (): boolean =>
-      meter.spent - this.lastNew > budget.idle / 3 && budget.goals?.every((site) => !this.reached.has(site)) === true;
+    const isLost = (): boolean => budget.isLost?.(meter.spent - this.lastNew) === true;
     meter.startSearch();
     // Each entry gets its first try before any is gone into, the most promising first.
     for (const { urgent } of lines.toSorted((a, b) => this.weightOf(b) - this.weightOf(a)))
