@@ -4,11 +4,16 @@ import type { Node } from '../ir.js';
 import { functionAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
 
-/** A `throw` goes on through the callers, and a `return` does not. A number is the label that is jumped to. */
-type Exit = 'throw' | 'return' | number;
+/**
+ * A `throw` goes on through the callers, and a `return` does not, though one of `true` or `false` may end a search. A
+ * number is the label that is jumped to.
+ */
+export type Exit = 'throw' | 'return' | 'true' | 'false' | number;
+
+const ENDED_BY: Record<string, Exit> = { some: 'true', find: 'true', findIndex: 'true', every: 'false' };
 
 /** The nodes that one is in, from itself outward. */
-function ancestorsOf(sought: Node | undefined, root: Node): Node[] | undefined {
+export function ancestorsOf(sought: Node | undefined, root: Node): Node[] | undefined {
   if (root === sought) return [root];
   let found: Node[] | undefined;
   walk(root, (child) => {
@@ -19,14 +24,19 @@ function ancestorsOf(sought: Node | undefined, root: Node): Node[] | undefined {
 }
 
 /** How a statement is sure to end, if not by going on to the next. */
-function exitOf(node: Node): Exit | undefined {
+export function exitOf(node: Node): Exit | undefined {
   if (node.op === 'block') return exitAmong(node.items);
+  if (node.op === 'return' && node.value.op === 'const' && typeof node.value.value === 'boolean')
+    return node.value.value ? 'true' : 'false';
   return node.op === 'jump' ? node.label : node.op === 'throw' || node.op === 'return' ? node.op : undefined;
 }
 
 function exitAmong(statements: Node[]): Exit | undefined {
+  let mayReturn = false;
   for (const statement of statements) {
     const exit = exitOf(statement);
+    if (exit === undefined && nodesIn(statement, 'return').length > 0) mayReturn = true;
+    if (mayReturn && (exit === 'true' || exit === 'false')) return 'return';
     // It may `continue` before it gets further.
     if (exit !== undefined || nodesIn(statement, 'jump').length > 0) return exit;
   }
@@ -36,29 +46,48 @@ function exitAmong(statements: Node[]): Exit | undefined {
 export interface Leaving {
   /** The loops, and the calls that go through a collection, of which no further round follows. */
   loops: ReadonlySet<Node | undefined>;
-  /** Whether the function then throws. An asynchronous one only rejects, which ends no loop. */
-  throws: boolean;
+  /** How the function then ends. An asynchronous one only settles a promise, which ends no loop. */
+  exit: Exit | undefined;
 }
 
 /** What a promise's executor throws only rejects that promise. */
 const makesAPromise = ({ node }: Site): boolean =>
   node?.op === 'call' && node.form === 'new' && node.name === 'Promise';
 
-/** `isThrowing`: the site is a call, and what it has called throws. */
-export function leavingAt(site: Site, isThrowing: boolean): Leaving {
+const mayThrow = (node: Node): boolean =>
+  nodesIn(node, 'call').length + nodesIn(node, 'throw').length + nodesIn(node, 'await').length > 0;
+
+/** Of two ways out, the one that leaves less. */
+function nearer(a: Exit | undefined, b: Exit | undefined, ancestors: Node[]): Exit | undefined {
+  const labels = ancestors.flatMap((node) =>
+    node.op === 'loop' || node.op === 'each' ? [node.continues, node.breaks] : node.op === 'labelled' ? node.label : [],
+  );
+  const inside = [undefined, ...labels].filter((exit) => exit === a || exit === b);
+  return inside.length > 0 ? inside[0] : a === b ? a : 'return';
+}
+
+/** `callee` says how a function that does the work there ends, if one does. */
+export function leavingAt(site: Site, callee?: Pick<Leaving, 'exit'>): Leaving {
   const { body, isAsync } = functionAt(site);
   const loops = new Set<Node | undefined>();
-  let exit: Exit | undefined = isThrowing && !makesAPromise(site) ? 'throw' : undefined;
+  let exit: Exit | undefined = callee?.exit === 'throw' && !makesAPromise(site) ? 'throw' : undefined;
+  let canThrow = callee !== undefined;
+  if (callee?.exit && site.node?.op === 'call' && ENDED_BY[site.node.name] === callee.exit) loops.add(site.node);
   let inner: Node | undefined;
-  for (const node of ancestorsOf(site.node, body) ?? []) {
+  const ancestors = ancestorsOf(site.node, body) ?? [];
+  for (const node of ancestors) {
     const isLoop = node.op === 'loop' || node.op === 'each';
     if (isLoop && exit === node.continues) exit = undefined;
     if (exit !== undefined) loops.add(node);
-    if (node.op === 'try' && node.handler && inner === node.body && exit === 'throw') exit = undefined;
+    const following =
+      node.op === 'block' && exit === undefined ? node.items.slice(node.items.indexOf(inner as Node) + 1) : [];
+    canThrow ||= following.some(mayThrow) || node.op === 'throw' || (node.op === 'call' && inner !== undefined);
+    if (node.op === 'try' && node.handler && inner === node.body && canThrow)
+      exit = nearer(exit === 'throw' ? exitOf(node.handler) : exit, exitOf(node.handler), ancestors);
     else if (isLoop ? exit === node.breaks : node.op === 'labelled' && exit === node.label) exit = undefined;
-    else if (node.op === 'block') exit ??= exitAmong(node.items.slice(node.items.indexOf(inner as Node) + 1));
+    else if (node.op === 'block') exit ??= exitAmong(following);
     else if (node.op === 'throw' || node.op === 'return') exit ??= node.op;
     inner = node;
   }
-  return { loops, throws: exit === 'throw' && !isAsync };
+  return { loops, exit: isAsync || exit === 'return' ? undefined : exit };
 }

@@ -1,7 +1,7 @@
 /** Which iterations run inside which. */
 import type { Activation, Edge, Iteration } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
-import { Unknown } from '../evaluate/values.js';
+import { isInput, Unknown } from '../evaluate/values.js';
 import type { Guard, Inflow, Moment, Tally } from '../evaluate/values.js';
 import { ELEMENT, KEY } from '../ir.js';
 import { memoized } from '../memoized.js';
@@ -9,9 +9,17 @@ import type { EffectName } from '../models/row.js';
 import type { Site } from '../project/site.js';
 import { leavingAt } from './leaving.js';
 import type { Leaving } from './leaving.js';
+import type { Claim } from './rounds/claims.js';
+import { isShortLoop, isWindow } from './rounds/operands.js';
+import { rarityAt } from './rounds/rarity.js';
+import type { Doer, Rarity } from './rounds/rarity.js';
 
 /** Those whose result is as large as their operand. */
 const KEEPS_SIZE: readonly EffectName[] = ['text', 'sliced', 'split', 'stringified', 'size', 'capped'];
+
+const keepsSize = ({ effect, call }: Inflow & { kind: 'effect' }): boolean =>
+  KEEPS_SIZE.includes(effect) &&
+  !(effect === 'sliced' && isWindow(call.site, call.site.node, !call.args.some(isInput)));
 
 /** For each call and each of its results: the arguments whose size sets that result's. */
 const formals = new WeakMap<Activation, Map<Unknown, Unknown[]>>();
@@ -38,7 +46,7 @@ function olderSources(extents: Iterable<Unknown>, since: number): Unknown[] {
           if (given) open.add(given);
         }
       const isPart = inflow.kind === 'field' ? inflow.key === ELEMENT || inflow.key === KEY : inflow.kind === 'holds';
-      const isOther = inflow.kind === 'summary' || (inflow.kind === 'effect' && !KEEPS_SIZE.includes(inflow.effect));
+      const isOther = inflow.kind === 'summary' || (inflow.kind === 'effect' && !keepsSize(inflow));
       if (inflow.from && !isPart && !isOther) open.add(inflow.from);
     }
   return [...open].filter(({ born }) => born < since);
@@ -130,40 +138,101 @@ function isForOneItem(guard: Guard | undefined, { guard: before }: Iteration): b
 
 const isDirect = ({ timing, isRecursive }: Edge): boolean => timing === 'now' && !isRecursive;
 
+const isSort = ({ node }: Site): boolean => node?.op === 'call' && /^(?:sort|toSorted)$/.test(node.name);
+
+function doerAt({ site, loops, callee: { code } }: Edge): Doer {
+  if (isSort(site)) return 'closure';
+  if (loops?.site === site) return site.node?.op === 'call' ? 'callback' : 'closure';
+  return code?.ir.captures.length === 0 && code.ir.self === undefined ? 'function' : 'closure';
+}
+
+/** Some iterations, each with the most of its rounds in which the work is done. */
+export type Repeats = ReadonlyMap<Iteration, number>;
+
+const NO_REPEATS: Repeats = new Map();
+
+/** What the text of a function says of some work in it, for its callers. `key` is the same if the rest is. */
+interface Told {
+  exit: Leaving['exit'];
+  claims: readonly Claim[];
+  key: string;
+}
+
+const told = (exit: Told['exit'], claims: readonly Claim[]): Told => ({
+  exit,
+  claims,
+  key: JSON.stringify([exit, claims]),
+});
+
+const NOTHING_TOLD = told(undefined, []);
+
+/** What the text around a site says of the work there. */
+interface Reading {
+  left: Leaving['loops'];
+  most: Rarity['most'];
+  onward: Told;
+}
+
+function readingAt(site: Site, doer: Doer, below: Told): Reading | undefined {
+  const rarity = doer === 'itself' && isShortLoop(site) ? undefined : rarityAt(site, doer, below.claims);
+  const leaving = leavingAt(site, doer === 'itself' ? undefined : below);
+  return rarity && { left: leaving.loops, most: rarity.most, onward: told(leaving.exit, rarity.onward) };
+}
+
 /** Going through a part of each item, however deep, adds up to the input once, and so is no nesting. */
 export class Nesting {
   /** For each call and each value that it was given: the iterations of its callers that give it the same each round. */
-  private readonly above = new Map<Activation, Map<string, readonly Iteration[]>>();
-
-  private readonly leaving = memoized((isThrowing: boolean) => memoized((site: Site) => leavingAt(site, isThrowing)));
-
-  /** The activations that some loop's round calls, at any depth. No other has a caller worth asking. */
+  private readonly above = new Map<Activation, Map<string, Repeats>>();
+  /** Whether some loop's round calls an activation, at any depth. No other has a caller worth asking. */
   private readonly inALoop = new Map<Activation, boolean>();
+  private readonly readings = memoized<Site, Map<string, Reading | undefined>>(() => new Map());
 
-  around(inner: Iteration): Iteration[] {
-    // A loop that is inside itself is a recursion, which goes through the parts of each item.
-    return this.repeating(inner, inner.extent, false).filter(({ site }) => site !== inner.site);
+  /** For each activation, the sorts in it, whose rounds are the calls of a comparator. */
+  private readonly sorts = new Map<Activation, Iteration[]>();
+
+  constructor(iterations: readonly Iteration[]) {
+    for (const one of iterations.filter(({ site }) => isSort(site)))
+      if (!this.sorts.get(one.activation)?.push(one)) this.sorts.set(one.activation, [one]);
   }
 
-  private repeating(
-    { site, loops, guard, activation }: Moment,
-    extent: Unknown,
-    isThrowing: boolean,
-  ): readonly Iteration[] {
-    const leaving = (): Leaving => this.leaving(isThrowing)(site);
-    const own: Iteration[] = [];
+  around(inner: Iteration): [outer: Iteration, most: number][] {
+    // A loop that is inside itself is a recursion, which goes through the parts of each item.
+    return [...this.repeating(inner, inner.extent, 'itself', NOTHING_TOLD)].filter(([{ site }]) => site !== inner.site);
+  }
+
+  private repeating({ site, loops, guard, activation }: Moment, extent: Unknown, doer: Doer, below: Told): Repeats {
+    const outers: Iteration[] = [];
     for (let outer = loops; outer; outer = outer.loops)
       if (
         !outer.awaits &&
-        !leaving().loops.has(outer.site.node) &&
         olderSources([extent], outer.start).some(
           (source) => !isOfOneItem(source, outer) && !isOfOneGroup(source, outer),
         ) &&
         !isForOneItem(guard, outer)
       )
-        own.push(outer);
+        outers.push(outer);
     const given = this.isInALoop(activation) ? olderSources([extent], activation.start) : [];
-    return union([own, ...given.map((formal) => this.inCallers(activation, formal, leaving().throws))]);
+    const reading = outers.length + given.length > 0 ? this.readingAt(site, doer, below) : undefined;
+    if (!reading) return NO_REPEATS;
+    const own = outers
+      .filter((outer) => !reading.left.has(outer.site.node))
+      .map((outer) => [outer, reading.most.get(outer.site.node) ?? Infinity] as const);
+    return union([new Map(own), ...given.map((formal) => this.inCallers(activation, formal, reading.onward))]);
+  }
+
+  private readingAt(site: Site, doer: Doer, below: Told): Reading | undefined {
+    const [known, key] = [this.readings(site), doer + below.key];
+    if (!known.has(key)) known.set(key, readingAt(site, doer, below));
+    return known.get(key);
+  }
+
+  private loopsAt({ activation, site, loops, callee }: Edge): Iteration | undefined {
+    const sorts = isSort(site) ? this.sorts.get(activation) : undefined;
+    return (
+      sorts?.findLast((sort) => sort.site === site && sort.start <= callee.start) ??
+      sorts?.find((sort) => sort.site === site) ??
+      loops
+    );
   }
 
   private isInALoop(callee: Activation): boolean {
@@ -172,31 +241,35 @@ export class Nesting {
     // Where the calls go round in a circle, it may be.
     this.inALoop.set(callee, true);
     known = callee.callers.some(
-      (edge) => isDirect(edge) && (edge.loops !== undefined || this.isInALoop(edge.activation)),
+      (edge) => isDirect(edge) && (this.loopsAt(edge) !== undefined || this.isInALoop(edge.activation)),
     );
     this.inALoop.set(callee, known);
     return known;
   }
 
-  private inCallers(callee: Activation, formal: Unknown, isThrowing: boolean): readonly Iteration[] {
-    const known = this.above.get(callee) ?? new Map<string, readonly Iteration[]>();
+  private inCallers(callee: Activation, formal: Unknown, below: Told): Repeats {
+    const known = this.above.get(callee) ?? new Map<string, Repeats>();
     // The fields of a value are as old as it is. Told apart by their last name alone, there are only so many.
-    const key = `${formal.born} ${formal.key} ${isThrowing}`;
+    const key = `${formal.born} ${formal.key} ${below.key}`;
     if (!known.has(key)) {
-      this.above.set(callee, known.set(key, []));
+      this.above.set(callee, known.set(key, NO_REPEATS));
       const found = callee.callers.map((edge) => {
         const given = isDirect(edge) ? boundAt(edge, formal) : undefined;
-        return given ? this.repeating(edge, given, isThrowing) : [];
+        return given ? this.repeating({ ...edge, loops: this.loopsAt(edge) }, given, doerAt(edge), below) : NO_REPEATS;
       });
       known.set(key, union(found));
     }
-    return known.get(key) ?? [];
+    return known.get(key) ?? NO_REPEATS;
   }
 }
 
-function union<T>(lists: (readonly T[])[]): readonly T[] {
-  const filled = lists.filter(({ length }) => length > 0);
-  return filled.length > 1 ? [...new Set(filled.flat())] : (filled[0] ?? []);
+function union(all: Repeats[]): Repeats {
+  const [first = NO_REPEATS, ...others] = new Set(all.filter(({ size }) => size > 0));
+  if (others.length === 0) return first;
+  const joined = new Map(first);
+  for (const repeats of others)
+    for (const [outer, most] of repeats) joined.set(outer, Math.max(most, joined.get(outer) ?? 0));
+  return joined;
 }
 
 /** Whether its items are the characters of a text. */

@@ -40,7 +40,7 @@ export class Program {
   private readonly m: Machine;
   private readonly sources: Inputs;
   private readonly stored: StoredText;
-  private readonly nesting = new Nesting();
+  private readonly nesting: Nesting;
   private tried: Tried | undefined;
 
   constructor(
@@ -51,6 +51,7 @@ export class Program {
   ) {
     ({ m: this.m, lifelines: this.lifelines } = explored);
     ({ project: this.project, unit: this.unit } = this.m);
+    this.nesting = new Nesting(this.m.seen.iterations);
     this.takesStoredData = sizes.stored !== undefined;
     this.sources = new Inputs(this.lifelinesOf, sizes, headLimitsIn(this.m));
     this.stored = new StoredText(this.m, search, this.sources);
@@ -93,8 +94,8 @@ export class Program {
     return this.m.seen.iterations.filter(this.mayMatter);
   }
 
-  /** The iterations in each round of which `inner` goes through the same collection, or one that the rounds build up. */
-  iterationsAround(inner: Iteration): Iteration[] {
+  /** The iterations in whose rounds `inner` goes through the same collection, or one that they build up; and in how many. */
+  iterationsAround(inner: Iteration): [outer: Iteration, most: number][] {
     return this.nesting.around(inner);
   }
 

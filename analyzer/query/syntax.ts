@@ -96,6 +96,10 @@ export function isUsedAsPromise(site: Site): boolean {
   );
 }
 
+/** Whether nothing but the `length` of the call's result is used. */
+export const isOnlyMeasured = (site: Site): boolean =>
+  nodesIn(functionAt(site).body, 'load').some(({ object, key }) => object === site.node && key === 'length');
+
 /** Whether the call's result is put in a field, at once or by way of a variable. */
 export function isPutInAField(site: Site): boolean {
   const { body } = functionAt(site);

@@ -1,6 +1,7 @@
 import {
   copiesFields,
   goesThroughText,
+  isOnlyMeasured,
   memoized,
   ITEMS,
   NS,
@@ -17,6 +18,7 @@ import { suspected } from '../suspects.js';
 export const BYTES_PER_ITEM = 6;
 
 const BUILT_IN = /^(?:indexOf|lastIndexOf|includes|concat)$/;
+const LISTS_KEYS = /^(?:keys|values|entries)$/;
 const MOVES = /^(?:shift|unshift|splice)$/;
 
 /** These compare each item with each of a second list's, or of their own. Lodash's other set functions hash. */
@@ -36,7 +38,9 @@ export const nestedLoop: Rule = {
   reports:
     'A loop, a search such as `indexOf` or `find`, or a copy that goes through a collection from input, once for each ' +
     "item of another or of the same one. Going through each item's own children, or through each group's members, is " +
-    'linear and is not reported. Nor is work on a batch of a fixed size, or on the way out of the loop. ' +
+    'linear and is not reported. Nor is work on a batch or a window of a fixed size, on a list that is then emptied, or ' +
+    'on the way out of the loop. Work that fills a variable once, or that a counter keeps to the first or last rounds, ' +
+    'counts for those rounds alone. ' +
     'A `shift`, an `unshift` or a `splice` moves all the other items, and so counts as a copy. A loop or a recursion ' +
     "that may go through a text again and again is tried in the scan's own interpreter, on longer and longer input. " +
     'One that could not be tried is low.',
@@ -102,8 +106,8 @@ function* nestedIterations(program: Program): Generator<Stall> {
     return new Map(mostLast.map((input) => [input.lifeline, input]));
   });
   for (const inner of program.iterations().filter(isWork))
-    for (const outer of program.iterationsAround(inner)) {
-      if (sharesCursor(inner.site, outer.site)) continue;
+    for (const [outer, most] of program.iterationsAround(inner)) {
+      if (most <= 1 || sharesCursor(inner.site, outer.site)) continue;
       const rounds = roundsOf(outer);
       const related = [{ site: outer.site, note: 'the outer iteration is here' }];
       for (const cause of rounds.size > 0 ? inputsOf(inner) : []) {
@@ -112,7 +116,7 @@ function* nestedIterations(program: Program): Generator<Stall> {
         if (!around || around.picks < cause.picks) continue;
         const ns = nsForAnItem(inner);
         const msAt = (bytes: number): number =>
-          pairsMs(itemsIn(around, bytes, outer), itemsIn(cause, bytes, inner), ns);
+          pairsMs(Math.min(most, itemsIn(around, bytes, outer)), itemsIn(cause, bytes, inner), ns);
         yield {
           site: inner.site,
           cause,
@@ -159,15 +163,15 @@ const itemsIn = ({ bytes, maxCount }: Input, most: number, iteration?: Iteration
 
 const calledAt = ({ site: { node } }: Iteration): string => (node?.op === 'call' ? node.name : '');
 
-/** What goes through the keys or the values of something is found as a loop of its own. */
+/** What goes through the keys or the values of something is found as a loop of its own, unless it only counts them. */
 const isWork = (iteration: Iteration): boolean =>
-  !iteration.awaits && !/^(?:keys|values|entries)$/.test(calledAt(iteration));
+  !iteration.awaits && (!LISTS_KEYS.test(calledAt(iteration)) || isOnlyMeasured(iteration.site));
 
 function nsForAnItem(iteration: Iteration): number {
   const name = calledAt(iteration);
   if (MOVES.test(name)) return NS.move;
   if (BUILT_IN.test(name)) return goesThroughText(iteration) ? NS.search : NS.item;
-  return name === 'assign' || copiesFields(iteration.site)
+  return name === 'assign' || LISTS_KEYS.test(name) || copiesFields(iteration.site)
     ? NS.key
     : Math.max(NS.round, sizeOfRound(iteration.site) * NS.hotStep);
 }

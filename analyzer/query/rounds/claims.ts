@@ -1,0 +1,76 @@
+/** What a condition says of how often it can hold, if the code keeps moving what it tests. */
+import type { Node } from '../../ir.js';
+import { assignmentsTo, definitionOf, plus, sumOf, termOf } from './terms.js';
+import type { Scope, Sum, Term } from './terms.js';
+import type { Effect } from './writes.js';
+
+/** It holds at `most` so many times, if each time `term` is moved `by` this, and nothing else changes it or `fixed`. */
+export interface Claim {
+  term: Term;
+  by: Effect;
+  fixed: Term[];
+  most: number;
+  /** It holds from some round on, and that is near the last only if the loop ends at its one fixed term. */
+  isAtTheEnd?: boolean;
+  isMoved?: boolean;
+}
+
+const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' };
+
+const othersIn = ({ terms }: Sum, term: Term): Term[] => [...terms.keys()].filter((other) => other !== term);
+
+function ofTruth(term: Term, isTruthy: boolean): Claim[] {
+  const ways: Effect[] = isTruthy ? ['cleared'] : ['set', 'up', 'down'];
+  return ways.map((by) => ({ term, by, fixed: [], most: 1 }));
+}
+
+/** A counter that nothing declares is a length or an index, and so is never below 0. */
+function startOf(scope: Scope, term: Term, by: Effect): number | undefined {
+  const first = assignmentsTo(scope, term).find(({ node }) => node.declares);
+  if (!first) return by === 'up' ? 0 : undefined;
+  const sum = sumOf(first.scope, first.node.value);
+  return sum?.terms.size === 0 ? sum.constant : undefined;
+}
+
+/** Of `sum <= 0`. */
+function ofOrdering(scope: Scope, sum: Sum): Claim[] {
+  return [...sum.terms].flatMap(([term, count]): Claim[] => {
+    const [fixed, by] = [othersIn(sum, term), count > 0 ? 'up' : 'down'] as const;
+    const start = fixed.length === 0 ? startOf(scope, term, by) : undefined;
+    if (start !== undefined) return [{ term, by, fixed, most: Math.abs(sum.constant / count + start) + 1 }];
+    const isAtTheEnd = count === -1 && fixed.length === 1 && sum.terms.get(fixed[0] as Term) === 1;
+    return isAtTheEnd ? [{ term, by: 'up', fixed, most: Math.abs(sum.constant) + 1, isAtTheEnd }] : [];
+  });
+}
+
+/** `isLast`: the loop ends once the test comes out otherwise, so a counter that must differ from a number is below it. */
+export function claimsOf(around: Scope, test: Node, holds: boolean, isLast = false): Claim[] {
+  const [scope, node] = definitionOf(around, test);
+  if (node.op === 'unary' && node.operator === '!') return claimsOf(scope, node.operand, !holds, isLast);
+  if (node.op === 'logical')
+    return node.operator === (holds ? '&&' : '||')
+      ? [node.left, node.right].flatMap((part) => claimsOf(scope, part, holds, isLast))
+      : [];
+  if (node.op !== 'binary') {
+    const term = termOf(around, test);
+    return term === undefined ? [] : ofTruth(term, holds);
+  }
+  const written = node.operator.slice(0, 2);
+  const operator = holds ? written : NEGATED[written];
+  if (!operator || !(written in NEGATED)) return [];
+  if (node.right.op === 'const' && typeof node.right.value !== 'number') {
+    const { left } = node;
+    const isTypeOf = left.op === 'unary' && left.operator === 'typeof' && node.right.value === 'undefined';
+    const [term, value] = isTypeOf ? [termOf(scope, left.operand)] : [termOf(scope, left), node.right.value];
+    if (term === undefined || typeof value === 'string' || !/^[=!]=/.test(operator)) return [];
+    return ofTruth(term, (operator === '==') === (value === true));
+  }
+  const [left, right] = [sumOf(scope, node.left), sumOf(scope, node.right)];
+  if (!left || !right) return [];
+  const sum = operator.startsWith('>') ? plus(right, left, -1) : plus(left, right, -1);
+  if (operator === '!=') return isLast && sum.terms.size === 1 ? ofOrdering(scope, sum) : [];
+  if (operator !== '==') return ofOrdering(scope, sum);
+  return [...sum.terms.keys()].flatMap((term) =>
+    (['up', 'down'] as const).map((by) => ({ term, by, fixed: othersIn(sum, term), most: 1 })),
+  );
+}
