@@ -1,6 +1,7 @@
 /** Which loops a piece of code is the end of. It runs once for such a loop, however many rounds came before. */
 import { nodesIn, walk } from '../ir.js';
 import type { Node } from '../ir.js';
+import { memoized } from '../memoized.js';
 import { functionAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
 
@@ -13,7 +14,7 @@ export type Exit = 'throw' | 'return' | 'true' | 'false' | number;
 const ENDED_BY: Record<string, Exit> = { some: 'true', find: 'true', findIndex: 'true', every: 'false' };
 
 /** The nodes that one is in, from itself outward. */
-export function ancestorsOf(sought: Node | undefined, root: Node): Node[] | undefined {
+function ancestorsOf(sought: Node | undefined, root: Node): Node[] | undefined {
   if (root === sought) return [root];
   let found: Node[] | undefined;
   walk(root, (child) => {
@@ -22,6 +23,8 @@ export function ancestorsOf(sought: Node | undefined, root: Node): Node[] | unde
   });
   return found && [...found, root];
 }
+
+export const ancestorsAt = memoized((site: Site) => ancestorsOf(site.node, functionAt(site).body) ?? [], new WeakMap());
 
 /** How a statement is sure to end, if not by going on to the next. */
 export function exitOf(node: Node): Exit | undefined {
@@ -68,13 +71,13 @@ function nearer(a: Exit | undefined, b: Exit | undefined, ancestors: Node[]): Ex
 
 /** `callee` says how a function that does the work there ends, if one does. */
 export function leavingAt(site: Site, callee?: Pick<Leaving, 'exit'>): Leaving {
-  const { body, isAsync } = functionAt(site);
+  const { isAsync } = functionAt(site);
   const loops = new Set<Node | undefined>();
   let exit: Exit | undefined = callee?.exit === 'throw' && !makesAPromise(site) ? 'throw' : undefined;
   let canThrow = callee !== undefined;
   if (callee?.exit && site.node?.op === 'call' && ENDED_BY[site.node.name] === callee.exit) loops.add(site.node);
   let inner: Node | undefined;
-  const ancestors = ancestorsOf(site.node, body) ?? [];
+  const ancestors = ancestorsAt(site);
   for (const node of ancestors) {
     const isLoop = node.op === 'loop' || node.op === 'each';
     if (isLoop && exit === node.continues) exit = undefined;

@@ -197,10 +197,18 @@ export class Nesting {
 
   around(inner: Iteration): [outer: Iteration, most: number][] {
     // A loop that is inside itself is a recursion, which goes through the parts of each item.
-    return [...this.repeating(inner, inner.extent, 'itself', NOTHING_TOLD)].filter(([{ site }]) => site !== inner.site);
+    return [...this.repeating(inner, inner.loops, inner.extent, 'itself', NOTHING_TOLD)].filter(
+      ([{ site }]) => site !== inner.site,
+    );
   }
 
-  private repeating({ site, loops, guard, activation }: Moment, extent: Unknown, doer: Doer, below: Told): Repeats {
+  private repeating(
+    { site, guard, activation }: Moment,
+    loops: Iteration | undefined,
+    extent: Unknown,
+    doer: Doer,
+    below: Told,
+  ): Repeats {
     const outers: Iteration[] = [];
     for (let outer = loops; outer; outer = outer.loops)
       if (
@@ -255,7 +263,7 @@ export class Nesting {
       this.above.set(callee, known.set(key, NO_REPEATS));
       const found = callee.callers.map((edge) => {
         const given = isDirect(edge) ? boundAt(edge, formal) : undefined;
-        return given ? this.repeating({ ...edge, loops: this.loopsAt(edge) }, given, doerAt(edge), below) : NO_REPEATS;
+        return given ? this.repeating(edge, this.loopsAt(edge), given, doerAt(edge), below) : NO_REPEATS;
       });
       known.set(key, union(found));
     }

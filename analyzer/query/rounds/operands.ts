@@ -1,9 +1,8 @@
 /** Work that goes through only a little of a collection, however long that is. */
 import { isSameVariable, nameOf, nodesIn, walk } from '../../ir.js';
 import type { Loop, Node } from '../../ir.js';
-import { functionAt } from '../../project/site.js';
 import type { Site } from '../../project/site.js';
-import { ancestorsOf } from '../leaving.js';
+import { ancestorsAt } from '../leaving.js';
 import { assignmentsTo, definitionOf, isLength, plus, sumOf, termOf } from './terms.js';
 import type { Scope, Sum } from './terms.js';
 import type { Write } from './writes.js';
@@ -106,7 +105,7 @@ export function isShortLoop(site: Site): boolean {
   const { node } = site;
   if (node?.op !== 'loop') return false;
   if (!node.update) return halves(node);
-  const [, parent] = ancestorsOf(node, functionAt(site).body) ?? [];
+  const [, parent] = ancestorsAt(site);
   const starts = parent?.op === 'block' ? parent.items.slice(0, parent.items.indexOf(node)) : [];
   const endsSoon = (test: Node | undefined): boolean => {
     if (test?.op === 'logical') return test.operator === '&&' && [test.left, test.right].some(endsSoon);

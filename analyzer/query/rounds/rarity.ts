@@ -3,7 +3,7 @@ import { at, nodesIn } from '../../ir.js';
 import type { CallNode, Node } from '../../ir.js';
 import { functionAt } from '../../project/site.js';
 import type { Site } from '../../project/site.js';
-import { ancestorsOf, exitOf } from '../leaving.js';
+import { ancestorsAt, exitOf } from '../leaving.js';
 import type { Exit } from '../leaving.js';
 import { claimsOf } from './claims.js';
 import type { Claim } from './claims.js';
@@ -119,7 +119,7 @@ export function rarityAt(site: Site, doer: Doer, given: readonly Claim[]): Rarit
   // The next call of it counts from 0 again.
   const lasting = ascent.claims.splice(0).filter(({ term }) => term !== INDEX);
   ascent.claims.push(...lasting);
-  const ancestors = ancestorsOf(site.node, body) ?? [];
+  const ancestors = ancestorsAt(site);
   ancestors.slice(1).forEach((node, index) => ascent.pass(node, at(ancestors, index)));
   const onward = ascent.claims
     .flatMap((claim) => (claim.isMoved ? claim : [claim, ...movedBy(claim, ascent.writes)]))
