@@ -64,7 +64,8 @@ export class Pattern {
 /** A function of the interpreter's own. It keeps what it needs in the slots of `self`, where summaries can see it. */
 export type Native = (m: Machine, call: Call, self: Obj) => Value;
 
-export type Kind = 'object' | 'array' | 'map' | 'set' | 'function' | 'regex' | 'accessor' | 'proxy';
+/** A `request` is the interpreter's own record of one, and so never data. */
+export type Kind = 'object' | 'array' | 'map' | 'set' | 'function' | 'regex' | 'accessor' | 'proxy' | 'request';
 
 /** An object that the program has made. Each executed literal, `new` and closure is one of its own. */
 export class Obj {

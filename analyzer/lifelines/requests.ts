@@ -47,7 +47,7 @@ export class Requests {
     m.project.checkpoint?.();
     return m.heap.inRequest(() => {
       m.site = site;
-      const state = (m.request = m.object());
+      const state = (m.request = m.object('request'));
       m.heap.passing = slotAt(state, PASSED);
       if (lifeline) this.lifelines.set(m.heap.activation, lifeline);
       lifeline?.runs.push(m.heap.activation);
