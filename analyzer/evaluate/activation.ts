@@ -56,6 +56,8 @@ export class Activation {
   isOver = false;
   /** No request leads to it. */
   isPruned = false;
+  /** The fewest calls by which a request gets to it, once the call graph is pruned. */
+  depth = 0;
   /** What held when it came back. */
   exit: Guard | undefined = undefined;
 

@@ -1,8 +1,8 @@
 /**
  * Walks backward from a sink to the input that reaches it. Inside a call it follows inflows. At a value that is older
  * than the call it goes up to each caller on its own, and at a value that a summary gave it goes through that summary
- * and comes back to the same call, so a shared helper never mixes its callers. It takes the plainest ways first, so a
- * search whose steps run out has lost only the far-fetched ones.
+ * and comes back to the same call, so a shared helper never mixes its callers. It takes first the ways that are
+ * plainest and nearest to a request, so a search whose steps run out has lost only the far-fetched ones.
  */
 import type { Activation, Edge } from '../evaluate/activation.js';
 import { boundAt } from '../evaluate/binder.js';
@@ -27,6 +27,8 @@ const STEPS_FOR_A_CONTEXT = 200;
 /** And this many for each run of a lifeline, so that a helper of a thousand routes is followed to them all. */
 const STEPS_FOR_A_RUN = 24;
 const STEP_FOR_A_CALLER = 0.25;
+/** A field that has yet to be found makes a way as far-fetched as this many more calls from the request do. */
+const CALLS_FOR_A_DETOUR = 3;
 /** Of a longer path, the rest is any field. */
 const LONGEST_PATH = 6;
 /** Fields that a program reads one after another are kept apart for longer. */
@@ -177,7 +179,8 @@ class Question {
   private enqueue(walk: Walk, state: State): void {
     if (walk.search !== this) return void walk.pending.push(state);
     const { value, path, flow } = state;
-    const distance = value.isCarrier || value.parent ? 0 : path.keys.length + 2 * flow.doubt;
+    const detours = value.isCarrier || value.parent ? 0 : path.keys.length + 2 * flow.doubt;
+    const distance = walk.activation.depth + CALLS_FOR_A_DETOUR * detours;
     const queue = (this.queues[distance] ??= { walks: [], states: [], next: 0 });
     queue.walks.push(walk);
     queue.states.push(state);

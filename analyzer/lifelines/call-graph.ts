@@ -23,6 +23,9 @@ export class CallGraph {
       one.isPruned = one.isStale = true;
       this.callees.delete(one);
     }
+    for (const one of reached) one.depth = one.code ? Infinity : 0;
+    for (const one of reached)
+      for (const { activation } of one.callers) one.depth = Math.min(one.depth, activation.depth + 1);
   }
 
   /** Does work while what those runs have called seems to have no other callers. It is given all of that. */
