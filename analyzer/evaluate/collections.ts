@@ -5,6 +5,7 @@ import { mapChoice, objectsIn } from './choices.js';
 import { keysOf, presenceOf, present } from './computed.js';
 import { isIndex, isVisible } from './constants.js';
 import { baseOf, define, find, get, include, own, slotAt, TARGET } from './fields.js';
+import { elementsAt } from './key-spaces.js';
 import type { Machine } from './machine.js';
 import { repeat } from './repeat.js';
 import type { Rounds } from './repeat.js';
@@ -172,7 +173,7 @@ function ofUnknown(m: Machine, holder: Unknown, visit: Visit, rounds: Partial<Ro
   const isWritten = !isScalar(holder) && (holder.writtenAt !== Infinity || m.heap.isFrozen(holder));
   for (const name of isWritten && byName ? keysOf(m, holder) : [])
     m.maybe(() => void visit(get(m, holder, name), name));
-  const added = isWritten ? present(own(m, holder, ELEMENT)) : ABSENT;
+  const added = isWritten ? present(elementsAt(m, holder)) : ABSENT;
   const extent = holder.isInput && !holder.isCarrier ? holder : undefined;
   const round = (): Unknown | undefined => {
     if (isScalar(holder) && !holder.isInput) return void visit(SOME_TEXT, SOME_NUMBER);
@@ -241,7 +242,7 @@ function ofFields(m: Machine, object: Obj, visit: Visit, rounds: Partial<Rounds>
 }
 
 function ofOpenPart(m: Machine, object: Obj, isEmpty: boolean, visit: Visit, rounds: Partial<Rounds>): void {
-  const rest = present(own(m, object, ELEMENT));
+  const rest = present(elementsAt(m, object));
   if (rest === ABSENT && isEmpty && m.heap.isFrozen(object)) {
     const later = laterIn(m, object);
     inRounds(m, [later], undefined, later, visit, rounds);

@@ -3,22 +3,12 @@ import { ELEMENT, KEY } from '../ir.js';
 import { HARMLESS } from '../models/limit.js';
 import { join, keeping, mapChoice, objectsIn, targetsIn, usable } from './choices.js';
 import { isIndex, isVisible, textOf } from './constants.js';
-import { define, find, get, include, own, set, slotAt, TARGET } from './fields.js';
+import { define, find, get, include, isNamed, own, set, slotAt, TARGET } from './fields.js';
 import { MANY_MEMBERS } from './folding.js';
+import { addElement, elementsAt } from './key-spaces.js';
 import type { Machine } from './machine.js';
 import { elementOf, inputIn, SIZE, SPREAD } from './unknowns.js';
-import {
-  ABSENT,
-  Choice,
-  HIDDEN,
-  HOLE,
-  isFunction,
-  isInput,
-  isLater,
-  isNullish,
-  isPrimitive,
-  isScalar,
-} from './values.js';
+import { ABSENT, Choice, HOLE, isFunction, isInput, isLater, isNullish, isPrimitive, isScalar } from './values.js';
 import { membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
 import type { Guard, Single, Value } from './values.js';
 
@@ -43,7 +33,7 @@ export function keysOf(m: Machine, holder: Obj | Unknown, withHidden = false): s
   m.heap.noteListing(holder, () => new Set(holder.slots?.keys()));
   const keys: string[] = [];
   for (const [key, slot] of holder.slots ?? []) {
-    if (key === ELEMENT || key === KEY || key.startsWith(HIDDEN) || !(slot.isEnumerable || withHidden)) continue;
+    if (!isNamed(key) || !(slot.isEnumerable || withHidden)) continue;
     const value = m.heap.read(slot);
     if (value !== ABSENT && (holder instanceof Obj || value !== holder.members?.get(key))) keys.push(key);
   }
@@ -85,7 +75,7 @@ function pick(m: Machine, object: Obj, key: Single): Value {
       ? { kind: 'within', parent: undefined, data: key, bounds }
       : undefined;
   const guards = values.map((value) => (isInput(value) ? undefined : isListed));
-  const [element, spread] = [present(own(m, object, ELEMENT)), present(own(m, object, SPREAD))];
+  const [element, spread] = [present(elementsAt(m, object, textOf(key))), present(own(m, object, SPREAD))];
   if (element !== ABSENT) values.push(element);
   if (spread !== ABSENT) values.push(getAt(m, spread, key));
   const mayBeFilled = m.heap.isFrozen(object) && (names.size === 0 || element !== ABSENT);
@@ -109,7 +99,8 @@ function pickFromUnknown(m: Machine, holder: Unknown, key: Single): Value {
   }
   const real = holder.real instanceof Obj ? [pick(m, holder.real, key)] : [];
   if (holder.writtenAt === Infinity && !m.heap.isFrozen(holder)) return m.join(element, ...real);
-  const written = [...keysOf(m, holder), ELEMENT].map((name) => present(own(m, holder, name)));
+  const named = keysOf(m, holder).filter(matcherFor(textOf(key)));
+  const written = [...named.map((name) => own(m, holder, name)), elementsAt(m, holder, textOf(key))].map(present);
   return m.join(element, ...real, ...written.filter((value) => value !== ABSENT));
 }
 
@@ -128,7 +119,7 @@ export function setAt(m: Machine, object: Value, key: Value, value: Value): void
     if (holder instanceof Obj && holder.kind === 'array' && !isInput(own(m, holder, 'length')))
       define(m, holder, 'length', SOME_NUMBER);
     else if (isInput(key)) include(m, holder, KEY, key);
-    include(m, holder, ELEMENT, value);
+    addElement(m, holder, key, value);
     return undefined;
   });
 }
@@ -162,7 +153,7 @@ function copyFields(m: Machine, to: Obj | Unknown, from: Single, except: readonl
   if (from instanceof Unknown && (isScalar(from) || isLater(from))) return;
   if (from instanceof Unknown) spreadUnknown(m, to, from, except);
   else {
-    const [element, size] = [present(own(m, from, ELEMENT)), present(own(m, from, SIZE))];
+    const [element, size] = [present(elementsAt(m, from)), present(own(m, from, SIZE))];
     for (const inner of membersOf(own(m, from, SPREAD)))
       if (inner instanceof Unknown) spreadUnknown(m, to, inner, except);
     if (element !== ABSENT) setAt(m, to, m.join(SOME_TEXT, present(own(m, from, KEY))), element);

@@ -5,8 +5,10 @@ import { join, mapChoice, objectsIn, targetsIn } from './choices.js';
 import { BASE, isIndex, isVisible } from './constants.js';
 import { slotOf } from './heap.js';
 import { REJECTED } from './invoke.js';
+import { elementsAt } from './key-spaces.js';
 import { callApi } from './library.js';
 import type { Machine } from './machine.js';
+import { keepsField } from './own-fields.js';
 import { ENTRIES, memberOf, SIZE, SPREAD } from './unknowns.js';
 import {
   ABSENT,
@@ -32,7 +34,7 @@ export function own(m: Machine, holder: Obj | Unknown, key: string): Value {
 }
 
 /** Whether it is the name of one field, which an unknown value has even if nothing was written there. */
-export const isNamed = (key: string): boolean => key !== ELEMENT && key !== KEY && !key.startsWith(HIDDEN);
+export const isNamed = (key: string): boolean => !key.startsWith(ELEMENT) && key !== KEY && !key.startsWith(HIDDEN);
 
 export function slotAt(holder: Obj | Unknown, key: string): Slot {
   const known = holder.slots?.get(key);
@@ -106,12 +108,23 @@ export function get(m: Machine, object: Value, key: string, receiver: Value = ob
     return mayLack ? mapChoice(m.heap, found, (one) => (one === ABSENT ? missing(m, object, key) : one)) : found;
   }
   if (object instanceof Unknown) return ofUnknown(m, object, key);
-  if (object instanceof Choice) return mapChoice(m.heap, objectsIn(object), (one) => get(m, one, key));
+  if (object instanceof Choice) {
+    if (object.guards) assumeFound(m, object, key);
+    return mapChoice(m.heap, objectsIn(object), (one) => get(m, one, key));
+  }
   // The program would have thrown, so something that it relies on has not been understood.
   if (isNullish(object)) return m.unknown();
   if (typeof object === 'string' && (key === 'length' || isIndex(key)))
     return key === 'length' ? object.length : object[Number(key)];
   return builtInMember(m, key);
+}
+
+/** The program would have thrown here, had the store found no record. */
+function assumeFound(m: Machine, record: Choice, key: string): void {
+  const { node } = m.site;
+  const isWritten = node?.op === 'load' && node.key === key && !node.isOptional;
+  if (isWritten && record.guards?.some((guard) => guard?.kind === 'within') && record.members.includes(null))
+    m.assume(record, 'truthy');
 }
 
 export const getPath = (m: Machine, object: Value, keys: readonly string[]): Value =>
@@ -137,10 +150,12 @@ function missing(m: Machine, object: Obj, key: string): Value {
   const injected = object.proto === undefined ? undefined : m.injector.fieldOf(object, key);
   if (injected !== undefined) return injected;
   const base = baseOf(m, object);
-  if (base !== undefined) return get(m, base, key);
+  const mayBeSetLater = m.heap.isFrozen(object) && m.heap.assigned.has(key);
+  const isUnseen = base instanceof Unknown && !base.api && base.origin.kind === 'foreign';
+  if (base !== undefined && !(mayBeSetLater && isUnseen && keepsField(object, key))) return get(m, base, key);
   if (!isVisible(key)) return undefined;
   const isField = object.kind !== 'array' || isIndex(key);
-  const [element, spread] = isField ? [own(m, object, ELEMENT), own(m, object, SPREAD)] : [ABSENT, ABSENT];
+  const [element, spread] = isField ? [elementsAt(m, object, key), own(m, object, SPREAD)] : [ABSENT, ABSENT];
   const found: Value[] = [];
   if (spread !== ABSENT)
     found.push(mapChoice(m.heap, spread, (one) => (one === ABSENT ? undefined : get(m, one, key))));
@@ -151,9 +166,7 @@ function missing(m: Machine, object: Obj, key: string): Value {
     );
   if (found.length > 0) return join(m.heap, found);
   if (object.kind !== 'object' || key in Object.prototype) return builtInMember(m, key);
-  return m.heap.isFrozen(object) && m.heap.assigned.has(key)
-    ? m.heap.orLater(undefined, slotAt(object, key))
-    : undefined;
+  return mayBeSetLater ? m.heap.orLater(undefined, slotAt(object, key)) : undefined;
 }
 
 const CONSTRUCTORS: Partial<Record<Obj['kind'], string>> = {
@@ -208,7 +221,7 @@ function ofUnknown(m: Machine, holder: Unknown, key: string): Value {
     return m.join(
       value,
       ...spread,
-      ...(holder.api ? [] : membersOf(own(m, holder, ELEMENT)).filter((item) => item !== ABSENT)),
+      ...(holder.api ? [] : membersOf(elementsAt(m, holder, key)).filter((item) => item !== ABSENT)),
     );
   });
 }

@@ -3,13 +3,16 @@
  * end: one object for each place where objects are made, and one value for all the input in a slot. Whoever has read a
  * slot before it got something new runs again.
  */
+import { ELEMENT } from '../ir.js';
 import { memoized } from '../memoized.js';
 import type { Site } from '../project/site.js';
 import { withCallers } from './activation.js';
 import type { Activation } from './activation.js';
 import { keeping } from './choices.js';
+import { spreadInto } from './constants.js';
 import { isNews, slotOf } from './heap.js';
-import { areOfAKind, isData, isFlag, isObject } from './kinds.js';
+import { isKeySpace } from './key-spaces.js';
+import { areOfAKind, isData, isFlag, isFromAStore, isObject } from './kinds.js';
 import type { Machine } from './machine.js';
 import { inputIn } from './unknowns.js';
 import { ABSENT, FOREIGN, HIDDEN, isLater, membersOf, Obj, Slot, truthOf, Unknown } from './values.js';
@@ -33,6 +36,8 @@ export class SharedMemory {
   private readonly copied = new Map<Holder, Holder>();
   private readonly variables = new Map<Slot, Slot>();
   private readonly otherData = memoized((slot: Slot) => new Unknown(slot.born, FOREIGN));
+  /** A copy of a store's client is still one, and not a map that would keep what it is given. */
+  private readonly storeData = memoized((slot: Slot) => new Unknown(slot.born, { kind: 'store' }));
 
   constructor(private readonly m: Machine) {}
 
@@ -43,8 +48,8 @@ export class SharedMemory {
     const written = heap.takeFrozenWrites();
     for (const [slot, after] of written) {
       const before = heap.frozenValueOf(slot);
-      if (!truthOf(before) && membersOf(after).some((one) => !isLater(one) && truthOf(one) !== false))
-        slot.isFilled = true;
+      // Start-up may have been the first to fill it.
+      if (membersOf(after).some((one) => !isLater(one) && truthOf(one) !== false)) slot.isFilled = true;
       if (isNews(before, after)) this.store(slot, after);
     }
     for (const [slot] of written) heap.revert(slot);
@@ -78,6 +83,7 @@ export class SharedMemory {
       isObject(one) && !m.heap.isFrozen(one) && !(one instanceof Obj && slot.key.startsWith(HIDDEN)) && isData(m, one);
     const added = membersOf(value).flatMap((one): Single[] => {
       if (known.includes(one) || isLater(one) || one === ABSENT) return [];
+      if (isLoose(one) && one instanceof Obj && spreadInto(one).some(isFromAStore)) return [this.storeData(slot)];
       if (isLoose(one)) return isOwn || one instanceof Obj ? [this.otherData(slot)] : [];
       if (isObject(one)) return [m.heap.isFrozen(one) ? one : this.standingFor(one)];
       return isOwn ? [isFlag(one) || known.every(isFlag) ? one : this.otherData(slot)] : [];
@@ -87,7 +93,18 @@ export class SharedMemory {
     const fresh = [...new Set(added)].filter((one) => !known.includes(one));
     if (fresh.length === 0) return;
     const isFirst = isOwn && known.length === 1 && known[0] === ABSENT;
-    for (const reader of m.heap.publish(slot, isFirst ? fresh : [...known, ...fresh])) this.readers.add(reader);
+    this.replace(slot, isFirst ? fresh : [...known, ...fresh]);
+    if (slot.holder && isKeySpace(slot.key) && known.every((one) => one === ABSENT)) this.announceKeySpace(slot.holder);
+  }
+
+  private replace(slot: Slot, members: Single[]): void {
+    for (const reader of this.m.heap.publish(slot, members)) this.readers.add(reader);
+  }
+
+  /** Whoever would have looked in a new key space has read `ELEMENT`. */
+  private announceKeySpace(holder: Holder): void {
+    const slot = slotOf(holder, ELEMENT);
+    this.replace(slot, [...new Set([...membersOf(this.m.heap.frozenValueOf(slot)), undefined])]);
   }
 
   /** The value for all the input in a slot. Further input joins it without anyone's having to run again. */

@@ -2,6 +2,7 @@
 import type { FunctionIr } from '../ir.js';
 import { HTTP_VERBS } from '../models/frameworks/express.js';
 import { fieldAt, fieldsOf, libraryValue, patternsOf, textsOf } from './constants.js';
+import { methodOfEntity } from './entities.js';
 import { define, own } from './fields.js';
 import { membershipTest } from './identity.js';
 import { invoke } from './invoke.js';
@@ -63,6 +64,8 @@ export function callUnknown(m: Machine, callee: Unknown | undefined, given: Call
   if (origin.specifier && (m.heap.isInRequest || given.args.some(isRouter))) m.seen.reached.add(origin);
   const access = origin.identity === 'role' && given.args.length > 0 && membershipTest(callee, given.args[0]);
   if (access && !given.args.some(isCallable)) return access;
+  const method = callee && m.heap.isInRequest && methodOfEntity(m, callee);
+  if (method) return invoke(m, method, given);
   const router = adoptedRouter(m, origin, given);
   if (router) return invoke(m, memberOf(router, given.name), { ...given, receiver: router });
   const api = m.catalogue.at(origin.kind === 'addon' ? 'unknown#Addon:' : 'unknown#Call:');
@@ -204,6 +207,8 @@ function callBack(m: Machine, { args, isUnused }: LibraryCall, answer: Unknown):
       );
     if (isUnused) m.later('later', run);
     else if (!heap.isInRequest) noteWrapped(m, answer, run());
+    // The functions in a store's options are its hooks and adapters. What they give is not what it answers.
+    else if (answer.origin.kind === 'store' && inOptions.includes(callback)) run();
     else results.push(...membersOf(run()).filter((one) => one instanceof Obj || isInput(one)));
   }
   return results;

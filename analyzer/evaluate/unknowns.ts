@@ -5,6 +5,7 @@ import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import { mapChoice, merged } from './choices.js';
 import { identified, identityOfField } from './identity.js';
+import { isKeySpace } from './key-spaces.js';
 import type { Machine } from './machine.js';
 import { Choice, FOREIGN, HIDDEN, HOLE, isScalar, membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
 import type { Inflow, Origin, Tally, Value } from './values.js';
@@ -14,6 +15,9 @@ export const SPREAD = `${HIDDEN}spread`;
 /** The slot of an object's number of fields, once input sets that. */
 export const SIZE = `${HIDDEN}size`;
 const AS_TEXT = `${HIDDEN}text`;
+const AS_SOME_ROW = `${HIDDEN}some row`;
+/** Goes before the name of a table, where one row of it is meant and it is not known which. */
+export const SOME_ROW_OF = 'some row of ';
 /** The slot in which a Map or a Set keeps its entries. */
 export const ENTRIES = `${HIDDEN}entries`;
 
@@ -57,6 +61,7 @@ export function elementOf(m: Machine, holder: Unknown, key: typeof ELEMENT | typ
 
 function fieldOf(holder: Unknown, key: string, born: number): Unknown {
   if (key === AS_TEXT) return storedText(holder);
+  if (key === AS_SOME_ROW) return new Unknown(born, { ...holder.origin, table: SOME_ROW_OF + holder.origin.table });
   const api = holder.api?.member(key);
   const field = new Unknown(born, originOf(holder.origin, key, api));
   const isData = holder.isInput && (!holder.isCarrier || api?.isInput === true);
@@ -89,6 +94,14 @@ export const asStoredText = (m: Machine, value: Value): Value =>
   membersOf(value).some(isStoredField)
     ? mapChoice(m.heap, value, (one) => (isStoredField(one) ? memberOf(one, AS_TEXT) : one))
     : value;
+
+/** After `settings[row.name] = row.value`, `settings.logo` is the value of one row, which most writes do not touch. */
+export function ofSomeRow(m: Machine, value: Value): Value {
+  const isOfAnyRow = (one: Value): one is Unknown => isStoredField(one) && !one.origin.table?.startsWith(SOME_ROW_OF);
+  return membersOf(value).some(isOfAnyRow)
+    ? mapChoice(m.heap, value, (one) => (isOfAnyRow(one) ? memberOf(one, AS_SOME_ROW) : one))
+    : value;
+}
 
 /** A record as input, for code that no longer knows which table or field it is of. */
 export const recordsAsInput = (m: Machine, value: Value): Value =>
@@ -178,7 +191,7 @@ function contentsOf(m: Machine, holder: Obj | Unknown, reach: Reach, open: Set<O
     const isSize = key === SIZE || (key === 'length' && holder instanceof Obj && holder.kind === 'array');
     if (isSize) inflows.push({ kind: 'size', from, when: ITEMS, measure: COUNT });
     else if (key === SPREAD || key === ENTRIES) inflows.push({ kind: 'same', from, guard: undefined });
-    else inflows.push({ kind: 'holds', from, key, site: slot.site });
+    else inflows.push({ kind: 'holds', from, key: isKeySpace(key) ? ELEMENT : key, site: slot.site });
   }
   return inflows;
 }

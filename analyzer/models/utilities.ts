@@ -99,6 +99,8 @@ const STREAMS: Row[] = [
 
 const UPSTREAM: Row[] = [
   { api: '{node-fetch:,cross-fetch:,undici:fetch}', is: 'global:fetch' },
+  { api: 'follow-redirects:http', is: 'http:' },
+  { api: 'follow-redirects:https', is: 'https:' },
   { api: 'global:fetch().{json,text,arrayBuffer}', stored: ['result'] },
   { api: '{http,https}:{get,request}', returns: 'http#Outgoing:', stored: ['last(0)[]'], timing: 'later' },
   { api: `http#Outgoing:${LISTEN}`, event: 'response', stored: ['1(0)[]'], timing: 'later' },
