@@ -27,6 +27,9 @@ import type { Origin, Slot, Value } from './values.js';
 /** What the globals of a server's own files are, beyond those of the language and of Node. */
 const OF_A_FILE = new Set(['module', 'exports', 'require', '__dirname', '__filename']);
 
+/** When libraries and the globals are born: before all that the program makes. */
+export const IMPORTED = 1;
+
 export class Loader {
   readonly modules = new Map<string, Module>();
   /** The imports of code that is not the project's own. */
@@ -203,7 +206,7 @@ export class Loader {
   }
 
   private outsider(origin: Origin): Unknown {
-    return Object.assign(new Unknown(1, origin, this.m.site), { type: 'function' });
+    return Object.assign(new Unknown(IMPORTED, origin, this.m.site), { type: 'function' });
   }
 
   global(name: string): Value {

@@ -48,10 +48,15 @@ const pathsInScripts = ({ scripts }: Manifest, names: RegExp): string[] =>
     .filter(([name]) => names.test(name))
     .flatMap(([, command]) => pathsInCommand(String(command)));
 
+/** What Node is told to run is a path however it looks, as in `node server`. */
 export function pathsInCommand(command: string): string[] {
-  return command
-    .split(/[\s'"`]+/)
-    .filter((word) => /^[\w.][\w./-]*$/.test(word) && /\/|\.[cm]?[jt]s$/.test(word) && !word.includes('node_modules'));
+  const words = command.split(/[\s'"`]+/).filter((word) => !word.startsWith('-'));
+  return words.filter(
+    (word, index) =>
+      /^[\w.][\w./-]*$/.test(word) &&
+      (/\/|\.[cm]?[jt]s$/.test(word) || words[index - 1] === 'node') &&
+      !word.includes('node_modules'),
+  );
 }
 
 export const dependsOn = (manifest: Manifest | undefined, name: string): boolean =>

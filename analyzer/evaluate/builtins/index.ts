@@ -2,6 +2,7 @@ import type { Hooks } from '../machine.js';
 import { ARRAYS } from './arrays.js';
 import { CONSTANTS } from './constants.js';
 import { FILES } from './files.js';
+import { FOLDERS } from './folders.js';
 import { FUNCTIONS } from './functions.js';
 import { JSON_HOOKS } from './json.js';
 import { MAPS } from './maps.js';
@@ -22,6 +23,7 @@ export const BUILT_INS: Hooks[] = [
   PROMISES,
   STREAMS,
   FILES,
+  FOLDERS,
   MODULES,
   TOOLS,
 ];

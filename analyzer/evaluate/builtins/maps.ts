@@ -3,6 +3,7 @@ import { mapChoice, usable } from '../choices.js';
 import { forEachItem, KEY_OF } from '../collections.js';
 import { getAt, has, presenceOf, setAt } from '../computed.js';
 import { define, get, own, slotAt } from '../fields.js';
+import { IMPORTED } from '../loader.js';
 import { DECLINED } from '../machine.js';
 import type { Hook, Hooks, Machine } from '../machine.js';
 import { callUnknown } from '../unknown-calls.js';
@@ -23,8 +24,25 @@ import type { Single, Value } from '../values.js';
 
 const WEAK = `${HIDDEN}weak`;
 
+/** The path to a value from a library or from the globals, if no call lies on it. */
+function importedAs({ parent, key, born, origin, api }: Unknown): string | undefined {
+  if (!parent) return born === IMPORTED ? (origin.specifier ?? api?.module) : undefined;
+  const above = importedAs(parent);
+  return above && `${above}.${key}`;
+}
+
+function isKeyedByObjects({ slots }: Obj): boolean {
+  for (const name of slots?.keys() ?? []) if (name.startsWith('#')) return true;
+  return false;
+}
+
 /** The name that an entry goes by. An object that a request has made has none that another request would know. */
-function nameOf(m: Machine, key: Single): Value {
+function nameOf(m: Machine, entries: Obj, key: Single): Value {
+  if (key instanceof Unknown) {
+    // Among the program's classes, `String` or a library's export is one more class, and none of those.
+    const imported = importedAs(key);
+    return imported && isKeyedByObjects(entries) ? `#${imported}` : key;
+  }
   if (!(key instanceof Obj)) return key;
   if (!m.heap.isInRequest) m.markImpure();
   return m.heap.isInRequest && !m.heap.isFrozen(key) ? SOME_TEXT : `#${key.born} ${key.kind}`;
@@ -42,7 +60,7 @@ function put(m: Machine, map: Obj, entries: Obj, keys: Value, value: Value): voi
   m.forEachMember(usable(keys), (key) => {
     const onKey = slotOnKey(m, map, key);
     if (onKey) return void define(m, ...onKey, value);
-    const name = nameOf(m, key);
+    const name = nameOf(m, entries, key);
     if (!isPrimitive(name)) return void setAt(m, entries, name, value);
     if (typeof key !== 'string') define(m, entries, KEY_OF + String(name), key);
     return void define(m, entries, String(name), value);
@@ -53,7 +71,7 @@ function put(m: Machine, map: Obj, entries: Obj, keys: Value, value: Value): voi
 function lookUp(m: Machine, map: Obj, entries: Obj, key: Single): Value {
   const onKey = slotOnKey(m, map, key);
   if (onKey) return own(m, ...onKey);
-  const name = nameOf(m, key);
+  const name = nameOf(m, entries, key);
   if (!isPrimitive(name)) return getAt(m, entries, name);
   if (has(m, entries, name, true) === undefined) return get(m, entries, String(name));
   const value = own(m, entries, String(name));
@@ -96,7 +114,8 @@ export const MAPS: Hooks = {
     ),
   ),
   '*:has': onEntries((m, map, entries, [keys]) => {
-    if (membersOf(keys).some((key) => !slotOnKey(m, map, key) && !isPrimitive(nameOf(m, key)))) return DECLINED;
+    if (membersOf(keys).some((key) => !slotOnKey(m, map, key) && !isPrimitive(nameOf(m, entries, key))))
+      return DECLINED;
     return mapChoice(m.heap, keys, (key) => {
       const value = lookUp(m, map, entries, key);
       const later = membersOf(value).find((one) => one instanceof Unknown && one.origin.slot);
