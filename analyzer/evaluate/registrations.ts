@@ -87,7 +87,15 @@ export function pathsIn(values: readonly Value[]): string[] {
 /** A regex is named by its source, without its flags. Of one that is not known in full, nothing is said. */
 function pathOf(value: Single): string {
   const source = value instanceof Obj ? value.pattern?.source : undefined;
-  return source === undefined ? textOf(value) : source.includes(HOLE) ? HOLE : `/${source}`;
+  if (source !== undefined) return source.includes(HOLE) ? HOLE : `/${source}`;
+  return textOf(value) === HOLE && value instanceof Unknown ? builtFromPieces(value) : textOf(value);
+}
+
+/** Unknown code that is given the pieces of a path is taken to keep them in order, after a prefix of its own. */
+function builtFromPieces({ call, api }: Unknown): string {
+  const pieces = call && !api ? call.args.map((arg) => literalOf(arg) ?? HOLE) : [];
+  const first = pieces.findIndex((piece) => piece !== HOLE);
+  return pieces.some((piece) => /^[/:]/.test(piece)) ? [HOLE, ...pieces.slice(first)].join('/') : HOLE;
 }
 
 /** Carries out a row's `registers` at one call. */
@@ -113,7 +121,8 @@ function registerOne(
   const paths = pathsIn(mayBeHandler ? written.filter((value) => isPath(value, view.args.slice(1))) : written);
   const items = flattened(handlers.flatMap(at))
     .filter((item) => mayRun(item) && !(paths.length > 0 && written.includes(item)))
-    .map((item) => (kind === 'middleware' && routerIn(item)) || item);
+    // `app.use(session(options, app))` does not mount the application in itself.
+    .map((item) => (kind === 'middleware' && routerIn(item) !== router && routerIn(item)) || item);
   // `app.get('setting')` adds nothing.
   if (items.length === 0 && handlers.length > 0) return;
   const { params, takesErrors, self, first, unlessMounted, replies, afterValidation } = registers;

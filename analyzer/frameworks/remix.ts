@@ -16,31 +16,41 @@ const NOT_A_ROUTE = /\.(?:server|client)\.\w+$/;
 export const remix: Framework = (m) => byConvention(m, 'remix', PACKAGES, { read: (files) => read(m, files) });
 
 function read(m: Machine, files: Conventions): void {
-  const app = (literalOf(fieldAt(files.config(CONFIG_FILE), 'appDirectory')) ?? 'app').replace(/^\.\/|\/$/g, '');
+  const setting = (name: string): string | undefined => literalOf(fieldAt(files.config(CONFIG_FILE), name));
+  const app = (setting('appDirectory') ?? 'app').replace(/^\.\/|\/$/g, '');
   const inApp = (pattern: string): RegExp => new RegExp(`^${app.replace(/\W/g, '\\$&')}/${pattern}\\.[jt]sx?$`);
   const paths = new Map<Module, string[]>();
-  const list = (entries: Value, above: string): void => {
+  const layouts = new Map<Module, Module[]>();
+  const list = (entries: Value, above: string, around: Module[]): void => {
     for (const entry of singlesIn([entries])) {
       const [file, path] = [literalOf(fieldAt(entry, 'file')), `${above}/${literalOf(fieldAt(entry, 'path')) ?? ''}`];
       const found = file && m.project.resolver.runnable(resolve(m.unit.folder, app, file));
       const module = found ? m.loader.load(found) : undefined;
       if (module) paths.set(module, [...(paths.get(module) ?? []), path]);
-      list(fieldAt(entry, 'children'), path);
+      if (module && !layouts.has(module)) layouts.set(module, around);
+      list(fieldAt(entry, 'children'), path, module ? [...around, module] : around);
     }
   };
   const config = files.config(inApp('routes'));
-  list(config, '');
+  list(config, '', []);
   // Any route that the file does not spell out comes from a helper that reads the folder.
   const readsFolder =
     config === undefined || singlesIn([config]).some((entry) => !(entry instanceof Obj)) || paths.size === 0;
   for (const [module, name = ''] of readsFolder ? files.files(inApp('routes/(.*)')) : [])
     if (!paths.has(module) && !NOT_A_ROUTE.test(module.source.path)) paths.set(module, [flatPath(name)]);
-  for (const [module] of files.files(inApp('root'))) paths.set(module, ['/']);
+  const roots = files.files(inApp('root')).map(([module]) => module);
+  for (const module of roots) paths.set(module, ['/']);
+  const base = setting('basename') ?? '';
 
   for (const [module, urls] of paths) {
     module.isImported = true;
-    const middleware = singlesIn([files.exportOf(module, 'middleware')]);
-    const shared = { kind: 'route' as const, paths: urls, params: ['remix#Arguments:', 'fetch#Next:'] };
+    const nested = new Set([...roots, ...(layouts.get(module) ?? []), module]);
+    const middleware = singlesIn([...nested].map((one) => files.exportOf(one, 'middleware')));
+    const shared = {
+      kind: 'route' as const,
+      paths: urls.map((url) => `${base}/${url}`),
+      params: ['remix#Arguments:', 'fetch#Next:'],
+    };
     const [loader, action] = [files.exportOf(module, 'loader'), files.exportOf(module, 'action')];
     if (loader) files.serve(module, [...middleware, loader], { ...shared, methods: ['GET'] });
     // An action takes every method that writes.

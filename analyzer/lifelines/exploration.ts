@@ -16,6 +16,7 @@ import { idOf } from '../project/site.js';
 import { Adoption } from './adoption.js';
 import { CallGraph } from './call-graph.js';
 import { Exports } from './exports.js';
+import { keepingGlobals } from './globals.js';
 import type { Lifeline } from './lifeline.js';
 import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
@@ -85,7 +86,7 @@ export class Exploration {
     this.serveAll(true);
     const explored = this.conclude();
     noteHandovers(m, explored.lifelines);
-    noteUnreachedHandlers(m);
+    noteUnreachedHandlers(m, explored.lifelines);
     if (!m.settings.isKept) for (const module of m.loader.modules.values()) module.forgetSummaries();
     return explored;
   }
@@ -132,7 +133,7 @@ export class Exploration {
       const [source, before] = [m.project.modules.load(path), m.seen.registrations.length];
       if (!source || (!entries.includes(path) && isForBrowsers(source))) continue;
       const wasListening = !m.unit.exported.includes(path) || isListening(m);
-      if (!m.within(STEPS_FOR_START_UP, () => void m.asRoot(() => m.loader.load(path))))
+      if (!m.within(STEPS_FOR_START_UP, () => void m.asRoot(() => keepingGlobals(m, () => m.loader.load(path)))))
         m.leaveUndecided(
           m.loader.load(path)?.code(0).site ?? m.site,
           'following this file ran out of steps, so some routes may be missing',

@@ -1,5 +1,6 @@
 /** What of a package is there for clients, and what of that has not been followed. */
 import { fieldsAt } from '../evaluate/constants.js';
+import type { Module } from '../evaluate/code.js';
 import type { Machine } from '../evaluate/machine.js';
 import { takesRequests } from '../evaluate/unknown-calls.js';
 import type { Value } from '../evaluate/values.js';
@@ -10,6 +11,7 @@ import { LISTENS } from '../models/frameworks/http.js';
 import { relativePath } from '../project/disk.js';
 import { packageNameOf } from '../project/resolver.js';
 import { functionAt } from '../project/site.js';
+import type { Site } from '../project/site.js';
 import type { Lifeline } from './lifeline.js';
 
 /** Whether what has run so far has opened a port. */
@@ -30,15 +32,23 @@ const TAKES_ALL = /^\/?(?:\{?\/?\*\w*\}?|\(\.\*\))$/;
 /** Programs of their own, which no server loads. */
 const APART = /(?:^|\/)(?:scripts?|tools|bin|migrations?|seed(?:er)?s?|prisma)\/|\.config\.\w+$/;
 
+const isIdle = (module: Module): boolean =>
+  module.source.ir.functions.every((_, id) => id === 0 || module.code(id).runs === 0);
+
+interface Orphan {
+  file: string;
+  site: Site;
+}
+
 /** The own files that export functions, and that nothing was seen to load or to call. */
-function orphansOf({ loader, unit }: Machine): string[] {
+function orphansOf({ loader, unit }: Machine): Orphan[] {
   return [...loader.modules.values()].flatMap((module) => {
-    const { path, ir } = module.source;
+    const { path } = module.source;
+    if (module.isImported || !isIdle(module)) return [];
     const [file, exported] = [relativePath(unit.folder, path), loader.exportsOf(module)];
-    const isIdle = !module.isImported && ir.functions.every((_, id) => id === 0 || module.code(id).runs === 0);
     const hasFunctions = [exported, ...fieldsAt(exported, ELEMENT).map(({ value }) => value)].some(closureIn);
-    return isIdle && hasFunctions && unit.roots.includes(path) && !unit.entries.includes(path) && !APART.test(file)
-      ? file
+    return hasFunctions && unit.roots.includes(path) && !unit.entries.includes(path) && !APART.test(file)
+      ? { file, site: module.code(0).site }
       : [];
   });
 }
@@ -51,7 +61,18 @@ function strangerBehind({ catalogue }: Machine, value: Value): string | undefine
   return /^[@\w]/.test(name) && !catalogue.module(name) && !catalogue.module(specifier ?? '') ? name : undefined;
 }
 
-/** Names each place where requests are left to a package with no model, if there are files that it may be serving. */
+/** How many of the package's own files have a function that has run. */
+const countBusyFiles = ({ loader, unit }: Machine): number =>
+  unit.roots.filter((path) => {
+    const module = loader.modules.get(path);
+    return module && !isIdle(module);
+  }).length;
+
+/**
+ * Names each place where requests are left to a package with no model, if there are files that it may be serving. Most
+ * such packages only answer errors or serve assets, and most projects have some idle files. So those files must be named
+ * at that place, or else be most of the server. Then they are reported even if no such place is seen.
+ */
 export function noteHandovers(m: Machine, lifelines: readonly Lifeline[]): void {
   const { registrations, handovers } = m.seen;
   const last = new Map(registrations.filter(({ items }) => items.length > 0).map((one) => [one.router, one]));
@@ -73,21 +94,37 @@ export function noteHandovers(m: Machine, lifelines: readonly Lifeline[]): void 
       .filter(({ activation }) => catchAlls.has(activation))
       .map(({ site, callee }) => ({ site, callee, takesAll: true })),
   ].filter(({ callee }) => strangerBehind(m, callee));
-  const orphans = places.length > 0 ? m.asRoot(() => orphansOf(m)) : [];
+  const isServer = places.length > 0 || lifelines.some(({ kind }) => kind === 'route');
+  const orphans = isServer ? m.asRoot(() => orphansOf(m)) : [];
+  const areMost = orphans.length >= countBusyFiles(m);
+  let isExplained = false;
   for (const { site, callee, takesAll } of places) {
     const words = nodesIn(functionAt(site).body, 'const').map(({ value }) => String(value).replace(/^\.\/|\/$/g, ''));
-    const files = orphans.filter((file) => takesAll || words.some((word) => `/${file}`.includes(`/${word}/`)));
-    const more = files.length > 1 ? ` and ${files.length - 1} more` : '';
+    const files = orphans.filter(
+      ({ file }) => (takesAll && areMost) || words.some((word) => `/${file}`.includes(`/${word}/`)),
+    );
+    isExplained ||= files.length > 0;
     if (files.length > 0)
       m.leaveUndecided(
         site,
-        `requests are handed to ${strangerBehind(m, callee)}, of which there is no model, and nothing else reaches ${files[0]}${more}`,
+        `requests are handed to ${strangerBehind(m, callee)}, of which there is no model, and nothing else reaches ${listed(files)}`,
       );
   }
+  if (areMost && !isExplained && orphans[0] && orphans.length > 1)
+    m.leaveUndecided(
+      orphans[0].site,
+      `nothing was seen to load ${listed(orphans)}, which are most of this server, so routes may be missing`,
+    );
 }
 
-/** Where most of the functions that take a request are on no lifeline, it has not been understood how they are served. */
-export function noteUnreachedHandlers(m: Machine): void {
+const listed = ([first, ...others]: Orphan[]): string =>
+  others.length > 0 ? `${first?.file} and ${others.length} more` : (first?.file ?? '');
+
+/**
+ * Where most handlers are on no lifeline, it has not been understood how they are served. Those that do serve a client
+ * count whatever their parameters are called, since beside them a stray `(req, res)` is some library's option.
+ */
+export function noteUnreachedHandlers(m: Machine, lifelines: readonly Lifeline[]): void {
   const { loader, unit } = m;
   const handlers = unit.roots.flatMap((path) => {
     const module = loader.modules.get(path);
@@ -95,7 +132,12 @@ export function noteUnreachedHandlers(m: Machine): void {
   });
   const unreached = handlers.filter(({ runs }) => runs === 0);
   const [first, ...others] = unreached;
-  if (!first || unreached.length * 2 <= handlers.length) return;
+  const serving = new Set(
+    lifelines.flatMap(({ kind, entry, registration }) =>
+      kind !== 'timer' && entry?.calls.length ? registration.site : [],
+    ),
+  );
+  if (!first || unreached.length <= Math.max(handlers.length - unreached.length, serving.size)) return;
   const which =
     others.length > 0
       ? ` or to ${others.length} more, of ${handlers.length} that take a request`

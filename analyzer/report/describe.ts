@@ -166,12 +166,17 @@ class Description {
   }
 }
 
-/** A shared package's lifeline is seen by each service that reads it, and is one lifeline. */
-const keyOf = (lifeline: Lifeline): string =>
-  digest(lifeline.name, placeKey(placeOf(lifeline.registration.site)), handlersOf(lifeline).map(idOf));
+/**
+ * A shared package's lifeline is seen by each service that reads it, and is one lifeline. So is a route that each round
+ * of a loop over unknown settings has added, behind the middleware of ever more rounds.
+ */
+function keyOf({ name, registration, chain }: Lifeline): string {
+  const telling = name.includes('*') ? [registration] : chain;
+  return digest(name, placeKey(placeOf(registration.site)), [...new Set(handlersIn(telling).map(idOf))]);
+}
 
-const handlersOf = ({ chain }: Lifeline): Site[] =>
-  singlesIn(chain.flatMap(({ items }) => items)).flatMap(
+const handlersIn = (chain: readonly Lifeline['registration'][]): Site[] =>
+  singlesIn(chain.flatMap(({ items = [] }) => items)).flatMap(
     (item) => (closureIn(item) ?? (item instanceof Obj ? item : undefined))?.site ?? [],
   );
 
@@ -197,4 +202,4 @@ function isOfConcern(project: Project, group: Group): boolean {
 }
 
 const isInTarget = (project: Project, lifeline: Lifeline): boolean =>
-  [lifeline.registration.site, ...handlersOf(lifeline)].some(({ module }) => project.covers(module.path));
+  [lifeline.registration.site, ...handlersIn(lifeline.chain)].some(({ module }) => project.covers(module.path));

@@ -36,6 +36,7 @@ const CHAINS = ['this -> result'];
 export const NESTJS: Row[] = [
   ...DECORATORS.map((api) => ({ api, returns: 'nest#Decorator:' })),
   { api: '@nestjs/common:{applyDecorators,SetMetadata}', standIn: 'containers' },
+  { api: '@nestjs/config:', standIn: 'nest-config' },
   { api: '@nestjs/core:Reflector.createDecorator', standIn: 'containers' },
   { api: '@nestjs/core:Reflector', returns: 'nest#Reflector:' },
   { api: '@nestjs/common:forwardRef', returns: 'nest#Forward:' },
