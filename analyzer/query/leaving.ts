@@ -34,8 +34,8 @@ export function exitOf(node: Node): Exit | undefined {
   return node.op === 'jump' ? node.label : node.op === 'throw' || node.op === 'return' ? node.op : undefined;
 }
 
-function exitAmong(statements: Node[]): Exit | undefined {
-  let mayReturn = false;
+/** `mayReturn`: what comes before them may have given some other answer. */
+function exitAmong(statements: Node[], mayReturn = false): Exit | undefined {
   for (const statement of statements) {
     const exit = exitOf(statement);
     if (exit === undefined && nodesIn(statement, 'return').length > 0) mayReturn = true;
@@ -78,6 +78,10 @@ export function leavingAt(site: Site, callee?: Pick<Leaving, 'exit'>): Leaving {
   if (callee?.exit && site.node?.op === 'call' && ENDED_BY[site.node.name] === callee.exit) loops.add(site.node);
   let inner: Node | undefined;
   const ancestors = ancestorsAt(site);
+  const mayContinue = (statement: Node): boolean =>
+    nodesIn(statement, 'jump').some(({ label }) =>
+      ancestors.slice(ancestors.indexOf(statement) + 1).some((node) => 'continues' in node && node.continues === label),
+    );
   for (const node of ancestors) {
     const isLoop = node.op === 'loop' || node.op === 'each';
     if (isLoop && exit === node.continues) exit = undefined;
@@ -88,7 +92,8 @@ export function leavingAt(site: Site, callee?: Pick<Leaving, 'exit'>): Leaving {
     if (node.op === 'try' && node.handler && inner === node.body && canThrow)
       exit = nearer(exit === 'throw' ? exitOf(node.handler) : exit, exitOf(node.handler), ancestors);
     else if (isLoop ? exit === node.breaks : node.op === 'labelled' && exit === node.label) exit = undefined;
-    else if (node.op === 'block') exit ??= exitAmong(following);
+    else if (node.op === 'block' && inner && !mayContinue(inner))
+      exit ??= exitAmong(following, nodesIn(inner, 'return').length > 0);
     else if (node.op === 'throw' || node.op === 'return') exit ??= node.op;
     inner = node;
   }

@@ -1,6 +1,7 @@
 /** What a condition says of how often it can hold, if the code keeps moving what it tests. */
+import { isVariable, walk } from '../../ir.js';
 import type { Node } from '../../ir.js';
-import { assignmentsTo, definitionOf, plus, sumOf, termOf } from './terms.js';
+import { assignmentsTo, definitionOf, plus, sumOf, termOf, variableOf } from './terms.js';
 import type { Scope, Sum, Term } from './terms.js';
 import type { Effect } from './writes.js';
 
@@ -13,6 +14,8 @@ export interface Claim {
   /** It holds from some round on, and that is near the last only if the loop ends at its one fixed term. */
   isAtTheEnd?: boolean;
   isMoved?: boolean;
+  /** The variables by way of which the term is tested. One that is older than a loop does not move with it. */
+  copies?: Term[];
 }
 
 const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' };
@@ -44,7 +47,21 @@ function ofOrdering(scope: Scope, sum: Sum): Claim[] {
 }
 
 /** `isLast`: the loop ends once the test comes out otherwise, so a counter that must differ from a number is below it. */
-export function claimsOf(around: Scope, test: Node, holds: boolean, isLast = false): Claim[] {
+export function claimsOf(scope: Scope, test: Node, holds: boolean, isLast = false): Claim[] {
+  return ofTest(scope, test, holds, isLast).map((claim) => {
+    const copies = [...(claim.copies ?? [])];
+    walk(test, (node) => {
+      if (!isVariable(node)) return node.op !== 'load';
+      const variable = variableOf(scope, node);
+      if (variable !== claim.term && (node === test || sumOf(scope, node)?.terms.has(claim.term)))
+        copies.push(variable);
+      return false;
+    });
+    return { ...claim, copies };
+  });
+}
+
+function ofTest(around: Scope, test: Node, holds: boolean, isLast: boolean): Claim[] {
   const [scope, node] = definitionOf(around, test);
   if (node.op === 'unary' && node.operator === '!') return claimsOf(scope, node.operand, !holds, isLast);
   if (node.op === 'logical')
@@ -68,7 +85,8 @@ export function claimsOf(around: Scope, test: Node, holds: boolean, isLast = fal
   const [left, right] = [sumOf(scope, node.left), sumOf(scope, node.right)];
   if (!left || !right) return [];
   const sum = operator.startsWith('>') ? plus(right, left, -1) : plus(left, right, -1);
-  if (operator === '!=') return isLast && sum.terms.size === 1 ? ofOrdering(scope, sum) : [];
+  if (operator === '!=')
+    return isLast && sum.terms.size === 1 ? ofOrdering(scope, sum).filter(({ most }) => most > 1) : [];
   if (operator !== '==') return ofOrdering(scope, sum);
   return [...sum.terms.keys()].flatMap((term) =>
     (['up', 'down'] as const).map((by) => ({ term, by, fixed: othersIn(sum, term), most: 1 })),

@@ -86,6 +86,7 @@ export function operandsAt(site: Site, isCall: boolean): [Scope, Node][] {
 /** A search that halves its range in each round. */
 function halves({ test, body }: Loop): boolean {
   const isHalf = (tree: Node): boolean =>
+    nodesIn(tree, 'load').every(({ key }) => typeof key === 'string') &&
     nodesIn(tree, 'binary').some(({ operator, right }) =>
       right.op === 'const' ? (operator === '/' ? right.value === 2 : operator.startsWith('>>')) : false,
     );

@@ -9,7 +9,7 @@ import { claimsOf } from './claims.js';
 import type { Claim } from './claims.js';
 import { handedUp, INDEX, takenOver } from './handover.js';
 import { isNextPiece, isWindow, operandsAt } from './operands.js';
-import { fieldOf, isWithin, termOf } from './terms.js';
+import { fieldOf, isWithin, termOf, variableOf } from './terms.js';
 import type { Scope, Term } from './terms.js';
 import { sureWritesIn, writesIn, writesOf } from './writes.js';
 import type { Write } from './writes.js';
@@ -31,6 +31,9 @@ const isUndone = ({ term, by, fixed }: Claim, writes: Write[]): boolean =>
       fixed.some((one) => isWithin(one, write.term)),
   );
 
+const copiesBefore = ({ copies = [] }: Claim, writes: Write[]): Term[] =>
+  copies.filter((copy) => !writes.some(({ term }) => term === copy));
+
 /** The claim once for each write that moves its term as it needs. */
 function movedBy(claim: Claim, writes: Write[]): Claim[] {
   if (claim.isMoved) return [claim];
@@ -45,6 +48,12 @@ function endOf(site: Site, loop: Node): Term | undefined {
   const term = list ? termOf(site, list) : undefined;
   return term && fieldOf(term, 'length');
 }
+
+/** The `at` of `for (const [at, item] of list.entries())`. */
+const indexOf = (site: Site, loop: Node): Term | undefined =>
+  loop.op === 'each' && loop.over.op === 'call' && loop.over.name === 'entries'
+    ? fieldOf(variableOf(site, loop.item), '0')
+    : undefined;
 
 /** Goes outward from a site, and gathers what holds and what is written each time that it runs. */
 class Ascent {
@@ -77,9 +86,10 @@ class Ascent {
     const { site, writes, operand } = this;
     const leaving = this.unlessLeft.splice(0).filter(({ exit }) => typeof exit === 'string' || exit === breaks);
     const counts = [...this.claims, ...leaving.flatMap(({ claims }) => claims)]
-      .flatMap((claim) => movedBy(claim, writes))
+      .flatMap((claim) => (claim.term === indexOf(site, loop) ? { ...claim, term: INDEX } : movedBy(claim, writes)))
       .filter((claim) => !claim.isAtTheEnd || claim.fixed[0] === endOf(site, loop))
       .filter((claim) => !isUndone(claim, writesIn(site, loop)))
+      .filter((claim) => copiesBefore(claim, writesIn(site, loop)).length === 0)
       .map(({ most }) => most);
     // A short list in each round is as many pairs as a long one in a few.
     const list = operand && termOf(...operand);
@@ -91,14 +101,14 @@ class Ascent {
   private passBlock(items: Node[], own: number): void {
     const { site } = this;
     for (const [index, item] of items.entries()) {
-      if (index === own) continue;
-      this.writes.push(...sureWritesIn(site, item));
-      const exit = item.op === 'if' ? exitOf(item.then) : undefined;
+      if (index !== own) this.writes.push(...sureWritesIn(site, item));
+      const exit = item.op === 'if' && index !== own ? exitOf(item.then) : undefined;
       if (item.op === 'if' && exit !== undefined) {
         if (index < own) this.claims.push(...claimsOf(site, item.test, false));
         this.unlessLeft.push({ exit, claims: claimsOf(site, item.test, false, true) });
       }
-      if (index > own && nodesIn(item, 'jump').length + nodesIn(item, 'return').length > 0) return;
+      // What follows may be skipped.
+      if (index >= own && nodesIn(item, 'jump').length + nodesIn(item, 'return').length > 0) return;
     }
   }
 }
@@ -123,6 +133,7 @@ export function rarityAt(site: Site, doer: Doer, given: readonly Claim[]): Rarit
   ancestors.slice(1).forEach((node, index) => ascent.pass(node, at(ancestors, index)));
   const onward = ascent.claims
     .flatMap((claim) => (claim.isMoved ? claim : [claim, ...movedBy(claim, ascent.writes)]))
-    .flatMap((claim) => handedUp(site, claim).filter(() => !isUndone(claim, writesIn(site, body))));
+    .flatMap((claim) => handedUp(site, claim).filter(() => !isUndone(claim, writesIn(site, body))))
+    .map((claim) => ({ ...claim, copies: copiesBefore(claim, writesIn(site, body)) }));
   return { most: ascent.most, onward };
 }

@@ -31,8 +31,11 @@ function effectsOf(around: Scope, term: Term, written: Node): Pick<Write, 'effec
   const only = (...effects: Effect[]): Pick<Write, 'effects' | 'inputs'> => ({ effects, inputs: [] });
   if (terms?.size === 1 && terms.get(term) === 1 && constant !== 0) return only(constant > 0 ? 'up' : 'down');
   const [scope, value] = definitionOf(around, written);
-  if (value.op === 'logical' && value.operator !== '&&' && termOf(scope, value.left) === term)
-    return effectsOf(scope, term, value.right);
+  if (value.op === 'logical' && value.operator !== '&&' && termOf(scope, value.left) === term) {
+    // It leaves a value that is there as it is, and so empties or clears nothing.
+    const { effects, inputs } = effectsOf(scope, term, value.right);
+    return { effects: effects.filter((effect) => effect === 'set'), inputs };
+  }
   if (value.op === 'const') return only(value.value ? 'set' : 'cleared');
   if (value.op === 'call') return { effects: ['set'], inputs: value.form === 'new' ? [] : termsUsedIn(scope, value) };
   if (written.op === 'array' && written.items.length === 0) return only('set', 'emptied');
