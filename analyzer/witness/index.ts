@@ -58,12 +58,14 @@ const mayNotWait = (outer: Iteration | undefined): outer is Iteration =>
 function suspectsIn(explored: Explored): Moment[] {
   const { seen } = explored.m;
   const multiplies = memoized(mayMultiply);
+  const isAsked = ({ activation }: Moment): boolean => isInFocus(explored, activation);
+  const iterations = seen.iterations.filter(isAsked);
   return [
-    ...seen.loops.filter(({ site }) => isUnsteady(site) || mayRescan(site)),
-    ...seen.iterations.filter((one) => isClaimed(one) || mayRescan(one.site)),
-    ...seen.iterations.map(({ loops }) => loops).filter(mayNotWait),
-    ...seen.recursions.filter(({ site }) => multiplies(site)),
-  ].filter(({ activation }) => isInFocus(explored, activation));
+    ...seen.loops.filter((one) => isAsked(one) && (isUnsteady(one.site) || mayRescan(one.site))),
+    ...iterations.filter((one) => isClaimed(one) || mayRescan(one.site)),
+    ...iterations.map(({ loops }) => loops).filter(mayNotWait),
+    ...seen.recursions.filter((one) => isAsked(one) && multiplies(one.site)),
+  ];
 }
 
 /** A package ships the same function for Node and for browsers, as a module and as a script. One is enough to try. */

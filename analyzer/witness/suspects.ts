@@ -46,12 +46,32 @@ export const mayRescan = memoized(({ node, module }: Site): boolean => {
   return [node.body, node.op === 'loop' && node.test].some((part) => part && rescans(part, isLasting));
 }, new WeakMap());
 
-/** Whether a function that calls itself does so twice, or goes through its arguments each time. */
+/** The most calls of that name on a way through the code that goes on after it, and on one that returns. */
+function mostCallsIn(node: Node, name: string): [onward: number, returning: number] {
+  const countIn = (tree: Node): number => nodesIn(tree, 'call').filter((call) => call.name === name).length;
+  if (node.op === 'return') return [-Infinity, Math.max(...mostCallsIn(node.value, name))];
+  if (node.op === 'if') {
+    const [before, a, b] = [countIn(node.test), mostCallsIn(node.then, name), mostCallsIn(node.otherwise, name)];
+    return [before + Math.max(a[0], b[0]), before + Math.max(a[1], b[1])];
+  }
+  if (node.op !== 'block') return [countIn(node), -Infinity];
+  return node.items.reduce<[number, number]>(
+    ([onward, returning], item) => {
+      const next = mostCallsIn(item, name);
+      return [onward + next[0], Math.max(returning, onward + next[1])];
+    },
+    [0, -Infinity],
+  );
+}
+
+/** Whether a function that calls itself can do so twice in one run, or goes through its arguments each time. */
 export function mayMultiply(site: Site): boolean {
   const { body, params } = functionAt(site);
   const name = site.node?.op === 'call' ? site.node.name : '';
-  const calls = nodesIn(body, 'call').filter((call) => call.name === name);
-  return calls.length > 1 || rescans(body, ({ op, index }) => op === 'local' && index < params.length);
+  return (
+    Math.max(...mostCallsIn(body, name)) > 1 ||
+    rescans(body, ({ op, index }) => op === 'local' && index < params.length)
+  );
 }
 
 /** Whether only its head moves its counter, by a constant, towards a length or a constant. */

@@ -43,3 +43,14 @@ test('a helper is still tried on a late route that gives it longer input', async
   ]);
   expect(lifelines).toEqual(['POST /long']);
 });
+
+test('a recursion is a suspect only if one run can make both its calls', async () => {
+  const route = "app.post('/', ({ body }, res) => res.json(copy(body)));";
+  const once = await tried([
+    'function copy(one) { if (!one) return one; if (one.left) return [copy(one.left)]; return one.a ? copy(one.a) : copy(one.b); }',
+    route,
+  ]);
+  const twice = await tried(['function copy(one) { if (!one) return one; return [copy(one.a), copy(one.a)]; }', route]);
+  expect(once.runs).toBe(0);
+  expect(twice.runs).toBeGreaterThan(0);
+});
