@@ -137,6 +137,7 @@ function registerOne(
     methods: methodsIn(/^\d/.test(method) ? singlesIn(at(method)).map(textOf) : [method]),
     paths: paths.length > 0 ? paths : undefined,
     items,
+    takes: registers.forParameter ? hasParameterAmong(at(registers.forParameter)) : undefined,
     options: registers.each && view.args[0],
     receiver: bindsRouter && call.receiver,
     limits: limit && limitAt(limit, view),
@@ -145,6 +146,14 @@ function registerOne(
       at(endpoint).map((schema) => ({ fields: fields.split('.').filter(Boolean), schema })),
     ),
   });
+}
+
+/** A path or a name that is not known in full may have it. */
+function hasParameterAmong(written: readonly Value[]): (path: string) => boolean {
+  const names = singlesIn(written).map(textOf);
+  return (path) =>
+    path.includes('*') ||
+    names.some((name) => name.includes(HOLE) || path.match(/(?<=:)\w+/g)?.includes(name.replace(/^:/, '')));
 }
 
 const mayRun = (item: Value): boolean =>

@@ -2,20 +2,46 @@
 import { resolve } from 'node:path';
 import type { Module } from '../evaluate/code.js';
 import { fieldAt, literalOf, singlesIn } from '../evaluate/constants.js';
-import type { Machine } from '../evaluate/machine.js';
-import type { Value } from '../evaluate/values.js';
+import { get, set } from '../evaluate/fields.js';
+import { DECLINED } from '../evaluate/machine.js';
+import type { Hook, Machine } from '../evaluate/machine.js';
+import { requestValue } from '../evaluate/request.js';
+import { isCallable } from '../evaluate/unknown-calls.js';
+import type { LibraryCall, Value } from '../evaluate/values.js';
 import { Obj, SOME_TEXT } from '../evaluate/values.js';
+import { ADAPTERS } from '../models/frameworks/remix.js';
 import { byConvention } from './conventions.js';
 import type { Conventions } from './conventions.js';
+import { stepAt } from './framework.js';
 import type { Framework } from './framework.js';
 
 const PACKAGES = ['@react-router/dev', '@remix-run/dev', '@remix-run/node', '@remix-run/react'];
 const CONFIG_FILE = /^(?:react-router|remix)\.config\.[cm]?[jt]s$/;
+const ARGUMENTS = 'remix#Arguments:';
 const NOT_A_ROUTE = /\.(?:server|client)\.\w+$/;
 
-export const remix: Framework = (m) => byConvention(m, 'remix', PACKAGES, { read: (files) => read(m, files) });
+export const remix: Framework = (m) => {
+  let adapter: LibraryCall | undefined;
+  const noteAdapter: Hook = (_, call) => {
+    if (isCallable(fieldAt(call.args[0], 'getLoadContext'))) adapter = call;
+    return DECLINED;
+  };
+  return {
+    ...byConvention(m, 'remix', PACKAGES, { read: (files) => read(m, files, adapter && loadingContext(m, adapter)) }),
+    hooks: { [ADAPTERS]: noteAdapter },
+  };
+};
 
-function read(m: Machine, files: Conventions): void {
+/** The step that gives loaders and actions their `context`, which is how they get at the server's services. */
+function loadingContext(m: Machine, { site, api, args: [options] }: LibraryCall): Value {
+  return stepAt(m, site, () => {
+    const given = requestValue(m, ARGUMENTS);
+    const request = api.module.endsWith('express') ? requestValue(m, 'express#Request:') : get(m, given, 'request');
+    return void set(m, given, 'context', m.call(fieldAt(options, 'getLoadContext'), [request, m.unknown()]));
+  });
+}
+
+function read(m: Machine, files: Conventions, firstStep: Value): void {
   const setting = (name: string): string | undefined => literalOf(fieldAt(files.config(CONFIG_FILE), name));
   const app = (setting('appDirectory') ?? 'app').replace(/^\.\/|\/$/g, '');
   const inApp = (pattern: string): RegExp => new RegExp(`^${app.replace(/\W/g, '\\$&')}/${pattern}\\.[jt]sx?$`);
@@ -45,11 +71,11 @@ function read(m: Machine, files: Conventions): void {
   for (const [module, urls] of paths) {
     module.isImported = true;
     const nested = new Set([...roots, ...(layouts.get(module) ?? []), module]);
-    const middleware = singlesIn([...nested].map((one) => files.exportOf(one, 'middleware')));
+    const middleware = singlesIn([firstStep, ...[...nested].map((one) => files.exportOf(one, 'middleware'))]);
     const shared = {
       kind: 'route' as const,
       paths: urls.map((url) => `${base}/${url}`),
-      params: ['remix#Arguments:', 'fetch#Next:'],
+      params: [ARGUMENTS, 'fetch#Next:'],
     };
     const [loader, action] = [files.exportOf(module, 'loader'), files.exportOf(module, 'action')];
     if (loader) files.serve(module, [...middleware, loader], { ...shared, methods: ['GET'] });

@@ -201,6 +201,8 @@ export interface Registers {
   self?: ApiPath;
   /** Middleware that runs for all the router's routes, whether they were added before it or after. */
   first?: true;
+  /** Where the name of a path's parameter is written, for middleware that runs only on the routes that have it. */
+  forParameter?: Endpoint;
   /** It mounts only a router that nothing else mounts. */
   unlessMounted?: true;
   /** A handler's `this` is the router. */

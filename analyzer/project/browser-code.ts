@@ -4,7 +4,8 @@ import type { SourceModule } from './modules.js';
 const BROWSER_GLOBAL = /^(?:window|document|navigator)$/;
 const VIEW_PACKAGE =
   /^(?:react(?:-dom|-router.*|-i18next)?|preact|vue|svelte|jquery|mobx.*|styled-components|@angular\/.*)$/;
-const SERVER_PACKAGE = /^(?:express|koa|fastify|hono|connect|next|ws|socket\.io|@(?:nestjs|hapi|trpc|apollo)\/.*)$/;
+const SERVER_PACKAGE =
+  /^(?:express|koa|fastify|hono|connect|next|ws|socket\.io|@(?:nestjs|hapi|trpc|apollo|react-router)\/.*)$/;
 
 /** Whether a file uses the browser's globals or a view library, and nothing of a server's. A bundle's `require` is its own, and does not count. */
 export function isForBrowsers(module: SourceModule | undefined): boolean {

@@ -60,6 +60,8 @@ class Applications implements Plugin {
   /** The calls that set something for a whole application, and those that apply middleware. */
   private readonly settings: LibraryCall[] = [];
   private readonly applied: LibraryCall[] = [];
+  /** The calls that serve the controllers of routing-controllers. */
+  private readonly servers: LibraryCall[] = [];
   private readonly served = new Set<Obj>();
   private readonly strangers = new Set<string>();
   private applications: Application[] | undefined = undefined;
@@ -92,6 +94,7 @@ class Applications implements Plugin {
       this.settings,
     ),
     'nest#App:{listen,init}': this.noting(this.settings),
+    'routing-controllers:{create,use}{Express,Koa}Server': this.noting(this.servers),
     'nest#Applied:forRoutes': this.noting(this.applied),
     '{nest#App,nest#Injector}:{get,resolve}': (m, { args: [token] }) => (this.provide(), m.injector.resolve(token)),
     'nest#Bus:{emit,emitAsync,execute,publish}': deliverBy(this.marks),
@@ -169,7 +172,8 @@ class Applications implements Plugin {
   }
 
   private prefixOf(app: Unknown): string {
-    return pathsOf(this.setting(app, 'setGlobalPrefix')[0])[0] ?? '';
+    const [prefix = fieldAt(this.servers[0]?.args.at(-1), 'routePrefix')] = this.setting(app, 'setGlobalPrefix');
+    return pathsOf(prefix)[0] ?? '';
   }
 
   /** `applied` is what `consumer.apply(…)` gave. */

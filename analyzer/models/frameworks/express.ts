@@ -37,6 +37,7 @@ export const EXPRESS: Row[] = [
       handlers: ['1'],
       params: [...EXPRESS_HANDLER.params, 'express#Param:'],
       first: true,
+      forParameter: '0',
     },
   },
   {

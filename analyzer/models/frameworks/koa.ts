@@ -44,7 +44,13 @@ export const KOA: Row[] = [
   {
     api: 'koa#Router:param',
     flows: CHAINS,
-    registers: { kind: 'middleware', handlers: ['1'], params: ['koa#Param:', ...KOA_HANDLER.params], first: true },
+    registers: {
+      kind: 'middleware',
+      handlers: ['1'],
+      params: ['koa#Param:', ...KOA_HANDLER.params],
+      first: true,
+      forParameter: '0',
+    },
   },
   { api: 'koa#Router:{routes,middleware}', flows: CHAINS },
   { api: 'koa#Router:allowedMethods', flows: [] },

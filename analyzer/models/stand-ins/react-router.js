@@ -1,4 +1,4 @@
-/** The helpers of `routes.ts`, which only build a tree of plain objects. */
+/** The helpers of `routes.ts`, which only build a tree of plain objects; and the context that loaders are given. */
 const childrenIn = (options, children) => (Array.isArray(options) ? options : children);
 
 const helpers = (folder) => ({
@@ -8,4 +8,23 @@ const helpers = (folder) => ({
   prefix: (path, children) => [{ path, children }],
 });
 
-module.exports = { ...helpers(''), relative: (folder) => helpers(`${folder}/`) };
+class RouterContextProvider {
+  constructor(entries) {
+    this.entries = new Map(entries);
+  }
+
+  get(context) {
+    return this.entries.get(context) ?? context.defaultValue;
+  }
+
+  set(context, value) {
+    this.entries.set(context, value);
+  }
+}
+
+module.exports = {
+  ...helpers(''),
+  relative: (folder) => helpers(`${folder}/`),
+  createContext: (defaultValue) => ({ defaultValue }),
+  RouterContextProvider,
+};
