@@ -3,7 +3,7 @@ import { isVariable, nodesIn } from '../ir.js';
 import type { Each, Loop, Node, NodeOf } from '../ir.js';
 import { memoized } from '../memoized.js';
 import { COUNT } from '../models/traits.js';
-import { keeping, mapChoice, merged } from './choices.js';
+import { mapChoice, merged } from './choices.js';
 import { forEachField, forEachItem } from './collections.js';
 import type { Target } from './frame.js';
 import type { End, Fork } from './heap.js';
@@ -11,10 +11,11 @@ import { assign, evaluate } from './interpreter.js';
 import { REJECTED } from './invoke.js';
 import { noteLoop } from './loop-notes.js';
 import type { Machine } from './machine.js';
+import { narrow } from './narrowing.js';
 import { isOrdering } from './operators.js';
 import { repeat } from './repeat.js';
 import { inputIn } from './unknowns.js';
-import { Choice, INERT, membersOf, SOME_NUMBER, truthOf, Unknown } from './values.js';
+import { INERT, membersOf, SOME_NUMBER, truthOf, Unknown } from './values.js';
 import type { Value } from './values.js';
 
 /** A loop whose test is known is unrolled this far, and an eighth as far inside another. Then its counter is any number. */
@@ -34,18 +35,6 @@ export function runIf(m: Machine, { test, then, otherwise }: NodeOf<'if'>): Valu
   // A server that always refused to start would not have been written: some setting is missing only here.
   if (!heap.isInRequest && m.jumps === jumps) heap.isDead = false;
   return result;
-}
-
-/** After `if (!router) router = Router()` there is a router. */
-function narrow(m: Machine, test: Node, holds: boolean): void {
-  if (test.op === 'unary' && test.operator === '!') return narrow(m, test.operand, !holds);
-  if (test.op !== 'local') return;
-  const slot = m.frame.slotOf(test);
-  if (slot.value instanceof Choice)
-    m.heap.write(
-      slot,
-      keeping(slot.value, (one) => truthOf(one) !== !holds),
-    );
 }
 
 export function leave(m: Machine, target: Target, value: Value): undefined {

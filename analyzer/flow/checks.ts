@@ -138,7 +138,8 @@ export const CHECKS: Record<CheckName, Check> = {
   isNumber: ifTruthy(({ call }) => factsAbout(call.args[0], { stops: ~T.NUMERIC })),
   isNaN: ({ call, outcome }): Facts =>
     outcome === 'falsy' ? factsAbout(call.args[0], { stops: T.PATH_FORMS | T.PATTERN | T.CODE }) : [],
-  isArray: ({ call, outcome }): Facts => (outcome === 'falsy' ? factsAbout(call.args[0], { maxCount: 0 }) : []),
+  isArray: ({ call, outcome }): Facts =>
+    outcome === 'returned' ? [] : factsAbout(call.args[0], outcome === 'falsy' ? { maxCount: 0 } : { form: 'list' }),
   /** An address, a UUID or the like: short, and of a fixed form. */
   isIdentifier: ifTruthy(({ call }) => factsAbout(call.args[0], HARMLESS)),
   /** Throws unless its first argument is harmless. */

@@ -25,8 +25,8 @@ export interface Flow {
   doubt: number;
   /** The fields that are read from it once it is parsed. */
   fields?: readonly string[];
-  /** What a sink that reads it whole is given: a string, or what a parser made of one. */
-  form?: 'text' | 'tree';
+  /** What a sink that reads it whole is given: a string, what a parser made of one, or what a check has found an array. */
+  form?: 'text' | 'tree' | 'list';
   /** What the sink's text is known to start with; `''` once it has been changed, so that earlier checks say nothing. */
   prefix?: string;
   /** What the branches on the way have found the fields beside it to be. */
@@ -104,7 +104,7 @@ export const subsumes = (a: Flow, b: Flow): boolean =>
     a.expanded >= b.expanded &&
     a.decoded >= b.decoded &&
     a.gathered >= b.gathered &&
-    (a.form !== 'text' || b.form === 'text') &&
+    (!a.form || a.form === 'tree' || a.form === b.form) &&
     (!a.prefix || a.prefix === b.prefix) &&
     isSubset(a.tags, b.tags) &&
     (!a.streamLimit || a.streamLimit.site === b.streamLimit?.site) &&

@@ -52,13 +52,13 @@ export function step(
   inflow: Exclude<Inflow, { kind: 'summary' | 'input' | 'stored' | 'shared' }>,
   visit: (state: State) => void,
 ): void {
-  const { wanted, flow } = state;
+  const { flow } = state;
+  const isText =
+    inflow.kind === 'text' || state.value.type === 'string' || (inflow.kind === 'effect' && inflow.effect === 'text');
+  // A general run takes a text for any data, and so follows it into the branch for arrays too.
+  const wanted = isText && flow.form === 'list' ? state.wanted & ~ITEMS : state.wanted;
   // The characters of a text, put together again, are that text.
-  const isSpelled =
-    flow.gathered &&
-    state.path.first === ELEMENT &&
-    state.path.rest === Path.EMPTY &&
-    (inflow.kind === 'text' || state.value.type === 'string' || (inflow.kind === 'effect' && inflow.effect === 'text'));
+  const isSpelled = isText && flow.gathered && state.path.first === ELEMENT && state.path.rest === Path.EMPTY;
   const path = isSpelled ? Path.EMPTY : state.path;
   const go = (path: Path, wanted: Traits, flow: Flow, branch = state.branch): void =>
     visit({ value: inflow.from, path, wanted, flow, branch, next: state, by: inflow, through: undefined });

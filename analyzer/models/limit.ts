@@ -24,7 +24,7 @@ export interface Limit {
   /** There is a bound, but its number is a setting that cannot be read. */
   doubt: number;
   boundAt?: Site;
-  form?: 'text';
+  form?: 'text' | 'list';
   /** The one string that it is. */
   equals?: string;
   /** The text that it starts with. */

@@ -98,6 +98,14 @@ const PROGRAMS: Record<string, [(work: string) => string, string[]]> = {
       ${route('hit', 'visitAll(req.body.nodes)')}`,
     ['hit'],
   ],
+  'what is kept for the request': [
+    (work) => `const storage = new (require('async_hooks').AsyncLocalStorage)();
+      function check() { ${work} ${SLOW}.test(storage.getStore()); }
+      function use(text) { ${work} storage.run(text, check); }
+      ${others((i) => `use('a${i}')`)}
+      ${route('hit', 'use(req.body.name)')}`,
+    ['hit'],
+  ],
   'two caches of one class': [
     (work) => `class Cache { held = {};
         put(key, value) { ${work} this.held[key] = { value, drop: () => delete this.held[key] }; }
@@ -138,6 +146,20 @@ test('however much work a function does, the same routes are blamed', async () =
     }),
     { seed: 13, numRuns: 20 },
   );
+});
+
+test('a text that a costly function may take for a list is not gone through', async () => {
+  const { findings } = await scanFiles({
+    'package.json': '{ "private": true }',
+    'server.js': `const express = require('express'); const app = express().use(express.json());
+      function emit(event, keys) { ${padding(200)}
+        for (const name of Array.isArray(event) ? event : [event]) keys.map((key) => console.log(name, key.id));
+      }
+      ${others((i) => `emit(req.body.a ? ['a${i}'] : req.body.table + '.read', req.body.keys)`)}
+      ${route('hit', 'emit(req.body.events, req.body.keys)')}
+      app.listen(80);`,
+  });
+  expect(findings.map(({ rule, lifelines }) => [rule, lifelines])).toEqual([['nested-loop', ['POST /hit']]]);
 });
 
 test('a function that is bound again each time that it is read from a cache is followed to its end', async () => {
