@@ -191,11 +191,15 @@ export function runLoop(m: Machine, node: Loop): undefined {
   withTarget(m, node.breaks, () => {
     const { undecided } = frame;
     const { jumps } = m;
+    const [fork, returns] = [heap.fork(), frame.returns.ends.length];
     let value: Value = true;
     for (let count = 0; !heap.isDead; count++) {
+      const tested = heap.tick();
       if (count > 0 || node.testsFirst) value = test();
+      // `while (this.isOpen)`, where only a `return` ends it.
+      const isStuck = frame.returns.ends.length > returns && !heap.hasReadChange(fork, tested);
       if (truthOf(value) === false) return;
-      const isEnough = count >= limit || m.isTired;
+      const isEnough = count >= limit || m.isTired || isStuck;
       if (truthOf(value) === undefined || isEnough || (isEndless && (frame.undecided > undecided || node.awaits)))
         break;
       round();

@@ -72,9 +72,10 @@ const listingsOf = memoized(({ listed }: Summary) => new Map(listed), new WeakMa
 export class Fitter implements Binding {
   distance: number = Distance.none;
   readonly bindings = new Map<Unknown, Unknown>();
-  private readonly twins = new Map<Holder, Holder[]>();
-  private readonly data = new Map<Unknown, Value[]>();
-  private readonly variables = new Map<Slot, Slot[]>();
+  private readonly twins = new Map<Holder, Set<Holder>>();
+  private readonly data = new Map<Unknown, Set<Value>>();
+  private readonly variables = new Map<Slot, Set<Slot>>();
+  private readonly withABlank = new Set<Holder>();
   private readonly queue: [Holder, Holder][] = [];
   private readonly read: Slot[] = [];
 
@@ -99,7 +100,7 @@ export class Fitter implements Binding {
       if (listingsOf(this.summary).has(formal))
         for (const twin of twins) m.heap.noteListing(twin, () => new Set(twin.slots?.keys()));
       if (formal instanceof Unknown)
-        bindings.set(formal, inputIn(m, m.join(...twins), 'itself') ?? (twins[0] as Unknown));
+        bindings.set(formal, inputIn(m, m.join(...twins), 'itself') ?? (firstOf(twins) as Unknown));
     }
     const nothing = m.unknown();
     for (const [formal, values] of this.data)
@@ -115,14 +116,14 @@ export class Fitter implements Binding {
   }
 
   variableFor(formal: Slot): Slot {
-    return this.variables.get(formal)?.[0] ?? formal;
+    return firstOf(this.variables.get(formal)) ?? formal;
   }
 
   write(formal: Slot, value: Value, site: Site | undefined): void {
     const { m } = this;
     if (formal.holder) return this.writeField(formal.holder, formal, value, site, false);
-    const variables = this.variables.get(formal) ?? [];
-    for (const slot of variables) m.heap.write(slot, variables.length > 1 ? m.join(m.heap.read(slot), value) : value);
+    const variables = this.variables.get(formal) ?? new Set();
+    for (const slot of variables) m.heap.write(slot, variables.size > 1 ? m.join(m.heap.read(slot), value) : value);
   }
 
   private writeField(holder: Holder, slot: Field, value: Value, site: Site | undefined, isPart: boolean): void {
@@ -222,13 +223,14 @@ export class Fitter implements Binding {
         open,
         keeping(actual, (one) => covered.includes(one)),
       );
-    else if (open && !this.isFrozen(open) && !this.data.has(open)) this.data.set(open, []);
+    else if (open && !this.isFrozen(open) && !this.data.has(open)) this.data.set(open, new Set());
     return { unused: formals.filter((one) => one !== open && !paired.includes(one)), strangers };
   }
 
   private addTwin(formal: Holder, actual: Holder): void {
-    const isKnown = isBlank(actual) && this.twins.get(formal)?.some(isBlank);
-    if (addTo(this.twins, formal, actual) && !isKnown) this.queue.push([formal, actual]);
+    if (!addTo(this.twins, formal, actual) || (isBlank(actual) && this.withABlank.has(formal))) return;
+    if (isBlank(actual)) this.withABlank.add(formal);
+    this.queue.push([formal, actual]);
   }
 
   /** `unused` is what the summary has and the call has not, and `strangers` is the other way round. */
@@ -271,9 +273,11 @@ const isSamePart = ({ origin }: Unknown, actual: Single): boolean =>
   actual instanceof Unknown && isBlank(actual) && isPlain(actual) && actual.origin.identity === origin.identity;
 
 /** Says whether it is new there. */
-function addTo<K, V>(lists: Map<K, V[]>, key: K, item: V): boolean {
-  const list = lists.get(key);
-  if (list?.includes(item)) return false;
-  if (!list?.push(item)) lists.set(key, [item]);
+function addTo<K, V>(sets: Map<K, Set<V>>, key: K, item: V): boolean {
+  const set = sets.get(key);
+  if (set?.has(item)) return false;
+  if (!set?.add(item)) sets.set(key, new Set<V>().add(item));
   return true;
 }
+
+const firstOf = <T>(set: Set<T> | undefined): T | undefined => set?.values().next().value;

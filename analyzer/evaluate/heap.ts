@@ -212,6 +212,11 @@ export class Heap {
     return changes;
   }
 
+  /** Whether anything that has been written since the fork has been read since `time`. */
+  hasReadChange({ mark }: Fork, time: number): boolean {
+    return this.journal.slice(mark).some(({ slot }) => slot.readAt >= time);
+  }
+
   /** The end of a branch that goes back to its fork. */
   endOfBranch(fork: Fork, value: Value): End {
     return { changes: this.changesSince(fork, fork.time), guard: this.guard, value, time: fork.time };

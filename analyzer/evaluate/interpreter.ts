@@ -347,7 +347,12 @@ function call(m: Machine, node: CallNode): Value {
   };
   for (const arg of node.args)
     if (arg.op !== 'spread') args.push(evaluate(m, arg));
-    else spreadArguments(m, evaluate(m, arg.value), made, args);
+    else {
+      const list = evaluate(m, arg.value);
+      m.site = frame.siteOf(arg);
+      m.noteIteration(list);
+      spreadArguments(m, list, made, args);
+    }
   if (heap.isDead) return undefined;
   m.site = made.site;
   if (form === 'new') return construct(m, subject, made);

@@ -161,6 +161,7 @@ export function inputIn(
   }
   if (!(value instanceof Obj || value instanceof Unknown) || reach === 'itself' || open?.has(value)) return undefined;
   const own = value instanceof Unknown && value.isInput ? value : undefined;
+  if (!m.heap.isInRequest) return own;
   if (value instanceof Obj ? !holdsData(m, value, reach) : value.isCarrier || m.heap.isFrozen(value)) return own;
   const inflows = contentsOf(m, value, reach, (open ?? new Set()).add(value));
   if (inflows.length === 0) return own;
@@ -170,8 +171,7 @@ export function inputIn(
 }
 
 function holdsData(m: Machine, object: Obj, reach: Reach): boolean {
-  if (!m.heap.isInRequest || object.kind === 'function' || (reach === 'data' && object.proto !== undefined))
-    return false;
+  if (object.kind === 'function' || (reach === 'data' && object.proto !== undefined)) return false;
   const length = object.kind === 'array' ? object.slots?.get('length') : undefined;
   // The read makes this call depend on whether a request has filled the list.
   if (length) m.heap.read(length);

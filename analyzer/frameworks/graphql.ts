@@ -15,7 +15,7 @@ import { ABSENT, HIDDEN, Obj } from '../evaluate/values.js';
 import type { LibraryCall, Unknown, Value } from '../evaluate/values.js';
 import { nodesIn } from '../ir.js';
 import { APOLLO, HANDLERS, MOUNTS, SERVER_LIMITS, STANDALONE, YOGA } from '../models/frameworks/graphql.js';
-import { functionAt } from '../project/site.js';
+import { functionAt, idOf } from '../project/site.js';
 import type { Site } from '../project/site.js';
 import { closureIn, holdersOf, membersIn, stepAt, usesAny } from './framework.js';
 import type { Framework, Plugin } from './framework.js';
@@ -32,6 +32,8 @@ class Resolvers implements Plugin {
   private readonly fields: Set<Obj>;
   /** The names under which each resolver is served. */
   private readonly served = new Map<Value, Set<string>>();
+  /** A server is made again by each script that starts it, and its context is the same each time. */
+  private readonly prepared = new Set<string>();
 
   constructor(private readonly m: Machine) {
     this.maps = ['Query', 'Mutation', 'Subscription'].map((type) => holdersOf(m, type));
@@ -92,6 +94,10 @@ class Resolvers implements Plugin {
       if (made instanceof Obj) context.proto = made.proto;
       return void (isCallable(sources) && define(m, context, 'dataSources', m.call(sources, [])));
     });
+    const makers = [args.at(-1), fieldAt(args.at(-1), 'context')].flatMap((one) => closureIn(one)?.site ?? []);
+    const signature = [...[site, ...makers].map(idOf), ...limits.map(({ bytes }) => bytes)].join();
+    if (this.prepared.has(signature)) return;
+    this.prepared.add(signature);
     add(m, {
       site,
       framework: 'graphql',

@@ -74,7 +74,8 @@ const COLLECTIONS: Row[] = [
   { api: 'global:Array.isArray', check: 'isArray' },
   { api: 'global:Object.fromEntries', flows: ['0 -> result', '0[].1 -> result[]', '0[].0 -> result{}'] },
   { api: 'global:Object.hasOwn', check: 'keyOfFirst' },
-  { api: 'global:{Object.{freeze,seal,preventExtensions},structuredClone}', flows: ['0 -> result'] },
+  { api: 'global:Object.{freeze,seal,preventExtensions}', flows: ['0 -> result'] },
+  { api: 'global:structuredClone', flows: ['0 -> result'], iterates: '0' },
   { api: 'global:{Object,Map}.groupBy', flows: ['0[] -> 1(0)', '0 -> result[]'], iterates: '0' },
 ];
 

@@ -209,9 +209,11 @@ const searching: Hook = (m, { receiver, args: [sought], api }) => {
 const viewing =
   (itemFor: (m: Machine, item: Value, key: Value) => Value): Hook =>
   (m, { receiver }) => {
-    if (!(receiver instanceof Obj) || receiver.kind === 'object') return DECLINED;
+    const isSent = receiver instanceof Unknown && receiver.isInput && !receiver.api;
+    if (!isSent && (!(receiver instanceof Obj) || receiver.kind === 'object')) return DECLINED;
     const list = arrayOf(m);
-    forEachItem(m, receiver, (item, key) => append(m, list, itemFor(m, item, key)), { apart: true, isSilent: true });
+    const rounds = { apart: true, isSilent: true, isKeyed: true } as const;
+    forEachItem(m, receiver, (item, key) => append(m, list, itemFor(m, item, key)), rounds);
     return list;
   };
 
