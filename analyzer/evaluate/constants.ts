@@ -2,7 +2,7 @@
 import { ELEMENT } from '../ir.js';
 import type { Site } from '../project/site.js';
 import { SPREAD } from './unknowns.js';
-import { ABSENT, HIDDEN, HOLE, isArray, isLater, isNullish, membersOf, Obj, SYMBOL, Unknown } from './values.js';
+import { ABSENT, Choice, HIDDEN, HOLE, isArray, isLater, isNullish, membersOf, Obj, SYMBOL, Unknown } from './values.js';
 import type { LibraryCall, Pattern, Single, Value } from './values.js';
 
 /** The slot in which an instance of a subclass keeps the library's value that `super()` gave. */
@@ -89,19 +89,20 @@ export const spreadInto = (object: Obj): readonly Single[] =>
   membersOf(object.slots?.get(SPREAD)?.value).filter((one) => !isNullish(one));
 
 /** The values themselves, or however deep the elements of those that are arrays. A choice of others stays one item. */
-export function flattened(values: readonly Value[], open = new Set<Obj>()): Value[] {
+export function flattened(values: readonly Value[], open?: ReadonlySet<Obj>): Value[] {
+  if (values.every((value) => !(value instanceof Choice) && !isArray(value))) return values.filter((one) => !isNullish(one));
   return values.flatMap((value) => {
     const lists = membersOf(value).filter(isArray);
     if (lists.length === 0) return membersOf(value).every(isNullish) ? [] : [value];
     const elements = lists.flatMap((list) =>
-      open.has(list)
+      open?.has(list)
         ? []
         : [...fieldsOf(list)].flatMap(([key, field]): readonly Value[] =>
             key === ELEMENT ? membersOf(field.value) : [field.value],
           ),
     );
     const others = membersOf(value).filter((one) => !isArray(one));
-    return flattened([...others, ...elements], new Set([...open, ...lists]));
+    return flattened([...others, ...elements], new Set([...(open ?? []), ...lists]));
   });
 }
 

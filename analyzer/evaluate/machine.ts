@@ -309,8 +309,6 @@ export class Machine {
   briefly<T extends Value>(work: () => T): T | undefined {
     const { heap, fullLimit, stepLimit, site, lastEssential } = this;
     if (heap.isInRequest) return work();
-    // Callbacks that only set further ones going would otherwise never use up the steps of the first.
-    this.step();
     const fork = heap.fork();
     let result: T | undefined;
     this.fullLimit = Math.max(fullLimit, stepLimit);
