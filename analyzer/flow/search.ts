@@ -120,8 +120,8 @@ export class Search {
 
 class Question {
   readonly arrivals: Arrival[] = [];
-  /** What is to be asked, by how far-fetched it is. */
-  private readonly queues: { walks: Walk[]; states: State[]; next: number }[] = [];
+  /** What is to be asked, by how far-fetched it is. Of equals the latest is first, so that one way is followed to its end. */
+  private readonly stacks: ({ walk: Walk; state: State }[] | undefined)[] = [];
   private nearest = 0;
   private readonly walks = new Map<object, Walk>();
   private readonly exits = new Map<Activation, Asked>();
@@ -134,9 +134,7 @@ class Question {
 
   answer(start: State, sink: Moment): boolean {
     const isComplete = this.work(start, sink);
-    this.queues.forEach(({ walks, states, next }) => {
-      for (let index = next; index < states.length; index++) walks[index]?.pending.push(states[index] as State);
-    });
+    for (const stack of this.stacks) for (const { walk, state } of stack ?? []) walk.pending.push(state);
     for (const crossing of this.crossed) {
       crossing.search = undefined;
       crossing.users = isComplete ? [] : crossing.users.filter((user) => user.walk instanceof Crossing);
@@ -149,19 +147,19 @@ class Question {
 
   /** Says whether it came to an end before its steps, or the host's stack, did. */
   private work(start: State, sink: Moment): boolean {
-    const { queues } = this;
+    const { stacks } = this;
     try {
       this.visit(this.walkAt(sink), start);
-      while (this.nearest < queues.length && this.stepsLeft > 0) {
-        const queue = queues[this.nearest];
-        if (!queue || queue.next === queue.states.length) this.nearest++;
-        else this.ask(queue.walks[queue.next] as Walk, queue.states[queue.next++] as State);
+      while (this.nearest < stacks.length && this.stepsLeft > 0) {
+        const next = stacks[this.nearest]?.pop();
+        if (next) this.ask(next.walk, next.state);
+        else this.nearest++;
       }
     } catch (error) {
       if (!isExhaustion(error)) throw error;
       return false;
     }
-    return queues.every(({ states, next }) => next === states.length);
+    return stacks.every((stack) => !stack?.length);
   }
 
   private visit(walk: Walk, given: State): void {
@@ -181,9 +179,7 @@ class Question {
     const { value, path, flow } = state;
     const detours = value.isCarrier || value.parent ? 0 : path.keys.length + 2 * flow.doubt;
     const distance = walk.activation.depth + CALLS_FOR_A_DETOUR * detours;
-    const queue = (this.queues[distance] ??= { walks: [], states: [], next: 0 });
-    queue.walks.push(walk);
-    queue.states.push(state);
+    (this.stacks[distance] ??= []).push({ walk, state });
     this.nearest = Math.min(this.nearest, distance);
   }
 
