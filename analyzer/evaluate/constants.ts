@@ -2,7 +2,19 @@
 import { ELEMENT } from '../ir.js';
 import type { Site } from '../project/site.js';
 import { SPREAD } from './unknowns.js';
-import { ABSENT, Choice, HIDDEN, HOLE, isArray, isLater, isNullish, membersOf, Obj, SYMBOL, Unknown } from './values.js';
+import {
+  ABSENT,
+  Choice,
+  HIDDEN,
+  HOLE,
+  isArray,
+  isLater,
+  isNullish,
+  membersOf,
+  Obj,
+  SYMBOL,
+  Unknown,
+} from './values.js';
 import type { LibraryCall, Pattern, Single, Value } from './values.js';
 
 /** The slot in which an instance of a subclass keeps the library's value that `super()` gave. */
@@ -90,7 +102,8 @@ export const spreadInto = (object: Obj): readonly Single[] =>
 
 /** The values themselves, or however deep the elements of those that are arrays. A choice of others stays one item. */
 export function flattened(values: readonly Value[], open?: ReadonlySet<Obj>): Value[] {
-  if (values.every((value) => !(value instanceof Choice) && !isArray(value))) return values.filter((one) => !isNullish(one));
+  if (values.every((value) => !(value instanceof Choice) && !isArray(value)))
+    return values.filter((one) => !isNullish(one));
   return values.flatMap((value) => {
     const lists = membersOf(value).filter(isArray);
     if (lists.length === 0) return membersOf(value).every(isNullish) ? [] : [value];
