@@ -1,6 +1,6 @@
 /** Inside a branch, a variable holds only those of its values that let the test come out that way. */
 import { nodesIn } from '../ir.js';
-import type { Node } from '../ir.js';
+import type { CallNode, Node } from '../ir.js';
 import { memoized } from '../memoized.js';
 import { keeping } from './choices.js';
 import type { Machine } from './machine.js';
@@ -18,7 +18,7 @@ interface Sieve {
 export function narrow(m: Machine, test: Node, holds: boolean): void {
   if (test.op === 'unary' && test.operator === '!') return narrow(m, test.operand, !holds);
   if (test.op === 'logical' && test.operator === (holds ? '&&' : '||')) {
-    if (!assigns(test.right)) narrow(m, test.left, holds);
+    if (!mayAssign(test.right)) narrow(m, test.left, holds);
     return narrow(m, test.right, holds);
   }
   const { subject, holdsOf } = sieveOf(test);
@@ -28,10 +28,18 @@ export function narrow(m: Machine, test: Node, holds: boolean): void {
   if (kept !== slot.value) m.heap.write(slot, kept);
 }
 
-const assigns = memoized((node: Node): boolean => nodesIn(node, 'assign').length > 0, new WeakMap());
+/** By itself, or through a closure that it calls. */
+const mayAssign = memoized(
+  (node: Node): boolean =>
+    nodesIn(node, 'assign').length > 0 || nodesIn(node, 'call').some(({ form }) => form === 'plain'),
+  new WeakMap(),
+);
+
+const isArrayTest = ({ callee }: CallNode): boolean =>
+  callee.op === 'load' && callee.key === 'isArray' && callee.object.op === 'global' && callee.object.name === 'Array';
 
 function sieveOf(test: Node): Sieve {
-  if (test.op === 'call' && test.name === 'isArray' && test.args[0] && test.args[0].op !== 'spread')
+  if (test.op === 'call' && isArrayTest(test) && test.args[0] && test.args[0].op !== 'spread')
     return {
       subject: test.args[0],
       holdsOf: (one) => (one instanceof Unknown && !isScalar(one) ? undefined : isArray(one)),

@@ -63,7 +63,9 @@ export function update(b: Builder, wrapped: ts.Expression, change: (old: Node, s
   });
 }
 
-function storeAt(b: Builder, target: ts.AccessExpression, object: Node, key: Key, value: Node): Node {
+function storeAt(b: Builder, target: ts.AccessExpression, written: Node, key: Key, value: Node): Node {
+  // `super.name = value` writes to the instance, and not to the prototype that all instances share.
+  const object = target.expression.kind === ts.SyntaxKind.SuperKeyword ? b.read('this') : written;
   const isInitial = !b.parent || (b.fn.kind === 'class' && object.op === 'local' && object.name === 'this');
   if (typeof key === 'string' && !isInitial) b.unit.assigned.add(key);
   return store(b, object, key, value, target);

@@ -31,8 +31,11 @@ function importedAs({ parent, key, born, origin, api }: Unknown): string | undef
   return above && `${above}.${key}`;
 }
 
+/** What `nameOf` gives for an object. */
+const OBJECT_NAME = /^#\d+ [a-z]+$/;
+
 function isKeyedByObjects({ slots }: Obj): boolean {
-  for (const name of slots?.keys() ?? []) if (name.startsWith('#')) return true;
+  for (const name of slots?.keys() ?? []) if (OBJECT_NAME.test(name)) return true;
   return false;
 }
 

@@ -7,6 +7,9 @@ import { assignmentsTo, definitionOf, isLength, plus, sumOf, termOf } from './te
 import type { Scope, Sum } from './terms.js';
 import type { Write } from './writes.js';
 
+/** A wider window is priced by its width, like any list with a limit. */
+const WIDEST = 2000;
+
 /** The sums that a value is one of. `Math.min` is at most each of its arguments, and `Math.max` at least each. */
 function boundsOf(around: Scope, bound: Node, by: 'min' | 'max'): Sum[] {
   const [scope, node] = definitionOf(around, bound);
@@ -22,6 +25,7 @@ function isNarrow(scope: Scope, from: Node, to: Node, isSetting: boolean): boole
     ends.some((end) => {
       const width = plus(end, start, -1);
       const counters = [...start.terms.keys()].filter((term) => !width.terms.has(term));
+      if (width.constant > WIDEST) return false;
       // A negative end counts from the back.
       if (counters.length === 0) return width.terms.size === 0 && width.constant >= 0;
       const isFixed = (term: string): boolean =>
@@ -55,7 +59,7 @@ export function isNextPiece(around: Scope, operand: Node, writes: readonly Write
 export function isWindow(scope: Scope, node: Node | undefined, isSetting = false): boolean {
   const [from, to] = endsOf(node);
   const start = from && sumOf(scope, from);
-  if (start?.terms.size === 0 && start.constant < 0) return true;
+  if (start?.terms.size === 0 && start.constant < 0) return -start.constant <= WIDEST;
   return from !== undefined && to !== undefined && isNarrow(scope, from, to, isSetting);
 }
 

@@ -76,6 +76,8 @@ class Ascent {
     if (node.op === 'if' && inner !== node.test) claims.push(...claimsOf(site, node.test, inner === node.then));
     if (node.op === 'logical' && inner === node.right)
       claims.push(...claimsOf(site, node.left, node.operator === '&&'));
+    // A throw that is caught skips the writes, and the loop goes on.
+    if (node.op === 'try' && node.handler && inner === node.body) writes.length = 0;
     if (node.op === 'try') this.unlessLeft = this.unlessLeft.filter(({ exit }) => exit !== 'throw');
     if (node.op === 'loop' && node.test && inner === node.body) claims.push(...claimsOf(site, node.test, true));
     if (node.op === 'loop') writes.push(...[node.test, node.update].flatMap((part) => sureWritesIn(site, part)));

@@ -16,6 +16,9 @@ export interface Write {
   inputs: Term[];
 }
 
+/** These give nothing, or false, each time that they fail. */
+const SEARCHES = /^(?:find(?:Last)?|some|every|includes|match|exec)$/;
+
 function termsUsedIn(scope: Scope, tree: Node): Term[] {
   const terms: Term[] = [];
   walk(tree, (node) => {
@@ -29,7 +32,7 @@ function termsUsedIn(scope: Scope, tree: Node): Term[] {
 function effectsOf(around: Scope, term: Term, written: Node): Pick<Write, 'effects' | 'inputs'> {
   const { constant = 0, terms } = sumOf(around, written) ?? {};
   const only = (...effects: Effect[]): Pick<Write, 'effects' | 'inputs'> => ({ effects, inputs: [] });
-  if (terms?.size === 1 && terms.get(term) === 1 && constant !== 0) return only(constant > 0 ? 'up' : 'down');
+  if (terms?.size === 1 && terms.get(term) === 1 && Math.abs(constant) >= 1) return only(constant > 0 ? 'up' : 'down');
   const [scope, value] = definitionOf(around, written);
   if (value.op === 'logical' && value.operator !== '&&' && termOf(scope, value.left) === term) {
     // It leaves a value that is there as it is, and so empties or clears nothing.
@@ -37,6 +40,7 @@ function effectsOf(around: Scope, term: Term, written: Node): Pick<Write, 'effec
     return { effects: effects.filter((effect) => effect === 'set'), inputs };
   }
   if (value.op === 'const') return only(value.value ? 'set' : 'cleared');
+  if (value.op === 'call' && SEARCHES.test(value.name)) return only();
   if (value.op === 'call') return { effects: ['set'], inputs: value.form === 'new' ? [] : termsUsedIn(scope, value) };
   if (written.op === 'array' && written.items.length === 0) return only('set', 'emptied');
   return value.op === 'object' || value.op === 'array' ? only('set') : only();
