@@ -6,6 +6,7 @@ import { isIndex, isVisible, textOf } from './constants.js';
 import { define, find, get, include, isNamed, own, set, slotAt, TARGET } from './fields.js';
 import { MANY_MEMBERS } from './folding.js';
 import { addElement, elementsAt } from './key-spaces.js';
+import { isObject } from './kinds.js';
 import type { Machine } from './machine.js';
 import { elementOf, inputIn, SIZE, SPREAD } from './unknowns.js';
 import { ABSENT, Choice, HOLE, isFunction, isInput, isLater, isNullish, isPrimitive, isScalar } from './values.js';
@@ -109,7 +110,7 @@ export function setAt(m: Machine, object: Value, key: Value, value: Value): void
   if (key instanceof Choice && isAnyName(m, key))
     return setAt(m, object, inputIn(m, key, 'itself') ?? SOME_TEXT, value);
   if (key instanceof Choice) return void m.forEachMember(usable(key), (one) => void setAt(m, object, one, value));
-  m.forEachMember(targetsIn(object), (holder) => {
+  m.forEachMember(withoutDefaults(m, targetsIn(object)), (holder) => {
     if (!(holder instanceof Obj || (holder instanceof Unknown && !isScalar(holder)))) return undefined;
     // `target[name] = source[name]` is the heart of every copy and merge, and keeps the fields apart.
     const source = value instanceof Unknown && value.index === key ? value.indexed : undefined;
@@ -123,6 +124,13 @@ export function setAt(m: Machine, object: Value, key: Value, value: Value): void
     return undefined;
   });
 }
+
+/**
+ * A tired run takes many objects together, and a copy or a merge into them would fill start-up's settings with input.
+ * Beside a request's own objects, those are only read.
+ */
+const withoutDefaults = (m: Machine, targets: Value): Value =>
+  m.isTired ? keeping(targets, (one) => isObject(one) && !m.heap.isFrozen(one)) : targets;
 
 /** Any of the object's fields may now hold something else. */
 function overwrite(m: Machine, target: Obj, except: readonly string[], valueFor: (key: string) => Value): void {
@@ -140,7 +148,7 @@ function spreadUnknown(m: Machine, target: Obj | Unknown, source: Unknown, excep
 
 /** `Object.assign`, and a spread in a literal. */
 export function spread(m: Machine, target: Value, source: Value, except: readonly string[] = []): void {
-  m.forEachMember(objectsIn(target), (to) => {
+  m.forEachMember(withoutDefaults(m, objectsIn(target)), (to) => {
     if (!(to instanceof Obj || (to instanceof Unknown && !isScalar(to)))) return undefined;
     const sources = keeping(source, (one) => !isLater(one));
     return m.forEachMember(sources, (from) => void copyFields(m, to, from, except));

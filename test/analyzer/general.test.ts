@@ -162,6 +162,16 @@ test('a text that a costly function may take for a list is not gone through', as
   expect(findings.map(({ rule, lifelines }) => [rule, lifelines])).toEqual([['nested-loop', ['POST /hit']]]);
 });
 
+test('a costly merge into one of many objects leaves the settings among them alone', async () => {
+  const program = `const settings = { title: 'Shop', log() {} };
+    function patch(entity, input) { ${padding(200)}
+      for (const key of Object.keys(entity)) if (key === 'fields') Object.assign(entity[key], input);
+    }
+    ${others(() => 'patch({ fields: {}, settings }, req.body)')}
+    ${route('title', `${SLOW}.test(settings.title)`)}`;
+  expect(await blamed(program)).toEqual([]);
+});
+
 test('a function that is bound again each time that it is read from a cache is followed to its end', async () => {
   const program = `const cache = { check: (text) => ${SLOW}.test(text) };
     ${route('bind', 'cache.check = cache.check.bind(null).bind(null)')}
