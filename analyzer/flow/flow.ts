@@ -19,7 +19,7 @@ export interface Flow {
   decoded: boolean;
   /** Pieces of it are put together, as a stream's chunks are. */
   gathered: boolean;
-  /** How many times an element is taken out of a collection, less the times that one is put in. */
+  /** How many times an element or a key is taken out of a collection, less the times that one is put in. */
   picks: number;
   /** Guesses made on the way. Each lowers the confidence by a level. */
   doubt: number;

@@ -74,7 +74,7 @@ export function step(
       return go(
         path.under(key),
         isSize ? wanted & ~COUNT : wanted,
-        key === ELEMENT ? after(PICKED, stopped(state)) : flow,
+        key === ELEMENT ? after(PICKED, stopped(state)) : key === KEY ? after(PICKED, flow) : flow,
       );
     }
     case 'holds': {
@@ -82,7 +82,7 @@ export function step(
       if (first === DEEP) return go(path, wanted, flow);
       const isAny = (first === ELEMENT && inflow.key !== KEY) || (inflow.key === ELEMENT && first !== KEY);
       return rest && (first === inflow.key || isAny)
-        ? go(rest, wanted, first === ELEMENT ? after(PUT, flow) : flow)
+        ? go(rest, wanted, first === ELEMENT || first === KEY ? after(PUT, flow) : flow)
         : undefined;
     }
     case 'effect': {

@@ -102,8 +102,9 @@ function suspects(program: Program, reasoned: Stall[]): Stall[] {
 function* nestedIterations(program: Program): Generator<Stall> {
   const inputsOf = memoized((iteration: Iteration) => program.inputs(iteration, iteration.extent, iteration.measure));
   const roundsOf = memoized((outer: Iteration) => {
-    const mostLast = inputsOf(outer).toSorted((a, b) => a.picks - b.picks || a.bytes - b.bytes);
-    return new Map(mostLast.map((input) => [input.lifeline, input]));
+    // A recursion gives the rounds at each level of a tree, and what lies deeper than the outermost is part of an item.
+    const outermostLast = inputsOf(outer).toSorted((a, b) => b.picks - a.picks || a.bytes - b.bytes);
+    return new Map(outermostLast.map((input) => [input.lifeline, input]));
   });
   for (const inner of program.iterations().filter(isWork))
     for (const [outer, most] of program.iterationsAround(inner)) {
