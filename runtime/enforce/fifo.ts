@@ -2,6 +2,7 @@
 import fs, { type PathLike } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
+import type { Board } from '../watch/board.js';
 
 const { accessSync, closeSync, openSync, constants } = fs;
 
@@ -10,7 +11,9 @@ export const [WAITING, RETURNED, RELEASED] = [0, 1, 2];
 
 export interface ReleaseOrder {
   paths: string[];
-  afterMs: number;
+  /** By the clock of that board, which stands still while the process is paused. */
+  deadline: number;
+  memory: SharedArrayBuffer;
   state: Int32Array;
 }
 
@@ -37,13 +40,14 @@ export function release(path: PathLike): () => void {
 }
 
 /** Has another thread release the FIFOs after a time. The returned function calls that off, and says if it was too late. */
-export function releaseLater(paths: PathLike[], afterMs: number): () => boolean {
+export function releaseLater(paths: PathLike[], afterMs: number, board: Board): () => boolean {
   releaser ??= new Worker(new URL('./fifo-releaser.js', import.meta.url), { execArgv: [], env: {} });
   releaser.unref();
   const state = new Int32Array(new SharedArrayBuffer(4));
   releaser.postMessage({
     paths: paths.map((path) => (path instanceof URL ? fileURLToPath(path) : String(path))),
-    afterMs,
+    deadline: board.awakeTime() + afterMs,
+    memory: board.memory,
     state,
   } satisfies ReleaseOrder);
   return () => {

@@ -36,6 +36,7 @@ function opening<T>(api: string, { files, fifos }: Plan, call: () => T, givesDes
       : releaseLater(
           fifos.map(({ target }) => target as PathLike),
           Math.max(ms, 0),
+          board,
         );
   let result: T;
   try {

@@ -282,6 +282,16 @@ describe.concurrent('a file that has timed out', () => {
     expect(paused).toMatchObject({ lines: ['ok', 'ok'], events: [] });
   });
 
+  test.runIf(process.platform === 'linux')('is not one that was being opened during a pause', async () => {
+    const pause = `kill -STOP $PPID; sleep ${PAST_ROOMY_MS / 1000}; kill -CONT $PPID;`;
+    const script = `import { spawn } from 'node:child_process'; ${IMPORTS}
+      const writer = spawn('sh', ['-c', 'sleep 0.5; ${pause} sleep 0.1; exec > fifo']);
+      console.log(await attempt(() => void fs.readFileSync('fifo')));
+      writer.kill();`;
+    const paused = await run('enforce', script, { ...esm, timeoutMs: ROOMY_MS });
+    expect(paused).toMatchObject({ lines: ['ok'], events: [] });
+  });
+
   test('frees every worker, leaks no descriptor and fails no bystander', async () => {
     const script = `${IMPORTS}
       // Only those on the FIFO: threads that are still loading open and close others.
