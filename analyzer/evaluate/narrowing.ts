@@ -4,7 +4,7 @@ import type { CallNode, Node } from '../ir.js';
 import { memoized } from '../memoized.js';
 import { keeping } from './choices.js';
 import type { Machine } from './machine.js';
-import { typeOf } from './operators.js';
+import { isEquality, typeOf } from './operators.js';
 import { isArray, isScalar, truthOf, Unknown } from './values.js';
 import type { Single } from './values.js';
 
@@ -44,7 +44,7 @@ function sieveOf(test: Node): Sieve {
       subject: test.args[0],
       holdsOf: (one) => (one instanceof Unknown && !isScalar(one) ? undefined : isArray(one)),
     };
-  if (test.op === 'binary' && /^[=!]==?$/.test(test.operator)) {
+  if (test.op === 'binary' && isEquality(test.operator)) {
     const [asked, expected] = test.left.op === 'const' ? [test.right, test.left] : [test.left, test.right];
     if (asked.op === 'unary' && asked.operator === 'typeof' && expected.op === 'const')
       return {

@@ -59,7 +59,7 @@ const GROWING: Record<string, 'left' | 'both'> = {
 };
 
 export const isOrdering = (operator: string): boolean => operator[0] !== operator[1] && /^[<>]=?$/.test(operator);
-const isEquality = (operator: string): boolean => operator[0] === '=' || operator[0] === '!';
+export const isEquality = (operator: string): boolean => operator[0] === '=' || operator[0] === '!';
 
 export function binary(m: Machine, operator: string, left: Value, right: Value, site: Site): Value {
   const onConstants = ON_CONSTANTS[operator];
