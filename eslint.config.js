@@ -7,6 +7,7 @@ const LAYERS = [
   ['benchmarks'],
   ['cli', 'vscode-extension'],
   ['language-server'],
+  ['live'],
   ['api'],
   ['fixes', 'baseline'],
   ['scheduler'],
@@ -61,6 +62,7 @@ const STRANGERS = {
     },
   ],
   cli: [{ regex: '/analyzer/', message: 'The command reaches the analysis through api/.' }],
+  live: [{ regex: '/analyzer/', message: 'A live folder reaches the analysis through api/.' }],
   'language-server': [{ regex: '/analyzer/', message: 'The editor reaches the analysis through api/.' }],
 };
 

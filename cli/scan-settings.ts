@@ -23,6 +23,7 @@ export interface ScanFlags extends Partial<Omit<Choices, 'storedSize' | 'confirm
   config?: string | false;
   unusedIgnores?: boolean;
   threads?: number;
+  watch?: boolean;
   cache: boolean;
 }
 
@@ -38,9 +39,8 @@ export interface Settings extends Choices {
 
 /** Flags outrank the config, and the config the defaults. Every mistake is found here, before any scanning. */
 export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Settings {
-  const { format, output, storedSize, updateBaseline = false, confirm, sandbox, ...typed } = flags;
-  const given = { ...typed, ...(storedSize !== undefined && { storedSize: storedBytes(storedSize) }) };
-  const settings = { ...choose(given, config), outputs: outputsOf(format, output), updateBaseline };
+  const { format, output, updateBaseline = false, confirm, sandbox, ...typed } = flags;
+  const settings = { ...choose(choicesIn(typed), config), outputs: outputsOf(format, output), updateBaseline };
   const confirming = confirmingOf({ confirm, sandbox }, config.confirm);
 
   if (updateBaseline && settings.baseline === undefined)
@@ -51,6 +51,13 @@ export function settle(flags: ScanFlags, config: Partial<Choices> = {}): Setting
   const twice = files.find((file, index) => files.slice(0, index).some((other) => resolve(other) === resolve(file)));
   if (twice !== undefined) throw new InputError(`${twice} is named twice, and one use would overwrite the other`);
   return { ...settings, confirming };
+}
+
+type Choosing = Omit<ScanFlags, keyof ConfirmFlags>;
+
+/** The flags in the form that a configuration has them. */
+export function choicesIn({ storedSize, ...typed }: Choosing): Omit<Choosing, 'storedSize'> & Partial<Choices> {
+  return { ...typed, ...(storedSize !== undefined && { storedSize: storedBytes(storedSize) }) };
 }
 
 function outputsOf(formats: Output[] | undefined, output: string | undefined): Output[] {

@@ -2,7 +2,7 @@ import { CodeActionKind, type CodeAction, type TextEdit } from 'vscode-languages
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import type { Annotation } from '../reports/ci/annotation.js';
 import { diagnosticOf } from './diagnostics.js';
-import type { CheckedFix } from './messages.js';
+import type { CheckedFix } from '../live/messages.js';
 import type { Paths } from './paths.js';
 import { COMMANDS } from './protocol.js';
 import type { View } from './view.js';

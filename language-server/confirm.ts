@@ -6,7 +6,7 @@ import type { Confirmation } from '../api/index.js';
 import { visible } from '../reports/escape.js';
 import { confirmingNotice, whenRun } from '../reports/wording.js';
 import type { Answer, Order } from './confirmer.js';
-import type { Folder } from './folder.js';
+import type { Folder } from '../live/folder.js';
 import { SOURCE, type FindingId } from './protocol.js';
 import type { Session } from './session.js';
 

@@ -2,7 +2,7 @@ import { DiagnosticSeverity, Range, type Diagnostic } from 'vscode-languageserve
 import type { Annotation } from '../reports/ci/annotation.js';
 import { visible, visibleLines } from '../reports/escape.js';
 import { CONFIRMATIONS } from '../reports/wording.js';
-import type { Fault } from './messages.js';
+import type { Fault } from '../live/messages.js';
 import { SOURCE } from './protocol.js';
 import type { View } from './view.js';
 

@@ -11,7 +11,7 @@ import type {
 import type { Annotation } from '../reports/ci/annotation.js';
 import { count } from '../reports/wording.js';
 import { confirmAction, fixAction } from './actions.js';
-import type { Folder } from './folder.js';
+import type { Folder } from '../live/folder.js';
 import { hoverOf } from './hover.js';
 import { lensesIn, rowsOf } from './lifelines.js';
 import { SOURCE, type Row } from './protocol.js';
@@ -56,7 +56,7 @@ export class Features {
     if (path === undefined) return [];
     const [folder] = this.session.foldersOf(path);
     await folder?.current();
-    const [view, which] = [folder && this.session.viewOf(folder), folder?.settings?.codeLens];
+    const [view, which] = [folder && this.session.viewOf(folder), folder && this.session.codeLenses.get(folder)];
     return view && which !== 'off' ? lensesIn(path, view, which === 'stalls') : [];
   }
 

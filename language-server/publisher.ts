@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Connection, Diagnostic, PublishDiagnosticsParams } from 'vscode-languageserver';
 import { groupBy } from '../classifier/group-by.js';
 import { diagnosticOf, faultDiagnostic } from './diagnostics.js';
-import type { Folder } from './folder.js';
+import type { Folder } from '../live/folder.js';
 import type { Session } from './session.js';
 
 /** Keeps the editor's diagnostics equal to the folders' outcomes, and sends only what differs. */

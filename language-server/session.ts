@@ -3,9 +3,9 @@ import type { WorkspaceFolder } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { isFolder, isWithin, savedText, SOURCE_FILE } from '../api/disk.js';
 import { folderWith } from '../disk/paths.js';
-import { Folder, type FolderEvents, type FolderPlace } from './folder.js';
+import { Folder, type FolderEvents, type FolderPlace } from '../live/folder.js';
 import { Paths } from './paths.js';
-import { settingsFrom } from './settings.js';
+import { settingsFrom, type EditorSettings } from './settings.js';
 import { View } from './view.js';
 
 /** Besides source: manifests, settings, add-ons and schemas. */
@@ -18,6 +18,7 @@ export interface SessionEvents extends FolderEvents {
 /** The folders and documents that the editor has open. It tells each folder of the changes that concern it. */
 export class Session {
   readonly paths = new Paths();
+  readonly codeLenses = new WeakMap<Folder, EditorSettings['codeLens']>();
   readonly #folders = new Map<string, Folder>();
   /** Where the editor has no folder open, the package of each open document stands in for one. */
   readonly #implied = new Set<Folder>();
@@ -70,8 +71,10 @@ export class Session {
     for (const folder of folders) {
       const { uri, path } = folder.place;
       const written = await this.events.settingsFor(uri);
-      if (this.#folders.get(path) === folder)
-        folder.configure(settingsFrom(written, isFolder(path) ? path : dirname(path)));
+      if (this.#folders.get(path) !== folder) continue;
+      const { codeLens, ...settings } = settingsFrom(written, isFolder(path) ? path : dirname(path));
+      this.codeLenses.set(folder, codeLens);
+      folder.configure(settings);
     }
   }
 

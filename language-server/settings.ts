@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Choices } from '../api/choices.js';
+import type { FolderSettings } from '../live/settings.js';
 import { SETTINGS_SECTION } from './protocol.js';
 
 const level = z.enum(['low', 'medium', 'high']);
@@ -16,13 +16,7 @@ const schema = z.object({
   baseline: z.string().optional(),
 });
 
-export type EditorFlags = Partial<Choices> & { config?: string };
-
-export interface EditorSettings extends Pick<z.output<typeof schema>, 'enable' | 'debounce' | 'codeLens'> {
-  /** The rest stand for the command's flags, and outrank the configuration as those do. */
-  flags: EditorFlags;
-  mistake?: string;
-}
+export type EditorSettings = FolderSettings & Pick<z.output<typeof schema>, 'codeLens'>;
 
 /** Editors spell "not set" as null or as empty text. Paths start from `folder`. */
 export function settingsFrom(written: unknown, folder: string): EditorSettings {

@@ -1,8 +1,8 @@
 import { MessageType, ShowMessageNotification } from 'vscode-languageserver';
 import type { Connection, WorkDoneProgressServerReporter } from 'vscode-languageserver';
 import { visible } from '../reports/escape.js';
-import type { Folder } from './folder.js';
-import type { Outcome } from './messages.js';
+import type { Folder } from '../live/folder.js';
+import type { Outcome } from '../live/messages.js';
 import { SOURCE, STATUS, type FolderStatus } from './protocol.js';
 
 const STATES = { report: 'ready', 'no-source': 'idle', input: 'failed', crash: 'failed' } as const;

@@ -3,8 +3,8 @@ import { Range, type Location, type Position } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import type { Confirmation, Finding, Lifeline, Place } from '../api/index.js';
 import type { Annotation } from '../reports/ci/annotation.js';
-import type { Folder } from './folder.js';
-import type { FolderReport } from './messages.js';
+import type { Folder } from '../live/folder.js';
+import type { FolderReport } from '../live/messages.js';
 import type { Paths } from './paths.js';
 import type { FindingId } from './protocol.js';
 

@@ -6,7 +6,7 @@ import {
   type FileSystemWatcher,
 } from 'vscode-languageserver';
 import { upwardsFrom } from '../api/disk.js';
-import type { Folder } from './folder.js';
+import type { Folder } from '../live/folder.js';
 
 /** Asks the editor to watch the disk, which it does anyway. */
 export class Watching {

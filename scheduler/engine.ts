@@ -74,12 +74,12 @@ export class Engine {
       return { job: { outline: survey.outline, unit, settings }, slot, given, report };
     });
     this.memo.trim();
-    for (const task of tasks) if (!watch.isHasty && this.isUnprepared(task)) task.report = undefined;
+    for (const task of tasks) if (!watch.isHasty && this.isUnprepared(task, survey)) task.report = undefined;
     await this.complete(
       tasks.filter(({ report }) => !report),
       watch,
     );
-    this.isSettled = !tasks.some((task) => task.isProvisional || this.isUnprepared(task));
+    this.isSettled = !tasks.some((task) => task.isProvisional || this.isUnprepared(task, survey));
 
     const reports = tasks.flatMap(({ report }) => report ?? []);
     const texts = new Map<string, unknown>();
@@ -101,9 +101,10 @@ export class Engine {
     await this.analyst?.rest();
   }
 
-  /** The package is open in an editor, but its report came from the cache, so an edit has no evaluation to revise. */
-  private isUnprepared({ slot, job }: Task): boolean {
-    return !this.analysed.has(slot) && job.unit.files.some((file) => this.snapshot.isOpen(file));
+  /** The package is about to be edited, but its report came from the cache, so there is no evaluation to revise. */
+  private isUnprepared({ slot, job }: Task, { packages }: Survey): boolean {
+    if (!this.options.keeps || this.analysed.has(slot)) return false;
+    return packages.length === 1 || job.unit.files.some((file) => this.snapshot.isOpen(file));
   }
 
   private async survey(scope: Scope): Promise<Survey> {

@@ -11,7 +11,7 @@ const BUNDLE = join(DIST, 'bundle');
 const ENTRIES = new Map([
   [join(DIST, 'cli/main.js'), 'main'],
   [join(DIST, 'scheduler/thread.js'), 'scan-thread'],
-  [join(DIST, 'language-server/thread.js'), 'editor-thread'],
+  [join(DIST, 'live/thread.js'), 'live-thread'],
   [join(DIST, 'api/corpus-child.js'), 'corpus-child'],
 ]);
 

@@ -4,6 +4,8 @@ import type { Output, ScanFlags } from '../scan-settings.js';
 
 const LEVELS = ['low', 'medium', 'high'];
 
+const FOR_ONE_RUN = ['format', 'output', 'updateBaseline', 'requireCoverage', 'unusedIgnores', 'seen', 'confirm'];
+
 const EXAMPLES = `
 Examples:
   ehp-scan                                 scan the working folder
@@ -43,10 +45,12 @@ export function addScanCommand(program: Command): void {
     .option('--seen <events>', 'rank first what has stalled in this file of JSON events from `run`')
     .option('--confirm', 'RUN the scanned code in a scratch copy, and send it each slow input')
     .option('--no-sandbox', 'with --confirm, do without bubblewrap: the code can then change your files')
+    .addOption(new Option('-w, --watch', 'keep running, and report again after each change').conflicts(FOR_ONE_RUN))
     .option('--no-cache', 'neither read nor write the cache')
     .option('--threads <count>', 'the most threads to analyse on (default: one a core, up to 4)', threadCount)
     .addHelpText('after', EXAMPLES)
     .action(async (targets: string[], flags: ScanFlags) => {
+      if (flags.watch) return (await import('../watch.js')).runWatch(targets, flags);
       const { runScan } = await import('../scan.js');
       process.exitCode = await runScan(targets, flags);
     });

@@ -10,7 +10,7 @@ import type { Confirmation, Progress } from '../api/index.js';
 import { HEAP_LIMITS } from '../scheduler/tuning.js';
 import { EARLY, FIXES, PROGRESS, SCAN } from './messages.js';
 import type { CheckedFix, Outcome, FolderReport, ThreadData } from './messages.js';
-import type { EditorSettings } from './settings.js';
+import type { FolderSettings } from './settings.js';
 
 const THREAD = new URL('./thread.js', import.meta.url);
 /** After this many crashes in a row, only a change starts the analysis again. */
@@ -39,7 +39,7 @@ export class Folder {
   isScanning = false;
   progress?: Progress;
   /** Nothing is scanned until they are known. */
-  settings?: EditorSettings;
+  settings?: FolderSettings;
 
   readonly #generation = new Int32Array(new SharedArrayBuffer(4));
   readonly #interruptions = new Int32Array(new SharedArrayBuffer(4));
@@ -71,7 +71,7 @@ export class Folder {
     if (this.#waiting) await new Promise<void>((resume) => this.#waiting?.push(resume));
   }
 
-  configure(settings: EditorSettings): void {
+  configure(settings: FolderSettings): void {
     this.settings = settings;
     this.#cancel();
     if (settings.enable && !settings.mistake) return this.#scanIn(0);
@@ -167,11 +167,11 @@ export class Folder {
     this.events.onActivity();
   }
 
-  async #scan({ flags }: EditorSettings, settles: boolean): Promise<void> {
+  async #scan({ flags, terminal }: FolderSettings, settles: boolean): Promise<void> {
     const { worker, channel } = (this.#thread ??= this.#startThread());
     const generation = Atomics.load(this.#generation, 0);
     const settlesAfter = settles ? Atomics.load(this.#interruptions, 0) : undefined;
-    const request = { generation, settlesAfter, flags, edits: this.#edits, changed: this.#changed };
+    const request = { generation, settlesAfter, flags, terminal, edits: this.#edits, changed: this.#changed };
     [this.#edits, this.#changed] = [new Map(), new Set()];
     try {
       const outcome = await channel.sendRequest(SCAN, request);

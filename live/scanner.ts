@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { choose, scanOptionsOf } from '../api/choices.js';
 import type { Progress } from '../api/index.js';
+import { formatReport } from '../api/report.js';
 import { readBaseline } from '../baseline/file.js';
 import { applyBaseline } from '../baseline/baseline.js';
 import { loadConfig, type Config } from '../config/load.js';
@@ -31,7 +32,7 @@ export class Scanner {
   /** Gives undefined if it was cancelled. */
   async scan(request: ScanRequest, { onEarly, ...listeners }: Listeners): Promise<Outcome | undefined> {
     this.#takeChanges(request);
-    const { flags, settlesAfter } = request;
+    const { flags, terminal, settlesAfter } = request;
     const isHasty = settlesAfter === undefined;
     if (isHasty) this.#last = undefined;
     const targets = [{ path: this.target, origin: 'local' as const }];
@@ -42,7 +43,10 @@ export class Scanner {
       const options = scanOptionsOf(settings, config);
       const baseline = settings.baseline === undefined ? undefined : await readBaseline(settings.baseline);
       const onlyNew = (scan: Scan): Scan => (baseline ? applyBaseline(scan, baseline, { ...options, targets }) : scan);
-      const shown = (scan: Scan): FolderReport => folderReportOf(scan, settings, this.#buffers.keys());
+      const shown = (scan: Scan): FolderReport => ({
+        ...folderReportOf(scan, settings, this.#buffers.keys()),
+        printed: terminal && formatReport(scan, 'pretty', { ...terminal, minConfidence: settings.minConfidence }),
+      });
 
       const workspace = await this.#workspaceWith(options);
       const scan = await workspace.scan({

@@ -1,8 +1,8 @@
-/** What passes between the protocol's thread and the thread that analyses a folder. */
+/** What passes between the calling thread and the thread that analyses a folder. */
 import { NotificationType, RequestType } from 'vscode-languageserver';
 import type { ConfirmOptions, Level, Place, ScanResult, Progress } from '../api/index.js';
 import type { Annotation } from '../reports/ci/annotation.js';
-import type { EditorFlags } from './settings.js';
+import type { FolderSettings } from './settings.js';
 
 export interface ThreadData {
   /** A folder, or one file. */
@@ -13,11 +13,10 @@ export interface ThreadData {
   interruptions: Int32Array;
 }
 
-export interface ScanRequest {
+export interface ScanRequest extends Pick<FolderSettings, 'flags' | 'terminal'> {
   generation: number;
   /** Set if it only settles a provisional report: the count of interruptions so far. */
   settlesAfter?: number;
-  flags: EditorFlags;
   /** Since the last request: buffers, with no text if they were closed, and paths that changed on disk. */
   edits: Map<string, string | undefined>;
   changed: Set<string>;
@@ -36,6 +35,8 @@ export interface FolderReport {
   lifelineCount: number;
   coverage: ScanResult['coverage'];
   summary: string[];
+  /** The whole report, if a terminal was given. */
+  printed?: string;
   minConfidence: Level;
   confirming?: ConfirmOptions;
   /** The buffers that the scan read, which may lie outside the folder. */

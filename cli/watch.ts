@@ -1,0 +1,78 @@
+/** `--watch`: keeps the analysis of a folder in memory, as the editor does, and prints its report after each change. */
+import { once } from 'node:events';
+import { basename, dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { watch } from 'chokidar';
+import { isFolder, isNeverEntered, isWithin, SOURCE_FILE } from '../api/disk.js';
+import { InputError } from '../api/errors.js';
+import { configPlaces, loadConfig } from '../config/load.js';
+import { real } from '../disk/paths.js';
+import { Folder } from '../live/folder.js';
+import type { Outcome } from '../live/messages.js';
+import { visibleLines } from '../reports/escape.js';
+import { progressLine } from './progress.js';
+import { settle, choicesIn, type ScanFlags } from './scan-settings.js';
+import { terminalOf } from './terminal.js';
+
+/** Long enough for an editor or git to finish writing. */
+const DEBOUNCE_MS = 30;
+const CLEAR_SCREEN = '\x1b[2J\x1b[3J\x1b[H';
+
+/** Goes on until the process is ended. */
+export async function runWatch([target = '.', ...others]: string[], flags: ScanFlags): Promise<void> {
+  if (others.length > 0 || !isFolder(target)) throw new InputError('--watch takes one folder');
+  const path = real(resolve(target));
+  const config = await loadConfig({ targets: [path], config: flags.config });
+  const { baseline } = settle(flags, config);
+
+  const [progress, show] = [progressLine(), screen()];
+  const folder = new Folder(
+    { path, name: target, uri: pathToFileURL(path).href },
+    {
+      onActivity: () => (folder.progress ? progress.update(folder.progress) : progress.clear()),
+      onOutcome: ({ outcome }) => {
+        progress.clear();
+        if (outcome) show(outcome);
+      },
+    },
+  );
+
+  const settingsFiles = [config.file ?? [], baseline ?? [], configPlaces(dirname(path))].flat();
+  const watcher = watch([path, ...settingsFiles.map((file) => resolve(file))], {
+    ignoreInitial: true,
+    followSymlinks: false,
+    ignorePermissionErrors: true,
+    ignored: (entry) => entry !== path && isWithin(path, entry) && isNeverEntered(basename(entry)) && isFolder(entry),
+  });
+  try {
+    await once(watcher, 'ready');
+    watcher.on('all', (_, changed) => {
+      folder.refresh([changed]);
+      if (SOURCE_FILE.test(changed)) folder.restart();
+    });
+    const terminal = terminalOf(process.stdout);
+    folder.configure({ enable: true, debounce: DEBOUNCE_MS, flags: choicesIn(flags), terminal });
+    throw (await once(watcher, 'error'))[0];
+  } catch (error) {
+    throw new InputError(`${target} cannot be watched: ${(error as Error).message}`);
+  } finally {
+    folder.close();
+    await watcher.close();
+  }
+}
+
+/** Prints nothing twice, so output that goes to a file in the watched folder starts no loop. */
+function screen(): (outcome: Outcome) => void {
+  let shown = { text: '', status: '' };
+  return (outcome) => {
+    const isReport = outcome.kind === 'report';
+    const text = isReport ? (outcome.printed ?? '') : `error: ${visibleLines(outcome.message)}\n`;
+    const status =
+      isReport && outcome.isProvisional ? 'This is a first answer. A whole scan will follow.' : 'Watching for changes.';
+    if (text === shown.text && status === shown.status) return;
+    if (process.stdout.isTTY) process.stdout.write(CLEAR_SCREEN + text);
+    else if (text !== shown.text) process.stdout.write(text);
+    console.error(status);
+    shown = { text, status };
+  };
+}

@@ -1,0 +1,67 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ehpScanHere } from '../support/command-here.js';
+import { COMMAND } from '../support/command.js';
+import { project } from '../support/project.js';
+
+const server = (handler: string) =>
+  `const app = require('express')();\napp.get('/a', (req, res) => { ${handler} });\napp.listen(0);\n`;
+const SLOW = server("res.send(require('node:fs').readFileSync(req.query.file));");
+const QUICK = server("res.send('ok');");
+
+function watching(cwd: string) {
+  const child = spawn(process.execPath, [COMMAND, '--watch'], { cwd, env: { ...process.env, FORCE_COLOR: '' } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const) child[name].on('data', (chunk) => (output[name] += chunk));
+  const ended = once(child, 'close');
+  onTestFinished(async () => void (child.kill(), await ended));
+  const until = (isSo: () => boolean) => vi.waitUntil(isSo, { timeout: 50_000, interval: 20 });
+  return {
+    output,
+    settled: () => until(() => output.stderr.endsWith('Watching for changes.\n')),
+    async prints(text: string) {
+      await until(() => output.stdout.includes(text));
+      output.stdout = '';
+    },
+  };
+}
+
+test('--watch prints what the command would, after an edit, a new file, a mistake in the settings and its mending', async () => {
+  const cwd = project({ 'package.json': '{ "private": true }', 'app.js': QUICK });
+  const { output, prints, settled } = watching(cwd);
+  const printsAsTheCommand = async () => {
+    const { stdout } = await ehpScanHere([], { cwd });
+    await prints(stdout);
+    return stdout;
+  };
+  expect(await printsAsTheCommand()).not.toContain('app.js:2');
+  await settled();
+
+  writeFileSync(join(cwd, 'app.js'), SLOW);
+  expect(await printsAsTheCommand()).toContain('app.js:2');
+  await vi.waitUntil(() => output.stderr.includes('A whole scan will follow.'));
+  await settled();
+
+  writeFileSync(join(cwd, 'other.js'), SLOW);
+  expect(await printsAsTheCommand()).toContain('other.js:2');
+
+  writeFileSync(join(cwd, 'ehp-scan.config.json'), '{ "minSeverity": "grave" }');
+  await prints('minSeverity');
+  rmSync(join(cwd, 'ehp-scan.config.json'));
+  await printsAsTheCommand();
+});
+
+test.each([
+  [['app.js'], '--watch takes one folder'],
+  [['.', '.'], '--watch takes one folder'],
+  [['--confirm'], "cannot be used with option '--confirm'"],
+  [['--format', 'json'], 'cannot be used with option'],
+  [['--stored-size', 'much'], '--stored-size takes a size'],
+])('--watch refuses %j', async (args, cause) => {
+  const { status, stderr } = await ehpScanHere(['--watch', ...args], { cwd: project({ 'app.js': QUICK }) });
+  expect(stderr).toContain(cause);
+  expect(status).toBe(2);
+});
