@@ -5,7 +5,7 @@ import { join, mapChoice, objectsIn, targetsIn } from './choices.js';
 import { BASE, isIndex, isVisible } from './constants.js';
 import { slotOf } from './heap.js';
 import { REJECTED } from './invoke.js';
-import { elementsAt } from './key-spaces.js';
+import { elementsAt, isKeySpace } from './key-spaces.js';
 import { callApi } from './library.js';
 import type { Machine } from './machine.js';
 import { keepsField } from './own-fields.js';
@@ -34,7 +34,7 @@ export function own(m: Machine, holder: Obj | Unknown, key: string): Value {
 }
 
 /** Whether it is the name of one field, which an unknown value has even if nothing was written there. */
-export const isNamed = (key: string): boolean => !key.startsWith(ELEMENT) && key !== KEY && !key.startsWith(HIDDEN);
+export const isNamed = (key: string): boolean => key !== ELEMENT && key !== KEY && !key.startsWith(HIDDEN) && !isKeySpace(key);
 
 export function slotAt(holder: Obj | Unknown, key: string): Slot {
   const known = holder.slots?.get(key);

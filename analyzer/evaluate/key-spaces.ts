@@ -10,9 +10,8 @@ import { ofSomeRow } from './unknowns.js';
 import { ABSENT, HOLE, isArray } from './values.js';
 import type { Obj, Single, Unknown, Value } from './values.js';
 
-/** Whether a slot is for the entries whose keys have one start. */
-export const isKeySpace = (slotName: string): boolean =>
-  slotName.length > ELEMENT.length && slotName.startsWith(ELEMENT);
+/** The slot for the entries whose keys have one start is named by that start and a `HOLE`, as no real field is. */
+export const isKeySpace = (slotName: string): boolean => slotName.endsWith(HOLE);
 
 const startOf = (text: string): string => text.split(HOLE, 1)[0] ?? '';
 
@@ -21,7 +20,7 @@ export function addElement(m: Machine, holder: Obj | Unknown, key: Single, value
   const start = m.heap.isInRequest && !isArray(holder) ? startOf(textOf(key)) : '';
   // `ELEMENT` still says that the holder has fields of unknown names.
   if (start) include(m, holder, ELEMENT, undefined);
-  include(m, holder, ELEMENT + start, value);
+  include(m, holder, start ? start + HOLE : ELEMENT, value);
 }
 
 /** What `addElement` may have put under a key, which has a `HOLE` for each unknown part. `ABSENT` if there is nothing. */
@@ -33,7 +32,8 @@ export function elementsAt(m: Machine, holder: Obj | Unknown, key: string = HOLE
   const spaces = names.filter(isKeySpace);
   if (spaces.length === 0) return anywhere;
   m.heap.noteListing(holder, () => new Set(names));
-  const start = ELEMENT + startOf(key);
-  const reached = spaces.filter((space) => start.startsWith(space) || (key.includes(HOLE) && space.startsWith(start)));
+  const reached = spaces.filter(
+    (space) => key.startsWith(startOf(space)) || (key.includes(HOLE) && space.startsWith(startOf(key))),
+  );
   return m.join(anywhere, ...reached.map((space) => own(m, holder, space)));
 }

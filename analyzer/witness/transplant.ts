@@ -10,10 +10,11 @@ import type { Files, World } from '../concrete/world.js';
 import { Module } from '../evaluate/code.js';
 import { KEY_OF } from '../evaluate/collections.js';
 import { BASE, fieldAt, fieldsOf, isVisible } from '../evaluate/constants.js';
+import { isNamed } from '../evaluate/fields.js';
 import { ENTRIES, SPREAD } from '../evaluate/unknowns.js';
 import { ABSENT, Choice, HOLE, isNullish, Obj, Unknown } from '../evaluate/values.js';
 import type { Slot, Value as Abstract } from '../evaluate/values.js';
-import { ELEMENT, KEY } from '../ir.js';
+import { ELEMENT } from '../ir.js';
 
 const holds = ({ slots }: Obj, key: string): boolean => (slots?.get(key)?.value ?? ABSENT) !== ABSENT;
 
@@ -28,7 +29,7 @@ function backedBy<T extends Thing>(thing: T, { slots }: Obj, fieldOf: (slot: Slo
   };
   thing.own = (key: Key): Field | typeof NONE => (fetch(String(key)), own(key));
   thing.keys = (withHidden): string[] => {
-    for (const key of slots?.keys() ?? []) if (isVisible(key) && key !== ELEMENT && key !== KEY) fetch(key);
+    for (const key of slots?.keys() ?? []) if (isVisible(key) && isNamed(key)) fetch(key);
     return keys(withHidden);
   };
   return thing;
