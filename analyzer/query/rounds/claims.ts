@@ -1,7 +1,8 @@
 /** What a condition says of how often it can hold, if the code keeps moving what it tests. */
 import { isVariable, walk } from '../../ir.js';
 import type { Node } from '../../ir.js';
-import { assignmentsTo, definitionOf, plus, sumOf, termOf, variableOf } from './terms.js';
+import { stepsTo } from './counters.js';
+import { definitionOf, plus, sumOf, termOf, variableOf } from './terms.js';
 import type { Scope, Sum, Term } from './terms.js';
 import type { Effect } from './writes.js';
 
@@ -11,6 +12,8 @@ export interface Claim {
   by: Effect;
   fixed: Term[];
   most: number;
+  /** The number that a counter is compared with. `most` is infinite until it is known where the counter starts. */
+  limit?: number;
   /** It holds from some round on, and that is near the last only if the loop ends at its one fixed term. */
   isAtTheEnd?: boolean;
   isMoved?: boolean;
@@ -27,20 +30,17 @@ function ofTruth(term: Term, isTruthy: boolean): Claim[] {
   return ways.map((by) => ({ term, by, fixed: [], most: 1 }));
 }
 
-/** A counter that nothing declares is a length or an index, and so is never below 0. */
-function startOf(scope: Scope, term: Term, by: Effect): number | undefined {
-  const first = assignmentsTo(scope, term).find(({ node }) => node.declares);
-  if (!first) return by === 'up' ? 0 : undefined;
-  const sum = sumOf(first.scope, first.node.value);
-  return sum?.terms.size === 0 ? sum.constant : undefined;
+/** Works out how often a counter's claim holds, if this function's file says where the counter starts. */
+export function counted(scope: Scope, claim: Claim): Claim {
+  const { term, by, limit, most } = claim;
+  return limit === undefined || most < Infinity ? claim : { ...claim, most: stepsTo(limit, scope, term, by) };
 }
 
 /** Of `sum <= 0`. */
 function ofOrdering(scope: Scope, sum: Sum): Claim[] {
   return [...sum.terms].flatMap(([term, count]): Claim[] => {
     const [fixed, by] = [othersIn(sum, term), count > 0 ? 'up' : 'down'] as const;
-    const start = fixed.length === 0 ? startOf(scope, term, by) : undefined;
-    if (start !== undefined) return [{ term, by, fixed, most: Math.abs(sum.constant / count + start) + 1 }];
+    if (fixed.length === 0) return [counted(scope, { term, by, fixed, most: Infinity, limit: -sum.constant / count })];
     const isAtTheEnd = count === -1 && fixed.length === 1 && sum.terms.get(fixed[0] as Term) === 1;
     return isAtTheEnd ? [{ term, by: 'up', fixed, most: Math.abs(sum.constant) + 1, isAtTheEnd }] : [];
   });

@@ -2,14 +2,14 @@
 import type { Node } from '../../ir.js';
 import { functionAt } from '../../project/site.js';
 import type { Site } from '../../project/site.js';
+import { counted } from './claims.js';
 import type { Claim } from './claims.js';
+import { INDEX } from './counters.js';
 import { localOf, rootOf, termOf } from './terms.js';
 import type { Term } from './terms.js';
 
 /** Between a function and its call, a term's root is `#this`, or `#0` for the first argument. */
 const SELF = '#this';
-/** The position that a call such as `forEach` gives its callback. */
-export const INDEX: Term = 'index';
 
 /** Nothing if some root has no new name. */
 function renamed(claim: Claim, nameOf: (root: Term) => Term | undefined): Claim[] {
@@ -51,5 +51,5 @@ export function takenOver(site: Site, claims: readonly Claim[], isCallback: bool
   return claims
     .flatMap((claim) => renamed(claim, nameOf))
     .filter(({ fixed }) => !fixed.includes(INDEX))
-    .map((claim) => (claim.term === INDEX ? { ...claim, isMoved: true } : claim));
+    .map((claim) => counted(site, claim.term === INDEX ? { ...claim, isMoved: true } : claim));
 }

@@ -5,9 +5,10 @@ import { functionAt } from '../../project/site.js';
 import type { Site } from '../../project/site.js';
 import { ancestorsAt, exitOf } from '../leaving.js';
 import type { Exit } from '../leaving.js';
-import { claimsOf } from './claims.js';
+import { claimsOf, counted } from './claims.js';
 import type { Claim } from './claims.js';
-import { handedUp, INDEX, takenOver } from './handover.js';
+import { INDEX } from './counters.js';
+import { handedUp, takenOver } from './handover.js';
 import { isNextPiece, isWindow, operandsAt } from './operands.js';
 import { fieldOf, isWithin, termOf, variableOf } from './terms.js';
 import type { Scope, Term } from './terms.js';
@@ -92,7 +93,7 @@ class Ascent {
       .filter((claim) => !claim.isAtTheEnd || claim.fixed[0] === endOf(site, loop))
       .filter((claim) => !isUndone(claim, writesIn(site, loop)))
       .filter((claim) => copiesBefore(claim, writesIn(site, loop)).length === 0)
-      .map(({ most }) => most);
+      .map((claim) => counted(site, claim).most);
     // A short list in each round is as many pairs as a long one in a few.
     const list = operand && termOf(...operand);
     for (const { term, by, fixed, most } of this.claims)

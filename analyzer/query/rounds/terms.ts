@@ -17,6 +17,12 @@ export const rootOf = (term: Term): Term => term.split(SEPARATOR, 1)[0] as Term;
 export const isWithin = (term: Term, holder: Term): boolean => term === holder || term.startsWith(holder + SEPARATOR);
 export const isLength = (term: Term): boolean => term.endsWith(fieldOf('', 'length'));
 
+/** A field's holder and its name. */
+export function splitOf(term: Term): [holder: Term, key: string] | undefined {
+  const end = term.lastIndexOf(SEPARATOR);
+  return end < 0 ? undefined : [term.slice(0, end), term.slice(end + 1)];
+}
+
 export const localOf = ({ module, functionId }: Scope, index: number): Term => `${module.path} ${functionId} ${index}`;
 
 export function variableOf(scope: Scope, { op, index }: Variable): Term {
