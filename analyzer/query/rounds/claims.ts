@@ -2,8 +2,11 @@
 import { isVariable, walk } from '../../ir.js';
 import type { Node } from '../../ir.js';
 import { stepsTo } from './counters.js';
+import { entryReadBy } from './entries.js';
+import type { Entry } from './entries.js';
 import { definitionOf, plus, sumOf, termOf, variableOf } from './terms.js';
 import type { Scope, Sum, Term } from './terms.js';
+import { copiedEntry } from './writes.js';
 import type { Effect } from './writes.js';
 
 /** It holds at `most` so many times, if each time `term` is moved `by` this, and nothing else changes it or `fixed`. */
@@ -25,9 +28,14 @@ const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=':
 
 const othersIn = ({ terms }: Sum, term: Term): Term[] => [...terms.keys()].filter((other) => other !== term);
 
-function ofTruth(term: Term, isTruthy: boolean): Claim[] {
+const entryIn = (scope: Scope, node: Node): Entry | undefined =>
+  entryReadBy(scope, node) ?? copiedEntry(scope, node)?.entry;
+
+function ofTruth(scope: Scope, tested: Node, isTruthy: boolean): Claim[] {
+  const [term, entry] = [termOf(scope, tested), isTruthy ? undefined : entryIn(scope, tested)];
   const ways: Effect[] = isTruthy ? ['cleared'] : ['set', 'up', 'down'];
-  return ways.map((by) => ({ term, by, fixed: [], most: 1 }));
+  const claims: Claim[] = term === undefined ? [] : ways.map((by) => ({ term, by, fixed: [], most: 1 }));
+  return entry ? [...claims, { term: entry.term, by: 'set', fixed: [entry.key], most: 1 }] : claims;
 }
 
 /** Works out how often a counter's claim holds, if this function's file says where the counter starts. */
@@ -53,8 +61,8 @@ export function claimsOf(scope: Scope, test: Node, holds: boolean, isLast = fals
     walk(test, (node) => {
       if (!isVariable(node)) return node.op !== 'load';
       const variable = variableOf(scope, node);
-      if (variable !== claim.term && (node === test || sumOf(scope, node)?.terms.has(claim.term)))
-        copies.push(variable);
+      const isCopy = sumOf(scope, node)?.terms.has(claim.term) || entryIn(scope, node)?.term === claim.term;
+      if (variable !== claim.term && (node === test || isCopy)) copies.push(variable);
       return false;
     });
     return { ...claim, copies };
@@ -68,19 +76,16 @@ function ofTest(around: Scope, test: Node, holds: boolean, isLast: boolean): Cla
     return node.operator === (holds ? '&&' : '||')
       ? [node.left, node.right].flatMap((part) => claimsOf(scope, part, holds, isLast))
       : [];
-  if (node.op !== 'binary') {
-    const term = termOf(around, test);
-    return term === undefined ? [] : ofTruth(term, holds);
-  }
+  if (node.op !== 'binary' || node.operator === 'in') return ofTruth(around, test, holds);
   const written = node.operator.slice(0, 2);
   const operator = holds ? written : NEGATED[written];
   if (!operator || !(written in NEGATED)) return [];
   if (node.right.op === 'const' && typeof node.right.value !== 'number') {
     const { left } = node;
     const isTypeOf = left.op === 'unary' && left.operator === 'typeof' && node.right.value === 'undefined';
-    const [term, value] = isTypeOf ? [termOf(scope, left.operand)] : [termOf(scope, left), node.right.value];
-    if (term === undefined || typeof value === 'string' || !/^[=!]=/.test(operator)) return [];
-    return ofTruth(term, (operator === '==') === (value === true));
+    const [tested, value] = isTypeOf ? [left.operand] : [left, node.right.value];
+    if (typeof value === 'string' || !/^[=!]=/.test(operator)) return [];
+    return ofTruth(scope, tested, (operator === '==') === (value === true));
   }
   const [left, right] = [sumOf(scope, node.left), sumOf(scope, node.right)];
   if (!left || !right) return [];

@@ -5,7 +5,8 @@ import type { Site } from '../../project/site.js';
 import { counted } from './claims.js';
 import type { Claim } from './claims.js';
 import { INDEX } from './counters.js';
-import { localOf, rootOf, termOf } from './terms.js';
+import { keyOf } from './entries.js';
+import { localOf, rootOf } from './terms.js';
 import type { Term } from './terms.js';
 
 /** Between a function and its call, a term's root is `#this`, or `#0` for the first argument. */
@@ -35,7 +36,7 @@ export function takenOver(site: Site, claims: readonly Claim[], isCallback: bool
   const { node } = site;
   const callee = node?.op === 'call' ? node.callee : node;
   const receiver = callee?.op === 'load' ? callee.object : undefined;
-  const of = (operand: Node | undefined): Term | undefined => operand && termOf(site, operand);
+  const of = (operand: Node | undefined): Term | undefined => operand && keyOf(site, operand);
   // A callback is given an item, its index and the list, and that of `reduce` its result before those.
   const ofCallback = [
     ...(node?.op === 'call' && node.name === 'reduce' ? [undefined] : []),

@@ -2,7 +2,9 @@
 import { at, isVariable, walk } from '../../ir.js';
 import type { CallNode, Node } from '../../ir.js';
 import { memoized } from '../../memoized.js';
-import { definitionOf, fieldOf, isWithin, localOf, sumOf, termOf, variableOf } from './terms.js';
+import { aspectOf, entryOf, entryReadBy } from './entries.js';
+import type { Entry } from './entries.js';
+import { assignmentsTo, definitionOf, fieldOf, isWithin, localOf, sumOf, termOf, variableOf } from './terms.js';
 import type { Scope, Sum, Term } from './terms.js';
 
 export type Effect = 'set' | 'cleared' | 'emptied' | 'up' | 'down';
@@ -29,14 +31,34 @@ function termsUsedIn(scope: Scope, tree: Node): Term[] {
   return terms;
 }
 
+/** `let hit = cache.get(key); if (!hit) hit = make()`: the entry that a variable copies, and what may take its place. */
+export function copiedEntry(scope: Scope, node: Node): { entry: Entry; fallback?: Node } | undefined {
+  const [first, second, third] = isVariable(node) ? assignmentsTo(scope, variableOf(scope, node)) : [];
+  const entry = first?.node.declares && !third ? entryReadBy(first.scope, first.node.value) : undefined;
+  if (!entry || !second) return entry && { entry };
+  const { value } = second.node;
+  const isMade =
+    second.scope === first?.scope && (value.op === 'call' || value.op === 'object' || value.op === 'array');
+  return isMade ? { entry, fallback: value } : undefined;
+}
+
+/** Of `term || fallback`, however that is spelled. */
+function fallbackIn(scope: Scope, term: Term, value: Node): Node | undefined {
+  if (value.op === 'logical' && value.operator !== '&&')
+    return (termOf(scope, value.left) ?? entryReadBy(scope, value.left)?.term) === term ? value.right : undefined;
+  const copy = copiedEntry(scope, value);
+  return copy?.entry.term === term ? copy.fallback : undefined;
+}
+
 function effectsOf(around: Scope, term: Term, written: Node): Pick<Write, 'effects' | 'inputs'> {
   const { constant = 0, terms } = sumOf(around, written) ?? {};
   const only = (...effects: Effect[]): Pick<Write, 'effects' | 'inputs'> => ({ effects, inputs: [] });
   if (terms?.size === 1 && terms.get(term) === 1 && Math.abs(constant) >= 1) return only(constant > 0 ? 'up' : 'down');
   const [scope, value] = definitionOf(around, written);
-  if (value.op === 'logical' && value.operator !== '&&' && termOf(scope, value.left) === term) {
+  const fallback = fallbackIn(scope, term, value);
+  if (fallback) {
     // It leaves a value that is there as it is, and so empties or clears nothing.
-    const { effects, inputs } = effectsOf(scope, term, value.right);
+    const { effects, inputs } = effectsOf(scope, term, fallback);
     return { effects: effects.filter((effect) => effect === 'set'), inputs };
   }
   if (value.op === 'const') return only(value.value ? 'set' : 'cleared');
@@ -59,18 +81,37 @@ function ofListMethod(scope: Scope, { callee, name, args }: CallNode): Write[] {
   return grows ? plain(fieldOf(list, 'length'), 'up') : plain(fieldOf(list, 'length'));
 }
 
+/** Another key may name the same entry, so what may leave one empty is a write to all. */
+function ofPutting(scope: Scope, table: Node, key: Node | undefined, value: Node | undefined): Write[] {
+  const [presence, entry] = [entryOf(scope, table, '[keys]', key), entryOf(scope, table, '[values]', key)];
+  const write = entry && value && { term: entry.term, ...effectsOf(scope, entry.term, value) };
+  const filling = write?.effects.includes('set') ? [write] : plain(aspectOf(scope, table, '[values]'));
+  return [...plain(presence?.term, 'set'), ...filling];
+}
+
+const ofRemoving = (scope: Scope, table: Node): Write[] =>
+  (['[keys]', '[values]'] as const).flatMap((aspect) => plain(aspectOf(scope, table, aspect)));
+
+function ofTableMethod(scope: Scope, { callee, name, args: [key, value] }: CallNode): Write[] {
+  if (callee.op !== 'load') return [];
+  if (name === 'set' || name === 'add') return ofPutting(scope, callee.object, key, value);
+  return name === 'delete' || name === 'clear' ? ofRemoving(scope, callee.object) : [];
+}
+
 /** Those of the node itself, and not of its parts. */
 export function writesOf(scope: Scope, node: Node): Write[] {
   if (node.op === 'each') return plain(variableOf(scope, node.item));
-  if (node.op === 'call') return ofListMethod(scope, node);
+  if (node.op === 'call') return [...ofListMethod(scope, node), ...ofTableMethod(scope, node)];
   const giving = (term: Term, value: Node): Write[] => [
     { term, ...effectsOf(scope, term, value), value: sumOf(scope, value) },
   ];
   if (node.op === 'assign')
     return node.declares ? plain(variableOf(scope, node.target)) : giving(variableOf(scope, node.target), node.value);
   if (node.op !== 'store' && node.op !== 'delete') return [];
+  if (typeof node.key !== 'string')
+    return node.op === 'store' ? ofPutting(scope, node.object, node.key, node.value) : ofRemoving(scope, node.object);
   const holder = termOf(scope, node.object);
-  if (holder === undefined || typeof node.key !== 'string') return [];
+  if (holder === undefined) return [];
   if (node.op === 'delete') return plain(fieldOf(holder, node.key), 'cleared');
   if (node.key === 'length' && isZero(node.value)) return plain(holder, 'emptied');
   return giving(fieldOf(holder, node.key), node.value);
