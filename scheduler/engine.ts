@@ -103,8 +103,8 @@ export class Engine {
 
   /** The package is about to be edited, but its report came from the cache, so there is no evaluation to revise. */
   private isUnprepared({ slot, job }: Task, { packages }: Survey): boolean {
-    if (!this.options.keeps || this.analysed.has(slot)) return false;
-    return packages.length === 1 || job.unit.files.some((file) => this.snapshot.isOpen(file));
+    if (this.analysed.has(slot)) return false;
+    return packages.length <= (this.options.keeps ?? 0) || job.unit.files.some((file) => this.snapshot.isOpen(file));
   }
 
   private async survey(scope: Scope): Promise<Survey> {
