@@ -183,6 +183,8 @@ export interface Layout {
   /** By function: the start and end offset of its name, and then of each placed node. */
   spans: number[][];
   lineStarts: readonly number[];
+  /** An empty last line does not count. */
+  lines: number;
   ignores: IgnoreComment[];
 }
 

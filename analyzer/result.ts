@@ -298,3 +298,6 @@ export interface ScanResult {
   /** Set by `--seen`: how many stalls the events held, and those that no finding explains, costliest first. */
   seen?: { stalls: number; unexplained: UnexplainedStall[] };
 }
+
+/** What `limitedBy` says of a check in the code. */
+export const checkOnLine = (line: number): string => `the check on line ${line}`;

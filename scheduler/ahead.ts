@@ -6,12 +6,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { receiveMessageOnPort } from 'node:worker_threads';
 import type { MessagePort } from 'node:worker_threads';
 import type { Snapshot } from '../analyzer/project/snapshot.js';
-import { irCacheIn, irKeyOf, isWorthStoring } from './ir-cache.js';
+import { irCacheIn, irJsonOf, irKeyOf } from './ir-cache.js';
 
 type Delivery = [key: string, json: string];
 
 /** A longer file would hold up the caller's event loop, and running out of memory here would end the whole process. */
-const LONGEST_TEXT = 100_000;
+export const isQuickToLower = (text: string): boolean => text.length <= 100_000;
 
 /** Goes on until the other end closes. What it cannot lower it leaves to that end, which reports why. */
 export async function lowerAhead(
@@ -27,16 +27,9 @@ export async function lowerAhead(
     await nextTurn();
     if (!isWanted) return;
     const text = snapshot.answer(`text ${path}`).value;
-    if (typeof text !== 'string' || !isWorthStoring(text) || text.length > LONGEST_TEXT) continue;
-    const key = irKeyOf(path, text);
-    let json = cache?.read(key);
-    if (json === undefined) {
-      const lowered = (await import('../analyzer/lower/index.js')).lowerOrRefuse(path, text);
-      if (!('ir' in lowered)) continue;
-      json = JSON.stringify(lowered);
-      cache?.write(key, json);
-    }
-    port.postMessage([key, json] satisfies Delivery);
+    if (typeof text !== 'string' || !isQuickToLower(text)) continue;
+    const json = await irJsonOf(path, text, cache);
+    if (json !== undefined) port.postMessage([irKeyOf(path, text), json] satisfies Delivery);
   }
 }
 

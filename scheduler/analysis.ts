@@ -15,7 +15,7 @@ const SANITISERS: Record<string, Omit<Row, 'api'>> = {
   asserts: { check: 'assertsHarmless' },
 };
 
-export function analysisOf(settings: Settings): Pick<Analysis, 'detectors' | 'rows' | 'levels' | 'off' | 'thresholds'> {
+export function analysisOf(settings: Settings): Pick<Analysis, 'detectors' | 'rows' | 'levels' | 'thresholds'> {
   const { rules = {}, sources = [], sinks = [], sanitisers = [], thresholds } = settings;
   const custom = sinks.map((sink) => ({ ...sink, api: apiPath(sink.api) }));
   const levels = Object.entries(rules).filter((entry): entry is [string, Level] => entry[1] !== 'off');
@@ -26,7 +26,6 @@ export function analysisOf(settings: Settings): Pick<Analysis, 'detectors' | 'ro
       ...sanitisers.map(({ api, kind = 'cleans' }) => ({ api: apiPath(api), ...SANITISERS[kind] })),
     ],
     levels: Object.fromEntries(levels),
-    off: Object.keys(rules).filter((id) => rules[id] === 'off'),
     thresholds,
   };
 }

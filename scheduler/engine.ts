@@ -15,6 +15,8 @@ import type { ScanResult } from '../analyzer/result.js';
 import type { Usage } from '../analyzer/use.js';
 import { lowerAhead } from './ahead.js';
 import type { Analyst, AnalystOptions, Watch } from './analyst.js';
+import { carriedOver } from './carry-over.js';
+import { irCacheIn } from './ir-cache.js';
 import type { Job, Outcome, Settings } from './job.js';
 import type { Pool } from './pool.js';
 
@@ -46,6 +48,7 @@ const BYTES_FOR_A_THREAD = 500_000;
 export class Engine {
   private readonly memo: Memo;
   private readonly cache?: Cache;
+  private readonly irCache?: Cache;
   private analyst?: Analyst;
   /** The slots of the packages that it has analysed itself, as against read from the cache. */
   private readonly analysed = new Set<string>();
@@ -62,17 +65,20 @@ export class Engine {
     const revision = revisionOf('analyzer', 'rules', 'config', 'scheduler');
     this.cache = new Cache(join(cacheFolder, 'reports'), revision);
     this.cache.sweep();
+    // An evaluation that is kept takes such edits itself.
+    if (!options.keeps) this.irCache = irCacheIn(cacheFolder);
   }
 
   async scan(scope: Scope, settings: Settings, watch: Watch): Promise<Analysed> {
     const survey = await this.survey(scope);
     const shared = checksum(JSON.stringify([survey.outline, settings]));
-    const tasks = survey.packages.map((unit): Task => {
+    const tasks: Task[] = [];
+    for (const unit of survey.packages) {
       const slot = JSON.stringify([scope.targets, unit.folder, settings]);
       const given = checksum(shared + JSON.stringify(unit));
-      const report = this.memo.recall<PackageReport>(slot, given, this.cache);
-      return { job: { outline: survey.outline, unit, settings }, slot, given, report };
-    });
+      const report = await this.recall(slot, given, survey.outline.root);
+      tasks.push({ job: { outline: survey.outline, unit, settings }, slot, given, report });
+    }
     this.memo.trim();
     for (const task of tasks) if (!watch.isHasty && this.isUnprepared(task, survey)) task.report = undefined;
     await this.complete(
@@ -83,7 +89,7 @@ export class Engine {
 
     const reports = tasks.flatMap(({ report }) => report ?? []);
     const texts = new Map<string, unknown>();
-    for (const [file] of reports.flatMap(({ sources }) => sources))
+    for (const { file } of reports.flatMap(({ sources }) => sources))
       texts.set(file, this.snapshot.answer(`text ${join(scope.root, file)}`).value);
     return {
       result: mergeReports(survey, reports, settings),
@@ -101,6 +107,16 @@ export class Engine {
     await this.analyst?.rest();
   }
 
+  /** The last report, if it still holds or needs only its places moved. */
+  private async recall(slot: string, given: string, root: string): Promise<PackageReport | undefined> {
+    const { memo, cache, irCache, snapshot } = this;
+    const last = memo.last<PackageReport>(slot, given, cache);
+    if (!last || memo.holds(slot, last)) return last?.value;
+    const carried = irCache && (await carriedOver(last, root, snapshot, irCache));
+    if (carried) memo.remember(slot, carried, cache);
+    return carried?.value;
+  }
+
   /** The package is about to be edited, but its report came from the cache, so there is no evaluation to revise. */
   private isUnprepared({ slot, job }: Task, { packages }: Survey): boolean {
     if (this.analysed.has(slot)) return false;
@@ -109,8 +125,8 @@ export class Engine {
 
   private async survey(scope: Scope): Promise<Survey> {
     const [slot, given] = [JSON.stringify(scope.targets), checksum(JSON.stringify(scope))];
-    const known = this.memo.recall<Survey>(slot, given, this.cache);
-    if (known) return known;
+    const known = this.memo.last<Survey>(slot, given, this.cache);
+    if (known && this.memo.holds(slot, known)) return known.value;
     const { survey } = await import('../analyzer/project/survey.js');
     const files = new Files(this.snapshot);
     const value = survey(scope, files);

@@ -3,7 +3,7 @@ import type { LoweredFile } from '../analyzer/ir.js';
 import { lowerOrRefuse } from '../analyzer/lower/index.js';
 import type { Lowerer } from '../analyzer/project/modules.js';
 import type { Inbox } from './ahead.js';
-import { irCacheIn, irKeyOf, isWorthStoring } from './ir-cache.js';
+import { irCacheIn, irKeyOf } from './ir-cache.js';
 
 /**
  * Lowers a text once. The IR of the last `retains` characters of source stays in memory, and with a `folder` all of it
@@ -18,7 +18,7 @@ export function cachingLowerer(retains: number, folder?: string, inbox?: Inbox):
   cache?.sweep();
 
   const throughDisk: Lowerer = (path, text) => {
-    if (!(cache ?? inbox) || !isWorthStoring(text)) return lowerOrRefuse(path, text);
+    if (!(cache ?? inbox)) return lowerOrRefuse(path, text);
     const key = irKeyOf(path, text);
     const stored = inbox?.read(key) ?? cache?.read(key);
     if (stored) return JSON.parse(stored) as LoweredFile;

@@ -25,6 +25,7 @@ export function settingsOf(options: ScanOptions, config: Config): Settings {
     minSeverity: options.minSeverity ?? minSeverityOf(config),
     deps: options.deps ?? config.deps ?? false,
     unusedIgnores: options.unusedIgnores ?? false,
+    off: Object.keys(rules ?? {}).filter((id) => rules?.[id] === 'off'),
     sizes: { argument: LIBRARY_ARGUMENT_BYTES, ...inputSizes, stored: options.storedSize ?? inputSizes?.stored },
     ...{ rules, sources, sinks, sanitisers, thresholds },
   };

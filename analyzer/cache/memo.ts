@@ -16,14 +16,19 @@ export class Memo {
 
   constructor(private readonly snapshot: Snapshot) {}
 
-  /** The outcome, if doing the work now would give the same. */
-  recall<T>(slot: string, given: string, cache?: Cache): T | undefined {
+  /** The latest outcome of work that was given the same. The disk may have changed since. */
+  last<T>(slot: string, given: string, cache?: Cache): Observed<T> | undefined {
     const json = this.slots.has(slot) ? undefined : cache?.read(slot);
     const known = (json ? JSON.parse(json) : this.slots.get(slot)) as Observed<T> | undefined;
     this.used.add(slot);
-    if (known?.given !== given || !this.snapshot.agreesWith(known.observations)) return undefined;
-    this.slots.set(slot, known);
-    return known.value;
+    return known?.given === given ? known : undefined;
+  }
+
+  /** Whether doing the work now would give the same. If so, the outcome stays in memory. */
+  holds(slot: string, outcome: Observed<unknown>): boolean {
+    if (!this.snapshot.agreesWith(outcome.observations)) return false;
+    this.slots.set(slot, outcome);
+    return true;
   }
 
   /** Only a slot's first outcome goes to disk: those after it are the passing states of an editor. */

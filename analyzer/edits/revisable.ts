@@ -23,7 +23,6 @@ export interface Draft {
 
 interface Change extends Graft {
   module: Module;
-  text: string;
 }
 
 export class Revisable {
@@ -63,10 +62,10 @@ export class Revisable {
     for (const lifeline of reaching) this.toRun.add(lifeline);
     for (const site of this.undecided.keys())
       if ([...codes].some((code) => code.holds(site))) this.undecided.delete(site);
-    for (const { module, file, text, changed } of changes) {
+    for (const { module, file, changed } of changes) {
       const { source } = module;
       const known = source.ir.functions.length;
-      m.project.modules.revise(source, file, text);
+      m.project.modules.revise(source, file);
       for (const id of changed) module.code(id).reload();
       for (const key of file.ir.assigned) m.heap.assigned.add(key);
       for (const [id, ir] of file.ir.functions.entries())
@@ -99,7 +98,7 @@ export class Revisable {
   private changeOf(path: string, text: string): Change | undefined {
     const module = this.explored.m.loader.modules.get(path);
     const lowered = module && this.project.modules.lower(path, text);
-    return lowered && 'ir' in lowered ? { ...graft(module.source.ir, lowered), module, text } : undefined;
+    return lowered && 'ir' in lowered ? { ...graft(module.source.ir, lowered), module } : undefined;
   }
 
   /** It can be cancelled only between two lifelines, where the heap is whole. */

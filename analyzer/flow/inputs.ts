@@ -15,6 +15,7 @@ import { placeOf, stepAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
 import { ANY_CHARACTER } from '../regex/alphabet.js';
 import type { Alphabet } from '../regex/alphabet.js';
+import { checkOnLine } from '../result.js';
 import type { InputSource, Step } from '../result.js';
 import { parameterBounds } from '../schemas/parameters.js';
 import type { RequestContext } from './context.js';
@@ -71,9 +72,15 @@ export interface InputSizes {
 
 const A_CHECK = 'the check';
 
+/** The check that limits an input, if its limit has no better name. */
+export const checkOf = ({ limitedBy, limitAt }: Input): Site | undefined =>
+  limitedBy === A_CHECK ? limitAt : undefined;
+
 /** What limits an input, in words. A check's line is looked up this late because an edit may move it. */
-export const limitOf = ({ limitedBy, limitAt }: Input): string =>
-  limitedBy === A_CHECK && limitAt ? `${A_CHECK} on line ${placeOf(limitAt).line}` : limitedBy;
+export function limitOf(input: Input): string {
+  const check = checkOf(input);
+  return check ? checkOnLine(placeOf(check).line) : input.limitedBy;
+}
 
 /** The most that one read of a socket gives. */
 const ONE_CHUNK = { bytes: 64 * 1024, limitedBy: 'the size of one chunk' };

@@ -67,7 +67,7 @@ export const next: Framework = (m) => {
 function isNextProject({ unit, project }: Machine): boolean {
   const files = unit.files.map((file) => relativePath(unit.folder, file));
   const importsNext = (file: string): boolean =>
-    /['"]next(?:\/[\w/]+)?['"]/.test(project.modules.load(file)?.text ?? '');
+    /['"]next(?:\/[\w/]+)?['"]/.test(project.modules.load(file)?.text() ?? '');
   return (
     dependsOn(unit.manifest, 'next') ||
     files.some((file) => CONFIG_FILE.test(file) || API_FILE.test(file)) ||

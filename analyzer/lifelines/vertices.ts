@@ -12,7 +12,7 @@ const MAX_FUNCTIONS = 150;
 export interface Mark {
   site: Site;
   handler: Handler;
-  fingerprint: string;
+  finding: string;
 }
 
 type Graph = Pick<Reported, 'vertices' | 'edges'>;
@@ -35,7 +35,7 @@ export function drawLifeline({ runs, registration }: Lifeline, marks: Mark[]): G
   function mark(vertex: Vertex | undefined, isHere: (site: Site) => boolean): void {
     for (const found of unplaced)
       if (found.handler === vertex?.handler && isHere(found.site)) {
-        if (!vertex.findings.includes(found.fingerprint)) vertex.findings.push(found.fingerprint);
+        if (!vertex.findings.includes(found.finding)) vertex.findings.push(found.finding);
         unplaced.delete(found);
       }
   }
@@ -78,12 +78,12 @@ export function drawLifeline({ runs, registration }: Lifeline, marks: Mark[]): G
 
   let previous: Vertex | undefined;
   for (const beat of runs.at(-1)?.beats ?? []) if ('callee' in beat) previous = start(beat.callee, beat.site, previous);
-  for (const { site, handler, fingerprint } of unplaced) {
+  for (const { site, handler, finding } of unplaced) {
     const kind = handler === 'worker-pool' ? 'pool-task' : 'callback';
     const vertex =
       graph.vertices.findLast((one) => one.handler === handler) ??
       open(kind, 'handler', site.node ? site : registration.site, previous);
-    if (!vertex.findings.includes(fingerprint)) vertex.findings.push(fingerprint);
+    if (!vertex.findings.includes(finding)) vertex.findings.push(finding);
   }
   return graph;
 }

@@ -55,7 +55,9 @@ export function lowerFile(path: string, text: string): LoweredFile {
     : sequence(lowerTopLevel(top, source.statements, /\.[cm]?tsx?$/.test(path)));
   const isEsm = ts.isExternalModule(source) && !source.statements.some(isExportEquals);
   const names = { imports: [...imports], globals: [...globals], assigned: [...assigned] };
-  const layout = { spans: unit.spans, lineStarts: source.getLineStarts(), ignores: findIgnoreComments(source) };
+  const lineStarts = source.getLineStarts();
+  const lines = lineStarts.length - Number(lineStarts.at(-1) === text.length);
+  const layout = { spans: unit.spans, lineStarts, lines, ignores: findIgnoreComments(source) };
   return { ir: { functions: unit.functions, isEsm, ...names }, layout, syntaxError: syntaxErrorOf(source) };
 }
 

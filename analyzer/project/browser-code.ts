@@ -18,4 +18,4 @@ export function isForBrowsers(module: SourceModule | undefined): boolean {
 
 /** In Next.js's pages router the directive means nothing, and such a page still has its work on the server. */
 export const isClientComponent = ({ ir, text }: SourceModule): boolean =>
-  ir.functions[0]?.directives.includes('use client') === true && !text.includes('getServerSideProps');
+  ir.functions[0]?.directives.includes('use client') === true && !text().includes('getServerSideProps');

@@ -14,7 +14,8 @@ const MAX_JSON_LENGTH = 256 * 2 ** 10;
 export interface SourceModule extends LoweredFile {
   /** Absolute and real. */
   path: string;
-  text: string;
+  /** Asking for it makes the result depend on the file's every character. */
+  text: () => string;
 }
 
 /** Gives a file's IR, or why it has none. */
@@ -39,8 +40,8 @@ export class ModuleStore {
   }
 
   /** Changes a module in place, so that each site in it is where the new text has it. */
-  revise(module: SourceModule, lowered: LoweredFile, text: string): void {
-    Object.assign(module, lowered, { text });
+  revise(module: SourceModule, lowered: LoweredFile): void {
+    Object.assign(module, lowered);
     this.noteSyntaxError(module.path, lowered);
   }
 
@@ -52,14 +53,14 @@ export class ModuleStore {
   /** Code that is in no file of the project's. */
   embedded(path: string, text: string): SourceModule {
     const lowered = this.lower(path, text);
-    return 'refusal' in lowered ? this.embedded(path, '') : { ...lowered, path, text };
+    return 'refusal' in lowered ? this.embedded(path, '') : { ...lowered, path, text: () => text };
   }
 
   /** The script between the two `---` lines that start an Astro page. */
   frontMatterOf(path: string): SourceModule | undefined {
     const text = this.files.textOrSkip(path, this.skip) ?? '';
     const end = text.trimStart().startsWith('---') ? text.indexOf('\n---') : -1;
-    return end < 0 ? undefined : { ...this.embedded('page.ts', text.slice(0, end).replace('---', '   ')), path, text };
+    return end < 0 ? undefined : { ...this.embedded('page.ts', text.slice(0, end).replace('---', '   ')), path };
   }
 
   /** Code in a string, as a module whose every node stands where that string is run. */
@@ -76,7 +77,7 @@ export class ModuleStore {
     const lowered = this.lower(path, text);
     if ('refusal' in lowered) return void this.skip(path, lowered.refusal);
     this.noteSyntaxError(path, lowered);
-    return { ...lowered, path, text };
+    return { ...lowered, path, text: () => this.files.text(path) };
   }
 
   private noteSyntaxError(path: string, { syntaxError }: LoweredFile): void {
@@ -88,7 +89,7 @@ export class ModuleStore {
     const isScript = extname(path) === '';
     if (!SOURCE_FILE.test(path) && !isJson(path) && !isScript) return undefined;
     try {
-      const text = this.files.text(path);
+      const text = this.files.code(path);
       const isOther = isJson(path) ? text.length > MAX_JSON_LENGTH : isScript && /^#!(?!.*(?:node|tsx|bun))/.test(text);
       return isOther ? undefined : text;
     } catch (error) {

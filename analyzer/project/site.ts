@@ -1,6 +1,6 @@
 /** Places in the IR, and the way back from them to what people wrote. */
 import { at } from '../ir.js';
-import type { FunctionIr, Node } from '../ir.js';
+import type { FunctionIr, Layout, Node } from '../ir.js';
 import type { Place, Step } from '../result.js';
 import { byText } from './disk.js';
 import type { SourceModule } from './modules.js';
@@ -16,12 +16,15 @@ export interface Site {
 export const functionAt = ({ module, functionId }: Site): FunctionIr => at(module.ir.functions, functionId);
 
 /** `file` is absolute. */
-export function placeOf({ module, functionId, at: index }: Site): Place {
-  const { spans, lineStarts } = module.layout;
+export const placeOf = ({ module, functionId, at: index }: Site): Place => ({
+  file: module.path,
+  ...spanAt(module.layout, functionId, index),
+});
+
+export function spanAt({ spans, lineStarts }: Layout, functionId: number, index: number): Omit<Place, 'file'> {
   const [start, end] = [at(at(spans, functionId), 2 * index), at(at(spans, functionId), 2 * index + 1)];
   const [first, last] = [lineAt(lineStarts, start), lineAt(lineStarts, end)];
   return {
-    file: module.path,
     line: first + 1,
     column: start - at(lineStarts, first) + 1,
     endLine: last + 1,

@@ -49,6 +49,12 @@ interface Answer {
 /** Questions, each with a stamp of its answer. */
 export type Observations = [Question, string][];
 
+export interface Edit {
+  path: string;
+  text: string;
+  oldChecksum: string;
+}
+
 const entryOf = (entry: Dirent): Entry => [
   entry.name,
   entry.isFile() ? 'file' : entry.isDirectory() ? 'folder' : entry.isSymbolicLink() ? 'link' : 'other',
@@ -78,6 +84,23 @@ export class Snapshot {
 
   agreesWith(observations: Observations): boolean {
     return observations.every(([question, stamp]) => stampOf(this.answer(question)) === stamp);
+  }
+
+  /** The files whose texts have changed. Undefined if any other answer has changed. */
+  editsSince(observations: Observations): Edit[] | undefined {
+    const edits: Edit[] = [];
+    for (const [question, stamp] of observations) {
+      const now = this.answer(question);
+      if (stampOf(now) === stamp) continue;
+      if (!question.startsWith('text ') || now.failure !== undefined) return undefined;
+      edits.push({ path: question.slice('text '.length), text: now.value as string, oldChecksum: stamp });
+    }
+    return edits;
+  }
+
+  /** The same questions, with today's answers. */
+  observe(observations: Observations): Observations {
+    return observations.map(([question]) => [question, stampOf(this.answer(question))]);
   }
 
   answer(question: Question): Answer {
@@ -111,6 +134,8 @@ function stampOf(answer: Answer): string {
 
 /** The disk as one piece of work sees it. What cannot be answered is thrown, with its cause as the message. */
 export class Files {
+  /** The files that were read as text, and not only as code. */
+  readonly verbatim = new Set<string>();
   private readonly seen = new Map<Question, Answer>();
 
   constructor(private readonly snapshot = new Snapshot()) {}
@@ -120,7 +145,12 @@ export class Files {
   isFolder = (path: string): boolean => this.ask('kind', path) === 'folder';
   realPath = (path: string): string => this.ask('real', path);
   list = (folder: string): readonly Entry[] => this.ask('list', folder);
-  text = (file: string): string => this.ask('text', file);
+  /** For the parser alone, so that work is known not to depend on a file's comments or layout. */
+  code = (file: string): string => this.ask('text', file);
+  text = (file: string): string => {
+    this.verbatim.add(file);
+    return this.code(file);
+  };
   glob = (patterns: string[], options: GlobOptions): readonly string[] =>
     this.ask('glob', JSON.stringify([patterns, options]));
 
@@ -135,14 +165,8 @@ export class Files {
 
   /** The new text of each file that has changed since it was read. Undefined if any other answer has changed. */
   edits(): Map<string, string> | undefined {
-    const texts = new Map<string, string>();
-    for (const [question, answer] of this.seen) {
-      const now = this.snapshot.answer(question);
-      if (now === answer || stampOf(now) === stampOf(answer)) continue;
-      if (!question.startsWith('text ') || now.failure !== undefined) return undefined;
-      texts.set(question.slice('text '.length), now.value as string);
-    }
-    return texts;
+    const edits = this.snapshot.editsSince(this.observations());
+    return edits && new Map(edits.map(({ path, text }) => [path, text]));
   }
 
   /** Says that the work now knows those files as they are. */

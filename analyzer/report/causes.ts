@@ -1,10 +1,9 @@
 /** Which findings one change mends, and what that says of their cost. */
 import { isWithoutLimit } from '../models/frameworks/fetch.js';
-import { placeOf } from '../project/site.js';
+import type { Site } from '../project/site.js';
 import { isInput } from '../query/detector.js';
 import type { Stall } from '../query/detector.js';
 import { MEDIUM_MS } from '../severity.js';
-import { placeKey } from './package-report.js';
 
 /** The limit that advice asks for. */
 const SENSIBLE_BYTES = 2 ** 20;
@@ -19,11 +18,11 @@ const isUpToTheLimit = ({ growth, msAt, cause }: Stall): boolean =>
 const lacksALimit = (stall: Stall): boolean =>
   isUpToTheLimit(stall) && isInput(stall.cause) && isWithoutLimit(stall.cause);
 
-/** The same for the stalls that one change mends. `folder` stands for a limit that the whole application lacks. */
-export function rootOf(stall: Stall, folder: string): string {
-  if (lacksALimit(stall)) return folder;
+/** The same for the stalls that one change mends. Undefined stands for a limit that the whole application lacks. */
+export function rootOf(stall: Stall): Site | undefined {
+  if (lacksALimit(stall)) return undefined;
   const limit = isUpToTheLimit(stall) && isInput(stall.cause) ? stall.cause.admittedAt : undefined;
-  return placeKey(placeOf(stall.mendedAt ?? limit ?? stall.site));
+  return stall.mendedAt ?? limit ?? stall.site;
 }
 
 /** The stall within what surrounds it: a time limit ends it, and work on a parsed body is no worse than its parser. */

@@ -4,6 +4,7 @@ import type { Activation } from '../evaluate/activation.js';
 import { singlesIn } from '../evaluate/constants.js';
 import { Obj } from '../evaluate/values.js';
 import { accessOfLifeline } from '../flow/context.js';
+import { checkOf } from '../flow/inputs.js';
 import { closureIn } from '../frameworks/framework.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { drawLifeline } from '../lifelines/vertices.js';
@@ -13,14 +14,15 @@ import type { SourceModule } from '../project/modules.js';
 import type { Project } from '../project/project.js';
 import { idOf, placeOf } from '../project/site.js';
 import type { Site } from '../project/site.js';
+import { isInput } from '../query/detector.js';
 import type { Program } from '../query/program.js';
 import { atLeast } from '../result.js';
 import type { Finding, InputSource, Lifeline as DrawnLifeline, Access } from '../result.js';
 import { rootOf } from './causes.js';
 import { accessOf, findingOf, likenessOf } from './findings.js';
 import type { Group } from './findings.js';
-import { placeKey } from './package-report.js';
-import type { Asked, Candidate, Copy, PackageReport, ReportedLifeline } from './package-report.js';
+import { ignoresIn } from './package-report.js';
+import type { Asked, Candidate, Copy, PackageReport, ReportedLifeline, Start } from './package-report.js';
 
 export const describePackage = (program: Program, groups: Group[], asked: Asked): PackageReport =>
   new Description(program, asked).of(groups);
@@ -42,43 +44,46 @@ class Description {
 
   of(groups: Group[]): PackageReport {
     const { project, program, asked } = this;
-    const candidates = groups.filter((group) => isOfConcern(project, group)).map((group) => this.candidate(group));
+    const candidates = groups
+      .filter((group) => isOfConcern(project, group))
+      .map((group, index) => this.candidate(group, index));
     const sources = project.modules.sources();
+    const commented = new Set([...sources, ...groups.map(([{ stall }]) => stall.site.module)]);
     return {
       name: program.unit.name,
       candidates,
       lifelines: this.lifelines(),
-      sources: sources.map((source) => [this.pathOf(source.path), linesIn(source)]),
+      sources: sources.map(({ path, layout }) => ({
+        file: this.pathOf(path),
+        lines: layout.lines,
+        isOwn: isOwnAndCovered(project, path),
+        isVerbatim: project.files.verbatim.has(path),
+      })),
       skipped: [...project.skipped]
         .filter(([path]) => !project.isIgnored(path))
         .map(([path, reason]) => ({ file: this.pathOf(path), reason })),
-      undecided: Array.from(program.undecided, ([site, reason]) => {
-        const { file, line, column } = placeOf(site);
-        return { file: this.pathOf(file), line, column, reason };
-      }),
-      ignores: asked.unusedIgnores ? sources.flatMap((source) => this.ignoresIn(source)) : [],
+      undecided: Array.from(program.undecided, ([site, reason]) => ({ ...this.startOf(site), reason })),
+      ignores: [...commented].flatMap(({ path, layout }) => ignoresIn(this.pathOf(path), layout)),
       copies: asked.deps ? this.copies(sources) : [],
     };
   }
 
-  private candidate(group: Group): Candidate {
+  private candidate(group: Group, index: number): Candidate {
     const [{ stall, ...rating }] = group;
-    const { file, line, column } = this.relative(placeOf(stall.site));
-    const isSilenced = stall.site.module.layout.ignores.some(
-      ({ target, rules }) => target === line && rules.includes(rating.rule),
-    );
-    const root = this.pathOf(rootOf(stall, this.program.unit.folder));
-    const candidate = { ...rating, file, line, column, likeness: likenessOf(group), root, isSilenced };
-    if (isSilenced || !atLeast(rating.severity, this.asked.minSeverity)) return candidate;
+    const mendedAt = rootOf(stall);
+    const root = mendedAt ? this.startOf(mendedAt) : { file: this.pathOf(this.program.unit.folder) };
+    const candidate = { ...rating, ...this.startOf(stall.site), likeness: likenessOf(group), root };
+    if (!atLeast(rating.severity, this.asked.minSeverity)) return candidate;
 
-    const fingerprint = placeKey(candidate);
     for (const one of group) {
       const { site, handler, cause } = one.stall;
       const key = cause && this.keys.get(cause.lifeline);
-      const mark = { site, handler, fingerprint, access: accessOf(one) };
+      const mark = { site, handler, finding: String(index), access: accessOf(one) };
       if (key && !this.marks.get(key)?.push(mark)) this.marks.set(key, [mark]);
     }
-    return { ...candidate, finding: this.finding(group) };
+    const finding = this.finding(group);
+    const check = finding.cost.limitedBy !== undefined && isInput(stall.cause) && checkOf(stall.cause);
+    return { ...candidate, ...(check && { check: this.startOf(check) }), finding };
   }
 
   private finding(group: Group): Finding {
@@ -97,8 +102,9 @@ class Description {
     const reported = new Map<string, ReportedLifeline>();
     for (const [lifeline, key] of this.keys) {
       if (reported.has(key)) continue;
-      const isShown = this.marks.has(key) || isInTarget(this.project, lifeline);
-      reported.set(key, { key, name: lifeline.name, drawn: isShown ? this.draw(lifeline, key) : undefined });
+      const isInTarget = passesATarget(this.project, lifeline);
+      const drawn = isInTarget || this.marks.has(key) ? this.draw(lifeline, key) : undefined;
+      reported.set(key, { key, name: lifeline.name, isInTarget, drawn });
     }
     return [...reported.values()];
   }
@@ -130,16 +136,6 @@ class Description {
     };
   }
 
-  /** Nothing is known of a rule that is off, so its comments are left alone. */
-  private ignoresIn({ path, layout }: SourceModule): PackageReport['ignores'] {
-    if (!isOwnAndCovered(this.project, path)) return [];
-    return layout.ignores.flatMap(({ rules, line, target }) =>
-      rules
-        .filter((rule) => !this.asked.off?.includes(rule))
-        .map((rule) => ({ file: this.pathOf(path), line, rule, target })),
-    );
-  }
-
   private copies(sources: SourceModule[]): Copy[] {
     const { installed } = this.project;
     const read = new Set(sources.map(({ path }) => installed.folderOf(path)));
@@ -159,6 +155,11 @@ class Description {
 
   private readonly relative = <T extends { file: string }>(item: T): T => ({ ...item, file: this.pathOf(item.file) });
 
+  private startOf(site: Site): Start {
+    const { file, line, column } = placeOf(site);
+    return { file: this.pathOf(file), line, column };
+  }
+
   private pathOf(absolute: string): string {
     let path = this.paths.get(absolute);
     if (path === undefined) this.paths.set(absolute, (path = relativePath(this.project.root, absolute)));
@@ -172,16 +173,13 @@ class Description {
  */
 function keyOf({ name, registration, chain }: Lifeline): string {
   const telling = name.includes('*') ? [registration] : chain;
-  return digest(name, placeKey(placeOf(registration.site)), [...new Set(handlersIn(telling).map(idOf))]);
+  return digest(name, idOf(registration.site), [...new Set(handlersIn(telling).map(idOf))]);
 }
 
 const handlersIn = (chain: readonly Lifeline['registration'][]): Site[] =>
   singlesIn(chain.flatMap(({ items = [] }) => items)).flatMap(
     (item) => (closureIn(item) ?? (item instanceof Obj ? item : undefined))?.site ?? [],
   );
-
-const linesIn = ({ layout: { lineStarts }, text }: SourceModule): number =>
-  lineStarts.length - Number(lineStarts.at(-1) === text.length);
 
 const isOwnAndCovered = (project: Project, path: string): boolean =>
   project.covers(path) && !project.installed.folderOf(path);
@@ -201,5 +199,5 @@ function isOfConcern(project: Project, group: Group): boolean {
   );
 }
 
-const isInTarget = (project: Project, lifeline: Lifeline): boolean =>
+const passesATarget = (project: Project, lifeline: Lifeline): boolean =>
   [lifeline.registration.site, ...handlersIn(lifeline.chain)].some(({ module }) => project.covers(module.path));

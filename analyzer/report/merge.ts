@@ -1,5 +1,6 @@
 /** Puts the reports of every package together, in a fixed order. It changes none of them: they are used again. */
 import { digest } from '../digest.js';
+import { at } from '../ir.js';
 import { byText, relativePath } from '../project/disk.js';
 import type { Survey } from '../project/survey.js';
 import { atLeast, mostOpen } from '../result.js';
@@ -16,23 +17,28 @@ import type {
 import { rankOf } from '../severity.js';
 import { byPlace } from '../project/site.js';
 import { distinct, groupByPlace, MAX_INPUTS, placeKey } from './package-report.js';
-import type { Asked, Candidate, Copy, PackageReport } from './package-report.js';
+import type { Asked, Candidate, Copy, Ignore, PackageReport } from './package-report.js';
 
 type Ids = Map<string, string>;
+
+const ignoreKey = ({ file, line, rule }: UnusedIgnore): string => `${file}:${line}:${rule}`;
 
 export function mergeReports(survey: Survey, reports: PackageReport[], asked: Asked): ScanResult {
   const ids = identify(reports);
   const candidates = reports.flatMap((report) => report.candidates);
   const groups = groupByPlace(candidates, placeKey).sort(([a], [b]) => byPlace(a, b));
+  const ignores = distinct(reports.flatMap((report) => report.ignores));
+  const silenced = new Set(ignores.map((ignore) => ignoreKey({ ...ignore, line: ignore.target })));
   const twins = new Map<string, number>();
   const causes = new Map<string, string>();
   const findings = groups.flatMap((group) => {
     const key = digest(group[0].likeness, group[0].file);
     twins.set(key, (twins.get(key) ?? 0) + 1);
     const finding = findingOf(group, ids, digest(key, twins.get(key)));
-    if (!finding) return [];
-    const cause = causes.get(group[0].root) ?? finding.fingerprint;
-    causes.set(group[0].root, cause);
+    if (!finding || silenced.has(ignoreKey(finding))) return [];
+    const root = JSON.stringify(group[0].root);
+    const cause = causes.get(root) ?? finding.fingerprint;
+    causes.set(root, cause);
     return { ...finding, cause };
   });
 
@@ -48,7 +54,7 @@ export function mergeReports(survey: Survey, reports: PackageReport[], asked: As
       belowSeverity: all.length - severe.length,
       ...(asked.deps && { dependencies: copiesOf(reports) }),
     },
-    ...(asked.unusedIgnores && { unusedIgnores: unusedIgnores(reports, all) }),
+    ...(asked.unusedIgnores && { unusedIgnores: unusedAmong(ignores, reports, all, asked) }),
   };
 }
 
@@ -96,27 +102,28 @@ function findingOf(group: Candidate[], ids: Ids, fingerprint: string): Finding |
 const countMarks = ({ vertices }: Lifeline): number => vertices.reduce((sum, { findings }) => sum + findings.length, 0);
 
 function lifelinesOf(reports: PackageReport[], ids: Ids, findingsAt: Map<string, Finding>): Lifeline[] {
-  const lifelines = new Map<string, Lifeline>();
-  for (const { key, drawn } of reports.flatMap((report) => report.lifelines)) {
-    const first = lifelines.get(key);
-    // Of the packages that share a lifeline, the one that finds the most on it draws it.
-    if (drawn && (!first || countMarks(drawn) > countMarks(first)))
-      lifelines.set(key, first ? { ...drawn, package: first.package } : drawn);
-  }
-  return Array.from(lifelines, ([key, lifeline]) => {
-    const id = ids.get(key) ?? '';
-    const fingerprintAt = (place: string): string | [] => {
-      const finding = findingsAt.get(place);
-      return finding?.lifelineIds.includes(id) ? finding.fingerprint : [];
-    };
-    const marked = (vertex: Vertex): Vertex =>
-      vertex.findings.length > 0 ? { ...vertex, findings: vertex.findings.flatMap(fingerprintAt) } : vertex;
-    return { ...lifeline, id, vertices: lifeline.vertices.map(marked) };
-  });
+  const shown = new Map<string, Lifeline>();
+  for (const { lifelines, candidates } of reports)
+    for (const { key, drawn, isInTarget } of lifelines) {
+      if (!drawn) continue;
+      const id = ids.get(key) ?? '';
+      const fingerprintOf = (index: string): string | [] => {
+        const finding = findingsAt.get(placeKey(at(candidates, Number(index))));
+        return finding?.lifelineIds.includes(id) ? finding.fingerprint : [];
+      };
+      const marked = (vertex: Vertex): Vertex =>
+        vertex.findings.length > 0 ? { ...vertex, findings: vertex.findings.flatMap(fingerprintOf) } : vertex;
+      const first = shown.get(key);
+      const lifeline = { ...drawn, id, package: (first ?? drawn).package, vertices: drawn.vertices.map(marked) };
+      // Of the packages that share a lifeline, the one that finds the most on it draws it.
+      const isBest = first ? countMarks(lifeline) > countMarks(first) : isInTarget || countMarks(lifeline) > 0;
+      if (isBest) shown.set(key, lifeline);
+    }
+  return [...shown.values()];
 }
 
 function coverageOf(survey: Survey, reports: PackageReport[]): Omit<Coverage, 'silenced' | 'belowSeverity'> {
-  const read = new Map(reports.flatMap(({ sources }) => sources));
+  const read = new Map(reports.flatMap(({ sources }) => sources.map(({ file, lines }) => [file, lines])));
   const skipped = new Map([survey, ...reports].flatMap((one) => one.skipped).map((entry) => [entry.file, entry]));
   const undecided = reports.flatMap((report) => report.undecided).sort(byPlace);
   const listed = survey.packages.flatMap(({ files }) => files).map((path) => relativePath(survey.outline.root, path));
@@ -160,10 +167,18 @@ function copiesOf(reports: PackageReport[]): InstalledCopy[] {
     .sort((a, b) => byText(a.name, b.name) || byText(a.folder, b.folder));
 }
 
-function unusedIgnores(reports: PackageReport[], candidates: Candidate[]): UnusedIgnore[] {
-  const found = new Set(candidates.map(({ file, line, rule }) => `${file}:${line}:${rule}`));
-  return distinct(reports.flatMap(({ ignores }) => ignores))
-    .filter(({ file, target, rule }) => !found.has(`${file}:${target}:${rule}`))
+/** Nothing is known of a rule that is off, so its comments are left alone. */
+function unusedAmong(
+  ignores: Ignore[],
+  reports: PackageReport[],
+  candidates: Candidate[],
+  { off }: Asked,
+): UnusedIgnore[] {
+  const found = new Set(candidates.map(ignoreKey));
+  const own = new Set(reports.flatMap(({ sources }) => sources.filter(({ isOwn }) => isOwn).map(({ file }) => file)));
+  return ignores
+    .filter(({ file, rule }) => own.has(file) && !off?.includes(rule))
+    .filter((ignore) => !found.has(ignoreKey({ ...ignore, line: ignore.target })))
     .map(({ file, line, rule }) => ({ file, line, rule }))
     .sort((a, b) => byText(a.file, b.file));
 }

@@ -1,7 +1,9 @@
 /**
  * All that a scan needs of one package, as plain data: so it can come from another thread, or from an earlier scan.
  * Ids and fingerprints depend on the other packages, and until the reports are merged keys stand in for them.
+ * A position is only ever in an object with a `file` and a `line`, where `edits/moves.ts` finds it.
  */
+import type { Layout } from '../ir.js';
 import type { Finding, InstalledCopy, Level, Lifeline, Place, Skipped, Undecided, UnusedIgnore } from '../result.js';
 import { rankOf } from '../severity.js';
 import type { Usage } from '../use.js';
@@ -32,10 +34,11 @@ export interface Candidate extends Rating {
   column: number;
   /** The fingerprint, before it tells files and twins apart. */
   likeness: string;
-  /** The same for those that one change mends. */
-  root: string;
-  isSilenced: boolean;
-  /** Only for one that is to be shown. */
+  /** The same for those that one change mends: a place, or a package's folder. */
+  root: Start | Pick<Place, 'file'>;
+  /** The check whose line the finding's `limitedBy` names. */
+  check?: Start;
+  /** Only for one that is severe enough to be shown. */
   finding?: Finding;
 }
 
@@ -43,7 +46,9 @@ export interface ReportedLifeline {
   /** The same in every package that reads it. */
   key: string;
   name: string;
-  /** Only for one that is to be shown. Its vertices name their findings by `placeKey`. */
+  /** Otherwise it is shown only with a finding. */
+  isInTarget: boolean;
+  /** Only for one that may be shown. Its vertices name their findings by their index among the candidates. */
   drawn?: Lifeline;
 }
 
@@ -52,21 +57,39 @@ export interface Copy extends Omit<InstalledCopy, 'use'> {
   isModelled: boolean;
 }
 
+export interface Source {
+  file: string;
+  lines: number;
+  /** It is in a target, and not in a dependency. */
+  isOwn: boolean;
+  /** Its text was read, and not only its IR. */
+  isVerbatim: boolean;
+}
+
+/** One rule of an ignore comment. */
+export interface Ignore extends UnusedIgnore {
+  /** The line that it silences. */
+  target: number;
+}
+
+export const ignoresIn = (file: string, { ignores }: Layout): Ignore[] =>
+  ignores.flatMap(({ rules, line, target }) => rules.map((rule) => ({ file, line, rule, target })));
+
 /** Paths are relative to the root of the scan. */
 export interface PackageReport {
   name: string;
   candidates: Candidate[];
   lifelines: ReportedLifeline[];
-  /** The files that were read, each with its count of lines. */
-  sources: [file: string, lines: number][];
+  /** The files of code that were read. */
+  sources: Source[];
   skipped: Skipped[];
   undecided: (Undecided & { column: number })[];
-  ignores: (UnusedIgnore & { target: number })[];
+  ignores: Ignore[];
   copies: Copy[];
   usage?: Usage;
 }
 
-type Start = Pick<Place, 'file' | 'line' | 'column'>;
+export type Start = Pick<Place, 'file' | 'line' | 'column'>;
 
 export const placeKey = ({ file, line, column }: Start): string => `${file}:${line}:${column}`;
 

@@ -337,7 +337,7 @@ export class Replay {
   private mayBeOwn(key: string, holder: Value): boolean {
     const { catalogue, loader } = this.m;
     if (!(holder instanceof Obj)) return holder instanceof Unknown && holder === this.unstarted;
-    return !catalogue.method(key) && [...loader.modules.values()].some(({ source }) => source.text.includes(key));
+    return !catalogue.method(key) && [...loader.modules.values()].some(({ source }) => source.text().includes(key));
   }
 
   /** Where it is not known whose method is called, it may be any of that name in the libraries that are loaded. */

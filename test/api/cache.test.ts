@@ -62,7 +62,7 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
     expect(cold.findings.map(({ lifelines }) => lifelines)).toEqual([['POST /orders', 'POST /users']]);
     expect(await analysedBy(async () => expect(await resultOf(root)).toEqual(cold))).toEqual([]);
 
-    put(root, 'services/users/index.js', `${MONOREPO['services/users/index.js']}\n// edited`);
+    put(root, 'services/users/index.js', `${MONOREPO['services/users/index.js']}\nedited();`);
     expect(await analysedBy(() => resultOf(root))).toEqual(['users']);
     put(root, 'libs/text/index.js', SAFE_TIDY);
     expect(await analysedBy(() => resultOf(root))).toEqual(['text', 'orders', 'users']);
@@ -102,8 +102,8 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
   });
 
   test('lowers only the file that changed', async () => {
-    const long = (name: string) => `${MONOREPO[`services/${name as 'users'}/index.js`]}// ${'.'.repeat(1000)}`;
-    const files = { 'package.json': '{}', 'users.js': long('users'), 'orders.js': long('orders') };
+    const [users, orders] = [MONOREPO['services/users/index.js'], MONOREPO['services/orders/index.js']];
+    const files = { 'package.json': '{}', 'users.js': users, 'orders.js': orders };
     const root = project({ ...files, 'node_modules/text/index.js': MONOREPO['libs/text/index.js'] });
     const folder = join(cacheIn(), 'ir');
     // A file that is lowered again has its entry replaced.
@@ -113,9 +113,9 @@ describe.runIf(process.platform === 'linux')('the cache', () => {
         .map((name) => `${name} ${statSync(join(folder, name)).ino}`);
     await resultOf(root, { deps: true });
     const before = entries();
-    put(root, 'users.js', `\n${long('users')}`);
+    put(root, 'users.js', `edited();\n${users}`);
     const warm = await resultOf(root, { deps: true });
-    expect([before.length, entries().length]).toEqual([2, 3]);
+    expect(entries()).toHaveLength(before.length + 1);
     expect(entries()).toEqual(expect.arrayContaining(before));
     expect(warm.findings).toHaveLength(1);
     expect(warm).toEqual(await resultOf(root, { deps: true, cache: false }));

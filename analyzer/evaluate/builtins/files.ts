@@ -115,7 +115,7 @@ export const FILES: Hooks = {
   // A file that is not there now may be there when the server runs.
   'fs:existsSync': answering((m, path) => m.project.files.exists(path) || undefined),
   'fs:{readFileSync,promises.readFile}': answering((m, path) =>
-    isJson(path) ? m.project.modules.load(path)?.text : undefined,
+    isJson(path) ? m.project.modules.load(path)?.text() : undefined,
   ),
   '{glob:{,sync,glob,globSync},fast-glob:{,sync,glob,globSync},globby:{,sync,globby,globbySync},tinyglobby:{glob,globSync}}':
     glob,
