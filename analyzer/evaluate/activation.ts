@@ -70,6 +70,12 @@ export class Activation {
   ) {
     this.isImpure = this.isBlind = code === undefined;
   }
+
+  /** Most have one caller, and a push would make room for 17. */
+  addCaller(edge: Edge): void {
+    if (this.callers.length === 0) this.callers = [edge];
+    else this.callers.push(edge);
+  }
 }
 
 /** The activations that lead to these, and these too. */

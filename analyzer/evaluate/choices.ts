@@ -1,4 +1,5 @@
 /** Joins values. Nothing is ever dropped: what is alike is made one, and the rest is kept side by side. */
+import { trimmed } from '../trimmed.js';
 import { Choice, isFunction, isLater, isLikeOrigin, isNullish, isScalar, SOME_NUMBER, Unknown } from './values.js';
 import type { Guard, Inflow, Origin, Single, Value } from './values.js';
 
@@ -63,7 +64,8 @@ export function join(clock: Clock, values: readonly Value[], guards?: readonly M
     value.members.forEach((member, at) => add(member, both(guard, value.guards?.[at])));
   });
   if (members.length > 1) mergeInput(clock, members, memberGuards);
-  return members.length === 1 ? members[0] : new Choice(members, memberGuards.some(Boolean) ? memberGuards : undefined);
+  if (members.length === 1) return members[0];
+  return new Choice(trimmed(members), memberGuards.some(Boolean) ? trimmed(memberGuards) : undefined);
 }
 
 function mergeInput(clock: Clock, members: Single[], guards: MaybeGuard[]): void {
@@ -89,7 +91,7 @@ export function merged(clock: Clock, inflows: (Inflow & { from: Unknown })[]): U
   const origin = sources.every((source) => source.origin === first.origin) ? first.origin : SOME_NUMBER.origin;
   const value = new Unknown(clock.tick(), origin);
   value.isInput = true;
-  value.inflows = inflows;
+  value.inflows = trimmed(inflows);
   if (sources.every(({ type }) => type === first.type)) value.type = first.type;
   if (sources.every(({ text }) => text === first.text)) value.text = first.text;
   return value;
@@ -105,10 +107,8 @@ export function keeping(value: Value, passes: (member: Single) => boolean): Valu
   if (!(value instanceof Choice) || value.members.every(passes)) return value;
   const members = value.members.filter(passes);
   if (members.length < 2) return members.length === 1 ? members[0] : value;
-  return new Choice(
-    members,
-    value.guards?.filter((_, index) => passes(value.members[index])),
-  );
+  const guards = value.guards?.filter((_, index) => passes(value.members[index]));
+  return new Choice(trimmed(members), guards && trimmed(guards));
 }
 
 /** What is left of a value that the program goes on to use: it would not use one that is missing. */

@@ -133,7 +133,7 @@ export function enter(m: Machine, closure: Obj, call: Call, moment: Moment, { se
     const { site, activation, guard, loops } = moment;
     const isRecursive = postponed === 'general';
     const edge: Edge = { site, activation, guard, loops, callee, timing, bindings: undefined, isRecursive };
-    callee.callers.push(edge);
+    callee.addCaller(edge);
     if (heap.isInRequest) m.seen.edges.push(edge);
     if (!activation.code && m.request) m.seen.handlings.set(edge, { edge, closure, call });
     return edge;

@@ -1,4 +1,5 @@
 /** One run of one of the program's functions. */
+import { trimmed } from '../trimmed.js';
 import { Activation } from './activation.js';
 import type { Edge } from './activation.js';
 import { both, keeping } from './choices.js';
@@ -67,6 +68,7 @@ export function run(m: Machine, frame: Frame): Value {
       if (slot.born < outer.start) heap.note(slot, value, writtenAt);
   if (activation.listed) for (const [holder, keys] of activation.listed) heap.noteListing(holder, () => keys);
   activation.reads = activation.listed = undefined;
+  activation.beats &&= trimmed(activation.beats);
   return result;
 }
 

@@ -2,6 +2,7 @@
  * What the calls of a function have been given, in general terms. Data that has differed is any data, and objects of
  * one kind in one place are one object. A template only ever grows, so it comes to cover every call.
  */
+import { trimmed } from '../trimmed.js';
 import { isNamed } from './fields.js';
 import { slotOf } from './heap.js';
 import {
@@ -24,12 +25,13 @@ import { ABSENT, Choice, FOREIGN, HIDDEN, isLater, membersOf, Obj, Slot, Unknown
 import type { Origin, Single, Value } from './values.js';
 
 const ANY_STORE: Origin = { kind: 'store' };
+const NONE: readonly never[] = [];
 
 /** All that one operand, field or variable has held. */
 class Cell {
   /** Flags, names, and the frozen parts of the program. */
-  readonly kept: Single[] = [];
-  readonly shapes: Shape[] = [];
+  kept: readonly Single[] = NONE;
+  shapes: readonly Shape[] = NONE;
   /** The only other data so far, if all requests can know it. */
   constant: Single = undefined;
   /** Set once there has been more data than that. */
@@ -110,9 +112,10 @@ class Widening {
       else this.addObject(cell, one);
   }
 
-  private keep({ kept }: Cell, value: Single): void {
+  private keep(cell: Cell, value: Single): void {
+    const { kept } = cell;
     if (isLater(value) ? kept.some(isLater) : kept.includes(value)) return;
-    kept.push(value);
+    cell.kept = kept.concat([value]);
     this.noteChange();
   }
 
@@ -146,7 +149,8 @@ class Widening {
     const known = this.addedTo.get(object) ?? new Set();
     let shape = cell.shapes.find((one) => this.isOfKind(one, object));
     if (!shape) {
-      cell.shapes.push((shape = [...known][0] ?? this.shapeFor(object)));
+      shape = [...known][0] ?? this.shapeFor(object);
+      cell.shapes = cell.shapes.concat([shape]);
       this.noteChange();
     }
     if (known.has(shape) || (isBlank(object) && this.withABlank.has(shape))) return;
@@ -229,7 +233,7 @@ class Formals {
         Object.assign(this.m.unknown(open.origin), { isInput: open.isInput, type: open.type, site: undefined }),
       );
     for (const shape of shapes) members.push(this.objectOf(shape));
-    return members.length > 1 ? new Choice(members, undefined) : members[0];
+    return members.length > 1 ? new Choice(trimmed(members), undefined) : members[0];
   }
 
   finish(): void {

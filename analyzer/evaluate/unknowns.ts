@@ -3,6 +3,7 @@ import { ELEMENT, KEY } from '../ir.js';
 import type { Api } from '../models/catalogue.js';
 import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
+import { trimmed } from '../trimmed.js';
 import { mapChoice, merged } from './choices.js';
 import { identified, identityOfField } from './identity.js';
 import { isKeySpace } from './key-spaces.js';
@@ -24,7 +25,7 @@ export const ENTRIES = `${HIDDEN}entries`;
 export function flowingFrom(m: Machine, inflows: readonly Inflow[], type?: Unknown['type'], origin = FOREIGN): Unknown {
   const made = m.unknown(origin);
   made.isInput = inflows.length > 0;
-  made.inflows = inflows;
+  if (made.isInput) made.inflows = trimmed(inflows);
   made.type = type;
   return made;
 }

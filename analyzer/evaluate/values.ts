@@ -8,6 +8,7 @@ import type { Site } from '../project/site.js';
 import type { Access } from '../result.js';
 import type { Activation, Edge, Iteration } from './activation.js';
 import type { Code } from './code.js';
+import { Detailed } from './details.js';
 import type { Machine } from './machine.js';
 
 /** What a slot holds before anything is put in it. No expression gives it. */
@@ -182,41 +183,22 @@ export interface Comparison {
 export const NO_INFLOWS: readonly Inflow[] = [];
 
 /** A value from outside: a library's, a setting, or the client's. It remembers how it was made. */
-export class Unknown {
+export class Unknown extends Detailed {
   /** Input may be in it. Only then does it have inflows. */
   isInput = false;
   inflows = NO_INFLOWS;
-  /** Only those of its fields are input that its type says are, as with a request. */
-  isCarrier = false;
-  /** Input comes round to it again, through a recursive call. */
-  isCyclic = false;
   type: 'string' | 'number' | 'boolean' | 'object' | 'function' | undefined = undefined;
-  /** A text of which parts are known, with a `HOLE` for each of the others. */
-  text: string | undefined = undefined;
-  api: Api | undefined = undefined;
-  /** Code that answers for the members that no row speaks of. */
-  real: Value = undefined;
-  /** The library call or the comparison that gave it. */
-  call: LibraryCall | undefined = undefined;
-  comparison: Comparison | undefined = undefined;
   /** What it is a member of, and under which name. */
   parent: Unknown | undefined = undefined;
   key = '';
-  /** For an element: the value that chose it, and what it was chosen from. */
-  index: Value = undefined;
-  indexed: Unknown | undefined = undefined;
-  /** For a stream's chunk: the comparisons that a running total of such chunks is put to. */
-  totals: Comparison[] | undefined = undefined;
-  /** Its fields as they came, and those that the program has written since `writtenAt`. */
-  members: Map<string, Unknown> | undefined = undefined;
-  slots: Map<string, Slot> | undefined = undefined;
-  writtenAt = Infinity;
 
   constructor(
     readonly born: number,
     public origin: Origin,
     public site?: Site,
-  ) {}
+  ) {
+    super();
+  }
 
   /** One of the same kind, with no fields and no input. */
   emptyTwin(born: number): Unknown {
@@ -287,7 +269,8 @@ export interface LibraryCall extends Call, Moment {
 function scalar(type: Unknown['type']): Unknown {
   const value = new Unknown(0, FOREIGN);
   value.type = type;
-  return Object.freeze(value);
+  Object.freeze(value);
+  return value;
 }
 
 /** These hold no input and have no fields, so one of each will do. */

@@ -17,8 +17,9 @@ export class CallGraph {
     const isAnchored = (one: Activation): boolean =>
       one.code ? one.callers.some(({ activation }) => !doubtful.has(activation)) : !replaced.has(one);
     const reached = this.below([...doubtful].filter(isAnchored));
+    const stays = ({ activation }: Edge): boolean => reached.has(activation) || !doubtful.has(activation);
     for (const one of doubtful) {
-      one.callers = one.callers.filter(({ activation }) => reached.has(activation) || !doubtful.has(activation));
+      if (!one.callers.every(stays)) one.callers = one.callers.filter(stays);
       if (reached.has(one)) continue;
       one.isPruned = one.isStale = true;
       this.callees.delete(one);
