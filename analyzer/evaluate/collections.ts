@@ -9,7 +9,7 @@ import { elementsAt } from './key-spaces.js';
 import type { Machine } from './machine.js';
 import { repeat } from './repeat.js';
 import type { Rounds } from './repeat.js';
-import { elementOf, ENTRIES, inputIn, SIZE, SPREAD } from './unknowns.js';
+import { elementOf, ENTRIES, inputIn, IS_SMALL, SIZE, SPREAD } from './unknowns.js';
 import {
   ABSENT,
   Choice,
@@ -184,7 +184,7 @@ function ofUnknown(m: Machine, holder: Unknown, visit: Visit, rounds: Partial<Ro
     return item;
   };
   // Start-up's work on data from outside is mostly a job in the background.
-  repeat(m, { ...rounds, extent, measure: ITEMS }, () => m.briefly(round));
+  repeat(m, { extent, ...rounds, measure: ITEMS }, () => m.briefly(round));
 }
 
 function ofIterable(m: Machine, object: Obj, visit: Visit, rounds: Partial<Rounds>): void {
@@ -237,8 +237,10 @@ function ofFields(m: Machine, object: Obj, visit: Visit, rounds: Partial<Rounds>
     }
   if (others.length > 0) inRounds(m, membersOf(m.join(...others)), undefined, SOME_TEXT, visit, rounds);
   ofOpenPart(m, object, seen.size === 0, visit, rounds);
+  const isSmall = object.slots?.has(IS_SMALL) && own(m, object, IS_SMALL) === true;
   for (const source of membersOf(own(m, object, SPREAD)))
-    if (source instanceof Unknown && !m.heap.isDead) ofUnknown(m, source, visit, rounds, true);
+    if (source instanceof Unknown && !m.heap.isDead)
+      ofUnknown(m, source, visit, isSmall ? { ...rounds, extent: undefined } : rounds, true);
 }
 
 function ofOpenPart(m: Machine, object: Obj, isEmpty: boolean, visit: Visit, rounds: Partial<Rounds>): void {

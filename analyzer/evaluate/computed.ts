@@ -8,7 +8,7 @@ import { MANY_MEMBERS } from './folding.js';
 import { addElement, elementsAt } from './key-spaces.js';
 import { isObject } from './kinds.js';
 import type { Machine } from './machine.js';
-import { elementOf, inputIn, SIZE, SPREAD } from './unknowns.js';
+import { elementOf, inputIn, IS_SMALL, SIZE, SPREAD } from './unknowns.js';
 import { ABSENT, Choice, HOLE, isFunction, isInput, isLater, isNullish, isPrimitive, isScalar } from './values.js';
 import { membersOf, Obj, SOME_NUMBER, SOME_TEXT, Unknown } from './values.js';
 import type { Guard, Single, Value } from './values.js';
@@ -112,14 +112,14 @@ export function setAt(m: Machine, object: Value, key: Value, value: Value): void
   if (key instanceof Choice) return void m.forEachMember(usable(key), (one) => void setAt(m, object, one, value));
   m.forEachMember(withoutDefaults(m, targetsIn(object)), (holder) => {
     if (!(holder instanceof Obj || (holder instanceof Unknown && !isScalar(holder)))) return undefined;
+    if (holder instanceof Obj && holder.kind === 'array' && !isInput(own(m, holder, 'length')))
+      define(m, holder, 'length', SOME_NUMBER);
+    else if (isInput(key)) include(m, holder, KEY, key);
     // `target[name] = source[name]` is the heart of every copy and merge, and keeps the fields apart.
     const source = value instanceof Unknown && value.index === key ? value.indexed : undefined;
     if (source && holder instanceof Obj && holder.kind !== 'array') return void spreadUnknown(m, holder, source, []);
     if (holder instanceof Obj && holder.kind === 'object' && isInput(value) && !m.heap.isFrozen(holder))
       overwrite(m, holder, [], () => value);
-    if (holder instanceof Obj && holder.kind === 'array' && !isInput(own(m, holder, 'length')))
-      define(m, holder, 'length', SOME_NUMBER);
-    else if (isInput(key)) include(m, holder, KEY, key);
     addElement(m, holder, key, value);
     return undefined;
   });
@@ -142,6 +142,7 @@ function overwrite(m: Machine, target: Obj, except: readonly string[], valueFor:
 }
 
 function spreadUnknown(m: Machine, target: Obj | Unknown, source: Unknown, except: readonly string[]): void {
+  if (target.slots?.has(IS_SMALL)) define(m, target, IS_SMALL, false);
   if (target instanceof Obj) overwrite(m, target, except, (key) => get(m, source, key));
   if (target instanceof Obj || source.isInput) include(m, target, SPREAD, source);
 }
@@ -159,6 +160,7 @@ function copyFields(m: Machine, to: Obj | Unknown, from: Single, except: readonl
   if (!(from instanceof Obj || from instanceof Unknown) || from === to) return;
   if (from instanceof Obj && from.kind === 'proxy') return spread(m, to, own(m, from, TARGET), except);
   if (from instanceof Unknown && (isScalar(from) || isLater(from))) return;
+  if (to instanceof Obj) to.isCopy = true;
   if (from instanceof Unknown) spreadUnknown(m, to, from, except);
   else {
     const [element, size] = [present(elementsAt(m, from)), present(own(m, from, SIZE))];

@@ -14,6 +14,7 @@ import { callHelper } from './library.js';
 import type { Machine } from './machine.js';
 import { binary, concat, unary } from './operators.js';
 import { noteCut } from './sizes.js';
+import { IS_SMALL, SPREAD } from './unknowns.js';
 import {
   ABSENT,
   Choice,
@@ -90,6 +91,7 @@ function evaluateCompound(m: Machine, node: Exclude<Node, Variable | NodeOf<'con
           m.noteIteration(source);
           spread(m, object, source);
         }
+      if (!object.isCopy && object.slots?.has(SPREAD)) define(m, object, IS_SMALL, true);
       return object;
     }
     case 'await': {

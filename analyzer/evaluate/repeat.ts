@@ -1,5 +1,5 @@
 /** Rounds whose number is not known: they are run until one more would show nothing new. */
-import { ELEMENT } from '../ir.js';
+import { ELEMENT, KEY } from '../ir.js';
 import type { Traits } from '../models/traits.js';
 import type { Iteration } from './activation.js';
 import { join, mapChoice } from './choices.js';
@@ -101,10 +101,11 @@ const longer = (m: Machine, length: Value, count: Unknown): Value =>
 /** `all = [...all, item]` makes a new list in each round, which is one longer than the last. */
 function growCopies(m: Machine, before: Value, after: Value, since: number, size: () => Unknown): void {
   for (const copy of membersOf(after)) {
-    if (!(copy instanceof Obj) || copy.born < since) continue;
+    if (!(copy instanceof Obj) || copy.born < since || !copy.isCopy) continue;
     if (!membersOf(before).some((one) => one instanceof Obj && one.kind === copy.kind)) continue;
-    if (copy.kind === 'object' && own(m, copy, ELEMENT) !== ABSENT) define(m, copy, SIZE, size());
-    if (copy.kind !== 'array' || !copy.isCopy) continue;
+    if (copy.kind === 'object' && [ELEMENT, KEY].some((key) => own(m, copy, key) !== ABSENT))
+      define(m, copy, SIZE, size());
+    if (copy.kind !== 'array') continue;
     for (const [key, slot] of [...(copy.slots ?? [])].filter(
       ([name, { value }]) => isIndex(name) && value !== ABSENT,
     )) {

@@ -15,6 +15,8 @@ import type { Inflow, Origin, Tally, Value } from './values.js';
 export const SPREAD = `${HIDDEN}spread`;
 /** The slot of an object's number of fields, once input sets that. */
 export const SIZE = `${HIDDEN}size`;
+/** True while all that a literal has of what is in its `SPREAD` is a field or two, as in `{ [name]: source[name] }`. */
+export const IS_SMALL = `${HIDDEN}is small`;
 const AS_TEXT = `${HIDDEN}text`;
 const AS_SOME_ROW = `${HIDDEN}some row`;
 /** Goes before the name of a table, where one row of it is meant and it is not known which. */

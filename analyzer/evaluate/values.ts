@@ -80,7 +80,7 @@ export class Obj {
   home: Obj | undefined = undefined;
   /** Of the frozen heap: a request has written to it. */
   isChanged = false;
-  /** An array that began as a copy of another. */
+  /** An array that began as a copy of another, or an object that another has been spread into. */
   isCopy = false;
 
   constructor(
