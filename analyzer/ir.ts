@@ -2,6 +2,7 @@
  * The intermediate representation: what is left of a file once its syntax is gone. It is a tree of plain data, in which
  * statements are expressions too, variables are numbers, and patterns, defaults and classes are spelled out.
  */
+import { memoized } from './memoized.js';
 
 export type Primitive = string | number | boolean | null | undefined;
 
@@ -209,21 +210,28 @@ export function walk(node: Node, visit: (node: Node) => boolean | undefined): vo
   if (node.op === 'switch')
     for (const { test, body } of node.clauses) for (const part of test ? [test, body] : [body]) walk(part, visit);
   else
-    for (const field of Object.values(node) as unknown[])
+    for (const key in node) {
+      const field: unknown = node[key as keyof Node];
       if (Array.isArray(field)) for (const item of field) walkIfNode(item, visit);
       else walkIfNode(field, visit);
+    }
 }
 
 function walkIfNode(field: unknown, visit: (node: Node) => boolean | undefined): void {
   if (typeof field === 'object' && field !== null) walk(field as Node, visit);
 }
 
-/** The nodes of one kind in a tree. */
-export function nodesIn<Op extends Node['op']>(tree: Node, op: Op): NodeOf<Op>[] {
-  const found: NodeOf<Op>[] = [];
-  walk(tree, (node) => void (node.op === op && found.push(node as NodeOf<Op>)));
-  return found;
-}
+const nodesByOp = memoized((op: Node['op']) =>
+  memoized((tree: Node) => {
+    const found: Node[] = [];
+    walk(tree, (node) => void (node.op === op && found.push(node)));
+    return found;
+  }, new WeakMap()),
+);
+
+/** The nodes of one kind in a tree. Rules ask the same for each call that gets there, so it is remembered. */
+export const nodesIn = <Op extends Node['op']>(tree: Node, op: Op): readonly NodeOf<Op>[] =>
+  nodesByOp(op)(tree) as NodeOf<Op>[];
 
 /** What the code calls a value: its variable, or the field that it is read from. */
 export function nameOf(node: Node): string {
