@@ -53,7 +53,8 @@ export async function work({ bullmq, connection, name }: QueueLink, shift: Shift
   if (signal?.aborted) stop();
   await ended;
   signal?.removeEventListener('abort', stop);
-  // Without the server nothing can be handed back, and the locks lapse instead.
+  // Without the server nothing can be handed back, and the locks lapse instead. So if it goes now, it is not waited for.
+  connection.options.retryStrategy = null;
   await Promise.all([worker.close(connection.status !== 'ready'), surveyor.close()]);
   if (fault) throw fault;
 }

@@ -26,10 +26,12 @@ async function redisServer() {
     project(),
   ];
   let stop = async () => {};
+  let freeze = () => {};
   const start = async () => {
     const child = spawn('redis-server', settings);
     const closed = once(child, 'close');
     stop = async () => void (child.kill('SIGKILL'), await closed);
+    freeze = () => void child.kill('SIGSTOP');
     let log = '';
     child.stdout.on('data', (chunk) => (log += chunk));
     await Promise.race([until(() => log.includes('Ready to accept')), closed.then(() => expect.fail(log))]);
@@ -42,7 +44,7 @@ async function redisServer() {
     }).trim();
   const completed = () => Number(ask('zcard', 'bull:ehp-scan-corpus-1:completed'));
   const waiting = () => Number(ask('llen', 'bull:ehp-scan-corpus-1:wait'));
-  return { host, url: `redis://:letmein@${host}`, start, stop: () => stop(), completed, waiting };
+  return { host, url: `redis://:letmein@${host}`, start, stop: () => stop(), freeze: () => freeze(), completed, waiting };
 }
 
 /** The first request for `held` gets no answer, so that a worker can be caught with that job in hand. */
@@ -148,6 +150,19 @@ test('a worker and a run can be stopped while the server is away', async () => {
   await redis.stop();
   await until(() => output.stderr.includes('Lost the queue'));
   child.kill('SIGTERM');
+  expect(await ended).toMatchObject({ status: 0 });
+});
+
+test.each(['p0', undefined])('a worker that holds %s ends if the server goes while it is stopping', async (held) => {
+  const { run, worker, asked, redis } = await cluster(1, held);
+  if (held) run();
+  const { child, output, ended } = worker();
+  await until(() => (held ? asked(held) === 1 : output.stderr.includes('Taking work')));
+  await sleep(500);
+  redis.freeze();
+  child.kill('SIGTERM');
+  await sleep(500);
+  await redis.stop();
   expect(await ended).toMatchObject({ status: 0 });
 });
 
