@@ -9,6 +9,7 @@ import { closureIn } from '../frameworks/framework.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import { drawLifeline } from '../lifelines/vertices.js';
 import type { Mark } from '../lifelines/vertices.js';
+import { memoized } from '../memoized.js';
 import { relativePath } from '../project/disk.js';
 import type { SourceModule } from '../project/modules.js';
 import type { Project } from '../project/project.js';
@@ -171,10 +172,10 @@ class Description {
  * A shared package's lifeline is seen by each service that reads it, and is one lifeline. So is a route that each round
  * of a loop over unknown settings has added, behind the middleware of ever more rounds.
  */
-function keyOf({ name, registration, chain }: Lifeline): string {
+const keyOf = memoized(({ name, registration, chain }: Lifeline): string => {
   const telling = name.includes('*') ? [registration] : chain;
   return digest(name, idOf(registration.site), [...new Set(handlersIn(telling).map(idOf))]);
-}
+}, new WeakMap());
 
 const handlersIn = (chain: readonly Lifeline['registration'][]): Site[] =>
   singlesIn(chain.flatMap(({ items = [] }) => items)).flatMap(
