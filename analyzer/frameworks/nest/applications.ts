@@ -25,6 +25,7 @@ import type { Method } from './handlers.js';
 import { argumentsOf, Marks } from './marks.js';
 import type { Mark } from './marks.js';
 import { instanceOf, membersUnder, pathsOf, providedBy, repositoryFor, unwrapped } from './modules.js';
+import { routePrefixesOf } from './routing-controllers.js';
 import { readStranger } from './strangers.js';
 
 const KINDS = Object.keys(ENHANCERS) as (keyof typeof ENHANCERS)[];
@@ -172,7 +173,7 @@ class Applications implements Plugin {
   }
 
   private prefixOf(app: Unknown): string {
-    const [prefix = fieldAt(this.servers[0]?.args.at(-1), 'routePrefix')] = this.setting(app, 'setGlobalPrefix');
+    const [prefix] = this.setting(app, 'setGlobalPrefix');
     return pathsOf(prefix)[0] ?? '';
   }
 
@@ -301,6 +302,7 @@ class Applications implements Plugin {
     const version = ownVersion ?? fieldAt(controller, 'version') ?? fieldAt(versioning, 'defaultVersion');
     const versions = isVersioned && (fieldAt(versioning, 'type') ?? 'URI') === 'URI' ? singlesIn([version]) : [];
     const parts = [
+      routePrefixesOf(this.m, this.servers, owner),
       versions.map((one) => (typeof one === 'string' ? `v${one}` : '')),
       [members.get(owner) ?? ''],
       pathsOf(controller),
