@@ -8,7 +8,6 @@ import { forEachField, forEachItem } from './collections.js';
 import type { Target } from './frame.js';
 import type { End, Fork } from './heap.js';
 import { assign, evaluate } from './interpreter.js';
-import { REJECTED } from './invoke.js';
 import { noteLoop } from './loop-notes.js';
 import type { Machine } from './machine.js';
 import { narrow } from './narrowing.js';
@@ -40,7 +39,7 @@ export function runIf(m: Machine, { test, then, otherwise }: NodeOf<'if'>): Valu
 export function leave(m: Machine, target: Target, value: Value): undefined {
   const { heap, frame } = m;
   if (heap.isDead) return;
-  if (value === REJECTED) frame.rejects = true;
+  if (value === m.rejected) frame.rejects = true;
   else {
     target.ends.push(heap.endOfJump(target.fork, value));
     m.jumps++;

@@ -4,7 +4,6 @@ import type { Site } from '../project/site.js';
 import { join, mapChoice, objectsIn, targetsIn } from './choices.js';
 import { BASE, isIndex, isVisible } from './constants.js';
 import { slotOf } from './heap.js';
-import { REJECTED } from './invoke.js';
 import { elementsAt, isKeySpace } from './key-spaces.js';
 import { callApi } from './library.js';
 import type { Machine } from './machine.js';
@@ -34,7 +33,8 @@ export function own(m: Machine, holder: Obj | Unknown, key: string): Value {
 }
 
 /** Whether it is the name of one field, which an unknown value has even if nothing was written there. */
-export const isNamed = (key: string): boolean => key !== ELEMENT && key !== KEY && !key.startsWith(HIDDEN) && !isKeySpace(key);
+export const isNamed = (key: string): boolean =>
+  key !== ELEMENT && key !== KEY && !key.startsWith(HIDDEN) && !isKeySpace(key);
 
 export function slotAt(holder: Obj | Unknown, key: string): Slot {
   const known = holder.slots?.get(key);
@@ -248,7 +248,7 @@ function asItCame(m: Machine, holder: Unknown, member: Unknown): Value {
 export function set(m: Machine, object: Value, key: string, value: Value): void {
   if (object instanceof Choice) return void m.forEachMember(targetsIn(object), (one) => void set(m, one, key, value));
   if (object instanceof Unknown) return setOnUnknown(m, object, key, value);
-  if (!(object instanceof Obj) || object === REJECTED) return;
+  if (!(object instanceof Obj) || object === m.rejected) return;
   if (object.kind === 'proxy') return set(m, own(m, object, TARGET), key, value);
   for (let holder: Value = object; holder instanceof Obj; holder = holder.proto) {
     const existing = holder.slots?.get(key)?.value;

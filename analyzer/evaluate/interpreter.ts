@@ -9,7 +9,7 @@ import { runEach, runIf, runLoop, runSwitch, runTry, leave, raise, withTarget } 
 import { decorate } from './decorators.js';
 import { define, defineAccessor, get, own, set, slotAt } from './fields.js';
 import { MANY_MEMBERS, thinned } from './folding.js';
-import { construct, invoke, invokeMethod, invokeSuper, REJECTED } from './invoke.js';
+import { construct, invoke, invokeMethod, invokeSuper } from './invoke.js';
 import { callHelper } from './library.js';
 import type { Machine } from './machine.js';
 import { binary, concat, unary } from './operators.js';
@@ -97,7 +97,7 @@ function evaluateCompound(m: Machine, node: Exclude<Node, Variable | NodeOf<'con
     case 'await': {
       const value = evaluate(m, node.value);
       m.beat({ kind: 'await', site: frame.siteOf(node) });
-      return value === REJECTED ? raise(m, undefined) : value;
+      return value === m.rejected ? raise(m, undefined) : value;
     }
     case 'concat': {
       const parts = node.parts.map((part) => evaluate(m, part));
@@ -145,7 +145,7 @@ function evaluateRare(m: Machine, node: Node): Value {
       return rest(m, evaluate(m, node.source), node.except);
     case 'yield': {
       const value = evaluate(m, node.value);
-      if (value === REJECTED) return raise(m, undefined);
+      if (value === m.rejected) return raise(m, undefined);
       if (frame.yields && !m.heap.isDead) (node.isDelegated ? appendAll : append)(m, frame.yields, value);
       return frame.sent ?? settled(m, value);
     }

@@ -18,9 +18,6 @@ import { callUnknown } from './unknown-calls.js';
 import { ABSENT, Choice, HIDDEN, isNullish, isPrimitive, membersOf, Obj, Unknown } from './values.js';
 import type { Call, Moment, Single, Value } from './values.js';
 
-/** A promise is taken to be its value; this is one that has failed for sure. */
-export const REJECTED = new Obj('object', 0, undefined as never);
-
 /** The slot in which a generator's yields keep the call that made them, for `next` to make again. */
 export const GENERATOR = `${HIDDEN}generator`;
 

@@ -111,6 +111,8 @@ export class Machine {
   readonly injector: Injector = new Injector(this);
   readonly memory: SharedMemory = new SharedMemory(this);
   readonly hooks = new Map<Api, Hook>();
+  /** A promise is taken to be its value; this is one that has failed for sure. */
+  readonly rejected = new Obj('object', 0, undefined as never);
   frame!: Frame;
   site!: Site;
   /** What lasts for one request and belongs to no object of the program's. */

@@ -11,7 +11,7 @@ import { define } from './fields.js';
 import { Frame } from './frame.js';
 import type { Fork } from './heap.js';
 import { evaluate } from './interpreter.js';
-import { GENERATOR, REJECTED } from './invoke.js';
+import { GENERATOR } from './invoke.js';
 import type { Machine } from './machine.js';
 import { makePostponedCalls } from './recursion.js';
 import { summarise } from './summaries.js';
@@ -136,16 +136,16 @@ export function runBody(m: Machine, frame: Frame): Value {
       for (let index = 0; index < body.items.length - 1 && !heap.isDead; index++)
         evaluate(m, body.items[index] as typeof body);
     result = heap.isDead ? undefined : evaluate(m, last.value);
-    if (result === REJECTED) heap.isDead = frame.rejects = true;
+    if (result === m.rejected) heap.isDead = frame.rejects = true;
   } else evaluate(m, body);
-  result = keeping(arrive(m, frame.returns, result), (one) => one !== REJECTED);
+  result = keeping(arrive(m, frame.returns, result), (one) => one !== m.rejected);
   const throws = heap.isDead;
   heap.isDead = false;
   for (let index = 0; index < (frame.waiting?.length ?? 0); index++) frame.waiting?.[index]?.();
   if (!throws) return result;
   if (isAsync || frame.rejects) {
     heap.guard = undefined;
-    return REJECTED;
+    return m.rejected;
   }
   heap.isDead = true;
   return undefined;

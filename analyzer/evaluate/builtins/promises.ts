@@ -4,7 +4,6 @@ import { append, arrayOf, forEachItem, objectOf } from '../collections.js';
 import { presenceOf, present } from '../computed.js';
 import { libraryValue } from '../constants.js';
 import { define, include, own } from '../fields.js';
-import { REJECTED } from '../invoke.js';
 import { DECLINED } from '../machine.js';
 import type { Hook, Hooks, Machine } from '../machine.js';
 import { PASSED } from '../request.js';
@@ -14,7 +13,7 @@ import type { Guard, Native, Value } from '../values.js';
 
 const SETTLED = `${HIDDEN}settled`;
 
-const resolve: Native = (m, { args: [value] }, self) => void (value === REJECTED || include(m, self, SETTLED, value));
+const resolve: Native = (m, { args: [value] }, self) => void (value === m.rejected || include(m, self, SETTLED, value));
 const ignore: Native = () => undefined;
 
 function settledBy(m: Machine, resolver: Obj): Value {
@@ -33,14 +32,14 @@ function inTurn(m: Machine, callback: Value, args: Value[]): Value {
   m.timing = 'now';
   if (!m.heap.isDead) return result;
   m.heap.rewind(fork);
-  return REJECTED;
+  return m.rejected;
 }
 
 /** `before` is what held before the promise was made: a failure proves none of the checks that its success does. */
 function recovering(m: Machine, value: Value, handler: Value, before: Guard | undefined): Value {
   if (isNullish(handler)) return value;
   const error = m.frame.thrown ?? m.unknown(INERT);
-  if (value === REJECTED) return inTurn(m, handler, [error]);
+  if (value === m.rejected) return inTurn(m, handler, [error]);
   const { heap, request } = m;
   const { guard } = heap;
   if (request && guard !== before) {
@@ -49,12 +48,12 @@ function recovering(m: Machine, value: Value, handler: Value, before: Guard | un
       if (index === 0) return ((heap.guard = guard), value);
       if (own(m, request, PASSED) === true) define(m, request, PASSED, false);
       const recovered = inTurn(m, handler, [error]);
-      heap.isDead = recovered === REJECTED;
+      heap.isDead = recovered === m.rejected;
       return recovered;
     });
   }
   const recovered = m.maybe(() => inTurn(m, handler, [error]));
-  return keeping(m.join(value, recovered), (one) => one !== REJECTED);
+  return keeping(m.join(value, recovered), (one) => one !== m.rejected);
 }
 
 const isThenable = (m: Machine, value: Value): boolean => value instanceof Obj && own(m, value, 'then') !== ABSENT;
@@ -90,7 +89,7 @@ export const PROMISES: Hooks = {
   'global:Promise.withResolvers': (m) =>
     objectOf(m, { promise: m.unknown(), resolve: m.native(ignore), reject: m.native(ignore) }),
   'global:Promise.resolve': (_, { args: [value] }) => value,
-  'global:Promise.reject': () => REJECTED,
+  'global:Promise.reject': (m) => m.rejected,
   'global:Promise.try': (m, { args: [work, ...args] }) => inTurn(m, work, args),
   'global:Promise.allSettled': (m, { args: [promises] }) => {
     const list = arrayOf(m);
@@ -108,7 +107,7 @@ export const PROMISES: Hooks = {
     const settle = (): Value =>
       recovering(
         m,
-        receiver === REJECTED || isNullish(onValue) ? receiver : inTurn(m, onValue, [receiver]),
+        receiver === m.rejected || isNullish(onValue) ? receiver : inTurn(m, onValue, [receiver]),
         onError,
         beforePromise,
       );
