@@ -211,7 +211,8 @@ export class Fitter implements Binding {
                 isObject(other) &&
                 other !== open &&
                 !this.isFrozen(other) &&
-                areOfAKind(other, summary.activation.frozenBefore, one, m.heap.frozenBefore),
+                areOfAKind(other, summary.activation.frozenBefore, one, m.heap.frozenBefore) &&
+                !this.comesRound(other, one),
             );
         if (!twin) strangers.push(one);
         else if (paired.push(twin)) this.addTwin(twin, one as Holder);
@@ -225,6 +226,17 @@ export class Fitter implements Binding {
       );
     else if (open && !this.isFrozen(open) && !this.data.has(open)) this.data.set(open, new Set());
     return { unused: formals.filter((one) => one !== open && !paired.includes(one)), strangers };
+  }
+
+  /**
+   * Input has fields without end, so a formal that holds itself would be matched with ever deeper ones. The template
+   * has to take such a field for data.
+   */
+  private comesRound(formal: Holder, actual: Holder): boolean {
+    if (!(actual instanceof Unknown) || !actual.isInput || actual.writtenAt !== Infinity) return false;
+    const twins = this.twins.get(formal);
+    for (let holder = actual.parent; twins && holder; holder = holder.parent) if (twins.has(holder)) return true;
+    return false;
   }
 
   private addTwin(formal: Holder, actual: Holder): void {
