@@ -29,6 +29,8 @@ export class Frame {
   undecided = 0;
   /** Callbacks that wait until the function is over. */
   waiting: (() => void)[] | undefined = undefined;
+  /** What unknown code is to give each of those that start-up has handed to it. */
+  answers: Map<Value, Unknown[]> | undefined = undefined;
   postponed: Postponed[] | undefined = undefined;
   /** The input in what has been thrown, and not yet caught. */
   thrown: Unknown | undefined = undefined;

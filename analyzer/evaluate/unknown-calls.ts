@@ -200,16 +200,30 @@ function callBack(m: Machine, { args, isUnused }: LibraryCall, answer: Unknown):
   for (const callback of [...args, ...inOptions].filter(isCallable)) {
     if (!heap.isInRequest) for (const one of membersOf(callback)) if (one instanceof Obj) m.seen.callbacks.add(one);
     if (!heap.isInRequest && isHandler(callback)) continue;
-    const given = callback instanceof Unknown || inOptions.includes(callback) ? [] : [answer, answer, answer];
-    const run = (): Value =>
-      m.tryCallback(() =>
-        m.call(callback, given.length > 0 ? given : callback instanceof Unknown ? [] : [m.unknown()]),
-      );
-    if (isUnused) m.later('later', run);
+    const argumentsWith = (given: Value): Value[] =>
+      callback instanceof Unknown ? [] : inOptions.includes(callback) ? [m.unknown()] : [given, given, given];
+    const run = (given: Value = answer): Value => m.tryCallback(() => m.call(callback, argumentsWith(given)));
+    if (isUnused && !heap.isInRequest) laterOnce(m, callback, answer, run);
+    else if (isUnused) m.later('later', run);
     else if (!heap.isInRequest) noteWrapped(m, answer, run());
     // The functions in a store's options are its hooks and adapters. What they give is not what it answers.
     else if (answer.origin.kind === 'store' && inOptions.includes(callback)) run();
     else results.push(...membersOf(run()).filter((one) => one instanceof Obj || isInput(one)));
   }
   return results;
+}
+
+/**
+ * A call on any of several values hands its callback to each. It waits only once, for any of their answers, or else
+ * callbacks inside callbacks would multiply.
+ */
+function laterOnce(m: Machine, callback: Value, answer: Unknown, run: (answer: Value) => Value): void {
+  const awaited = (m.frame.answers ??= new Map());
+  if (awaited.get(callback)?.push(answer)) return;
+  const answers = [answer];
+  awaited.set(callback, answers);
+  m.later('later', () => {
+    awaited.delete(callback);
+    return run(m.join(...answers));
+  });
 }

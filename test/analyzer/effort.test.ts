@@ -1,0 +1,44 @@
+import { afterEach, expect, test, vi } from 'vitest';
+import { Exploration } from '../../analyzer/lifelines/exploration.js';
+import type { Evaluation } from '../../analyzer/lifelines/exploration.js';
+import { scanFiles } from '../support/scenarios.js';
+
+afterEach(() => void vi.restoreAllMocks());
+
+const SLOW = String.raw`/^(\w+\s?)+$/`;
+const ROUTE = `app.post('/hit', (req, res) => res.json(${SLOW}.test(req.body.name)));`;
+const times = (count: number, line: (index: number) => string) =>
+  Array.from({ length: count }, (_, index) => line(index)).join('\n');
+
+async function evaluated(...lines: string[]) {
+  const run = vi.spyOn(Exploration.prototype, 'run').mockClear();
+  const head = "const express = require('express'); const app = express().use(express.json());";
+  const { findings, coverage } = await scanFiles({ 'app.js': [head, ...lines].join('\n') }, { threads: 1 });
+  const { m, lifelines } = run.mock.results[0]?.value as Evaluation;
+  return { m, lifelines, findings, undecided: coverage.undecided.map(({ reason }) => reason) };
+}
+
+test('callbacks inside callbacks do not multiply by the clients that they may be given to', async () => {
+  const nested = (depth: number) =>
+    evaluated(
+      `let db; ${times(4, (i) => `if (process.env.DB${i}) db = require('client-${i}').open();`)}`,
+      `${times(depth, () => 'db.count(() => {')} ${ROUTE} ${times(depth, () => '});')}`,
+    );
+  const [shallow, deep] = [await nested(3), await nested(6)];
+  expect(deep.m.steps).toBeLessThan(3 * shallow.m.steps);
+  expect(deep.findings.map(({ lifelines }) => lifelines)).toEqual([['POST /hit']]);
+});
+
+test('a template that holds itself is not matched with ever deeper fields of input', async () => {
+  const { findings, undecided } = await evaluated(
+    `function check(node) {
+      ${times(40, (i) => `if (Math.random() > 0.${i}) console.log(${i});`)}
+      return ${SLOW}.test(node.next.next.text);
+    }`,
+    'function linked(node, text) { node.next = node; node.text = text; node.done = () => {}; return node; }',
+    times(12, (i) => `app.post('/a${i}', (req) => check(linked(req.body.node, 'a${i}')));`),
+    `app.post('/hit', (req) => check(req.body.node));`,
+  );
+  expect(undecided).toEqual([]);
+  expect(findings.flatMap(({ lifelines }) => lifelines)).toContain('POST /hit');
+});
