@@ -13,6 +13,8 @@ const BUSY = { each: 0, inAll: 2500 };
 const HEAVY = { each: 300, inAll: BUSY.inAll };
 /** A run is tired past the first of these, and is given up past the second. */
 export const STEPS_FOR_A_RUN = { fresh: 400, most: 30_000 };
+/** A loop of start-up's is tired once it has taken this many steps of its own, and none has added a handler. */
+export const STEPS_FOR_A_LOOP = 100_000;
 
 const hasTaken =
   ({ each, inAll }: typeof COSTLY) =>
@@ -62,4 +64,20 @@ export function endRun(m: Machine): void {
   charge(m);
   frame.code.requestRuns++;
   if (ownSteps >= LARGE_RUN && !frame.code.module.isStandIn) m.largeSteps += ownSteps;
+}
+
+/** Runs a loop, and at start-up keeps an account of its steps. */
+export function asLoop({ frame, heap, steps }: Machine, loop: () => void): undefined {
+  if (heap.isInRequest || frame.loopStart !== undefined) return void loop();
+  frame.loopStart = steps;
+  try {
+    loop();
+  } finally {
+    frame.loopStart = undefined;
+  }
+}
+
+/** Takes the steps of a call, or of loading a file, off the account of the loop around it. */
+export function excuse(frame: Frame | undefined, steps: number): void {
+  if (frame?.loopStart !== undefined) frame.loopStart += steps;
 }

@@ -41,6 +41,8 @@ export class Frame {
   recursions: Map<Site, number> | undefined;
   /** How many loops are being unrolled around this point. */
   unrolling = 0;
+  /** At start-up: the step at which its outermost loop began, put forward by what that loop has called. */
+  loopStart: number | undefined = undefined;
   /** The elements that it has taken by a computed index, so that a check of `a[i]` holds for the next `a[i]`. */
   picks: Unknown[] | undefined = undefined;
   /** Where the machine's count of steps outside large runs stood when it began. */

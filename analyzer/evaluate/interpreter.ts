@@ -7,6 +7,7 @@ import { getAt, setAt, spread } from './computed.js';
 import { literalOf } from './constants.js';
 import { runEach, runIf, runLoop, runSwitch, runTry, leave, raise, withTarget } from './control.js';
 import { decorate } from './decorators.js';
+import { asLoop } from './effort.js';
 import { define, defineAccessor, get, own, set, slotAt } from './fields.js';
 import { MANY_MEMBERS, thinned } from './folding.js';
 import { construct, invoke, invokeMethod, invokeSuper } from './invoke.js';
@@ -122,9 +123,9 @@ function evaluateRare(m: Machine, node: Node): Value {
     case 'try':
       return runTry(m, node);
     case 'each':
-      return runEach(m, node);
+      return asLoop(m, () => runEach(m, node));
     case 'loop':
-      return runLoop(m, node);
+      return asLoop(m, () => runLoop(m, node));
     case 'switch':
       return runSwitch(m, node);
     case 'labelled':

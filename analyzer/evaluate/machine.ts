@@ -6,7 +6,7 @@ import type { Package, Project } from '../project/project.js';
 import type { Site } from '../project/site.js';
 import type { Beat, Edge, Iteration, Timing } from './activation.js';
 import { both, join } from './choices.js';
-import { RunTooLong, STEPS_FOR_A_RUN } from './effort.js';
+import { excuse, RunTooLong, STEPS_FOR_A_LOOP, STEPS_FOR_A_RUN } from './effort.js';
 import { thinned } from './folding.js';
 import { Frame } from './frame.js';
 import { Heap } from './heap.js';
@@ -155,9 +155,11 @@ export class Machine {
     return this.steps - this.largeSteps - this.frame.firstStep;
   }
 
-  /** A request's function that has taken long takes the rounds of a loop, and the data in one place, together. */
+  /** Code that has taken long takes the rounds of a loop, and the data in one place, together. */
   get isTired(): boolean {
-    return this.heap.isInRequest && (this.frame.startsTired || this.ownSteps > STEPS_FOR_A_RUN.fresh);
+    const { frame, steps } = this;
+    if (this.heap.isInRequest) return frame.startsTired || this.ownSteps > STEPS_FOR_A_RUN.fresh;
+    return steps - Math.max(frame?.loopStart ?? steps, this.lastEssential) > STEPS_FOR_A_LOOP;
   }
 
   /** Counts steps that grow with the size of values, and ends a run in which that has got out of hand. */
@@ -380,6 +382,7 @@ export class Machine {
       return heap.isInRequest ? heap.atStartUp(() => this.asRoot(work)) : work();
     } finally {
       const spent = this.steps - steps;
+      excuse(frame, spent);
       if (heap.isInRequest) Object.assign(this, { frame, site, largeSteps: largeSteps + spent });
       Object.assign(this, {
         request,

@@ -6,7 +6,7 @@ import { both, keeping } from './choices.js';
 import type { Code } from './code.js';
 import { append, arrayOf } from './collections.js';
 import { arrive, mayThrow } from './control.js';
-import { beginRun, charge, endRun, RunTooLong } from './effort.js';
+import { beginRun, charge, endRun, excuse, RunTooLong } from './effort.js';
 import { define } from './fields.js';
 import { Frame } from './frame.js';
 import type { Fork } from './heap.js';
@@ -59,6 +59,7 @@ export function run(m: Machine, frame: Frame): Value {
   activation.isOver = true;
   if (frame.sent === undefined) summarise(m, frame, result, m.steps - steps);
   if (heap.isInRequest) endRun(m);
+  else excuse(caller, m.steps - steps);
   heap.compact(fork);
   [m.frame, m.site, m.jumps, heap.activation] = [caller, call.site, jumps, outer];
   m.depth -= DEPTH_OF_A_CALL;
