@@ -18,6 +18,7 @@ import { CallGraph } from './call-graph.js';
 import { Exports } from './exports.js';
 import { keepingGlobals } from './globals.js';
 import type { Lifeline } from './lifeline.js';
+import { withoutRemounts } from './remounts.js';
 import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
@@ -166,7 +167,7 @@ export class Exploration {
       const last = built[MAX_LIFELINES - 1];
       if (last)
         m.leaveUndecided(last.registration.site, `routers beyond the first ${MAX_LIFELINES} lifelines were not read`);
-      for (const lifeline of withoutRepeats(built)) {
+      for (const lifeline of withoutRepeats(withoutRemounts(built))) {
         const key = `${lifeline.name} ${lifeline.chain.map((one) => ids.get(one)).join()}`;
         if (!this.served.has(key)) this.served.set(key, earlier.get(key) ?? lifeline);
       }

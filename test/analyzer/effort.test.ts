@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { STEPS_FOR_A_LOOP } from '../../analyzer/evaluate/effort.js';
 import { Exploration } from '../../analyzer/lifelines/exploration.js';
 import type { Evaluation } from '../../analyzer/lifelines/exploration.js';
 import { scanFiles } from '../support/scenarios.js';
@@ -41,4 +42,29 @@ test('a template that holds itself is not matched with ever deeper fields of inp
   );
   expect(undecided).toEqual([]);
   expect(findings.flatMap(({ lifelines }) => lifelines)).toContain('POST /hit');
+});
+
+test('a loop of start-up whose rounds take ever longer grows tired', async () => {
+  const { m, findings } = await evaluated(
+    `const pages = {}; const names = [${times(600, (i) => `'page${i}',`)}];`,
+    'for (const name of names) {',
+    '  if (process.env[name]) pages[process.env.DOMAIN] = { name };',
+    '  pages[process.env.DOMAIN][name] = name;',
+    '}',
+    ROUTE,
+  );
+  expect(m.steps).toBeLessThan(2 * STEPS_FOR_A_LOOP);
+  expect(findings.map(({ lifelines }) => lifelines)).toEqual([['POST /hit']]);
+});
+
+test('a router that is mounted again is served again only if what stands before it differs', async () => {
+  const mounted = async (limits: string[]) => {
+    const { lifelines } = await evaluated(
+      `const router = express.Router().post('/hit', (req, res) => res.json(${SLOW}.test(req.body.name)));`,
+      `for (const limit of ${JSON.stringify(limits)}) express().use(require('cors')(), express.json({ limit }), router);`,
+    );
+    return lifelines.flatMap(({ limits }) => limits.map(({ bytes }) => bytes));
+  };
+  expect(await mounted(['1kb', '1kb', '1kb'])).toEqual([1024]);
+  expect(await mounted(['1kb', '2kb', '1kb'])).toEqual([1024, 2048]);
 });
