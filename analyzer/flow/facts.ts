@@ -4,6 +4,7 @@ import { boundAt } from '../evaluate/binder.js';
 import { membersOf, Unknown } from '../evaluate/values.js';
 import type { Value } from '../evaluate/values.js';
 import { ELEMENT, KEY } from '../ir.js';
+import { memoized } from '../memoized.js';
 import { limitAt, looser, NO_LIMIT, tighter } from '../models/limit.js';
 import type { Bound, Limit, Tag } from '../models/limit.js';
 import type { EffectName } from '../models/row.js';
@@ -117,19 +118,35 @@ export function either(alternatives: Facts[]): Facts {
   const [first, ...others] = new Set(alternatives.filter((facts) => facts !== undefined));
   if (!first || others.length === 0) return first;
   const sets = others.map((facts) => new Set(facts));
-  const merged = new Set(first.filter((fact) => sets.every((set) => set.has(fact))));
+  const shared = new Set(first.filter((fact) => sets.every((set) => set.has(fact))));
+  const merged = [...shared];
+  const all = [first, ...others];
+  const stated = memoized<Unknown, Fact[]>(() => []);
+  for (const fact of shared) stated(fact.subject).push(fact);
+  const loosestOf = memoized<Unknown, Map<string, Limit | undefined>>(() => new Map());
+  const loosestAt = (root: Unknown, fields: string[]): Limit | undefined => {
+    const [known, key] = [loosestOf(root), JSON.stringify(fields)];
+    if (!known.has(key)) known.set(key, loosest(all.map((facts) => limitOn(facts, root, fields))));
+    return known.get(key);
+  };
   // One side may speak of an object, and the other of a field of it.
-  for (const fact of [first, ...others].flat()) {
-    if (merged.has(fact) || !others.every((facts) => factsOn(facts, fact.root).length > 0)) continue;
+  for (const fact of all.flat()) {
+    if (shared.has(fact) || !others.every((facts) => factsOn(facts, fact.root).length > 0)) continue;
     const bounds = fact.bounds.flatMap(({ fields }) => {
-      const limits = [first, ...others].map((facts) => limitOn(facts, fact.root, [...fact.fields, ...fields]));
-      return limits.includes(undefined) ? [] : { fields, limit: (limits as Limit[]).reduce(looser) };
+      const limit = loosestAt(fact.root, [...fact.fields, ...fields]);
+      return limit ? { fields, limit } : [];
     });
-    const isRepeated = (other: Fact): boolean => other.subject === fact.subject && isSameBounds(other.bounds, bounds);
-    if (bounds.length > 0 && ![...merged].some(isRepeated)) merged.add({ ...fact, bounds });
+    const known = stated(fact.subject);
+    if (bounds.length === 0 || known.some((other) => isSameBounds(other.bounds, bounds))) continue;
+    const made = { ...fact, bounds };
+    known.push(made);
+    merged.push(made);
   }
-  return [...merged];
+  return merged;
 }
+
+const loosest = (limits: (Limit | undefined)[]): Limit | undefined =>
+  limits.includes(undefined) ? undefined : (limits as Limit[]).reduce(looser);
 
 const isSameBounds = (a: readonly Bound[], b: readonly Bound[]): boolean =>
   a.length === b.length &&
@@ -137,7 +154,7 @@ const isSameBounds = (a: readonly Bound[], b: readonly Bound[]): boolean =>
     const other = b[index] as Bound;
     return (
       fields.join() === other.fields.join() &&
-      Object.entries(limit).every(([key, value]) => other.limit[key as keyof Limit] === value)
+      (limit === other.limit || Object.entries(limit).every(([key, value]) => other.limit[key as keyof Limit] === value))
     );
   });
 

@@ -4,22 +4,23 @@
  */
 import { memberOf } from '../evaluate/unknowns.js';
 import { membersOf, Unknown } from '../evaluate/values.js';
-import type { Value } from '../evaluate/values.js';
+import type { Inflow, Value } from '../evaluate/values.js';
 import { MAX_DOUBT, NO_LIMIT } from '../models/limit.js';
 import { asSeenAt, factOn } from './facts.js';
 import type { Fact } from './facts.js';
 
 const SIGNED = [{ fields: [], limit: { ...NO_LIMIT, doubt: MAX_DOUBT, isDeep: true } }];
 
+const isDigested = (inflow: Inflow): inflow is Inflow & { kind: 'effect'; effect: 'digested' } =>
+  inflow.kind === 'effect' && inflow.effect === 'digested';
+
+const isPart = (inflow: Inflow): inflow is Inflow & { kind: 'same' | 'text' | 'holds' | 'effect' } =>
+  ['same', 'text', 'holds', 'effect'].includes(inflow.kind) && !isDigested(inflow);
+
 /** The input that a value is another spelling of, or is put together from; itself too. */
 function partsOf(value: Value): Set<Unknown> {
   const parts = new Set(membersOf(value).filter((one): one is Unknown => one instanceof Unknown && one.isInput));
-  for (const { inflows } of parts)
-    for (const inflow of inflows) {
-      const isRespelled = inflow.kind === 'effect' && inflow.effect !== 'digested';
-      if (inflow.kind === 'same' || inflow.kind === 'text' || inflow.kind === 'holds' || isRespelled)
-        parts.add(inflow.from);
-    }
+  for (const { inflows } of parts) for (const inflow of inflows) if (isPart(inflow)) parts.add(inflow.from);
   return parts;
 }
 
@@ -30,14 +31,28 @@ export function signed(message: Value): Fact[] {
     .map((part) => factOn(part, SIGNED));
 }
 
+/** Values that no keyed digest went into. Most are, and a parser compares thousands that share their parts. */
+const plain = new WeakSet<Unknown>();
+
+function mayBeDigest(value: Value): boolean {
+  const behind = new Set(membersOf(value).filter((one): one is Unknown => one instanceof Unknown && !plain.has(one)));
+  for (const { inflows } of behind)
+    for (const inflow of inflows) {
+      if (isDigested(inflow)) return true;
+      if ((isPart(inflow) || inflow.kind === 'summary') && !plain.has(inflow.from)) behind.add(inflow.from);
+    }
+  for (const one of behind) plain.add(one);
+  return false;
+}
+
 /** What is signed once this value is found to be what it should: nothing, unless it is an HMAC. */
 export function signedWith(digest: Value, open = new Set<Value>()): Fact[] {
-  if (open.has(digest)) return [];
+  if (open.has(digest) || !mayBeDigest(digest)) return [];
   open.add(digest);
   return [...partsOf(digest)]
     .flatMap(({ inflows }) => inflows)
     .flatMap((inflow) => {
       if (inflow.kind === 'summary') return asSeenAt(inflow.edge, signedWith(inflow.from, open)) ?? [];
-      return inflow.kind === 'effect' && inflow.effect === 'digested' ? signed(inflow.from) : [];
+      return isDigested(inflow) ? signed(inflow.from) : [];
     });
 }

@@ -1,9 +1,10 @@
 /** Regexes, run by the analyzer's own matcher. */
-import { LRUCache } from 'lru-cache';
+import { memoized } from '../../memoized.js';
 import { exampleOf } from '../../regex/example.js';
 import { Matcher } from '../../regex/matcher.js';
 import { parsePattern } from '../../regex/pattern.js';
 import { OUTCOME } from '../meter.js';
+import type { Meter } from '../meter.js';
 import { NS } from '../prices.js';
 import { Box, stateOf, UNSEEN } from '../things.js';
 import type { Value } from '../things.js';
@@ -32,21 +33,21 @@ const STEPS_TO_COMPILE = 2000;
 const STEPS_FOR_A_CHARACTER = 8;
 const EXAMPLES = 6;
 
-const prepared = new LRUCache<string, Prepared>({ max: 2000 });
-const compiledIn = new WeakMap<object, Set<string>>();
+/** By flags and then source. A key joined from the two would be copied and hashed for each match. */
+const compiledIn = memoized(
+  (meter: Meter) => memoized((flags: string) => memoized((source: string) => compile(meter, source, flags))),
+  new WeakMap(),
+);
+
+function compile(meter: Meter, source: string, flags: string): Prepared | undefined {
+  meter.spent += STEPS_TO_COMPILE + 20 * source.length;
+  const pattern = parsePattern(source, flags);
+  return pattern && { matcher: new Matcher(pattern), names: pattern.names, examples: undefined };
+}
 
 function prepare({ meter }: World, { source, flags }: Regex): Prepared {
-  const key = `${flags}/${source}`;
-  // What a package pays does not depend on which others this thread has scanned.
-  const paid = compiledIn.get(meter) ?? new Set();
-  if (paid.size < paid.add(key).size) meter.spent += STEPS_TO_COMPILE + 20 * source.length;
-  compiledIn.set(meter, paid);
-  let found = prepared.get(key);
-  if (!found) {
-    const pattern = parsePattern(source, flags);
-    if (!pattern) throw new SyntaxError('Invalid regular expression');
-    prepared.set(key, (found = { matcher: new Matcher(pattern), names: pattern.names, examples: undefined }));
-  }
+  const found = compiledIn(meter)(flags)(source);
+  if (!found) throw new SyntaxError('Invalid regular expression');
   return found;
 }
 
