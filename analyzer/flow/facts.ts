@@ -154,7 +154,8 @@ const isSameBounds = (a: readonly Bound[], b: readonly Bound[]): boolean =>
     const other = b[index] as Bound;
     return (
       fields.join() === other.fields.join() &&
-      (limit === other.limit || Object.entries(limit).every(([key, value]) => other.limit[key as keyof Limit] === value))
+      (limit === other.limit ||
+        Object.entries(limit).every(([key, value]) => other.limit[key as keyof Limit] === value))
     );
   });
 

@@ -66,11 +66,20 @@ export class Recheck {
   private readonly waiting: (() => void)[] = [];
   private vacancies = Math.min(4, availableParallelism());
   private closed = false;
+  private readonly answers = new Map<string, Promise<Diagnostics>>();
 
   constructor(private readonly options: RecheckOptions) {}
 
-  /** Rejects with `NoAnswer`. */
-  async check(source: string, flags: string, params: Parameters = {}): Promise<Diagnostics> {
+  /** Rejects with `NoAnswer`. One pattern comes up for each set of characters that can reach it, and is checked once. */
+  check(source: string, flags: string, params: Parameters = {}): Promise<Diagnostics> {
+    const key = JSON.stringify([source, flags, params]);
+    const answer = this.answers.get(key) ?? this.inTurn(source, flags, params);
+    this.answers.set(key, answer);
+    answer.catch(() => this.answers.delete(key));
+    return answer;
+  }
+
+  private async inTurn(source: string, flags: string, params: Parameters): Promise<Diagnostics> {
     if (this.vacancies-- <= 0) await new Promise<void>((resume) => this.waiting.push(resume));
     try {
       return await this.ask(source, flags, { ...LIMITS, ...params });

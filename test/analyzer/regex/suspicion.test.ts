@@ -32,6 +32,7 @@ test.each([
   /^(['"])[^'"]*\1$/,
   /^[\w.+-]+@[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?)*$/i,
   /\w+x/y,
+  /^[\p{L}\p{N}]+(?:\p{P}[\p{L}\p{N}]+)*$/u,
 ])('proves %s linear', ({ source, flags, global }) => {
   expect(isProved(source, flags, global)).toBe(true);
 });
@@ -42,6 +43,20 @@ test.each([/^(a|a){0,30}$/, /^(a?){30}a{30}$/, /^(?:[а-я]|[Б-Г])*$/i, /^(?:\
     expect(isProved(source, flags, false)).toBe(false);
   },
 );
+
+test.each([/^(?:\p{Pi}|\p{P})*$/u, /^(?:\p{Cf}|\s)*$/u, /^(?:\p{M}|\p{L})*$/iu, /^(?:[\u3000-\u3010]|\p{Nl})*$/u])(
+  'does not call %s linear, though only rare characters are in both of its classes',
+  ({ source, flags }) => {
+    expect(isProved(source, flags, false)).toBe(false);
+  },
+);
+
+test('a pattern that names a general category has a sample of each beyond ASCII', () => {
+  const categories = 'Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp Cc Cf Cs Co Cn';
+  const samples = parsePattern('\\p{L}', 'u')!.samples.characters.filter((one) => one > '\x7f');
+  const hasSample = (category: string) => samples.some((one) => new RegExp(`\\p{${category}}`, 'u').test(one));
+  expect(categories.split(' ').filter((category) => !hasSample(category))).toEqual([]);
+});
 
 test("never disagrees with recheck's automaton", async () => {
   await fc.assert(
