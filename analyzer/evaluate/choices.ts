@@ -26,7 +26,7 @@ export function either(branches: MaybeGuard[], parent?: Guard): MaybeGuard {
 const isPlain = (value: Unknown): boolean =>
   value.api === undefined && value.writtenAt === Infinity && value.real === undefined;
 
-const nameOfField = ({ table, fields }: Origin): string => `${table}.${fields}`;
+const nameOfField = ({ table, fields, isOfSomeRow }: Origin): string => `${table}.${fields} ${isOfSomeRow}`;
 
 const isAlike = (a: Single, b: Unknown): boolean =>
   a instanceof Unknown &&

@@ -25,7 +25,7 @@ export const isFromAStore = (value: Single): value is Unknown =>
   value instanceof Unknown && value.origin.kind === 'store';
 
 export const isSameSource = (a: Origin, b: Origin): boolean =>
-  a.kind === b.kind && a.table === b.table && a.fields?.join() === b.fields?.join();
+  a.kind === b.kind && a.table === b.table && a.isOfSomeRow === b.isOfSomeRow && a.fields?.join() === b.fields?.join();
 
 export function scalarTypeOf(value: Single): Unknown['type'] {
   if (value instanceof Unknown) return isScalar(value) ? value.type : undefined;

@@ -19,8 +19,6 @@ export const SIZE = `${HIDDEN}size`;
 export const IS_SMALL = `${HIDDEN}is small`;
 const AS_TEXT = `${HIDDEN}text`;
 const AS_SOME_ROW = `${HIDDEN}some row`;
-/** Goes before the name of a table, where one row of it is meant and it is not known which. */
-export const SOME_ROW_OF = 'some row of ';
 /** The slot in which a Map or a Set keeps its entries. */
 export const ENTRIES = `${HIDDEN}entries`;
 
@@ -64,7 +62,7 @@ export function elementOf(m: Machine, holder: Unknown, key: typeof ELEMENT | typ
 
 function fieldOf(holder: Unknown, key: string, born: number): Unknown {
   if (key === AS_TEXT) return storedText(holder);
-  if (key === AS_SOME_ROW) return new Unknown(born, { ...holder.origin, table: SOME_ROW_OF + holder.origin.table });
+  if (key === AS_SOME_ROW) return new Unknown(born, { ...holder.origin, isOfSomeRow: true });
   const api = holder.api?.member(key);
   const field = new Unknown(born, originOf(holder.origin, key, api));
   const isData = holder.isInput && (!holder.isCarrier || api?.isInput === true);
@@ -100,7 +98,7 @@ export const asStoredText = (m: Machine, value: Value): Value =>
 
 /** After `settings[row.name] = row.value`, `settings.logo` is the value of one row, which most writes do not touch. */
 export function ofSomeRow(m: Machine, value: Value): Value {
-  const isOfAnyRow = (one: Value): one is Unknown => isStoredField(one) && !one.origin.table?.startsWith(SOME_ROW_OF);
+  const isOfAnyRow = (one: Value): one is Unknown => isStoredField(one) && !one.origin.isOfSomeRow;
   return membersOf(value).some(isOfAnyRow)
     ? mapChoice(m.heap, value, (one) => (isOfAnyRow(one) ? memberOf(one, AS_SOME_ROW) : one))
     : value;

@@ -121,6 +121,8 @@ export interface Origin {
   table?: string;
   /** For a part of a record: the fields that lead to it. */
   fields?: readonly string[];
+  /** One row of the table is meant, and it is not known which. */
+  isOfSomeRow?: true;
   /** It says who the client is, so a test of it is a check of access. */
   identity?: Identity;
   /** `name` is what it is exported as; `owner` the export whose result it is a member of. */

@@ -3,7 +3,6 @@ import { isIndex } from '../evaluate/constants.js';
 import type { Machine } from '../evaluate/machine.js';
 import { KEY_PREFIX, mayHold, tableNamed } from '../evaluate/records.js';
 import type { Saved } from '../evaluate/records.js';
-import { SOME_ROW_OF } from '../evaluate/unknowns.js';
 import type { Origin, Unknown } from '../evaluate/values.js';
 import { ELEMENT } from '../ir.js';
 import { DEEP, MAX_DOUBT } from '../models/limit.js';
@@ -61,13 +60,12 @@ export class StoredText {
   inputsAt(read: Arrival): Input[] {
     const { origin, state } = read;
     if (origin.kind !== 'stored' || !(state.wanted & OF_TEXT)) return [];
-    const table = origin.origin.table?.replace(SOME_ROW_OF, '');
-    const inputs = fieldsRead({ ...origin.origin, table }, state.path).flatMap((field) =>
+    const inputs = fieldsRead(origin.origin, state.path).flatMap((field) =>
       this.writesOf(field, state).flatMap(({ input, site }) =>
         this.sources.readBack(input, read, { site, field: `${field.table}.${field.keys[0]}`, source: field.keys }),
       ),
     );
-    return table === origin.origin.table ? inputs : inputs.map((input) => ({ ...input, doubt: MAX_DOUBT }));
+    return origin.origin.isOfSomeRow ? inputs.map((input) => ({ ...input, doubt: MAX_DOUBT })) : inputs;
   }
 
   /** A field is read in many places, and in few ways. */
