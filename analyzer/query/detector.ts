@@ -40,7 +40,7 @@ export interface Detector {
 }
 
 /** A step that is placed only when it is reported, since an edit may move it before then. */
-export interface Remark {
+export interface PendingStep {
   site: Site;
   note: string;
 }
@@ -67,7 +67,7 @@ export interface Stall {
   headline?: string;
   advice: string;
   doubt?: number;
-  related?: (Remark | Step)[];
+  related?: (PendingStep | Step)[];
   /** Where the one change goes that mends it, if not at its site: a regex's definition, say. */
   mendedAt?: Site;
   regex?: RegexDetail;

@@ -12,7 +12,7 @@ import type { Leaving } from './leaving.js';
 import type { Claim } from './rounds/claims.js';
 import { isShortLoop, isWindow } from './rounds/operands.js';
 import { rarityAt } from './rounds/rarity.js';
-import type { Doer, Rarity } from './rounds/rarity.js';
+import type { WorkKind, Rarity } from './rounds/rarity.js';
 
 /** Those whose result is as large as their operand. */
 const KEEPS_SIZE: readonly EffectName[] = ['text', 'sliced', 'split', 'stringified', 'size', 'capped'];
@@ -140,7 +140,7 @@ const isDirect = ({ timing, isRecursive }: Edge): boolean => timing === 'now' &&
 
 const isSort = ({ node }: Site): boolean => node?.op === 'call' && /^(?:sort|toSorted)$/.test(node.name);
 
-function doerAt({ site, loops, callee: { code } }: Edge): Doer {
+function workKindAt({ site, loops, callee: { code } }: Edge): WorkKind {
   if (isSort(site)) return 'closure';
   if (loops?.site === site) return site.node?.op === 'call' ? 'callback' : 'closure';
   return code?.ir.captures.length === 0 && code.ir.self === undefined ? 'function' : 'closure';
@@ -152,31 +152,31 @@ export type Repeats = ReadonlyMap<Iteration, number>;
 const NO_REPEATS: Repeats = new Map();
 
 /** What the text of a function says of some work in it, for its callers. `key` is the same if the rest is. */
-interface Told {
+interface CalleeFacts {
   exit: Leaving['exit'];
   claims: readonly Claim[];
   key: string;
 }
 
-const told = (exit: Told['exit'], claims: readonly Claim[]): Told => ({
+const calleeFacts = (exit: CalleeFacts['exit'], claims: readonly Claim[]): CalleeFacts => ({
   exit,
   claims,
   key: JSON.stringify([exit, claims]),
 });
 
-const NOTHING_TOLD = told(undefined, []);
+const NO_FACTS = calleeFacts(undefined, []);
 
 /** What the text around a site says of the work there. */
 interface Reading {
   left: Leaving['loops'];
   most: Rarity['most'];
-  onward: Told;
+  onward: CalleeFacts;
 }
 
-function readingAt(site: Site, doer: Doer, below: Told): Reading | undefined {
-  const rarity = doer === 'itself' && isShortLoop(site) ? undefined : rarityAt(site, doer, below.claims);
-  const leaving = leavingAt(site, doer === 'itself' ? undefined : below);
-  return rarity && { left: leaving.loops, most: rarity.most, onward: told(leaving.exit, rarity.onward) };
+function readingAt(site: Site, kind: WorkKind, below: CalleeFacts): Reading | undefined {
+  const rarity = kind === 'itself' && isShortLoop(site) ? undefined : rarityAt(site, kind, below.claims);
+  const leaving = leavingAt(site, kind === 'itself' ? undefined : below);
+  return rarity && { left: leaving.loops, most: rarity.most, onward: calleeFacts(leaving.exit, rarity.onward) };
 }
 
 /** Going through a part of each item, however deep, adds up to the input once, and so is no nesting. */
@@ -197,7 +197,7 @@ export class Nesting {
 
   around(inner: Iteration): [outer: Iteration, most: number][] {
     // A loop that is inside itself is a recursion, which goes through the parts of each item.
-    return [...this.repeating(inner, inner.loops, inner.extent, 'itself', NOTHING_TOLD)].filter(
+    return [...this.repeating(inner, inner.loops, inner.extent, 'itself', NO_FACTS)].filter(
       ([{ site }]) => site !== inner.site,
     );
   }
@@ -206,8 +206,8 @@ export class Nesting {
     { site, guard, activation }: Moment,
     loops: Iteration | undefined,
     extent: Unknown,
-    doer: Doer,
-    below: Told,
+    kind: WorkKind,
+    below: CalleeFacts,
   ): Repeats {
     const outers: Iteration[] = [];
     for (let outer = loops; outer; outer = outer.loops)
@@ -220,7 +220,7 @@ export class Nesting {
       )
         outers.push(outer);
     const given = this.isInALoop(activation) ? olderSources([extent], activation.start) : [];
-    const reading = outers.length + given.length > 0 ? this.readingAt(site, doer, below) : undefined;
+    const reading = outers.length + given.length > 0 ? this.readingAt(site, kind, below) : undefined;
     if (!reading) return NO_REPEATS;
     const own = outers
       .filter((outer) => !reading.left.has(outer.site.node))
@@ -228,9 +228,9 @@ export class Nesting {
     return union([new Map(own), ...given.map((formal) => this.inCallers(activation, formal, reading.onward))]);
   }
 
-  private readingAt(site: Site, doer: Doer, below: Told): Reading | undefined {
-    const [known, key] = [this.readings(site), doer + below.key];
-    if (!known.has(key)) known.set(key, readingAt(site, doer, below));
+  private readingAt(site: Site, kind: WorkKind, below: CalleeFacts): Reading | undefined {
+    const [known, key] = [this.readings(site), kind + below.key];
+    if (!known.has(key)) known.set(key, readingAt(site, kind, below));
     return known.get(key);
   }
 
@@ -255,7 +255,7 @@ export class Nesting {
     return known;
   }
 
-  private inCallers(callee: Activation, formal: Unknown, below: Told): Repeats {
+  private inCallers(callee: Activation, formal: Unknown, below: CalleeFacts): Repeats {
     const known = this.above.get(callee) ?? new Map<string, Repeats>();
     // The fields of a value are as old as it is. Told apart by their last name alone, there are only so many.
     const key = `${formal.born} ${formal.key} ${below.key}`;
@@ -263,7 +263,7 @@ export class Nesting {
       this.above.set(callee, known.set(key, NO_REPEATS));
       const found = callee.callers.map((edge) => {
         const given = isDirect(edge) ? boundAt(edge, formal) : undefined;
-        return given ? this.repeating(edge, this.loopsAt(edge), given, doerAt(edge), below) : NO_REPEATS;
+        return given ? this.repeating(edge, this.loopsAt(edge), given, workKindAt(edge), below) : NO_REPEATS;
       });
       known.set(key, union(found));
     }

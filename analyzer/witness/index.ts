@@ -10,7 +10,7 @@ import type { Lifeline } from '../lifelines/lifeline.js';
 import { memoized } from '../memoized.js';
 import { functionAt } from '../project/site.js';
 import type { Site } from '../project/site.js';
-import { Arrivals } from './arrivals.js';
+import { Hits } from './hits.js';
 import type { Entry } from './attempt.js';
 import { Experience } from './experience.js';
 import { ExportEntry, Library } from './exports.js';
@@ -77,7 +77,7 @@ function withoutOtherBuilds(exported: Lifeline[]): Lifeline[] {
   return [...new Map(exported.toReversed().map((lifeline) => [outlineOf(lifeline), lifeline])).values()].reverse();
 }
 
-class Trying {
+class WitnessFinder {
   private readonly trials: Omit<Trials, 'unsettled'> = { found: [], suspects: new Map() };
   private readonly meter = new Meter();
   private readonly compile = compilerFor(this.meter);
@@ -130,10 +130,10 @@ class Trying {
     const experience = new Experience();
     let waiting = new Set(turns.filter(({ turn }) => turn === 0).map(({ lifeline }) => lifeline)).size;
     for (const [lifeline, places] of placesOn) {
-      const arrivals = new Arrivals(new Set(places.map(({ site }) => site)));
+      const hits = new Hits(new Set(places.map(({ site }) => site)));
       const share = (STEPS_FOR_A_SERVER - meter.spent) / Math.max(1, waiting--);
       if (share <= 0) return;
-      const patience = experience.patienceFor(arrivals);
+      const patience = experience.patienceFor(hits);
       if (!patience) continue;
       trials.suspects.set(
         lifeline,
@@ -147,10 +147,10 @@ class Trying {
       const leading = new Set(
         handlers.map(({ edge }) => edge.callee).filter((one) => places.some((place) => place.isUnder(one))),
       );
-      const entry = new RequestEntry(lifeline, handlers, meter, compile, leading, arrivals);
+      const entry = new RequestEntry(lifeline, handlers, meter, compile, leading, hits);
       const stalls = trials.found.length;
       this.search([entry], { steps: Math.min(STEPS_FOR_A_LIFELINE, share), ...patience });
-      experience.learn(arrivals, trials.found.length > stalls);
+      experience.learn(hits, trials.found.length > stalls);
     }
   }
 
@@ -177,4 +177,4 @@ class Trying {
 
 /** `counts` says whether a stall will be reported. */
 export const tryOut = (explored: Explored, counts: (found: Found) => boolean): Trials =>
-  new Trying(explored, counts).run();
+  new WitnessFinder(explored, counts).run();

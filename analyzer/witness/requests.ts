@@ -13,7 +13,7 @@ import { ELEMENT } from '../ir.js';
 import type { Lifeline } from '../lifelines/lifeline.js';
 import type { Api } from '../models/catalogue.js';
 import type { Input } from '../models/row.js';
-import type { Arrivals } from './arrivals.js';
+import type { Hits } from './hits.js';
 import type { Entry, Form } from './attempt.js';
 import type { Supply } from './supply.js';
 import { Transplant } from './transplant.js';
@@ -186,7 +186,7 @@ export class RequestEntry implements Entry {
     private readonly compile: Compile,
     /** The calls that lead to its suspects. */
     private readonly leading: ReadonlySet<Activation>,
-    private readonly arrivals: Arrivals,
+    private readonly hits: Hits,
   ) {}
 
   world(): World {
@@ -216,7 +216,7 @@ export class RequestEntry implements Entry {
         if (!(error instanceof Thrown)) throw error;
         request.hasAnswered = true;
       } finally {
-        this.arrivals.note(closure, spots.slice(earlier));
+        this.hits.note(closure, spots.slice(earlier));
       }
       // A middleware that asks a database, or a library, is one that some client gets past.
       if ((takesNext || request.hasAnswered) && !request.hasPassed && world.meter.blind === blind) return;

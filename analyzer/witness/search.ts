@@ -49,7 +49,7 @@ const isMethod = ({ lifeline }: Entry): boolean => (lifeline.export?.steps.lengt
 
 type Task = () => unknown;
 
-interface Kept {
+interface CorpusEntry {
   attempt: Attempt;
   clues: () => Clues;
   /** The steps that have gone into varying it. */
@@ -68,7 +68,7 @@ interface Novelty {
 /** The search's work on one entry. */
 interface Line {
   entry: Entry;
-  kept: Kept[];
+  kept: CorpusEntry[];
   /** What is likely to get further, and what is worth doing once. */
   urgent: Task[];
   later: Task[];
@@ -218,7 +218,7 @@ export class Search {
     this.lineOf(attempt).urgent.push(() => this.plan(kept, novelty));
   }
 
-  private plan({ attempt, clues }: Kept, { isFile, isDegenerate, isAtANewLoop }: Novelty): void {
+  private plan({ attempt, clues }: CorpusEntry, { isFile, isDegenerate, isAtANewLoop }: Novelty): void {
     const { urgent, later } = this.lineOf(attempt);
     for (const change of clues().urgent) urgent.push(() => this.follow(attempt, change));
     for (const change of isFile ? clues().others : [])
@@ -277,7 +277,7 @@ export class Search {
     }
   }
 
-  private vary({ attempt, clues }: Kept): void {
+  private vary({ attempt, clues }: CorpusEntry): void {
     const { random } = this;
     if (random.oneIn(16)) this.pump(attempt, false);
     else if (clues().others.length > 0 && random.oneIn(5)) this.try(applied(attempt, random.pick(clues().others)));

@@ -3,30 +3,30 @@ import { Box, Fn, stateOf, Thing, Thrown, UNSEEN } from '../things.js';
 import type { Value } from '../things.js';
 import type { BuiltIn, Native, World } from '../world.js';
 
-interface Pledge {
-  outcome?: { value: Value; isKept: boolean };
+interface PromiseState {
+  outcome?: { value: Value; isFulfilled: boolean };
   waiting: (() => void)[];
 }
 
 /** The steps that a turn of the queue of microtasks is worth. */
 const MICROTASK = 100;
 
-const pending = (world: World): Box<Pledge> => world.box<Pledge>('Promise', { waiting: [] });
-const isPromise = (value: Value): value is Box<Pledge> => value instanceof Box && value.kind === 'Promise';
+const pending = (world: World): Box<PromiseState> => world.box<PromiseState>('Promise', { waiting: [] });
+const isPromise = (value: Value): value is Box<PromiseState> => value instanceof Box && value.kind === 'Promise';
 
-function settle(world: World, promise: Box<Pledge>, value: Value, isKept: boolean): void {
+function settle(world: World, promise: Box<PromiseState>, value: Value, isFulfilled: boolean): void {
   const { state } = promise;
-  const then = isKept && value instanceof Thing && value !== UNSEEN ? world.get(value, 'then') : undefined;
+  const then = isFulfilled && value instanceof Thing && value !== UNSEEN ? world.get(value, 'then') : undefined;
   if (then instanceof Fn) return void then.call(value, settlersOf(world, promise));
   if (state.outcome) return;
-  state.outcome = { value, isKept };
+  state.outcome = { value, isFulfilled };
   for (const work of state.waiting.splice(0)) work();
 }
 
-const settlersOf = (world: World, promise: Box<Pledge>): Fn[] =>
-  [true, false].map((isKept) => world.native((_, __, [value]) => void settle(world, promise, value, isKept)));
+const settlersOf = (world: World, promise: Box<PromiseState>): Fn[] =>
+  [true, false].map((isFulfilled) => world.native((_, __, [value]) => void settle(world, promise, value, isFulfilled)));
 
-export function promiseOf(world: World, work: () => Value, promise = pending(world)): Box<Pledge> {
+export function promiseOf(world: World, work: () => Value, promise = pending(world)): Box<PromiseState> {
   try {
     settle(world, promise, work(), true);
   } catch (error) {
@@ -43,7 +43,7 @@ export function awaited(world: World, value: Value): Value {
   const { state } = isPromise(value) ? value : promiseOf(world, () => value);
   while (!state.outcome && timers.length > 0) runTimer(world);
   if (!state.outcome || state.outcome.value === UNSEEN) return (meter.turns++, meter.blind++, UNSEEN);
-  if (!state.outcome.isKept) throw new Thrown(state.outcome.value);
+  if (!state.outcome.isFulfilled) throw new Thrown(state.outcome.value);
   return state.outcome.value;
 }
 
@@ -54,13 +54,13 @@ export function runTimer({ meter, timers }: World): void {
 }
 
 const then: Native = (world, self, [onValue, onError]) => {
-  const [state, next] = [stateOf<Pledge>(self, 'Promise'), pending(world)];
+  const [state, next] = [stateOf<PromiseState>(self, 'Promise'), pending(world)];
   const goOn = (): void => {
-    const { value, isKept } = state.outcome ?? {};
-    const callback = isKept ? onValue : onError;
+    const { value, isFulfilled } = state.outcome ?? {};
+    const callback = isFulfilled ? onValue : onError;
     if (value === UNSEEN) world.meter.turns++;
     if (callback instanceof Fn) promiseOf(world, () => callback.call(undefined, [value]), next);
-    else settle(world, next, value, isKept === true);
+    else settle(world, next, value, isFulfilled === true);
   };
   if (state.outcome) goOn();
   else state.waiting.push(goOn);
@@ -85,7 +85,8 @@ export const PROMISES: Record<string, BuiltIn> = {
     },
     statics: {
       resolve: (world, _, [value]) => promiseOf(world, () => value),
-      reject: (world, _, [value]) => world.box<Pledge>('Promise', { outcome: { value, isKept: false }, waiting: [] }),
+      reject: (world, _, [value]) =>
+        world.box<PromiseState>('Promise', { outcome: { value, isFulfilled: false }, waiting: [] }),
       all: (world, _, [all]) =>
         promiseOf(world, () => world.list(world.itemsOf(all).map((one) => awaited(world, one)))),
     },

@@ -16,7 +16,7 @@ import { sureWritesIn, writesIn, writesOf } from './writes.js';
 import type { Write } from './writes.js';
 
 /** Who does the work at a site: itself, a callback in its rounds, a function that has only its arguments, or another. */
-export type Doer = 'itself' | 'callback' | 'function' | 'closure';
+export type WorkKind = 'itself' | 'callback' | 'function' | 'closure';
 
 export interface Rarity {
   /** For the loops around it, and the calls that go through a collection: in how many rounds it runs at most. */
@@ -117,18 +117,18 @@ class Ascent {
 }
 
 /** `given` is what the function that is called there has handed up. Gives nothing for work on a window. */
-export function rarityAt(site: Site, doer: Doer, given: readonly Claim[]): Rarity | undefined {
-  const operands = doer === 'itself' || doer === 'function' ? operandsAt(site, doer === 'function') : [];
+export function rarityAt(site: Site, kind: WorkKind, given: readonly Claim[]): Rarity | undefined {
+  const operands = kind === 'itself' || kind === 'function' ? operandsAt(site, kind === 'function') : [];
   const long = operands.filter((one) => !isWindow(...one));
   if (operands.length > 0 && long.length === 0) return undefined;
   const { body } = functionAt(site);
   const operand = long.length === 1 ? long[0] : undefined;
-  const ascent = new Ascent(site, takenOver(site, given, doer === 'callback'), operand);
+  const ascent = new Ascent(site, takenOver(site, given, kind === 'callback'), operand);
   // A list that is emptied each time that it has been gone through gives up each item once.
   const list = operand && termOf(...operand);
   if (list) ascent.claims.push({ term: list, by: 'emptied', fixed: [], most: 1 });
   if (site.node) ascent.writes.push(...writesOf(site, site.node));
-  if (doer === 'callback') ascent.judge(site.node as CallNode);
+  if (kind === 'callback') ascent.judge(site.node as CallNode);
   // The next call of it counts from 0 again.
   const lasting = ascent.claims.splice(0).filter(({ term }) => term !== INDEX);
   ascent.claims.push(...lasting);

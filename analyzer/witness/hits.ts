@@ -3,16 +3,16 @@ import type { Spot } from '../concrete/meter.js';
 import type { Obj } from '../evaluate/values.js';
 import type { Site } from '../project/site.js';
 
-export interface Arrival {
+export interface Hit {
   site: Site;
   handler: Obj;
   /** What the first attempt spent there, and whether another has spent anything else. */
   ns: number;
-  isSwayed: boolean;
+  dependsOnInput: boolean;
 }
 
-export class Arrivals {
-  readonly all: Arrival[] = [];
+export class Hits {
+  readonly all: Hit[] = [];
 
   constructor(readonly goals: ReadonlySet<Site>) {}
 
@@ -21,8 +21,8 @@ export class Arrivals {
     for (const { site, ns } of spots) {
       if (!site || !this.goals.has(site)) continue;
       const known = this.all.find((one) => one.site === site && one.handler === handler);
-      if (known) known.isSwayed ||= known.ns !== ns;
-      else this.all.push({ site, handler, ns, isSwayed: false });
+      if (known) known.dependsOnInput ||= known.ns !== ns;
+      else this.all.push({ site, handler, ns, dependsOnInput: false });
     }
   }
 }
