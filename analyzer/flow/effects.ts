@@ -3,7 +3,6 @@ import { replaced } from '../evaluate/builtins/constants.js';
 import { fieldsAt, numberOf, patternsOf, settingOf, textOf, textsOf } from '../evaluate/constants.js';
 import { HOLE, isInput, membersOf, Unknown } from '../evaluate/values.js';
 import type { LibraryCall, Value } from '../evaluate/values.js';
-import { isSameVariable } from '../ir.js';
 import { MAX_DOUBT } from '../models/limit.js';
 import { traitsBeyond, traitsStoppedBy } from '../models/probes.js';
 import type { EffectName } from '../models/row.js';
@@ -14,6 +13,7 @@ import { acceptedBy, alwaysMatched } from '../regex/language.js';
 import { CONTAINER_EFFECTS } from './containers.js';
 import type { Flow } from './flow.js';
 import { Path } from './path.js';
+import { widthOf } from './windows.js';
 
 /** What is asked of a call's result, and about which operand. */
 export interface Question {
@@ -76,16 +76,13 @@ function normalised(wanted: Traits): Traits {
 const orSegments = (wanted: Traits, { call: { tail } }: Question): Traits =>
   wanted | (isInput(tail) ? T.ifWanted(wanted, T.ANY_DOTS, T.SEGMENT) : 0);
 
-function cutLength({ api: { name }, args: [from, to], site: { node } }: LibraryCall): number {
+/** By the values of its ends if those are known, and else by how they are written. */
+function cutLength({ api: { name }, args: [from, to], site }: LibraryCall): number {
   const [start, end] = [settingOf(from), settingOf(to)];
   if (name === 'substr') return end ?? Infinity;
   if (start !== undefined && start < 0 && name !== 'substring') return -start;
   if (end !== undefined && end >= 0) return Math.max(0, end - (start ?? 0));
-  // `text.slice(at, at + 80)`
-  const [first, sum] = node?.op === 'call' ? node.args : [];
-  const [base, added, another] = sum?.op === 'concat' ? sum.parts : [];
-  const isWindow = first && base && !another && isSameVariable(first, base);
-  return isWindow && added?.op === 'const' && typeof added.value === 'number' ? added.value : Infinity;
+  return widthOf(site, site.node);
 }
 
 function replacing({ wanted, call, operand }: Question): Answer {

@@ -1,11 +1,11 @@
 /** What a condition says of how often it can hold, if the code keeps moving what it tests. */
+import { definitionOf, plus, sumOf, termOf, variableOf } from '../../flow/terms.js';
+import type { Scope, Sum, Term } from '../../flow/terms.js';
 import { isVariable, walk } from '../../ir.js';
 import type { Node } from '../../ir.js';
 import { stepsTo } from './counters.js';
 import { entryReadBy } from './entries.js';
 import type { Entry } from './entries.js';
-import { definitionOf, plus, sumOf, termOf, variableOf } from './terms.js';
-import type { Scope, Sum, Term } from './terms.js';
 import { copiedEntry } from './writes.js';
 import type { Effect } from './writes.js';
 

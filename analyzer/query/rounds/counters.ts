@@ -1,9 +1,9 @@
 /** Where a counter starts, and so how many steps take it to a limit. */
+import { assignmentsTo, isLength, splitOf, sumOf, termOf } from '../../flow/terms.js';
+import type { Scope, Term } from '../../flow/terms.js';
 import { walk } from '../../ir.js';
 import type { Member, NodeOf } from '../../ir.js';
 import { memoized } from '../../memoized.js';
-import { assignmentsTo, isLength, splitOf, sumOf, termOf } from './terms.js';
-import type { Scope, Term } from './terms.js';
 import { writesOf } from './writes.js';
 import type { Effect } from './writes.js';
 

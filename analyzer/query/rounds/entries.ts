@@ -1,7 +1,7 @@
 /** Names the entries of maps, sets and tables as terms, so that a cache is read as a variable is. */
+import { fieldOf, termOf } from '../../flow/terms.js';
+import type { Scope, Term } from '../../flow/terms.js';
 import type { Node } from '../../ir.js';
-import { fieldOf, termOf } from './terms.js';
-import type { Scope, Term } from './terms.js';
 
 /** Whether a key is there, or what is under it. No field has such a name. */
 type Aspect = '[keys]' | '[values]';

@@ -1,4 +1,6 @@
 /** Puts what a function claims of its parameters and of `this` in the words of a call of it. */
+import { localOf, rootOf } from '../../flow/terms.js';
+import type { Term } from '../../flow/terms.js';
 import type { Node } from '../../ir.js';
 import { functionAt } from '../../project/site.js';
 import type { Site } from '../../project/site.js';
@@ -6,8 +8,6 @@ import { counted } from './claims.js';
 import type { Claim } from './claims.js';
 import { INDEX } from './counters.js';
 import { keyOf } from './entries.js';
-import { localOf, rootOf } from './terms.js';
-import type { Term } from './terms.js';
 
 /** Between a function and its call, a term's root is `#this`, or `#0` for the first argument. */
 const SELF = '#this';

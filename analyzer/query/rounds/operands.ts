@@ -1,38 +1,28 @@
 /** Work that goes through only a little of a collection, however long that is. */
+import { assignmentsTo, definitionOf, isLength, plus, sumOf, termOf } from '../../flow/terms.js';
+import type { Scope, Sum } from '../../flow/terms.js';
+import { boundsOf, endsOf, numericWidthOf, spansBetween, widthOf } from '../../flow/windows.js';
+import type { Span } from '../../flow/windows.js';
 import { isSameVariable, nameOf, nodesIn, walk } from '../../ir.js';
 import type { Loop, Node } from '../../ir.js';
 import type { Site } from '../../project/site.js';
 import { ancestorsAt } from '../leaving.js';
-import { assignmentsTo, definitionOf, isLength, plus, sumOf, termOf } from './terms.js';
-import type { Scope, Sum } from './terms.js';
 import type { Write } from './writes.js';
 
 /** A wider window is priced by its width, like any list with a limit. */
 const WIDEST = 2000;
 
-/** The sums that a value is one of. `Math.min` is at most each of its arguments, and `Math.max` at least each. */
-function boundsOf(around: Scope, bound: Node, by: 'min' | 'max'): Sum[] {
-  const [scope, node] = definitionOf(around, bound);
-  const isExtreme = node.op === 'call' && node.name === by && node.callee.op === 'load';
-  if (isExtreme) return node.args.flatMap((arg) => boundsOf(scope, arg, by));
-  return [sumOf(around, bound) ?? []].flat();
-}
-
 /** `isSetting`: no input is in either end, so a width that is a variable is one that the program has chosen. */
 function isNarrow(scope: Scope, from: Node, to: Node, isSetting: boolean): boolean {
-  const ends = boundsOf(scope, to, 'min');
-  return boundsOf(scope, from, 'max').some((start) =>
-    ends.some((end) => {
-      const width = plus(end, start, -1);
-      const counters = [...start.terms.keys()].filter((term) => !width.terms.has(term));
-      if (width.constant > WIDEST) return false;
-      // A negative end counts from the back.
-      if (counters.length === 0) return width.terms.size === 0 && width.constant >= 0;
-      const isFixed = (term: string): boolean =>
-        isSetting && !isLength(term) && assignmentsTo(scope, term).every(({ node }) => node.declares);
-      return [...width.terms.keys()].every(isFixed) || counters.some((term) => stepsBy(scope, term, width));
-    }),
-  );
+  const spans = spansBetween(scope, from, to);
+  const isFixed = (term: string): boolean =>
+    isSetting && !isLength(term) && assignmentsTo(scope, term).every(({ node }) => node.declares);
+  const isChosen = ({ start, width }: Span): boolean => {
+    const counters = [...start.terms.keys()].filter((term) => !width.terms.has(term));
+    if (width.constant > WIDEST || counters.length === 0) return false;
+    return [...width.terms.keys()].every(isFixed) || counters.some((term) => stepsBy(scope, term, width));
+  };
+  return numericWidthOf(spans) <= WIDEST || spans.some(isChosen);
 }
 
 /** Pieces that are as wide as their counter's step add up to the whole, once. */
@@ -43,9 +33,6 @@ function stepsBy(scope: Scope, counter: string, width: Sum): boolean {
     return left?.size === 1 && left.get(counter) === 1;
   });
 }
-
-const endsOf = (node: Node | undefined): Node[] =>
-  node?.op === 'call' && /^(?:slice|subarray|substring)$/.test(node.name) ? node.args : [];
 
 /** `list.slice(start, at)`, beside `start = at`: the pieces add up to the whole. */
 export function isNextPiece(around: Scope, operand: Node, writes: readonly Write[]): boolean {
@@ -58,8 +45,7 @@ export function isNextPiece(around: Scope, operand: Node, writes: readonly Write
 /** `list.slice(at - 3, at)`, or `list.slice(-3)`. */
 export function isWindow(scope: Scope, node: Node | undefined, isSetting = false): boolean {
   const [from, to] = endsOf(node);
-  const start = from && sumOf(scope, from);
-  if (start?.terms.size === 0 && start.constant < 0) return -start.constant <= WIDEST;
+  if (widthOf(scope, node) <= WIDEST) return true;
   return from !== undefined && to !== undefined && isNarrow(scope, from, to, isSetting);
 }
 

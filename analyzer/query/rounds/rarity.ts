@@ -1,4 +1,6 @@
 /** In how many of a loop's rounds a piece of its body can run: the first, the last, or until a cache is filled. */
+import { fieldOf, isWithin, termOf, variableOf } from '../../flow/terms.js';
+import type { Scope, Term } from '../../flow/terms.js';
 import { at, nodesIn } from '../../ir.js';
 import type { CallNode, Node } from '../../ir.js';
 import { functionAt } from '../../project/site.js';
@@ -10,8 +12,6 @@ import type { Claim } from './claims.js';
 import { INDEX } from './counters.js';
 import { handedUp, takenOver } from './handover.js';
 import { isNextPiece, isWindow, operandsAt } from './operands.js';
-import { fieldOf, isWithin, termOf, variableOf } from './terms.js';
-import type { Scope, Term } from './terms.js';
 import { sureWritesIn, writesIn, writesOf } from './writes.js';
 import type { Write } from './writes.js';
 

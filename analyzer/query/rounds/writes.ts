@@ -1,11 +1,20 @@
 /** What a piece of code does to variables and fields. */
+import {
+  assignmentsTo,
+  definitionOf,
+  fieldOf,
+  isWithin,
+  localOf,
+  sumOf,
+  termOf,
+  variableOf,
+} from '../../flow/terms.js';
+import type { Scope, Sum, Term } from '../../flow/terms.js';
 import { at, isVariable, walk } from '../../ir.js';
 import type { CallNode, Node } from '../../ir.js';
 import { memoized } from '../../memoized.js';
 import { aspectOf, entryOf, entryReadBy } from './entries.js';
 import type { Entry } from './entries.js';
-import { assignmentsTo, definitionOf, fieldOf, isWithin, localOf, sumOf, termOf, variableOf } from './terms.js';
-import type { Scope, Sum, Term } from './terms.js';
 
 export type Effect = 'set' | 'cleared' | 'emptied' | 'up' | 'down';
 

@@ -1,8 +1,8 @@
 /** Reads expressions as sums of variables and fields, so that `i + 1` and `i - 3` can be held against each other. */
-import { at, isVariable, walk } from '../../ir.js';
-import type { Node, NodeOf, Variable } from '../../ir.js';
-import { memoized } from '../../memoized.js';
-import type { Site } from '../../project/site.js';
+import { at, isVariable, walk } from '../ir.js';
+import type { Node, NodeOf, Variable } from '../ir.js';
+import { memoized } from '../memoized.js';
+import type { Site } from '../project/site.js';
 
 /** The function that a node is written in. */
 export type Scope = Pick<Site, 'module' | 'functionId'>;
