@@ -355,7 +355,6 @@ function call(m: Machine, node: CallNode): Value {
     else {
       const list = evaluate(m, arg.value);
       m.site = frame.siteOf(arg);
-      m.noteIteration(list);
       spreadArguments(m, list, made, args);
     }
   if (heap.isDead) return undefined;
@@ -376,7 +375,7 @@ export function spreadArguments(m: Machine, list: Value, into: Call, args: Value
   const known = knownItems(m, list);
   if (known) return void known.forEach((item) => args.push(item));
   const items = new Set<Value>();
-  forEachItem(m, list, (item) => void items.add(item), { isSilent: true });
+  forEachItem(m, list, (item) => void items.add(item), { isCopy: true });
   args.push(...items);
   into.tail = m.join(...items);
 }
