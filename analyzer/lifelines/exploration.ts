@@ -22,7 +22,7 @@ import { withoutRemounts } from './remounts.js';
 import { withoutRepeats } from './repeats.js';
 import { Requests } from './requests.js';
 import { buildLifelines, MAX_LIFELINES } from './routes.js';
-import { isListening, libraryFiles, noteHandovers, noteUnreachedHandlers } from './served.js';
+import { isListening, libraryFiles, noteOrphans, noteUnreachedHandlers } from './served.js';
 
 /** Further runs may take this many steps, or half of what the first have. Those left over are reported as undecided. */
 const STEPS_FOR_SHARING = 300_000;
@@ -86,7 +86,7 @@ export class Exploration {
     this.admit(before, exports.handlers.length > 0);
     this.serveAll(true);
     const explored = this.conclude();
-    noteHandovers(m, explored.lifelines);
+    noteOrphans(m, explored.lifelines);
     noteUnreachedHandlers(m, explored.lifelines);
     if (!m.settings.isKept) for (const module of m.loader.modules.values()) module.forgetSummaries();
     return explored;

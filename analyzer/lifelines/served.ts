@@ -68,12 +68,14 @@ const countBusyFiles = ({ loader, unit }: Machine): number =>
     return module && !isIdle(module);
   }).length;
 
-/**
- * Names each place where requests are left to a package with no model, if there are files that it may be serving. Most
- * such packages only answer errors or serve assets, and most projects have some idle files. So those files must be named
- * at that place, or else be most of the server. Then they are reported even if no such place is seen.
- */
-export function noteHandovers(m: Machine, lifelines: readonly Lifeline[]): void {
+/** A place where requests are left to a package with no model. */
+interface Handover {
+  site: Site;
+  packageName: string;
+  takesAll: boolean;
+}
+
+function handoversOf(m: Machine, lifelines: readonly Lifeline[]): Handover[] {
   const { registrations, handovers } = m.seen;
   const last = new Map(registrations.filter(({ items }) => items.length > 0).map((one) => [one.router, one]));
   const ends = registrations.filter(
@@ -84,7 +86,7 @@ export function noteHandovers(m: Machine, lifelines: readonly Lifeline[]): void 
       .filter(({ route }) => route && TAKES_ALL.test(route.path))
       .flatMap(({ entry }) => entry?.calls.map(({ callee }) => callee) ?? []),
   );
-  const places = [
+  return [
     ...ends.map(({ site, items, paths = ['*'] }) => ({
       site,
       callee: items.at(-1),
@@ -93,24 +95,37 @@ export function noteHandovers(m: Machine, lifelines: readonly Lifeline[]): void 
     ...handovers
       .filter(({ activation }) => catchAlls.has(activation))
       .map(({ site, callee }) => ({ site, callee, takesAll: true })),
-  ].filter(({ callee }) => strangerBehind(m, callee));
-  const isServer = places.length > 0 || lifelines.some(({ kind }) => kind === 'route');
-  const orphans = isServer ? m.asRoot(() => orphansOf(m)) : [];
+  ].flatMap(({ site, callee, takesAll }) => {
+    const packageName = strangerBehind(m, callee);
+    return packageName ? { site, packageName, takesAll } : [];
+  });
+}
+
+/** Those that lie in a folder which the function around the site names. */
+function orphansNamedAt(site: Site, orphans: Orphan[]): Orphan[] {
+  const words = nodesIn(functionAt(site).body, 'const').map(({ value }) => String(value).replace(/^\.\/|\/$/g, ''));
+  return orphans.filter(({ file }) => words.some((word) => `/${file}`.includes(`/${word}/`)));
+}
+
+/**
+ * Reports a server's orphans, at each handover that may be serving them. Most packages with no model only answer errors
+ * or serve assets, and most projects have some idle files. So those files must be named at the handover, or else be
+ * most of the server. Then they are reported even if no handover is seen.
+ */
+export function noteOrphans(m: Machine, lifelines: readonly Lifeline[]): void {
+  const handovers = handoversOf(m, lifelines);
+  if (handovers.length === 0 && !lifelines.some(({ kind }) => kind === 'route')) return;
+  const orphans = m.asRoot(() => orphansOf(m));
   const areMost = orphans.length >= countBusyFiles(m);
-  let isExplained = false;
-  for (const { site, callee, takesAll } of places) {
-    const words = nodesIn(functionAt(site).body, 'const').map(({ value }) => String(value).replace(/^\.\/|\/$/g, ''));
-    const files = orphans.filter(
-      ({ file }) => (takesAll && areMost) || words.some((word) => `/${file}`.includes(`/${word}/`)),
+  const serving = handovers
+    .map((one) => ({ ...one, files: one.takesAll && areMost ? orphans : orphansNamedAt(one.site, orphans) }))
+    .filter(({ files }) => files.length > 0);
+  for (const { site, packageName, files } of serving)
+    m.leaveUndecided(
+      site,
+      `requests are handed to ${packageName}, of which there is no model, and nothing else reaches ${listed(files)}`,
     );
-    isExplained ||= files.length > 0;
-    if (files.length > 0)
-      m.leaveUndecided(
-        site,
-        `requests are handed to ${strangerBehind(m, callee)}, of which there is no model, and nothing else reaches ${listed(files)}`,
-      );
-  }
-  if (areMost && !isExplained && orphans[0] && orphans.length > 1)
+  if (areMost && serving.length === 0 && orphans[0] && orphans.length > 1)
     m.leaveUndecided(
       orphans[0].site,
       `nothing was seen to load ${listed(orphans)}, which are most of this server, so routes may be missing`,
