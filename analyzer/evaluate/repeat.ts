@@ -42,6 +42,8 @@ export function repeat(
   frame.undecided++;
   const start = heap.tick();
   const sizes = new Sizes(m, extent, measure, start);
+  // Folding may take an object out of a place, and the next round put it back. That is nothing new.
+  const begunWith = new Map<Slot, readonly Single[]>();
   for (let isFirst = true, isGrowing = true; isGrowing; isFirst = false) {
     m.site = site;
     m.step();
@@ -54,12 +56,11 @@ export function repeat(
     const wasRead = new Set([...end.changes.keys()].filter(({ readAt }) => readAt >= fork.time));
     const changes = generalised(m, end, sizes, isFirst);
     // What the rounds make themselves is new each time, and has been seen in full by the second.
-    const earlier = [...changes.keys()]
-      .filter((slot) => slot.born < start && wasRead.has(slot))
-      .map((slot) => ({ slot, before: slot.value }));
+    const carried = [...changes.keys()].filter((slot) => slot.born < start && wasRead.has(slot));
+    for (const slot of carried) begunWith.set(slot, [...membersOf(slot.value), ...(begunWith.get(slot) ?? [])]);
     const skipped: End = { ...end, changes: new Map(), guard: fork.guard };
     heap.merge(fork, [skipped, { ...end, changes, guard: end.guard }]);
-    isGrowing = earlier.some(({ slot, before }) => !(m.isTired ? coversRoughly : covers)(before, slot.value));
+    isGrowing = carried.some((slot) => !(m.isTired ? coversRoughly : covers)(begunWith.get(slot) ?? [], slot.value));
     m.spend(changes.size >> 1);
     if (item?.isInput && end.guard && end.guard !== fork.guard && !isGrowing)
       heap.guard = { kind: 'each', parent: fork.guard, inner: end.guard, item };
@@ -126,26 +127,24 @@ function widened(one: Single, before: Value, isFirst: boolean): Value {
 
 const hasGrown = (list: Obj): boolean => list.isCopy && isInput(lengthOf(list));
 
-/** Whether a round that starts from `after` can do nothing that one from `before` could not. */
-function covers(before: Value, after: Value): boolean {
-  const known = membersOf(before);
+/** Whether a round that starts from `after` can do nothing that those from the `known` values could not. */
+function covers(known: readonly Single[], after: Value): boolean {
   const isOpen = known.some((one) => one instanceof Unknown);
   return membersOf(after).every((one) => {
     if (one instanceof Obj)
       return known.some(
         (other) => other instanceof Obj && other.site === one.site && (hasGrown(other) || !hasGrown(one)),
       );
-    if (one instanceof Unknown && one.isInput) return isInput(before);
+    if (one instanceof Unknown && one.isInput) return known.some(isInput);
     return isOpen || known.includes(one) || one === ABSENT || (isNullish(one) && known.some(isNullish));
   });
 }
 
 /** As `covers`, but of data it asks only whether there is input in it. */
-function coversRoughly(before: Value, after: Value): boolean {
-  const known = membersOf(before);
+function coversRoughly(known: readonly Single[], after: Value): boolean {
   return membersOf(after).every((one) => {
     if (one instanceof Obj && !isPlain(one))
       return known.some((other) => other instanceof Obj && other.site === one.site);
-    return !isInput(one) || isInput(before);
+    return !isInput(one) || known.some(isInput);
   });
 }
