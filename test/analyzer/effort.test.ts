@@ -68,3 +68,16 @@ test('a router that is mounted again is served again only if what stands before 
   expect(await mounted(['1kb', '1kb', '1kb'])).toEqual([1024]);
   expect(await mounted(['1kb', '2kb', '1kb'])).toEqual([1024, 2048]);
 });
+
+test('a loop comes to an end though folding keeps moving its objects in and out of a list', async () => {
+  const { m, undecided } = await evaluated(
+    'function lex(text, tokens) { while (text) {',
+    "  if (process.env.PLUGIN) { tokens.push(require('plugin')(text)); continue; }",
+    '  const last = tokens[tokens.length - 1]; if (last) last.raw += text;',
+    times(5, (i) => `if (text.startsWith('${i}')) { tokens.push({ type: 't${i}', raw: text }); continue; }`),
+    '} }',
+    'lex(process.env.TEXT, process.env.INLINE ? [] : []);',
+  );
+  expect(undecided).toEqual([]);
+  expect(m.steps).toBeLessThan(STEPS_FOR_A_LOOP / 10);
+});
