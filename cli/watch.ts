@@ -16,6 +16,11 @@ import { terminalOf } from './terminal.js';
 
 /** Long enough for an editor or git to finish writing. */
 const DEBOUNCE_MS = 30;
+const STATUS = {
+  scanning: 'Scanning.',
+  provisional: 'This is a quick result. A full scan will follow.',
+  settled: 'Watching for changes.',
+};
 const CLEAR_SCREEN = '\x1b[2J\x1b[3J\x1b[H';
 
 /** Goes on until the process is ended. */
@@ -25,14 +30,14 @@ export async function runWatch([target = '.', ...others]: string[], flags: ScanF
   const config = await loadConfig({ targets: [path], config: flags.config });
   const { baseline } = settle(flags, config);
 
-  const [progress, show] = [progressLine(), screen()];
+  const [progress, screen] = [progressLine(), new Screen()];
   const folder = new Folder(
     { path, name: target, uri: pathToFileURL(path).href },
     {
       onActivity: () => (folder.progress ? progress.update(folder.progress) : progress.clear()),
       onOutcome: ({ outcome }) => {
         progress.clear();
-        if (outcome) show(outcome);
+        if (outcome) screen.show(outcome);
       },
     },
   );
@@ -48,7 +53,9 @@ export async function runWatch([target = '.', ...others]: string[], flags: ScanF
     await once(watcher, 'ready');
     watcher.on('all', (_, changed) => {
       folder.refresh([changed]);
-      if (SOURCE_FILE.test(changed)) folder.restart();
+      if (!SOURCE_FILE.test(changed)) return;
+      folder.restart();
+      screen.say(STATUS.scanning);
     });
     const terminal = terminalOf(process.stdout);
     folder.configure({ enable: true, debounce: DEBOUNCE_MS, flags: choicesIn(flags), terminal });
@@ -62,17 +69,22 @@ export async function runWatch([target = '.', ...others]: string[], flags: ScanF
 }
 
 /** Prints nothing twice, so output that goes to a file in the watched folder starts no loop. */
-function screen(): (outcome: Outcome) => void {
-  let shown = { text: '', status: '' };
-  return (outcome) => {
+class Screen {
+  private text = '';
+  private status = '';
+
+  show(outcome: Outcome): void {
     const isReport = outcome.kind === 'report';
     const text = isReport ? (outcome.printed ?? '') : `error: ${visibleLines(outcome.message)}\n`;
-    const status =
-      isReport && outcome.isProvisional ? 'This is a first answer. A whole scan will follow.' : 'Watching for changes.';
-    if (text === shown.text && status === shown.status) return;
+    const status = isReport && outcome.isProvisional ? STATUS.provisional : STATUS.settled;
+    if (text === this.text && status === this.status) return;
     if (process.stdout.isTTY) process.stdout.write(CLEAR_SCREEN + text);
-    else if (text !== shown.text) process.stdout.write(text);
-    console.error(status);
-    shown = { text, status };
-  };
+    else if (text !== this.text) process.stdout.write(text);
+    [this.text, this.status] = [text, ''];
+    this.say(status);
+  }
+
+  say(status: string): void {
+    if (status !== this.status) console.error((this.status = status));
+  }
 }

@@ -1,10 +1,14 @@
 /** What is timed. Each is a new process on the same files. */
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Edit } from '../edits.js';
 import { COMMAND } from '../product.js';
 import { installed } from '../third-party.js';
 import { measure, WEIGHED } from './measure.js';
-import type { Run } from './measure.js';
+import type { Run, Timed } from './measure.js';
 
 const LINTERS = [
   { name: 'eslint', version: '9.39.5' },
@@ -49,6 +53,34 @@ const withCache = (cache: string): { env: NodeJS.ProcessEnv } => ({ env: { ...pr
 
 export const scan = (folder: string, cache: string): Run =>
   measure([...WEIGHED, COMMAND, folder, '--format', 'json'], withCache(cache));
+
+/** The time from the saving of each edit to the first report on it. The full scan after each is waited for. */
+export async function watch(folder: string, cache: string, edits: Edit[]): Promise<Timed[]> {
+  const child = spawn(process.execPath, [COMMAND, '--watch', folder], {
+    ...withCache(cache),
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  const lines = createInterface({ input: child.stderr })[Symbol.asyncIterator]();
+  async function isSettledAtNextReport(): Promise<boolean> {
+    for (let line; !(line = await lines.next()).done;)
+      if (/^(?:Watching|This is a quick)/.test(line.value)) return line.value.startsWith('Watching');
+    throw new Error('--watch has ended');
+  }
+  try {
+    const times: Timed[] = [];
+    for (let isSettled = false; !isSettled;) isSettled = await isSettledAtNextReport();
+    for (const { file, text } of edits) {
+      const start = performance.now();
+      writeFileSync(file, text);
+      let isSettled = await isSettledAtNextReport();
+      times.push({ seconds: (performance.now() - start) / 1000 });
+      while (!isSettled) isSettled = await isSettledAtNextReport();
+    }
+    return times;
+  } finally {
+    child.kill();
+  }
+}
 
 /** Which files a scan reads is known only once it has followed their imports. */
 export function filesRead(folder: string, cache: string): string[] {

@@ -1,8 +1,8 @@
 /**
- * npm run bench -- [SUBJECT...] [--rounds COUNT] [--edits COUNT] [--no-linters]
+ * npm run bench -- [SUBJECT...] [--rounds COUNT] [--edits COUNT] [--watched COUNT] [--no-linters]
  * A scan, cold and after an edit, beside two linters and beside the floor: loading TypeScript and parsing the same files.
  */
-import { rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -10,16 +10,18 @@ import type { ScanResult } from '../../analyzer/result.js';
 import { ScratchFolder } from '../../analyzer/scratch-folder.js';
 import { EDIT_KINDS, editsTo } from '../edits.js';
 import { assemble, SERVERS, specsOf } from '../subjects.js';
-import { bareNode, eslint, filesRead, floor, oxlint, scan, version } from './contenders.js';
+import { bareNode, eslint, filesRead, floor, oxlint, scan, version, watch } from './contenders.js';
 import { median } from './measure.js';
-import type { Run } from './measure.js';
+import type { Run, Timed } from './measure.js';
 
 const START_UPS = 21;
 /** ESLint is ended once it has taken this many times as long as the cold scan. */
 const ESLINT_PATIENCE = 10;
 
 interface Column
-  extends Record<'floor' | 'cold' | 'edited' | 'slowestEdit', Run>, Partial<Record<'eslint' | 'oxlint', Run>> {
+  extends
+    Record<'floor' | 'cold' | 'edited' | 'slowestEdit' | 'commented', Run>,
+    Partial<Record<'eslint' | 'oxlint' | 'watched', Timed>> {
   subject: string;
   lines: number;
 }
@@ -29,6 +31,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
     edits: { type: 'string', default: String(EDIT_KINDS) },
+    watched: { type: 'string', default: '5' },
     'no-linters': { type: 'boolean' },
   },
 });
@@ -49,6 +52,10 @@ async function measureSubject(subject: string, specs: string[], scratch: string)
     writeFileSync(file, text);
     return scan(folder, cache);
   });
+  const middle = files[files.length >> 1] ?? '';
+  writeFileSync(middle, readFileSync(middle, 'utf8').replace('\n', '\n// This needs a second look.\n'));
+  const commented = scan(folder, cache);
+  const watched = flags.watched === '0' ? [] : await watch(folder, cache, editsTo(files, Number(flags.watched)));
   const cold = median(colds);
   return {
     subject,
@@ -56,6 +63,8 @@ async function measureSubject(subject: string, specs: string[], scratch: string)
     cold,
     floor: median(floors),
     edited: median(edited),
+    commented,
+    watched: watched.length > 0 ? median(watched) : undefined,
     slowestEdit: edited.reduce((one, other) => (other.seconds > one.seconds ? other : one)),
     ...(!flags['no-linters'] && {
       eslint: eslint(folder, files, ESLINT_PATIENCE * cold.seconds),
@@ -64,10 +73,10 @@ async function measureSubject(subject: string, specs: string[], scratch: string)
   };
 }
 
-const over = (run: Run): string => (run.isCutShort ? 'over ' : '');
-const times = (run: Run | undefined, other: Run): string | undefined =>
+const over = (run: Timed): string => (run.isCutShort ? 'over ' : '');
+const times = (run: Timed | undefined, other: Run): string | undefined =>
   run && `${over(run)}${(run.seconds / other.seconds).toFixed(run.seconds < other.seconds ? 2 : 1)}x`;
-const seconds = (run?: Run): string | undefined => run && `${over(run)}${run.seconds.toFixed(1)} s`;
+const seconds = (run?: Timed): string | undefined => run && `${over(run)}${run.seconds.toFixed(1)} s`;
 
 const ROWS: [string, (column: Column) => string | undefined][] = [
   ['', (column) => column.subject],
@@ -76,11 +85,15 @@ const ROWS: [string, (column: Column) => string | undefined][] = [
   ['Floor', (column) => seconds(column.floor)],
   ['Cold scan', (column) => seconds(column.cold)],
   ['Scan after one edit', (column) => seconds(column.edited)],
+  ['Scan after a new comment', (column) => seconds(column.commented)],
+  ['`--watch` after one edit', (column) => seconds(column.watched)],
   ['ESLint', (column) => seconds(column.eslint)],
   ['oxlint', (column) => seconds(column.oxlint)],
   ['Cold scan / floor', (column) => times(column.cold, column.floor)],
   ['After one edit / floor', (column) => times(column.edited, column.floor)],
   ['After the slowest edit / floor', (column) => times(column.slowestEdit, column.floor)],
+  ['After a new comment / floor', (column) => times(column.commented, column.floor)],
+  ['`--watch` / floor', (column) => times(column.watched, column.floor)],
   ['ESLint / cold scan', (column) => times(column.eslint, column.cold)],
   ['oxlint / cold scan', (column) => times(column.oxlint, column.cold)],
   ['Peak memory, cold', (column) => `${Math.round(column.cold.megabytes)} MB`],

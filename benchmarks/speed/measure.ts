@@ -1,11 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import type { SpawnSyncOptions } from 'node:child_process';
 
-export interface Run {
+export interface Timed {
   seconds: number;
-  megabytes: number;
   /** It was ended at its time limit, so it takes longer than `seconds`. */
-  isCutShort: boolean;
+  isCutShort?: boolean;
+}
+
+export interface Run extends Timed {
+  megabytes: number;
   stdout: string;
 }
 
@@ -32,7 +35,7 @@ export function measure(args: string[], options: SpawnSyncOptions = {}): Run {
   return { seconds, megabytes: (Number(output[3]) * 1024) / 1e6, isCutShort, stdout };
 }
 
-export function median(runs: Run[]): Run {
+export function median<T extends Timed>(runs: T[]): T {
   const middle = runs.toSorted((a, b) => a.seconds - b.seconds)[runs.length >> 1];
   if (!middle) throw new Error('nothing was run');
   return middle;

@@ -42,7 +42,7 @@ test('--watch prints what the command would, after an edit, a new file, a mistak
 
   writeFileSync(join(cwd, 'app.js'), SLOW);
   expect(await printsAsTheCommand()).toContain('app.js:2');
-  await vi.waitUntil(() => output.stderr.includes('A whole scan will follow.'));
+  await vi.waitUntil(() => output.stderr.includes('A full scan will follow.'));
   await settled();
 
   writeFileSync(join(cwd, 'other.js'), SLOW);
