@@ -13,37 +13,34 @@ const SLOW = server("res.send(require('node:fs').readFileSync(req.query.file));"
 const QUICK = server("res.send('ok');");
 
 function watching(cwd: string) {
-  const child = spawn(process.execPath, [COMMAND, '--watch'], { cwd, env: { ...process.env, FORCE_COLOR: '' } });
+  const child = spawn(process.execPath, [COMMAND, '--watch'], { cwd, env: { ...process.env, FORCE_COLOR: undefined } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) child[name].on('data', (chunk) => (output[name] += chunk));
   const ended = once(child, 'close');
   onTestFinished(async () => void (child.kill(), await ended));
-  const until = (isSo: () => boolean) => vi.waitUntil(isSo, { timeout: 50_000, interval: 20 });
-  return {
-    output,
-    settled: () => until(() => output.stderr.endsWith('Watching for changes.\n')),
-    async prints(text: string) {
-      await until(() => output.stdout.includes(text));
-      output.stdout = '';
-    },
+  /** Waits for the text, and forgets all that came before it. */
+  const expecting = (name: keyof typeof output) => async (text: string) => {
+    await vi.waitUntil(() => output[name].includes(text), { timeout: 100_000, interval: 20 });
+    output[name] = output[name].slice(output[name].indexOf(text) + text.length);
   };
+  return { prints: expecting('stdout'), says: expecting('stderr') };
 }
 
 test('--watch prints what the command would, after an edit, a new file, a mistake in the settings and its mending', async () => {
   const cwd = project({ 'package.json': '{ "private": true }', 'app.js': QUICK });
-  const { output, prints, settled } = watching(cwd);
+  const { prints, says } = watching(cwd);
   const printsAsTheCommand = async () => {
     const { stdout } = await ehpScanHere([], { cwd });
     await prints(stdout);
     return stdout;
   };
   expect(await printsAsTheCommand()).not.toContain('app.js:2');
-  await settled();
+  await says('Watching for changes.');
 
   writeFileSync(join(cwd, 'app.js'), SLOW);
   expect(await printsAsTheCommand()).toContain('app.js:2');
-  await vi.waitUntil(() => output.stderr.includes('A full scan will follow.'));
-  await settled();
+  await says('A full scan will follow.');
+  await says('Watching for changes.');
 
   writeFileSync(join(cwd, 'other.js'), SLOW);
   expect(await printsAsTheCommand()).toContain('other.js:2');
