@@ -129,7 +129,7 @@ export function setAt(m: Machine, object: Value, key: Value, value: Value): void
  * A tired run takes many objects together, and a copy or a merge into them would fill start-up's settings with input.
  * Beside a request's own objects, those are only read.
  */
-const withoutDefaults = (m: Machine, targets: Value): Value =>
+export const withoutDefaults = (m: Machine, targets: Value): Value =>
   m.isTired ? keeping(targets, (one) => isObject(one) && !m.heap.isFrozen(one)) : targets;
 
 /** Any of the object's fields may now hold something else. */

@@ -4,6 +4,7 @@ import { memoized } from '../memoized.js';
 import type { Site } from '../project/site.js';
 import type { Binding } from './binder.js';
 import { keeping } from './choices.js';
+import { withoutDefaults } from './computed.js';
 import { patternsOf } from './constants.js';
 import { define, get, include, isNamed, slotAt } from './fields.js';
 import {
@@ -136,8 +137,7 @@ export class Fitter implements Binding {
       const part = flowingFrom(m, from ? [{ kind: 'holds', from, key, site }] : []);
       return this.writeField(holder.parent, { key: holder.key, isEnumerable: true }, part, site, true);
     }
-    // Of several things that it may be, a table of start-up's is a default that is only read.
-    const given = keeping(isGiven ? this.valueFor(holder) : undefined, (one) => isObject(one) && !m.heap.isFrozen(one));
+    const given = withoutDefaults(m, isGiven ? this.valueFor(holder) : undefined);
     const targets = membersOf(given).filter(
       (one): one is Holder => one instanceof Obj || (one instanceof Unknown && !isScalar(one)),
     );
