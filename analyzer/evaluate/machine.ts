@@ -66,6 +66,8 @@ export interface Settings {
 
 /** What the rules and the lifelines are made from. */
 export class Observations {
+  /** Some code has run under a `vm`'s time limit. */
+  hasTimeLimit = false;
   readonly registrations: Registration[] = [];
   /** The calls that requests have made of the program's own functions. */
   readonly edges: Edge[] = [];

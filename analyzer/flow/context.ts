@@ -112,6 +112,9 @@ export const accessUnder = (guard: Guard | undefined): Access => accessAt(ACCESS
 export class Contexts {
   private readonly ways = memoized((measure: Measure) => memoized((call: Activation) => measure.onTheWayTo(call)));
 
+  /** Without a time limit anywhere, no way to a sink need be searched for one. */
+  constructor(readonly hasTimeLimit: boolean) {}
+
   at(moment: Moment, lifeline: Lifeline): RequestContext {
     return new LazyContext(this, moment, lifeline);
   }
@@ -136,7 +139,8 @@ class LazyContext implements RequestContext {
   }
 
   get timeoutMs(): number {
-    return Math.abs(this.contexts.least(TIMEOUT, this.moment, this.lifeline));
+    const { contexts, moment, lifeline } = this;
+    return contexts.hasTimeLimit ? Math.abs(contexts.least(TIMEOUT, moment, lifeline)) : Infinity;
   }
 }
 

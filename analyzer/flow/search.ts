@@ -12,7 +12,7 @@ import { COUNT, ITEMS } from '../models/traits.js';
 import type { Traits } from '../models/traits.js';
 import type { Site } from '../project/site.js';
 import { Asked, PATHS_AT_A_VALUE } from './asked.js';
-import { Contexts } from './context.js';
+import type { Contexts } from './context.js';
 import type { Facts } from './facts.js';
 import { after, precede } from './flow.js';
 import { contradicts, factsAt, outcomesUnder } from './guards.js';
@@ -95,13 +95,15 @@ class Crossing extends Walk {
 }
 
 export class Search {
-  /** Like the crossings, these hold only while the call graph stays as it is. */
-  readonly contexts = new Contexts();
   private readonly crossings = new Map<Unknown, Crossing[]>();
   private readonly stepsBySink = new Map<Site, number>();
 
-  /** `runs` is how many requests have been run. */
-  constructor(private readonly runs: number) {}
+  constructor(
+    /** How many requests have been run. */
+    private readonly runs: number,
+    /** Like the crossings, these hold only while the call graph stays as it is. */
+    readonly contexts: Contexts,
+  ) {}
 
   /** `isComplete` is false if the steps ran out. */
   from(start: State, sink: Moment, effort = 1): { arrivals: Arrival[]; isComplete: boolean } {

@@ -9,6 +9,7 @@ import type { Machine, Observations } from '../evaluate/machine.js';
 import { inputIn } from '../evaluate/unknowns.js';
 import { Pattern, Unknown } from '../evaluate/values.js';
 import type { LibraryCall, Moment, Value } from '../evaluate/values.js';
+import { Contexts } from '../flow/context.js';
 import { Inputs } from '../flow/inputs.js';
 import type { Input, InputSizes } from '../flow/inputs.js';
 import { Path } from '../flow/path.js';
@@ -46,7 +47,7 @@ export class Program {
   constructor(
     private readonly explored: Explored,
     readonly sizes: InputSizes,
-    private readonly search = new Search(explored.byRun.size),
+    private readonly search = new Search(explored.byRun.size, new Contexts(explored.m.seen.hasTimeLimit)),
     private readonly whole?: Program,
   ) {
     ({ m: this.m, lifelines: this.lifelines } = explored);

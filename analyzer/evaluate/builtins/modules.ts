@@ -92,6 +92,7 @@ const runScript: Hook = (m, { receiver, args, site }) => {
     define(m, script.record, OWN_EXPORTS, script.exports);
     script.context = context;
     const { guard } = m.heap;
+    m.seen.hasTimeLimit ||= timeout !== undefined;
     if (timeout !== undefined) m.heap.guard = { kind: 'context', parent: guard, timeoutMs: numberOf(timeout) };
     m.loader.runTopLevel(script);
     m.heap.guard = guard;
