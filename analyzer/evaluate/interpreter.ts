@@ -11,7 +11,6 @@ import { asLoop } from './effort.js';
 import { define, defineAccessor, get, own, set, slotAt } from './fields.js';
 import { MANY_MEMBERS, thinned } from './folding.js';
 import { construct, invoke, invokeMethod, invokeSuper } from './invoke.js';
-import { narrowLazyObject } from './lazy-objects.js';
 import { callHelper } from './library.js';
 import type { Machine } from './machine.js';
 import { binary, concat, unary } from './operators.js';
@@ -233,7 +232,6 @@ function logical(m: Machine, { operator, left, right }: NodeOf<'logical'>): Valu
   const kept = keeping(value, (one) => givesWay(one) !== true);
   const { guard } = m.heap;
   return m.paths(2, (index) => {
-    narrowLazyObject(m, left, (one) => givesWay(one) !== (index === 1));
     if (index === 0) {
       m.assume(value, operator === '&&' ? 'truthy' : 'falsy');
       return evaluate(m, right);

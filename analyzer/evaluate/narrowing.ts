@@ -1,16 +1,14 @@
 /** Inside a branch, a variable holds only those of its values that let the test come out that way. */
 import { nodesIn } from '../ir.js';
-import type { CallNode, Node, NodeOf } from '../ir.js';
+import type { CallNode, Node } from '../ir.js';
 import { memoized } from '../memoized.js';
 import { keeping } from './choices.js';
-import { narrowLazyObject } from './lazy-objects.js';
 import type { Machine } from './machine.js';
 import { isEquality, typeOf } from './operators.js';
-import { isLookUp } from './places.js';
-import { isArray, isNullish, isScalar, truthOf, Unknown } from './values.js';
+import { isArray, isScalar, truthOf, Unknown } from './values.js';
 import type { Single } from './values.js';
 
-/** A test of one place. `holdsOf` gives undefined for a value that can go either way. */
+/** A test of one variable. `holdsOf` gives undefined for a value that can go either way. */
 interface Sieve {
   subject: Node;
   holdsOf(value: Single): boolean | undefined;
@@ -24,10 +22,6 @@ export function narrow(m: Machine, test: Node, holds: boolean): void {
     return narrow(m, test.right, holds);
   }
   const { subject, holdsOf } = sieveOf(test);
-  if (!m.heap.isInRequest) {
-    const presence = presenceSieveOf(test) ?? { subject, holdsOf };
-    narrowLazyObject(m, presence.subject, (one) => presence.holdsOf(one) !== !holds);
-  }
   if (subject.op !== 'local') return;
   const slot = m.frame.slotOf(subject);
   const kept = keeping(slot.value, (one) => holdsOf(one) !== !holds);
@@ -44,23 +38,6 @@ const mayAssign = memoized(
 const isArrayTest = ({ callee }: CallNode): boolean =>
   callee.op === 'load' && callee.key === 'isArray' && callee.object.op === 'global' && callee.object.name === 'Array';
 
-/** With a constant last. */
-const operandsOf = ({ left, right }: NodeOf<'binary'>): [Node, Node] =>
-  left.op === 'const' ? [right, left] : [left, right];
-
-/** `cache.has(key)`, or a comparison with `undefined` or `null`. */
-function presenceSieveOf(test: Node): Sieve | undefined {
-  if (isLookUp(test) && test.name === 'has') return { subject: test, holdsOf: (one) => one !== undefined };
-  if (test.op !== 'binary' || !isEquality(test.operator)) return undefined;
-  const [{ operator }, [subject, expected]] = [test, operandsOf(test)];
-  if (expected.op !== 'const' || !isNullish(expected.value)) return undefined;
-  const isEqual = (one: Single): boolean => (operator.length === 2 ? isNullish(one) : one === expected.value);
-  return {
-    subject,
-    holdsOf: (one) => (one instanceof Unknown ? undefined : isEqual(one) === operator.startsWith('=')),
-  };
-}
-
 function sieveOf(test: Node): Sieve {
   if (test.op === 'call' && isArrayTest(test) && test.args[0] && test.args[0].op !== 'spread')
     return {
@@ -68,7 +45,7 @@ function sieveOf(test: Node): Sieve {
       holdsOf: (one) => (one instanceof Unknown && !isScalar(one) ? undefined : isArray(one)),
     };
   if (test.op === 'binary' && isEquality(test.operator)) {
-    const [asked, expected] = operandsOf(test);
+    const [asked, expected] = test.left.op === 'const' ? [test.right, test.left] : [test.left, test.right];
     if (asked.op === 'unary' && asked.operator === 'typeof' && expected.op === 'const')
       return {
         subject: asked.operand,

@@ -6,7 +6,6 @@ import { define, get, own, slotAt } from '../fields.js';
 import { IMPORTED } from '../loader.js';
 import { DECLINED } from '../machine.js';
 import type { Hook, Hooks, Machine } from '../machine.js';
-import { slotOfField } from '../places.js';
 import { callUnknown } from '../unknown-calls.js';
 import { ENTRIES } from '../unknowns.js';
 import {
@@ -21,7 +20,7 @@ import {
   SOME_TEXT,
   Unknown,
 } from '../values.js';
-import type { Single, Slot, Value } from '../values.js';
+import type { Single, Value } from '../values.js';
 
 const WEAK = `${HIDDEN}weak`;
 
@@ -81,14 +80,6 @@ function lookUp(m: Machine, map: Obj, entries: Obj, key: Single): Value {
   const value = own(m, entries, String(name));
   if (typeof key === 'string') m.noteTable(entries);
   return value === ABSENT && m.heap.isFrozen(entries) ? m.heap.orLater(ABSENT, slotAt(entries, String(name))) : value;
-}
-
-/** The one slot that holds what is under a key, if there is such. */
-export function slotOfEntry(m: Machine, map: Obj, key: Single): Slot | undefined {
-  const [entries, onKey] = [map.slots?.get(ENTRIES)?.value, slotOnKey(m, map, key)];
-  if (onKey) return slotAt(...onKey);
-  const name = entries instanceof Obj ? nameOf(m, entries, key) : SOME_TEXT;
-  return isPrimitive(name) ? slotOfField(m, entries, String(name)) : undefined;
 }
 
 const onEntries =
