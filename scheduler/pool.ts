@@ -26,6 +26,8 @@ export class Pool {
       filename: new URL('./thread.js', import.meta.url).href,
       minThreads: threads,
       maxThreads: threads,
+      // Otherwise every second job goes to the back of the queue, and large ones are left for the end.
+      stricterFIFO: true,
       workerData: options,
       resourceLimits: HEAP_LIMITS,
       env: { ...process.env, ...(cacheFolder && { NODE_COMPILE_CACHE: codeCacheIn(cacheFolder) }) } as Record<

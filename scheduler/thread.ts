@@ -17,6 +17,8 @@ inlineLess();
 
 /** Gives JSON, which crosses to another thread several times faster than the objects would. */
 export default async function run({ job, lowered }: Order): Promise<string> {
+  // A job gets help only if it is most of the scan. Any other shares the memory with jobs as large.
+  if (!lowered) collectSooner();
   inbox.open(lowered);
   try {
     const outcome = await analyst.run(job, {

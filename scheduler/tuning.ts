@@ -29,7 +29,7 @@ export function inlineLess(): void {
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=120');
 }
 
-/** For a thread that analyses again and again. Each time leaves a heap of garbage, of which V8 would let several gather. */
+/** For threads that analyse side by side, or again and again. V8 would let each heap grow to four times what is in use. */
 export function collectSooner(): void {
   if (getEnvironmentData(OWNS_PROCESS)) setFlagsFromString('--heap-growing-percent=50');
 }
