@@ -116,7 +116,7 @@ export function shortestMatch(term: Term): number {
 
 function simplify(tree: AST.Pattern, flags: AST.Flags): Pattern {
   const unicode = flags.unicode || flags.unicodeSets;
-  const { groups, named, exact } = survey(tree, unicode);
+  const { groups, named, exact } = survey(tree, unicode, flags.ignoreCase);
   const samples = new Samples(named);
   const characters = new Map<string, Character>();
 
@@ -221,20 +221,22 @@ function modified(modes: Modes, modifiers: AST.Modifiers | null): Modes {
 }
 
 const SPACES_BEYOND_ASCII = '\u1680\u2000\u200a\u2029\u202f\u205f\u3000\ufeff';
-/** One character of each general category that the common samples have none of beyond ASCII, and the mark that folds to a letter. */
+/** One character of each general category that the common samples have none of beyond ASCII. */
 const OF_EACH_CATEGORY =
-  '\u01c5\u02b0\u0903\u0488\u16ee\u00b2\u203f\u2010\u0f3a\u0f3b\u00ab\u00bb\u00a1\u00ac\u00a2\u00a8\u00a6\u0080\u00ad\ue100\u0345\ud800';
+  '\u01c5\u02b0\u0903\u0488\u16ee\u00b2\u203f\u2010\u0f3a\u0f3b\u00ab\u00bb\u00a1\u00ac\u00a2\u00a8\u00a6\u0080\u00ad\ue100\ud800';
 
 function survey(
   tree: AST.Pattern,
   unicode: boolean,
+  ignoreCase: boolean,
 ): { groups: AST.CapturingGroup[]; named: string[]; exact: boolean } {
   const groups: AST.CapturingGroup[] = [];
   const named: string[] = [];
-  let [exact, hasCategories] = [true, false];
+  let [exact, hasCategories, mayFold] = [true, false, ignoreCase];
   visitRegExpAST(tree, {
     onCapturingGroupEnter: (group) => groups.push(group),
     onClassStringDisjunctionEnter: () => (exact = false),
+    onModifiersEnter: () => (mayFold = true),
     onCharacterSetEnter(set) {
       if (set.kind !== 'property') return;
       if (set.key === 'General_Category' || set.key === 'gc') hasCategories = true;
@@ -248,8 +250,8 @@ function survey(
       }
     },
   });
-  // What a category shares with a range beyond ASCII may have no sample.
-  if (hasCategories && named.length > 0) exact = false;
+  // What a category shares with a range beyond ASCII, or with another once cases are folded, may have no sample.
+  if (hasCategories && (named.length > 0 || mayFold)) exact = false;
   if (hasCategories) named.push(...OF_EACH_CATEGORY);
   if (named.length > 0) named.push(...SPACES_BEYOND_ASCII);
   if (unicode) named.push('\u{1f600}');

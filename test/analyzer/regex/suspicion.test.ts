@@ -44,12 +44,15 @@ test.each([/^(a|a){0,30}$/, /^(a?){30}a{30}$/, /^(?:[а-я]|[Б-Г])*$/i, /^(?:\
   },
 );
 
-test.each([/^(?:\p{Pi}|\p{P})*$/u, /^(?:\p{Cf}|\s)*$/u, /^(?:\p{M}|\p{L})*$/iu, /^(?:[\u3000-\u3010]|\p{Nl})*$/u])(
-  'does not call %s linear, though only rare characters are in both of its classes',
-  ({ source, flags }) => {
-    expect(isProved(source, flags, false)).toBe(false);
-  },
-);
+test.each([
+  /^(?:\p{Pi}|\p{P})*$/u,
+  /^(?:\p{Cf}|\s)*$/u,
+  /^(?:\p{M}|\p{L})*$/iu,
+  /^(?:[^\p{Lu}]|\p{Ll})+$/iu,
+  /^(?:[\u3000-\u3010]|\p{Nl})*$/u,
+])('does not call %s linear, though only rare characters are in both of its classes', ({ source, flags }) => {
+  expect(isProved(source, flags, false)).toBe(false);
+});
 
 test('a pattern that names a general category has a sample of each beyond ASCII', () => {
   const categories = 'Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp Cc Cf Cs Co Cn';
