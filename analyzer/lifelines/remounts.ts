@@ -10,16 +10,21 @@ import type { Lifeline } from './lifeline.js';
 /** How far into a library's options their likeness is judged. What lies deeper has to be the very same. */
 const DEPTH = 3;
 
-function spelled(value: Value, depth: number): string {
+/** Gives each thing a number of its own. */
+type Numbering = (thing: unknown) => number;
+
+function spelled(value: Value, depth: number, numberOf: Numbering): string {
   const ofOne = (one: Single): string => {
     if (!(one instanceof Obj || one instanceof Unknown)) return String(one);
     if (depth === 0) return `#${one.born}`;
-    if (one instanceof Unknown)
-      return `${one.site && idOf(one.site)}.${one.text ?? one.key}(${one.call?.args.map(inner)})`;
-    if (one.code) return idOf(one.site);
+    if (one instanceof Unknown) {
+      const { site, api, text, key, call } = one;
+      return `${numberOf(site)} ${numberOf(api)}.${text ?? key} ${numberOf(call?.api)}(${call?.args.map(inner)})`;
+    }
+    if (one.code) return `${idOf(one.site)}[${one.captures?.map((slot) => inner(slot.value))}]`;
     return `${one.pattern ?? ''}{${Array.from(fieldsOf(one), ([key, field]) => `${key}:${inner(field.value)}`)}}`;
   };
-  const inner = (part: Value): string => spelled(part, depth - 1);
+  const inner = (part: Value): string => spelled(part, depth - 1, numberOf);
   return membersOf(value).map(ofOne).join('|');
 }
 
@@ -29,9 +34,9 @@ const isOfLibraries = ({ items, guard }: Registration): boolean =>
 /** Keeps the first of the lifelines that get to one handler by the same steps. */
 export function withoutRemounts(lifelines: Lifeline[]): Lifeline[] {
   let count = 0;
-  const numberOf = memoized<Registration | string, number>(() => count++);
+  const numberOf: Numbering = memoized(() => count++);
   const stepOf = memoized((one: Registration) =>
-    numberOf(isOfLibraries(one) ? `${idOf(one.site)} ${one.items.map((item) => spelled(item, DEPTH))}` : one),
+    numberOf(isOfLibraries(one) ? `${idOf(one.site)} ${one.items.map((item) => spelled(item, DEPTH, numberOf))}` : one),
   );
   const ways = new Map<string, Lifeline>();
   for (const lifeline of lifelines) {

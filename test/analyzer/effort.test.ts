@@ -69,6 +69,22 @@ test('a router that is mounted again is served again only if what stands before 
   expect(await mounted(['1kb', '2kb', '1kb'])).toEqual([1024, 2048]);
 });
 
+test.each([
+  ['another function', 'make(express.text); make(express.json);', "parser({ limit: '100mb' })"],
+  [
+    'a closure that holds something else',
+    `make(/^a/); make(${SLOW});`,
+    'express.json({ verify: (req) => parser.test(req.url) })',
+  ],
+])('a router is served again behind %s, though that is made at the same place', async (_, calls, middleware) => {
+  const { lifelines } = await evaluated(
+    "const router = express.Router().post('/hit', (req, res) => res.end());",
+    `function make(parser) { express().use(${middleware}).use(router); }`,
+    calls,
+  );
+  expect(lifelines).toHaveLength(2);
+});
+
 test('a loop comes to an end though folding keeps moving its objects in and out of a list', async () => {
   const { m, undecided } = await evaluated(
     'function lex(text, tokens) { while (text) {',
