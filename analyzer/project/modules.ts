@@ -89,7 +89,8 @@ export class ModuleStore {
     const isScript = extname(path) === '';
     if (!SOURCE_FILE.test(path) && !isJson(path) && !isScript) return undefined;
     try {
-      const text = this.files.code(path);
+      // A script's first line, which is a comment, says whether it is for Node.
+      const text = isScript ? this.files.text(path) : this.files.code(path);
       const isOther = isJson(path) ? text.length > MAX_JSON_LENGTH : isScript && /^#!(?!.*(?:node|tsx|bun))/.test(text);
       return isOther ? undefined : text;
     } catch (error) {

@@ -101,3 +101,12 @@ withCache('so is any edit to a file whose text was read', async () => {
   const { isAnalysed, result } = await after('pages/index.ts', (text) => `import type { A } from 'next';\n${text}`);
   expect([isAnalysed, result.lifelines.length]).toEqual([true, 1]);
 });
+
+withCache('and one to the line that says what runs a script', async () => {
+  const after = await editing({
+    'package.json': '{ "private": true, "bin": "bin/www" }',
+    'bin/www': "#!/usr/bin/env node\nrequire('express')().get('/', (req, res) => res.end());\n",
+    'other.js': 'exports.a = 1;',
+  });
+  expect((await after('bin/www', (text) => text.replace('env node', 'env deno'))).isAnalysed).toBe(true);
+});
