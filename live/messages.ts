@@ -1,5 +1,6 @@
 /** What passes between the calling thread and the thread that analyses a folder. */
 import { NotificationType, RequestType } from 'vscode-languageserver';
+import type { Consulted } from '../api/disk.js';
 import type { ConfirmOptions, Level, Place, ScanResult, Progress } from '../api/index.js';
 import type { Annotation } from '../reports/ci/annotation.js';
 import type { FolderSettings } from './settings.js';
@@ -53,7 +54,8 @@ export interface Fault {
   at?: Pick<Place, 'file' | 'line'>;
 }
 
-export type Outcome = FolderReport | Fault;
+/** `consulted` is for a caller with a terminal, which has no editor to watch the disk for it. */
+export type Outcome = (FolderReport | Fault) & { consulted?: Consulted };
 
 export interface FixRequest {
   generation: number;

@@ -1,11 +1,12 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { choose, scanOptionsOf } from '../api/choices.js';
+import type { Consulted } from '../api/disk.js';
 import type { Progress } from '../api/index.js';
 import { formatReport } from '../api/report.js';
 import { readBaseline } from '../baseline/file.js';
 import { applyBaseline } from '../baseline/baseline.js';
-import { loadConfig, type Config } from '../config/load.js';
+import { configPlaces, loadConfig, type Config } from '../config/load.js';
 import { checkedFixes, type Rescan } from '../fixes/index.js';
 import type { Scan } from '../scheduler/scan.js';
 import { Workspace, type WorkspaceOptions } from '../scheduler/workspace.js';
@@ -37,6 +38,8 @@ export class Scanner {
     if (isHasty) this.#last = undefined;
     const targets = [{ path: this.target, origin: 'local' as const }];
     let config: Config = {};
+    const consulted = (): Consulted | undefined =>
+      terminal && this.#consulted([flags.config || [], flags.baseline ?? config.baseline ?? []].flat());
     try {
       config = await loadConfig({ targets, config: flags.config });
       const settings = choose(flags, config);
@@ -56,9 +59,9 @@ export class Scanner {
       });
       if (!scan) return undefined;
       this.#last = { scan: onlyNew(scan), workspace, onlyNew };
-      return { ...shown(this.#last.scan), isProvisional: !workspace.isSettled };
+      return { ...shown(this.#last.scan), isProvisional: !workspace.isSettled, consulted: consulted() };
     } catch (error) {
-      return faultOf(error, this.target, flags, config);
+      return { ...faultOf(error, this.target, flags, config), consulted: consulted() };
     } finally {
       this.#early = undefined;
     }
@@ -85,6 +88,12 @@ export class Scanner {
       }
     });
     return isCancelled() ? undefined : fixes;
+  }
+
+  /** The settings are not read through the workspace. */
+  #consulted(settingsFiles: string[]): Consulted {
+    const { paths = [], listed = [] } = this.#open?.workspace.consulted() ?? {};
+    return { paths: [...paths, ...configPlaces(this.target), ...settingsFiles.map((file) => resolve(file))], listed };
   }
 
   #takeChanges({ edits, changed }: ScanRequest): void {

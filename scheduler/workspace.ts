@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../analyzer/analyze.js';
 import { Snapshot } from '../analyzer/project/snapshot.js';
+import type { Consulted } from '../analyzer/project/snapshot.js';
 import { loadConfig } from '../config/load.js';
 import type { Watch } from './analyst.js';
 import { cacheFolderFor } from './cache-folder.js';
@@ -57,6 +58,11 @@ export class Workspace {
   /** False if the last scan was hasty, and left work for one that is not. */
   get isSettled(): boolean {
     return this.engine.isSettled;
+  }
+
+  /** Where on the disk a change could alter the last result. */
+  consulted(): Consulted {
+    return this.snapshot.consulted();
   }
 
   /** Sets the unsaved text of a file; undefined goes back to what is on disk. */

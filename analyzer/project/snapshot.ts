@@ -49,6 +49,12 @@ interface Answer {
 /** Questions, each with a stamp of its answer. */
 export type Observations = [Question, string][];
 
+/** The paths that have been asked about, and those of them that were listed as folders. */
+export interface Consulted {
+  paths: string[];
+  listed: string[];
+}
+
 export interface Edit {
   path: string;
   text: string;
@@ -82,6 +88,14 @@ export class Snapshot {
     else this.answers.clear();
   }
 
+  consulted(): Consulted {
+    const questions = Array.from(this.answers.keys(), partsOf).filter(([topic]) => topic !== 'glob');
+    return {
+      paths: questions.map(([, path]) => path),
+      listed: questions.filter(([topic]) => topic === 'list').map(([, path]) => path),
+    };
+  }
+
   agreesWith(observations: Observations): boolean {
     return observations.every(([question, stamp]) => stampOf(this.answer(question)) === stamp);
   }
@@ -110,8 +124,7 @@ export class Snapshot {
   }
 
   private findOut(question: Question): Answer {
-    const topic = question.slice(0, question.indexOf(' ')) as Topic;
-    const subject = question.slice(topic.length + 1);
+    const [topic, subject] = partsOf(question);
     const unsaved = topic === 'text' ? this.buffers.get(subject) : undefined;
     if (unsaved !== undefined)
       return Buffer.byteLength(unsaved) > MAX_TEXT_BYTES ? { failure: TOO_LARGE } : { value: unsaved };
@@ -121,6 +134,11 @@ export class Snapshot {
       return { failure: causeOf(error) };
     }
   }
+}
+
+function partsOf(question: Question): [Topic, subject: string] {
+  const space = question.indexOf(' ');
+  return [question.slice(0, space) as Topic, question.slice(space + 1)];
 }
 
 const SHORT_ANSWER = 16;

@@ -3,8 +3,10 @@ import ignore from 'ignore';
 import type { Ignore } from 'ignore';
 import { causeOf, isWithin, relativePath, upwardsFrom } from './disk.js';
 import type { Skip } from './disk.js';
-import { DECLARATION_FILE, isNeverEntered, SOURCE_FILE } from './file-names.js';
+import { DECLARATION_FILE, SOURCE_FILE } from './file-names.js';
 import type { Entry, Files } from './snapshot.js';
+
+const NEVER_ENTERED = /^(?:node_modules|bower_components|jspm_packages|\.(?!well-known$).*)$/;
 
 interface IgnoreFile {
   folder: string;
@@ -21,7 +23,7 @@ export function walk(root: string, files: Files, skip: Skip): string[] {
     const ignores = hasOwn ? [...inherited, ...ignoreFileIn(folder)] : inherited;
     for (const [name, kind] of entries) {
       const isSource = SOURCE_FILE.test(name) && !DECLARATION_FILE.test(name);
-      if (!(isSource || kind === 'folder' || kind === 'link') || isNeverEntered(name)) continue;
+      if (!(isSource || kind === 'folder' || kind === 'link') || NEVER_ENTERED.test(name)) continue;
       const path = join(folder, name);
       if (isIgnored(ignores, path, kind === 'folder' ? '/' : '')) continue;
       if (kind === 'folder') visit(path, ignores);

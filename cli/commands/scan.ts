@@ -4,7 +4,16 @@ import type { Output, ScanFlags } from '../scan-settings.js';
 
 const LEVELS = ['low', 'medium', 'high'];
 
-const FOR_ONE_RUN = ['format', 'output', 'updateBaseline', 'requireCoverage', 'unusedIgnores', 'seen', 'confirm'];
+const FOR_ONE_RUN = [
+  'format',
+  'output',
+  'updateBaseline',
+  'requireCoverage',
+  'unusedIgnores',
+  'seen',
+  'confirm',
+  'threads',
+];
 
 const EXAMPLES = `
 Examples:

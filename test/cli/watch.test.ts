@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync, writeFileSync } from 'node:fs';
+import { cpSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ehpScanHere } from '../support/command-here.js';
@@ -12,8 +12,11 @@ const server = (handler: string) =>
 const SLOW = server("res.send(require('node:fs').readFileSync(req.query.file));");
 const QUICK = server("res.send('ok');");
 
-function watching(cwd: string) {
-  const child = spawn(process.execPath, [COMMAND, '--watch'], { cwd, env: { ...process.env, FORCE_COLOR: undefined } });
+function watching(cwd: string, ...args: string[]) {
+  const child = spawn(process.execPath, [COMMAND, '--watch', ...args], {
+    cwd,
+    env: { ...process.env, FORCE_COLOR: undefined },
+  });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) child[name].on('data', (chunk) => (output[name] += chunk));
   const ended = once(child, 'close');
@@ -23,7 +26,7 @@ function watching(cwd: string) {
     await vi.waitUntil(() => output[name].includes(text), { timeout: 100_000, interval: 20 });
     output[name] = output[name].slice(output[name].indexOf(text) + text.length);
   };
-  return { prints: expecting('stdout'), says: expecting('stderr') };
+  return { child, ended, prints: expecting('stdout'), says: expecting('stderr') };
 }
 
 test('--watch prints what the command would, after an edit, a new file, a mistake in the settings and its mending', async () => {
@@ -51,8 +54,31 @@ test('--watch prints what the command would, after an edit, a new file, a mistak
   await printsAsTheCommand();
 });
 
+test('--watch follows a file outside its folder, and the folder when that is replaced, until nobody reads', async () => {
+  const cwd = project({
+    'api/app.js': server("res.send(require('../lib/read.js')(req.query.file));"),
+    'lib/read.js': 'module.exports = (name) => name;',
+    'package.json': '{ "private": true }',
+  });
+  const { child, ended, prints } = watching(cwd, 'api');
+  await prints('No findings');
+  writeFileSync(join(cwd, 'lib/read.js'), "module.exports = (name) => require('node:fs').readFileSync(name);");
+  await prints('read.js:1');
+
+  renameSync(join(cwd, 'api'), join(cwd, 'old'));
+  await prints('error: ');
+  cpSync(join(cwd, 'old'), join(cwd, 'api'), { recursive: true });
+  await prints('read.js:1');
+  writeFileSync(join(cwd, 'api/app.js'), QUICK);
+  await prints('No findings');
+
+  child.stdout.destroy();
+  writeFileSync(join(cwd, 'api/app.js'), SLOW);
+  expect(await ended).toEqual([0, null]);
+});
+
 test.each([
-  [['app.js'], '--watch takes one folder'],
+  [['app.js'], 'there is none at app.js'],
   [['.', '.'], '--watch takes one folder'],
   [['--confirm'], "cannot be used with option '--confirm'"],
   [['--format', 'json'], 'cannot be used with option'],
