@@ -32,8 +32,11 @@ export function compilerFor(meter: Meter): Compile {
 
 /** The code computes with a field that is not there. In data that may be so, and anywhere else something is amiss. */
 function noteMissing(world: World, holder: Value): void {
-  if (!(holder instanceof Thing) || holder instanceof List || holder instanceof Bytes) world.meter.misfits++;
-  else if (holder.proto && holder.proto !== world.prototypeOf('Object')) world.meter.blind++;
+  const hasFields = holder instanceof Thing && !(holder instanceof List || holder instanceof Bytes);
+  if (hasFields && (!holder.proto || holder.proto === world.prototypeOf('Object'))) return;
+  world.meter.misfits++;
+  // An instance is half made, or was to be filled in by code that cannot be seen.
+  if (hasFields) world.meter.blind++;
 }
 
 /** Compiles one function. */

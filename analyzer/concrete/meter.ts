@@ -69,7 +69,7 @@ export class Meter {
   turns = 0;
   /** How often the program has asked for an item that is not there. */
   overruns = 0;
-  /** How often it has used a field of a text, a number or a list that only some other kind of value has. */
+  /** How often it has used a field that a text, a number, a list or an instance does not have. */
   misfits = 0;
   /** The outcomes that this run is the first to have seen somewhere. */
   novel = 0;
