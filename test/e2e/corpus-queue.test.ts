@@ -44,7 +44,15 @@ async function redisServer() {
     }).trim();
   const completed = () => Number(ask('zcard', 'bull:ehp-scan-corpus-1:completed'));
   const waiting = () => Number(ask('llen', 'bull:ehp-scan-corpus-1:wait'));
-  return { host, url: `redis://:letmein@${host}`, start, stop: () => stop(), freeze: () => freeze(), completed, waiting };
+  return {
+    host,
+    url: `redis://:letmein@${host}`,
+    start,
+    stop: () => stop(),
+    freeze: () => freeze(),
+    completed,
+    waiting,
+  };
 }
 
 /** The first request for `held` gets no answer, so that a worker can be caught with that job in hand. */
