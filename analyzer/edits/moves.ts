@@ -43,9 +43,9 @@ export function moveBetween(old: LoweredFile, fresh: LoweredFile): Move | undefi
   const positions: Move['positions'] = new Map();
   for (const { from, to } of pairs)
     for (const form of FORMS) {
-      const [before, after] = [from, to].map((span): Position => Object.fromEntries(form.map((k) => [k, span[k]])));
-      const key = keyOf(before as Position);
-      const isSplit = positions.has(key) && keyOf(positions.get(key) ?? {}) !== keyOf(after as Position);
+      const inForm = (span: Position): Position => Object.fromEntries(form.map((field) => [field, span[field]]));
+      const [key, after] = [keyOf(inForm(from)), inForm(to)];
+      const isSplit = positions.has(key) && keyOf(positions.get(key) ?? {}) !== keyOf(after);
       positions.set(key, isSplit ? undefined : after);
     }
   return { layout: fresh.layout, positions };

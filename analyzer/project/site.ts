@@ -47,6 +47,6 @@ export const stepAt = (site: Site, note: string): Step => ({ ...placeOf(site), n
 /** Names a site in a way that does not depend on the order in which things were found. */
 export const idOf = ({ module, functionId, at: index }: Site): string => `${module.path} ${functionId} ${index}`;
 
-type Start = Pick<Place, 'file' | 'line' | 'column'>;
+export type Start = Pick<Place, 'file' | 'line' | 'column'>;
 
 export const byPlace = (a: Start, b: Start): number => byText(a.file, b.file) || a.line - b.line || a.column - b.column;

@@ -14,7 +14,7 @@ import { relativePath } from '../project/disk.js';
 import type { SourceModule } from '../project/modules.js';
 import type { Project } from '../project/project.js';
 import { idOf, placeOf } from '../project/site.js';
-import type { Site } from '../project/site.js';
+import type { Site, Start } from '../project/site.js';
 import { isInput } from '../query/detector.js';
 import type { Program } from '../query/program.js';
 import { atLeast } from '../result.js';
@@ -23,7 +23,7 @@ import { rootOf } from './causes.js';
 import { accessOf, findingOf, likenessOf } from './findings.js';
 import type { Group } from './findings.js';
 import { ignoresIn } from './package-report.js';
-import type { Asked, Candidate, Copy, PackageReport, ReportedLifeline, Start } from './package-report.js';
+import type { Asked, Candidate, Copy, PackageReport, ReportedLifeline } from './package-report.js';
 
 export const describePackage = (program: Program, groups: Group[], asked: Asked): PackageReport =>
   new Description(program, asked).of(groups);

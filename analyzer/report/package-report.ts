@@ -4,6 +4,7 @@
  * A position is only ever in an object with a `file` and a `line`, where `edits/moves.ts` finds it.
  */
 import type { Layout } from '../ir.js';
+import type { Start } from '../project/site.js';
 import type { Finding, InstalledCopy, Level, Lifeline, Place, Skipped, Undecided, UnusedIgnore } from '../result.js';
 import { rankOf } from '../severity.js';
 import type { Usage } from '../use.js';
@@ -88,8 +89,6 @@ export interface PackageReport {
   copies: Copy[];
   usage?: Usage;
 }
-
-export type Start = Pick<Place, 'file' | 'line' | 'column'>;
 
 export const placeKey = ({ file, line, column }: Start): string => `${file}:${line}:${column}`;
 
